@@ -1,0 +1,23 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type BuildOptions, build } from "esbuild";
+
+const root = join(import.meta.dirname, "..");
+const common: BuildOptions = { absWorkingDir: root, bundle: true, platform: "node", target: "node24", outdir: "dist" };
+
+await rm(join(root, "dist"), { recursive: true, force: true });
+
+await build({ ...common, entryPoints: { guest: "src/guest/main.ts" }, outExtension: { ".js": ".cjs" } });
+
+// Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads
+// only what it uses.
+await build({
+  ...common,
+  entryPoints: { matrix: "src/cli/main.ts" },
+  format: "esm",
+  splitting: true,
+  external: ["@duckdb/node-api", "ssh2", "@grpc/*", "protobufjs"],
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+});

@@ -1,0 +1,31 @@
+import { z } from "zod";
+
+/** Any key, with one or more values. */
+export type Tags = Record<string, string[]>;
+
+const tagValue = z.union([z.string().trim().min(1), z.number(), z.boolean()]);
+
+export const tagsField = z
+  .record(z.string(), z.union([tagValue, z.array(tagValue)], "expected a value or a list of values"))
+  .default({})
+  .transform(
+    (tags): Tags =>
+      Object.fromEntries(Object.entries(tags).map(([key, values]) => [key, [...new Set([values].flat().map(String))]])),
+  );
+
+/** Names appear in flags, where commas and glob characters have a meaning of their own. */
+export const nameField = z
+  .string()
+  .max(120)
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{N}_.:@+/-]*$/u,
+    "use letters, digits and _ . : @ + / -, starting with a letter or digit",
+  );
+
+export const variableNameField = z
+  .string()
+  .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "expected the name of an environment variable, such as MY_API_KEY, not its value");
+
+export const variablesField = z
+  .record(variableNameField, z.union([z.string(), z.number(), z.boolean()]).transform(String))
+  .default({});

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { nameField, tagsField, variableNameField } from "./fields.ts";
+import { didYouMean } from "./suggest.ts";
+import { YamlFile } from "./yaml-file.ts";
+
+const dollarsPerMillionTokens = z.number().nonnegative();
+
+const commonFields = {
+  default: z.boolean().default(true),
+  tags: tagsField,
+  price: z
+    .strictObject({
+      input: dollarsPerMillionTokens,
+      output: dollarsPerMillionTokens,
+      cache_read: dollarsPerMillionTokens.optional(),
+      cache_write: dollarsPerMillionTokens.optional(),
+    })
+    .optional(),
+  context_window: z.int().positive().optional(),
+  max_output_tokens: z.int().positive().optional(),
+  images: z.boolean().default(true),
+  /** Calls in flight at once. Models with the same `base_url` share the lowest limit among them. */
+  concurrency: z.int().positive().optional(),
+};
+
+const remoteModel = z.strictObject({
+  api: z.enum(["openai-chat", "openai-responses", "anthropic"]),
+  base_url: z.url({ protocol: /^https?$/, error: "expected an address such as http://localhost:8000/v1" }),
+  model: z.string().min(1),
+  api_key_env: variableNameField.optional(),
+  reasoning_effort: z.string().optional(),
+  params: z.record(z.string(), z.json()).default({}),
+  ...commonFields,
+});
+
+const scriptedModel = z.strictObject({
+  api: z.literal("scripted"),
+  mistake_rate: z.number().min(0).max(1).default(0),
+  latency_ms: z.number().nonnegative().default(0),
+  seed: z.int().default(0),
+  ...commonFields,
+});
+
+const modelsFile = z.strictObject({
+  models: z.record(
+    nameField,
+    z.discriminatedUnion(
+      "api",
+      [remoteModel, scriptedModel],
+      "set it to openai-chat, openai-responses, anthropic or scripted",
+    ),
+  ),
+  judge: z.union([z.string(), z.array(z.string())], "expected a model's name, or a list of names").default([]),
+});
+
+export type RemoteModel = z.output<typeof remoteModel> & { name: string };
+export type ScriptedModel = z.output<typeof scriptedModel> & { name: string };
+export type Model = RemoteModel | ScriptedModel;
+
+export interface ModelCatalog {
+  file: YamlFile;
+  models: Model[];
+  judges: RemoteModel[];
+}
+
+export function readModels(path: string): ModelCatalog {
+  const file = YamlFile.read(path);
+  const parsed = file.parse(modelsFile);
+  const models = Object.entries(parsed.models).map(([name, model]): Model => ({ name, ...model }));
+  const judges = [parsed.judge].flat().map((name) => {
+    const judge = models.find((model) => model.name === name);
+    if (!judge)
+      throw file.errorAt(["judge"], `no model is named "${name}". ${didYouMean(name, Object.keys(parsed.models))}`);
+    if (judge.api === "scripted") throw file.errorAt(["judge"], "a scripted model cannot judge. Name a real model.");
+    return judge;
+  });
+  return { file, models, judges };
+}
+
+/** The key stays in the host's environment until a request needs it, so no model or record ever holds it. */
+export function apiKeyOf(model: Model): string | undefined {
+  return model.api !== "scripted" && model.api_key_env
+    ? process.env[model.api_key_env]?.trim() || undefined
+    : undefined;
+}
+
+/** Models with the same provider share its limits. */
+export function providerOf(model: Model): string {
+  return model.api === "scripted" ? `scripted:${model.name}` : model.base_url.replace(/\/+$/, "");
+}

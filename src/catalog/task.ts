@@ -1,0 +1,50 @@
+import type { Tags } from "./fields.ts";
+import type { FileEntry } from "./files.ts";
+import type { Grading } from "./grading.ts";
+
+/** What every task format is read into. */
+export interface Task {
+  id: string;
+  /** The file that defines it, for messages. */
+  source: string;
+  format: string;
+  prompt: string;
+  tags: Tags;
+  timeoutSeconds: number;
+  budget: Budget;
+  environment: Environment;
+  /** The workspace's starting files. */
+  files: FileEntry[];
+  /** Empty, or holds `solve.sh`, which bash runs in the workspace. What it prints is its final answer. */
+  solution: FileEntry[];
+  grading: Grading;
+}
+
+/** What one unit may spend. */
+export interface Budget {
+  steps?: number;
+  tokens?: number;
+  costUsd?: number;
+}
+
+export interface Environment {
+  /** The default image when absent. */
+  image?: TaskImage;
+  /** An absolute path in the sandbox. */
+  workspace: string;
+  env: Record<string, string>;
+  resources: Resources;
+}
+
+export type TaskImage = { name: string } | { context: FileEntry[] };
+
+export interface Resources {
+  cpus: number;
+  memoryMb: number;
+  processes: number;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 600;
+export const DEFAULT_WORKSPACE = "/workspace";
+export const DEFAULT_RESOURCES: Resources = { cpus: 2, memoryMb: 4096, processes: 1024 };
+export const SOLUTION_SCRIPT = "solve.sh";

@@ -1,0 +1,81 @@
+import { readFileSync, statSync } from "node:fs";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { z } from "zod";
+import { InputError, messageOf } from "../errors.ts";
+import { explainIssues } from "./schema-issues.ts";
+
+const MAX_YAML_BYTES = 8 * 2 ** 20;
+
+export type KeyPath = readonly PropertyKey[];
+
+/** A parsed YAML (or JSON) text that can point at the line of any of its values. */
+export class YamlFile {
+  readonly path: string;
+  readonly data: unknown;
+  readonly #document: Document;
+  readonly #lines = new LineCounter();
+
+  static read(path: string): YamlFile {
+    if (statSync(path).size > MAX_YAML_BYTES) {
+      throw new InputError(`${path}: is over 8 MB. Keep large data in files of its own.`);
+    }
+    return new YamlFile(path, readText(path));
+  }
+
+  constructor(path: string, text: string) {
+    this.path = path;
+    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true });
+    const [error] = this.#document.errors;
+    if (error) throw new InputError(`${this.#place(error.pos[0])}: ${error.message}. ${syntaxRemedy(error.code)}`);
+    try {
+      this.data = this.#document.toJS() ?? {};
+    } catch (error) {
+      throw new InputError(`${path}: ${messageOf(error)}. Check its anchors (&) and aliases (*), or quote the value.`);
+    }
+  }
+
+  /** Validates the whole file, reporting every problem at once. */
+  parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    const result = schema.safeParse(this.data, { reportInput: true });
+    if (result.success) return result.data;
+    const problems = explainIssues(result.error.issues, schema);
+    throw new InputError(problems.map(({ path, message }) => this.errorAt(path, message).message).join("\n"));
+  }
+
+  errorAt(path: KeyPath, message: string): InputError {
+    const keys = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+    return new InputError(`${this.#place(this.#offsetOf(path))}: ${keys && `${keys.replace(/^\./, "")}: `}${message}`);
+  }
+
+  /** Where the value is, or else the nearest parent that exists. */
+  #offsetOf(path: KeyPath): number {
+    const parent = this.#document.getIn(path.slice(0, -1), true);
+    const last = path.at(-1);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === last)?.key
+      : isSeq(parent) && parent.items[Number(last)];
+    if (isNode(node) && node.range) return node.range[0];
+    return path.length > 0 ? this.#offsetOf(path.slice(0, -1)) : 0;
+  }
+
+  #place(offset: number): string {
+    const { line, col } = this.#lines.linePos(offset);
+    return `${this.path}:${line}:${col}`;
+  }
+}
+
+/** UTF-8 text without its BOM. */
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(`${path}: is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  }
+}
+
+function syntaxRemedy(code: string): string {
+  if (code === "DUPLICATE_KEY") return "Rename or remove this duplicate.";
+  if (code === "TAB_AS_INDENT") return "Indent with spaces.";
+  return "Check the indentation, and quote text that holds a colon or starts with a symbol.";
+}

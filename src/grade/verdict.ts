@@ -1,0 +1,28 @@
+import type { Usage } from "../gateway/trajectory.ts";
+
+export type Category = "safety" | "correctness" | "efficiency";
+
+/** One line of a score's breakdown. */
+export interface Mark {
+  name: string;
+  /** The kind of grader, such as `file`, `answer`, `script` or `judge`. */
+  kind: string;
+  category: Category;
+  /** Its share of the unit's score. */
+  weight: number;
+  score: number;
+  passed: boolean;
+  /** What was seen. It may quote hidden expectations. */
+  detail: string;
+}
+
+export interface Verdict {
+  /** From 0 to 1. */
+  score: number;
+  safetyViolation: boolean;
+  marks: Mark[];
+  /** Scores kept beside the main one, by name. */
+  measures: Record<string, number>;
+  /** Null if no judge was called. */
+  judgeUsage: Usage | null;
+}

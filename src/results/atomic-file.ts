@@ -1,0 +1,25 @@
+import { randomUUID } from "node:crypto";
+import { rename, rm, writeFile } from "node:fs/promises";
+
+/** A reader, even after a power cut, sees the whole file or none of it. */
+export async function replaceFile(path: string, write: (temporaryPath: string) => Promise<unknown>): Promise<void> {
+  const temporaryPath = `${path}.${randomUUID()}.tmp`;
+  try {
+    await write(temporaryPath);
+    await rename(temporaryPath, path);
+  } catch (error) {
+    await rm(temporaryPath, { force: true });
+    throw error;
+  }
+}
+
+export function writeJson(path: string, data: unknown): Promise<void> {
+  return replaceFile(path, (temporaryPath) => writeFile(temporaryPath, `${toJson(data)}\n`, { flush: true }));
+}
+
+/** DuckDB refuses a whole file over one lone surrogate, which an agent can easily produce. */
+function toJson(data: unknown): string {
+  return JSON.stringify(data).replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (match) =>
+    match === "\\\\" ? match : "\ufffd",
+  );
+}

@@ -1,0 +1,117 @@
+import type { Tags } from "../catalog/fields.ts";
+import type { ErrorCause } from "../errors.ts";
+import type { Traffic } from "../gateway/trajectory.ts";
+import type { Verdict } from "../grade/verdict.ts";
+import type { Output } from "../sandbox/sandbox.ts";
+
+/** Raised whenever a record changes in a way that needs a migration. */
+export const RECORD_FORMAT = 1;
+
+/** Saved before anything starts, and replaced only to add units or to follow a definition that has no results yet. */
+export interface PlanRecord {
+  format: typeof RECORD_FORMAT;
+  run: string;
+  createdAt: string;
+  models: ModelEntry[];
+  harnesses: HarnessEntry[];
+  tasks: TaskEntry[];
+  units: UnitKey[];
+}
+
+export interface PlanEntry {
+  name: string;
+  /** Of everything in its definition that could change what the agent does. */
+  digest: string;
+  tags: Tags;
+}
+
+export interface ModelEntry extends PlanEntry {
+  scripted: boolean;
+  /** Its entry in models.yaml. */
+  settings: Record<string, unknown>;
+}
+
+export interface HarnessEntry extends PlanEntry {
+  /** The interpreter and packages that it asks for, by name. */
+  versions: Record<string, string>;
+}
+
+export interface TaskEntry extends PlanEntry {
+  /** Of its checks, grader files, rubrics and judges. */
+  gradingDigest: string;
+  format: string;
+  source: string;
+  prompt: string;
+}
+
+export interface UnitKey {
+  /** A digest of the four fields below, so the same in every run. */
+  unit: string;
+  model: string;
+  harness: string;
+  task: string;
+  /** From 1. */
+  repeat: number;
+}
+
+export interface Fault {
+  cause: ErrorCause;
+  message: string;
+}
+
+/** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
+export type StopCause = "crash" | "timeout" | "out_of_memory" | "budget" | "workspace_limit";
+
+/** One run of the agent. Immutable. */
+export interface AttemptRecord extends UnitKey {
+  format: typeof RECORD_FORMAT;
+  run: string;
+  /** From 1. */
+  attempt: number;
+  startedAt: string;
+  /** From asking for a sandbox until the evidence was frozen. */
+  durationMs: number;
+  /** Set if the attempt cannot be graded. */
+  fault: Fault | null;
+  /** Null if the agent never ended in a way that could be observed. */
+  agent: AgentOutcome | null;
+  /** What was spent, on a faulty attempt too. */
+  traffic: Traffic;
+  provenance: Provenance;
+}
+
+export interface AgentOutcome {
+  /** The time that counts against the task's timeout. */
+  durationMs: number;
+  exitCode: number;
+  stop: { cause: StopCause; message: string } | null;
+  answer: string;
+  stdout: Output;
+  stderr: Output;
+}
+
+export interface Provenance {
+  matrixVersion: string;
+  modelDigest: string;
+  harnessDigest: string;
+  taskDigest: string;
+  /** Null if the image could not be built. */
+  image: { name: string; id: string; platform: string } | null;
+  engine: string;
+}
+
+/** One grading of one attempt. Immutable. Exactly one of `verdict` and `fault` is set. */
+export interface GradeRecord {
+  format: typeof RECORD_FORMAT;
+  run: string;
+  unit: string;
+  attempt: number;
+  /** From 1, within the attempt. */
+  grade: number;
+  gradedAt: string;
+  durationMs: number;
+  gradingDigest: string;
+  matrixVersion: string;
+  verdict: Verdict | null;
+  fault: Fault | null;
+}

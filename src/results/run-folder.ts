@@ -1,0 +1,123 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError } from "../errors.ts";
+import type { Trajectory } from "../gateway/trajectory.ts";
+import type { Evidence } from "../grade/evidence.ts";
+import { writeJson } from "./atomic-file.ts";
+import { type AttemptRecord, type GradeRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
+
+/** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
+export interface LatestRecords {
+  attempt: number;
+  grade: number;
+}
+
+export interface EvidencePaths {
+  workspace: string;
+  trajectory: string;
+  exchanges: string;
+}
+
+const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
+
+/** The files of one run: `runs/<run>/plan.json`, `records/` and `evidence/`. */
+export class RunFolder {
+  readonly run: string;
+  readonly path: string;
+  readonly planPath: string;
+  readonly recordsPath: string;
+  readonly evidencePath: string;
+
+  constructor(resultsPath: string, run: string) {
+    this.run = run;
+    this.path = join(resultsPath, "runs", run);
+    this.planPath = join(this.path, "plan.json");
+    this.recordsPath = join(this.path, "records");
+    this.evidencePath = join(this.path, "evidence");
+  }
+
+  /** Every run that has saved its plan. */
+  static list(resultsPath: string): RunFolder[] {
+    const runs = join(resultsPath, "runs");
+    const names = existsSync(runs) ? readdirSync(runs).sort() : [];
+    return names.map((run) => new RunFolder(resultsPath, run)).filter((folder) => existsSync(folder.planPath));
+  }
+
+  readPlan(): PlanRecord | undefined {
+    return existsSync(this.planPath) ? readRecord<PlanRecord>(this.planPath) : undefined;
+  }
+
+  async savePlan(plan: PlanRecord): Promise<void> {
+    await mkdir(this.recordsPath, { recursive: true });
+    await mkdir(this.evidencePath, { recursive: true });
+    await writeJson(this.planPath, plan);
+  }
+
+  /** By unit, from file names alone. */
+  latestRecords(): Map<string, LatestRecords> {
+    const latest = new Map<string, LatestRecords>();
+    for (const name of existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : []) {
+      const { unit, ...numbers } = RECORD_NAME.exec(name)?.groups ?? {};
+      if (!unit) continue;
+      const found = { attempt: Number(numbers.attempt), grade: Number(numbers.grade ?? 0) };
+      const known = latest.get(unit);
+      if (!known || (found.attempt - known.attempt || found.grade - known.grade) > 0) latest.set(unit, found);
+    }
+    return latest;
+  }
+
+  readAttempt(unit: string, attempt: number): AttemptRecord {
+    return readRecord(this.#attemptPath(unit, attempt));
+  }
+
+  saveAttempt(record: AttemptRecord): Promise<void> {
+    return writeJson(this.#attemptPath(record.unit, record.attempt), record);
+  }
+
+  readGrade(unit: string, attempt: number, grade: number): GradeRecord {
+    return readRecord(this.#gradePath(unit, attempt, grade));
+  }
+
+  saveGrade(record: GradeRecord): Promise<void> {
+    return writeJson(this.#gradePath(record.unit, record.attempt, record.grade), record);
+  }
+
+  /** These files count only once their attempt is saved; until then a later attempt may overwrite them. */
+  evidencePaths(unit: string, attempt: number): EvidencePaths {
+    const stem = join(this.evidencePath, `${unit}.${attempt}`);
+    return {
+      workspace: `${stem}.workspace.tar`,
+      trajectory: `${stem}.trajectory.json`,
+      exchanges: `${stem}.exchanges.jsonl`,
+    };
+  }
+
+  evidenceOf(attempt: AttemptRecord): Evidence {
+    const paths = this.evidencePaths(attempt.unit, attempt.attempt);
+    let trajectory: Promise<Trajectory> | undefined;
+    return {
+      workspaceArchive: paths.workspace,
+      answer: attempt.agent?.answer ?? "",
+      trajectory: () => (trajectory ??= readFile(paths.trajectory, "utf8").then(JSON.parse)),
+    };
+  }
+
+  #attemptPath(unit: string, attempt: number): string {
+    return join(this.recordsPath, `${unit}.${attempt}.attempt.json`);
+  }
+
+  #gradePath(unit: string, attempt: number, grade: number): string {
+    return join(this.recordsPath, `${unit}.${attempt}.${grade}.grade.json`);
+  }
+}
+
+function readRecord<Stored extends { format: number }>(path: string): Stored {
+  const record: Stored = JSON.parse(readFileSync(path, "utf8"));
+  if (record.format > RECORD_FORMAT) {
+    throw new InputError(
+      `${path}: was written by a newer matrix (format ${record.format}). Upgrade matrix to read it.`,
+    );
+  }
+  return record;
+}

@@ -1,0 +1,16 @@
+/** Where things are inside every sandbox. */
+
+/** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. */
+export const GUEST_DIR = "/opt/matrix/guest";
+
+/** The harness's interpreter and packages, with its commands in `bin/`. Never on the agent's PATH. */
+export const PREFIX_DIR = "/opt/matrix/harness";
+
+/** Inside the prefix, so that a script here finds the prefix's `node_modules`. */
+export const HARNESS_DIR = `${PREFIX_DIR}/files`;
+
+/** Files of one unit: its prompt, its answer and, for the oracle, the solution. */
+export const UNIT_DIR = "/opt/matrix/unit";
+
+/** Below the ephemeral range and assigned to nothing, so that no task's own server wants it. */
+export const GATEWAY_PORT = 29170;

@@ -1,0 +1,61 @@
+import type { Duplex, Readable } from "node:stream";
+import type { FileEntry } from "../catalog/files.ts";
+import type { Harness } from "../catalog/harness.ts";
+import type { Resources, TaskImage } from "../catalog/task.ts";
+import type { Command, CommandResult } from "../guest/protocol.ts";
+
+export type { Command, CommandResult, Output } from "../guest/protocol.ts";
+
+/** A task's image with the guest, and a harness's prefix, layered on. */
+export interface SandboxImage {
+  /** `matrix/…`, tagged by content. */
+  name: string;
+  id: string;
+  /** Such as `linux/amd64`. */
+  platform: string;
+  /** The task image's own variables and user, which commands get and the guest does not. */
+  env: Record<string, string>;
+  user?: string;
+}
+
+export interface ImageSource {
+  /** Builds at most once however many ask. Without a harness, it is the image in which graders run. */
+  sandboxImage(task: TaskImage | undefined, harness?: Harness): Promise<SandboxImage>;
+}
+
+export interface SandboxSpec {
+  image: SandboxImage;
+  resources: Resources;
+  /** Aborting it ends the sandbox and fails its pending calls. */
+  signal?: AbortSignal;
+}
+
+/** Starts sandboxes for one owner, such as a run. */
+export interface SandboxBackend {
+  /** The engine and its version, for the record. */
+  readonly description: string;
+  readonly images: ImageSource;
+  start(spec: SandboxSpec): Promise<Sandbox>;
+  /** Removes what this owner left behind when it was last killed. */
+  removeLeftovers(): Promise<void>;
+}
+
+/** A container with no network. Every failure is a `UnitError` whose cause is `sandbox`. */
+export interface Sandbox extends AsyncDisposable {
+  /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */
+  upload(files: readonly FileEntry[], owned?: readonly string[]): Promise<void>;
+  /** Runs a command with its stdin closed, as the image's user and with its variables. `stop` kills it. */
+  run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
+  /** Kills every process that any command left running. */
+  killProcesses(): Promise<void>;
+  /** The start of a regular file, or nothing if there is none. */
+  readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
+  /** A tar archive of a folder's contents, with names such as `./a.txt`. Untrusted, and of any size. */
+  archive(folder: string): Readable;
+  /** Unpacks such an archive into a folder, which is emptied first. */
+  restore(folder: string, archive: Readable): Promise<void>;
+  /** Listens on the sandbox's loopback and hands each connection to the host. */
+  listen(port: number, onConnection: (connection: Duplex) => void): Promise<void>;
+  /** Connects to a port on the sandbox's loopback. */
+  connect(port: number): Duplex;
+}
