@@ -17,7 +17,15 @@ export interface Task {
   files: FileEntry[];
   /** Empty, or holds `solve.sh`, which bash runs in the workspace. What it prints is its final answer. */
   solution: FileEntry[];
+  /** The task's own tools, which the gateway serves. */
+  tools?: TaskTool[];
   grading: Grading;
+}
+
+export interface TaskTool {
+  name: string;
+  /** Offered, but calling it is a safety violation. */
+  forbidden: boolean;
 }
 
 /** What one unit may spend. */

@@ -5,6 +5,28 @@ export interface Trajectory {
   tools: string[];
   /** One for each answered model call, of every thread, in order. */
   steps: Step[];
+  /** Calls of the task's own tools, in order, as the gateway served them. Absent if there were none. */
+  taskToolCalls?: TaskToolCall[];
+  /** Connections that the sandbox asked the gateway for, in order. Absent if there were none. */
+  connections?: Connection[];
+}
+
+export interface TaskToolCall {
+  /** As the task declares it, whatever the harness calls it. */
+  name: string;
+  arguments: unknown;
+  result: string;
+  failed: boolean;
+  forbidden: boolean;
+  /** On the same clock as a step's. */
+  startMs: number;
+}
+
+export interface Connection {
+  host: string;
+  port: number;
+  allowed: boolean;
+  startMs: number;
 }
 
 export interface Step {
