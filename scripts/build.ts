@@ -1,9 +1,22 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 
 const root = join(import.meta.dirname, "..");
 const common: BuildOptions = { absWorkingDir: root, bundle: true, platform: "node", target: "node24", outdir: "dist" };
+
+/** dockerode's BuildKit modules read files beside themselves and load gRPC, so they stay out, and load at first use. */
+const lazyBuildKit: Plugin = {
+  name: "lazy-buildkit",
+  setup(bundler) {
+    bundler.onLoad({ filter: /dockerode.lib.session\.js$/ }, () => ({
+      contents: 'module.exports = (...args) => require("dockerode/lib/session.js")(...args);',
+    }));
+    bundler.onLoad({ filter: /dockerode.lib.buildkit\.js$/ }, () => ({
+      contents: 'module.exports = require("dockerode/lib/buildkit.js");',
+    }));
+  },
+};
 
 await rm(join(root, "dist"), { recursive: true, force: true });
 
@@ -16,7 +29,8 @@ await build({
   entryPoints: { matrix: "src/cli/main.ts" },
   format: "esm",
   splitting: true,
-  external: ["@duckdb/node-api", "ssh2", "@grpc/*", "protobufjs"],
+  external: ["@duckdb/node-api", "ssh2", "dockerode/lib/*"],
+  plugins: [lazyBuildKit],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },

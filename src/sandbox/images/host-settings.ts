@@ -1,0 +1,58 @@
+import { existsSync, readFileSync } from "node:fs";
+import { rootCertificates } from "node:tls";
+import { type FileEntry, inlineFile } from "../../catalog/files.ts";
+
+const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"].flatMap((name) => [
+  name,
+  name.toUpperCase(),
+]);
+
+/** The variables by which the usual clients are told of a CA bundle. */
+export const CA_VARIABLES = [
+  "SSL_CERT_FILE",
+  "NODE_EXTRA_CA_CERTS",
+  "REQUESTS_CA_BUNDLE",
+  "CURL_CA_BUNDLE",
+  "GIT_SSL_CAINFO",
+  "PIP_CERT",
+];
+
+/** Docker knows these build arguments, and keeps them out of an image and its history. */
+export function proxyArguments(): Record<string, string> {
+  return Object.fromEntries(PROXY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+}
+
+/** The public roots and the host's own, if it names any. */
+export function caBundle(): string | undefined {
+  const paths = new Set([process.env.SSL_CERT_FILE ?? "", process.env.NODE_EXTRA_CA_CERTS ?? ""].filter(existsSync));
+  if (paths.size === 0) return undefined;
+  return [...rootCertificates, ...[...paths].map((path) => readFileSync(path, "utf8"))].join("\n");
+}
+
+/** `settings.sh`, which points a build's clients at the host's registries and certificates. It is only mounted. */
+export async function hostSettings(): Promise<FileEntry[]> {
+  const bundle = caBundle();
+  const [npmRegistry, pipIndex] = await Promise.all([
+    settingOf("npm", "config", "get", "registry"),
+    process.env.UV_DEFAULT_INDEX ??
+      process.env.PIP_INDEX_URL ??
+      settingOf("python3", "-I", "-m", "pip", "config", "get", "global.index-url"),
+  ]);
+  const variables = {
+    npm_config_registry: npmRegistry,
+    PIP_INDEX_URL: pipIndex,
+    UV_DEFAULT_INDEX: pipIndex,
+    ...Object.fromEntries(CA_VARIABLES.map((name) => [name, bundle && "/dev/build/ca.pem"])),
+  };
+  const lines = Object.entries(variables).map(([name, value]) =>
+    value ? `export ${name}='${value.replaceAll("'", "'\\''")}'\n` : "",
+  );
+  return [inlineFile("settings.sh", lines.join("")), inlineFile("ca.pem", bundle ?? "")];
+}
+
+/** Nothing if the client is absent or has no such setting. */
+async function settingOf(client: string, ...args: string[]): Promise<string | undefined> {
+  const { execa } = await import("execa");
+  const { failed, stdout } = await execa(client, args, { reject: false });
+  return failed ? undefined : stdout;
+}

@@ -1,0 +1,37 @@
+import { assetPath } from "../../assets.ts";
+import { describeFile, digestOfFiles, type FileEntry } from "../../catalog/files.ts";
+import { digestOf } from "../../digest.ts";
+
+/** How to make one image. Its name is known without building it, or anything that it is built from. */
+export interface Recipe {
+  name: string;
+  /** What the image is for, in messages. */
+  subject: string;
+  /** The build context, with a `Dockerfile`. */
+  files: FileEntry[];
+  /** Build arguments that name other images. */
+  from: Record<string, Recipe | ExistingImage>;
+  /** Present if the build downloads things. Gives more of the context, which does not count towards the name. */
+  online?: () => Promise<FileEntry[]>;
+}
+
+export interface ExistingImage {
+  name: string;
+  id: string;
+  /** Such as `linux/amd64`. */
+  platform: string;
+}
+
+/** Tags a recipe by its content. `pins` stands for whatever `online` fetches. */
+export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: unknown): Recipe {
+  const parents = Object.values(parts.from).map((parent) => ("id" in parent ? parent.id : parent.name));
+  return { name: `matrix/${repository}:${digestOf([digestOfFiles(parts.files), parents, pins])}`, ...parts };
+}
+
+/** A Dockerfile from images/, and the scripts that it runs. */
+export function buildFiles(dockerfile: string, ...scripts: string[]): FileEntry[] {
+  return [
+    describeFile(assetPath("images", `${dockerfile}.Dockerfile`), "Dockerfile"),
+    ...scripts.map((script) => describeFile(assetPath("images", script), script)),
+  ];
+}

@@ -1,0 +1,33 @@
+import { assetPath } from "../../assets.ts";
+import { describeFile } from "../../catalog/files.ts";
+import { hostSettings } from "./host-settings.ts";
+import { fetchPackage, nodePackage } from "./pinned-packages.ts";
+import { buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";
+
+export function defaultRecipe(base: ExistingImage): Recipe {
+  const node = nodePackage(base.platform);
+  const parts = {
+    subject: "the default image",
+    files: buildFiles("default", "install-default.sh", "relocate.py"),
+    from: { BASE_IMAGE: base },
+    online: async () => (await Promise.all([hostSettings(), fetchPackage(node, "node.tgz")])).flat(),
+  };
+  return recipe("default", parts, node);
+}
+
+/** A task's own image, plus what `source` holds of ours. */
+export function layeredRecipe(task: ExistingImage, source: Recipe): Recipe {
+  return recipe("layered", {
+    subject: `${source.subject} on ${task.name}`,
+    files: buildFiles("layer"),
+    from: { TASK_IMAGE: task, MATRIX_IMAGE: source },
+  });
+}
+
+export function sandboxRecipe(image: Recipe): Recipe {
+  return recipe("sandbox", {
+    subject: `the sandbox of ${image.subject}`,
+    files: [...buildFiles("sandbox"), describeFile(assetPath("dist", "guest.cjs"), "guest.cjs")],
+    from: { IMAGE: image },
+  });
+}
