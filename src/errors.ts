@@ -3,8 +3,11 @@ export class InputError extends Error {
   override name = "InputError";
 }
 
-/** Whose fault an unscored unit is. It is never the agent's: what the agent does wrong is scored. */
-export type ErrorCause = "provider" | "sandbox" | "image" | "harness" | "grader" | "judge" | "runner";
+/**
+ * Whose fault an unscored unit is. It is never the agent's: what the agent does wrong is scored. An `interrupted` attempt
+ * is kept for what it spent, and leaves its unit pending.
+ */
+export type ErrorCause = "provider" | "sandbox" | "image" | "harness" | "grader" | "judge" | "runner" | "interrupted";
 
 /** A fault that leaves one unit without a score, to be retried. */
 export class UnitError extends Error {

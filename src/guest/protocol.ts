@@ -23,3 +23,29 @@ export interface CommandResult {
   stdout: Output;
   stderr: Output;
 }
+
+/** The arguments of each operation. The request's path names it. */
+export interface Operations {
+  /** The body is a tar archive. */
+  unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
+  /** Ending the body kills every process. The reply is a `CommandResult`. */
+  run: Command;
+  kill: Record<string, never>;
+  /** The reply is empty if the path is not a regular file. */
+  read: { path: string; maxBytes: number };
+  archive: { folder: string };
+  listen: { port: number };
+  /** Answered when a connection arrives, whose bytes the stream then carries. */
+  accept: { port: number };
+  connect: { port: number };
+}
+
+/** Holds the arguments, as JSON in base64, which leaves the body free for a byte stream. */
+export const ARGUMENTS_HEADER = "matrix-arguments";
+
+/** Of each output stream, half from its start and half from its end. */
+export const KEPT_OUTPUT_BYTES = 64 * 1024;
+
+/** The default of 64 kB would cost a round trip through the engine for every 64 kB of a workspace. */
+export const SESSION_WINDOW_BYTES = 2 ** 26;
+export const CHANNEL_SETTINGS = { initialWindowSize: 2 ** 20, maxFrameSize: 2 ** 18, enablePush: false };

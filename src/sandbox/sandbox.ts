@@ -44,11 +44,11 @@ export interface SandboxBackend {
 export interface Sandbox extends AsyncDisposable {
   /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */
   upload(files: readonly FileEntry[], owned?: readonly string[]): Promise<void>;
-  /** Runs a command with its stdin closed, as the image's user and with its variables. `stop` kills it. */
+  /** Runs a command with its stdin closed, as the image's user and with its variables. `stop` kills every process. */
   run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
   /** Kills every process that any command left running. */
   killProcesses(): Promise<void>;
-  /** The start of a regular file, or nothing if there is none. */
+  /** The start of a regular file, or nothing if there is none or it is empty. */
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
   /** A tar archive of a folder's contents, with names such as `./a.txt`. Untrusted, and of any size. */
   archive(folder: string): Readable;

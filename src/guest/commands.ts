@@ -1,0 +1,80 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GUEST_DIR } from "../sandbox/layout.ts";
+import { BUSYBOX } from "./busybox.ts";
+import { captureOutput } from "./output.ts";
+import type { Command, CommandResult } from "./protocol.ts";
+import { findAccount } from "./users.ts";
+
+/** How long output may trail a command's exit. A background child can hold it open for ever. */
+const DRAIN_MS = 1000;
+
+const OOM_COUNTERS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
+
+/**
+ * The raised OOM score makes the kernel kill the command's processes before the guest. Output goes through real pipes,
+ * because `> /dev/stderr` cannot open the sockets that Node.js gives a child.
+ */
+const PRELUDE = `echo 1000 > /proc/self/oom_score_adj; exec "$@" > >(cat) 2> >(cat >&2)`;
+
+const children = new Set<ChildProcess>();
+
+export async function runCommand(command: Command, stop: AbortSignal): Promise<CommandResult> {
+  const { uid, gid, home } = findAccount(command.user);
+  const oomKillsBefore = countOomKills();
+  reserveProcessSlot();
+  // tini adopts and reaps the command's orphans, which Node.js cannot.
+  const argv = ["sh", "-c", PRELUDE, "sh", `${GUEST_DIR}/bin/tini`, "-s", "--", ...command.argv];
+  const child = spawn(`${GUEST_DIR}/bin/busybox`, argv, {
+    cwd: command.cwd,
+    env: { HOME: home, ...command.env },
+    uid,
+    gid,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  track(child);
+  const stdout = captureOutput(child.stdout);
+  const stderr = captureOutput(child.stderr);
+  const drained = new Promise((resolve) => child.once("close", resolve));
+  const kill = () => void killProcesses();
+  stop.addEventListener("abort", kill);
+
+  const [code, signal] = await once(child, "exit");
+  stop.removeEventListener("abort", kill);
+  await Promise.race([drained, sleep(DRAIN_MS)]);
+  return {
+    exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],
+    outOfMemory: countOomKills() > oomKillsBefore,
+    stdout: stdout(),
+    stderr: stderr(),
+  };
+}
+
+/** As PID 1, the guest is the one process that this signal spares. */
+export async function killProcesses(): Promise<void> {
+  const exits = [...children].map((child) => once(child, "exit"));
+  try {
+    process.kill(-1, "SIGKILL");
+  } catch {
+    // No other process was left.
+  }
+  await Promise.all(exits);
+}
+
+/** Killed orphans stay as zombies and count against the process limit. This child's place is left for the archiver. */
+function reserveProcessSlot(): void {
+  if (children.size === 0) track(spawn(BUSYBOX, ["infinity"], { argv0: "sleep", stdio: "ignore" }));
+}
+
+function track(child: ChildProcess): void {
+  children.add(child);
+  for (const event of ["exit", "error"]) child.once(event, () => children.delete(child));
+}
+
+function countOomKills(): number {
+  const counters = OOM_COUNTERS.find((path) => existsSync(path));
+  return Number(counters && /^oom_kill (\d+)/m.exec(readFileSync(counters, "utf8"))?.[1]) || 0;
+}

@@ -1,0 +1,54 @@
+import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { finished, startApplet } from "./busybox.ts";
+import type { Operations } from "./protocol.ts";
+import { findAccount } from "./users.ts";
+
+// File calls here are synchronous: the others start threads, which fails once an agent has used up its process limit.
+
+const EMPTY_ARCHIVE = Buffer.alloc(1024);
+
+export async function unpack({ folder, replace, user, owned }: Operations["unpack"], archive: Readable): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  if (replace) for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true, force: true });
+
+  const tar = startApplet("tar", ["-x", "-o", "-C", folder]);
+  // tar stops reading at the end marker, and its exit code tells whether all went well.
+  archive.pipe(tar.stdin.on("error", () => archive.resume()));
+  await finished(tar);
+
+  const { uid, gid } = findAccount(user);
+  if (uid !== 0 && owned.length > 0) await finished(startApplet("chown", ["-Rh", `${uid}:${gid}`, ...owned]));
+}
+
+export async function sendArchive(folder: string, destination: Writable): Promise<void> {
+  if (!inspect(folder)?.isDirectory()) {
+    destination.write(EMPTY_ARCHIVE);
+    return;
+  }
+  const tar = startApplet("tar", ["-c", "-C", folder, "."]);
+  tar.stdout.pipe(destination, { end: false });
+  destination.once("close", () => tar.kill("SIGKILL"));
+  // It ends with 1 after skipping a file that it cannot read, such as one whose path is too long. The rest counts.
+  await finished(tar, [0, 1]);
+}
+
+export function readStart(path: string, maxBytes: number): Buffer | undefined {
+  const stats = inspect(path);
+  if (!stats?.isFile()) return undefined;
+  const content = Buffer.alloc(Math.min(stats.size, maxBytes));
+  const descriptor = openSync(path, "r");
+  const length = readSync(descriptor, content);
+  closeSync(descriptor);
+  return content.subarray(0, length);
+}
+
+/** Whatever an agent left at a path, even a loop of links, is at worst nothing. */
+function inspect(path: string) {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}

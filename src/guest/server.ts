@@ -1,0 +1,63 @@
+import { constants, performServerHandshake, type ServerHttp2Stream } from "node:http2";
+import type { Duplex } from "node:stream";
+import { killProcesses, runCommand } from "./commands.ts";
+import { readStart, sendArchive, unpack } from "./files.ts";
+import { accept, connect, listen, splice } from "./ports.ts";
+import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "./protocol.ts";
+
+type Handlers = { [Name in keyof Operations]: (args: Operations[Name], stream: ServerHttp2Stream) => Promise<void> };
+
+const handlers: Handlers = {
+  async unpack(args, stream) {
+    await unpack(args, stream);
+    reply(stream);
+  },
+  async run(command, stream) {
+    const stop = new AbortController();
+    stream.resume().once("end", () => stop.abort());
+    reply(stream, JSON.stringify(await runCommand(command, stop.signal)));
+  },
+  async kill(_args, stream) {
+    await killProcesses();
+    reply(stream);
+  },
+  async read({ path, maxBytes }, stream) {
+    reply(stream, readStart(path, maxBytes));
+  },
+  async archive({ folder }, stream) {
+    stream.respond();
+    await sendArchive(folder, stream);
+    stream.end();
+  },
+  async listen({ port }, stream) {
+    await listen(port);
+    reply(stream);
+  },
+  async accept({ port }, stream) {
+    splice(await accept(port), stream);
+  },
+  async connect({ port }, stream) {
+    splice(await connect(port), stream);
+  },
+};
+
+export function serve(channel: Duplex): void {
+  const session = performServerHandshake(channel, { settings: CHANNEL_SETTINGS, maxSessionMemory: 256 });
+  session.setLocalWindowSize(SESSION_WINDOW_BYTES);
+  session.on("stream", (stream, headers) => {
+    // The host resets streams that it no longer wants.
+    stream.on("error", () => {});
+    const handler = handlers[String(headers[":path"]).slice(1) as keyof Operations];
+    const args = JSON.parse(Buffer.from(String(headers[ARGUMENTS_HEADER]), "base64").toString());
+    handler(args, stream).catch((error: Error) => {
+      if (stream.headersSent) stream.close(constants.NGHTTP2_INTERNAL_ERROR);
+      else reply(stream, error.message, 500);
+    });
+  });
+}
+
+function reply(stream: ServerHttp2Stream, body?: string | Buffer, status = 200): void {
+  if (stream.closed || stream.destroyed) return;
+  stream.respond({ ":status": status });
+  stream.end(body);
+}

@@ -1,0 +1,105 @@
+import type { Socket } from "node:net";
+import { Duplex, pipeline } from "node:stream";
+import type Docker from "dockerode";
+import { messageOf, UnitError } from "../../errors.ts";
+import type { GuestConnection } from "../channel.ts";
+import { GuestSandbox } from "../guest-sandbox.ts";
+import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
+import { containerOptions, OWNER_LABEL } from "./container-options.ts";
+import { demultiplex } from "./demultiplex.ts";
+import type { DockerEngine } from "./engine.ts";
+
+const CALL_LIMIT_MS = 120_000;
+const EXIT_GRACE_MS = 5_000;
+
+export class DockerBackend implements SandboxBackend {
+  readonly description: string;
+  readonly images: ImageSource;
+  readonly #docker: Docker;
+  readonly #owner: string;
+
+  constructor(engine: DockerEngine, images: ImageSource, owner: string) {
+    this.description = engine.description;
+    this.images = images;
+    this.#docker = engine.docker;
+    this.#owner = owner;
+  }
+
+  async start(spec: SandboxSpec): Promise<Sandbox> {
+    const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
+    let container: Docker.Container | undefined;
+    let socket: Socket | undefined;
+    try {
+      container = await this.#docker.createContainer({ ...containerOptions(spec, this.#owner), abortSignal });
+      socket = await attach(container);
+      const connection = connectionOver(socket, container);
+      await container.start({ abortSignal });
+      return new GuestSandbox(connection, spec);
+    } catch (error) {
+      socket?.destroy();
+      if (container) await remove(container);
+      throw new UnitError("sandbox", `could not start a container: ${messageOf(error)}`);
+    }
+  }
+
+  async removeLeftovers(): Promise<void> {
+    const filters = { label: [`${OWNER_LABEL}=${this.#owner}`] };
+    const leftovers = await this.#docker
+      .listContainers({ all: true, filters, abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) })
+      .catch(() => []);
+    await Promise.all(leftovers.map(({ Id }) => remove(this.#docker.getContainer(Id))));
+  }
+}
+
+/** `container.attach` sends its options as a body, which can end up in the guest's stdin. This request has none. */
+function attach(container: Docker.Container): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    const request = {
+      path: `/containers/${container.id}/attach?`,
+      method: "POST",
+      options: { stream: true, stdin: true, stdout: true, stderr: true },
+      file: Buffer.alloc(0),
+      hijack: true,
+      isStream: true,
+      statusCodes: { 200: true },
+    };
+    const timer = setTimeout(() => reject(new Error("the engine did not answer")), CALL_LIMIT_MS);
+    container.modem.dial(request, (error: Error | null, socket: Socket) => {
+      clearTimeout(timer);
+      if (error) reject(error);
+      else resolve(socket);
+    });
+  });
+}
+
+function connectionOver(socket: Socket, container: Docker.Container): GuestConnection {
+  let stderr = "";
+  const stdout = demultiplex((chunk) => {
+    stderr = `${stderr}${chunk}`.slice(-2000);
+  });
+  // A failure reaches the channel through `stdout`.
+  pipeline(socket, stdout, () => {});
+  return {
+    stream: Duplex.from({ readable: stdout, writable: socket }).on("error", () => {}),
+    diagnostics: () => stderr,
+    async close() {
+      socket.destroy();
+      await removal(container, EXIT_GRACE_MS).catch(() => remove(container));
+    },
+  };
+}
+
+async function removal(container: Docker.Container, limitMs: number): Promise<void> {
+  await container.wait({ condition: "removed", abortSignal: AbortSignal.timeout(limitMs) }).catch((error) => {
+    if (error.statusCode !== 404) throw error;
+  });
+}
+
+/** Never fails: a unit's result stands even if the engine is gone, and the next run sweeps up. */
+async function remove(container: Docker.Container): Promise<void> {
+  const options = { force: true, v: true, abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) };
+  await container
+    .remove(options)
+    .catch((error) => (error.statusCode === 409 ? removal(container, CALL_LIMIT_MS) : undefined))
+    .catch(() => {});
+}

@@ -1,0 +1,50 @@
+import type { ContainerCreateOptions } from "dockerode";
+import { GUEST_COMMAND } from "../guest-sandbox.ts";
+import type { SandboxSpec } from "../sandbox.ts";
+
+export const OWNER_LABEL = "matrix.owner";
+
+/** What package managers need in order to unpack files, drop privileges and manage services. */
+const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"];
+
+const CPU_PERIOD_MICROSECONDS = 100_000;
+
+export function containerOptions({ image, resources }: SandboxSpec, owner: string): ContainerCreateOptions {
+  const memoryBytes = resources.memoryMb * 2 ** 20;
+  return {
+    Image: image.id,
+    Entrypoint: GUEST_COMMAND,
+    Cmd: [],
+    User: "0:0",
+    WorkingDir: "/",
+    Hostname: "sandbox",
+    Labels: { [OWNER_LABEL]: owner },
+    Healthcheck: { Test: ["NONE"] },
+    // The guest's stdin closes when the runner goes, however it goes. The guest then exits and the container is removed.
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+    Tty: false,
+    // Skips the engine's network set-up, which is half the cost of a container. Loopback stays.
+    NetworkDisabled: true,
+    HostConfig: {
+      NetworkMode: "none",
+      AutoRemove: true,
+      // An engine set to add an init would take PID 1 from the guest.
+      Init: false,
+      // The channel carries prompts and files.
+      LogConfig: { Type: "none", Config: {} },
+      CapDrop: ["ALL"],
+      CapAdd: CAPABILITIES,
+      SecurityOpt: ["no-new-privileges"],
+      // A quota, unlike NanoCpus, may exceed the host's cores, so a task written for a large host runs on a small one.
+      CpuPeriod: CPU_PERIOD_MICROSECONDS,
+      CpuQuota: Math.round(resources.cpus * CPU_PERIOD_MICROSECONDS),
+      Memory: memoryBytes,
+      MemorySwap: memoryBytes,
+      PidsLimit: resources.processes,
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import Docker from "dockerode";
+import { InputError, messageOf } from "../../errors.ts";
+import { clientOptions, findDockerEndpoint } from "./endpoint.ts";
+
+export interface DockerEngine {
+  docker: Docker;
+  address: string;
+  /** Such as `Docker 26.1.5 linux/amd64`. */
+  description: string;
+}
+
+const ANSWER_WITHIN_MS = 15_000;
+
+export async function connectToDocker(): Promise<DockerEngine> {
+  const endpoint = findDockerEndpoint();
+  const { address } = endpoint;
+  const options = clientOptions(endpoint);
+  const { Version, Os, Arch } = await new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version().catch((error) => {
+    const remedy =
+      error.code === "EACCES"
+        ? 'Join the docker group (sudo usermod -aG docker "$USER") and log in again.'
+        : "Start Docker, or point DOCKER_HOST at an engine.";
+    throw new InputError(`No Docker engine answers at ${address} (${messageOf(error)}). ${remedy}`);
+  });
+  if (Os !== "linux")
+    throw new InputError(`The engine at ${address} runs ${Os} containers. Switch it to Linux containers.`);
+  return { docker: new Docker(options), address, description: `Docker ${Version} ${Os}/${Arch}` };
+}

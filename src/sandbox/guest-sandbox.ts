@@ -1,0 +1,134 @@
+import type { ClientHttp2Stream } from "node:http2";
+import { type Duplex, Readable } from "node:stream";
+import { z } from "zod";
+import type { FileEntry } from "../catalog/files.ts";
+import { UnitError } from "../errors.ts";
+import { KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { packFiles } from "./archive.ts";
+import { Channel, type GuestConnection } from "./channel.ts";
+import { GUEST_DIR } from "./layout.ts";
+import type { Command, CommandResult, Sandbox, SandboxSpec } from "./sandbox.ts";
+
+/**
+ * The entry point of every sandbox. The channel moves to descriptors that no child inherits, and the task image's
+ * variables, such as NODE_OPTIONS, are kept from the guest.
+ */
+export const GUEST_COMMAND = [
+  `${GUEST_DIR}/bin/busybox`,
+  "sh",
+  "-c",
+  `exec env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 ${GUEST_DIR}/guest.cjs 3<&0 4>&1 </dev/null >/dev/null`,
+];
+
+const DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const SILENCE_LIMIT_MS = 120_000;
+const MAX_CONNECTIONS = 512;
+/** Both outputs, were JSON to escape every byte of them. */
+const MAX_RESULT_BYTES = 13 * KEPT_OUTPUT_BYTES;
+
+const output = z.object({ text: z.string(), bytes: z.int(), truncated: z.boolean() });
+const commandResult = z.object({ exitCode: z.int32(), outOfMemory: z.boolean(), stdout: output, stderr: output });
+
+/** A sandbox driven through its guest, whichever back end started it. */
+export class GuestSandbox implements Sandbox {
+  readonly #channel: Channel;
+  readonly #spec: SandboxSpec;
+  #closed: Promise<void> | undefined;
+
+  constructor(connection: GuestConnection, spec: SandboxSpec) {
+    this.#channel = new Channel(connection);
+    this.#spec = spec;
+    if (spec.signal?.aborted) this.#close();
+    else spec.signal?.addEventListener("abort", this.#close);
+  }
+
+  upload(files: readonly FileEntry[], owned: readonly string[] = []): Promise<void> {
+    return this.#unpack({ folder: "/", replace: false, owned }, packFiles(files));
+  }
+
+  restore(folder: string, archive: Readable): Promise<void> {
+    return this.#unpack({ folder, replace: true, owned: [folder] }, archive);
+  }
+
+  async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
+    const { env, user } = this.#spec.image;
+    const stream = this.#channel.open("run", { user, ...command, env: { PATH: DEFAULT_PATH, ...env, ...command.env } });
+    const kill = () => expectProgress(stream).end();
+    if (stop?.aborted) kill();
+    stop?.addEventListener("abort", kill);
+    const reply = await this.#channel
+      .reply(stream, MAX_RESULT_BYTES)
+      .finally(() => stop?.removeEventListener("abort", kill));
+    try {
+      return commandResult.parse(JSON.parse(reply.toString()));
+    } catch {
+      throw new UnitError("sandbox", "the guest's report of a command is malformed");
+    }
+  }
+
+  async killProcesses(): Promise<void> {
+    await this.#channel.reply(this.#ask("kill", {}), 0);
+  }
+
+  async readFile(path: string, maxBytes: number): Promise<Buffer | undefined> {
+    const content = await this.#channel.reply(this.#ask("read", { path, maxBytes }), maxBytes);
+    return content.length > 0 ? content : undefined;
+  }
+
+  archive(folder: string): Readable {
+    return Readable.from(this.#archiveChunks(folder), { objectMode: false });
+  }
+
+  async listen(port: number, onConnection: (connection: Duplex) => void): Promise<void> {
+    await this.#channel.reply(this.#ask("listen", { port }), 0);
+    // One request always waits in the guest, so that a new connection costs no round trip.
+    let connections = 0;
+    const awaitConnection = () => {
+      if (!this.#channel.isOpen) return;
+      const stream = this.#channel.open("accept", { port });
+      stream.once("response", () => {
+        if (++connections < MAX_CONNECTIONS) awaitConnection();
+        stream.once("close", () => connections-- === MAX_CONNECTIONS && awaitConnection());
+        onConnection(stream);
+      });
+    };
+    awaitConnection();
+  }
+
+  connect(port: number): Duplex {
+    const stream = this.#channel.open("connect", { port });
+    return stream.once("response", (headers) => {
+      if (headers[":status"] !== 200) stream.destroy(new UnitError("sandbox", `nothing listens on port ${port}`));
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#close();
+  }
+
+  readonly #close = (): Promise<void> => {
+    this.#spec.signal?.removeEventListener("abort", this.#close);
+    this.#closed ??= this.#channel.close();
+    return this.#closed;
+  };
+
+  async *#archiveChunks(folder: string): AsyncGenerator<Buffer> {
+    yield* this.#channel.chunks(this.#ask("archive", { folder }));
+  }
+
+  async #unpack(args: Operations["unpack"], archive: Readable): Promise<void> {
+    const stream = expectProgress(this.#channel.open("unpack", { ...args, user: this.#spec.image.user }));
+    archive.once("error", (error) => stream.destroy(new UnitError("runner", error.message))).pipe(stream);
+    await this.#channel.reply(stream, 0).finally(() => archive.destroy());
+  }
+
+  #ask<Name extends keyof Operations>(operation: Name, args: Operations[Name]): ClientHttp2Stream {
+    return expectProgress(this.#channel.open(operation, args)).end();
+  }
+}
+
+/** An engine or guest that stops answering must not hold a unit's place for ever. */
+function expectProgress(stream: ClientHttp2Stream): ClientHttp2Stream {
+  stream.setTimeout(SILENCE_LIMIT_MS, () => stream.destroy(new Error(`no answer for ${SILENCE_LIMIT_MS / 1000} s`)));
+  return stream;
+}
