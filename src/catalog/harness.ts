@@ -6,13 +6,14 @@ import { type Install, installField, LOCK_FILES } from "./install.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 const harnessFile = z.strictObject({
-  run: z.string().trim().min(1),
+  run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
   api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]).default("openai-chat"),
   description: z.string().optional(),
   default: z.boolean().default(true),
   tags: tagsField,
   env: variablesField,
   install: installField.optional(),
+  needs: z.array(z.string().min(1)).default([]),
   reads_solution: z.boolean().default(false),
 });
 
@@ -28,6 +29,8 @@ export interface Harness {
   tags: Tags;
   env: Record<string, string>;
   install?: Install;
+  /** Commands that the task's image must have. */
+  needs: string[];
   /** Whether the task's solution is put in the sandbox, as for the oracle. */
   readsSolution: boolean;
   /** What appears at `MATRIX_HARNESS_DIR`. */

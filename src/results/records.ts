@@ -1,4 +1,5 @@
 import type { Tags } from "../catalog/fields.ts";
+import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
 import type { Traffic } from "../gateway/trajectory.ts";
 import type { Verdict } from "../grade/verdict.ts";
@@ -12,6 +13,8 @@ export interface PlanRecord {
   format: typeof RECORD_FORMAT;
   run: string;
   createdAt: string;
+  /** The filters last used, which a resume keeps unless given others. */
+  selection?: Selection;
   models: ModelEntry[];
   harnesses: HarnessEntry[];
   tasks: TaskEntry[];

@@ -23,6 +23,7 @@ const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\
 
 /** The files of one run: `runs/<run>/plan.json`, `records/` and `evidence/`. */
 export class RunFolder {
+  readonly resultsPath: string;
   readonly run: string;
   readonly path: string;
   readonly planPath: string;
@@ -30,6 +31,7 @@ export class RunFolder {
   readonly evidencePath: string;
 
   constructor(resultsPath: string, run: string) {
+    this.resultsPath = resultsPath;
     this.run = run;
     this.path = join(resultsPath, "runs", run);
     this.planPath = join(this.path, "plan.json");

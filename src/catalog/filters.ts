@@ -1,0 +1,68 @@
+import picomatch from "picomatch";
+import { InputError } from "../errors.ts";
+import type { Tags } from "./fields.ts";
+import { splitList } from "./split-list.ts";
+import { didYouMean } from "./suggest.ts";
+
+/** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
+export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
+  const matches = names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));
+  if (matches.length > 0) return matches;
+  throw new InputError(`${flag}: nothing matches "${pattern}". ${didYouMean(pattern, names)}`);
+}
+
+interface Axes<Model, Harness, Task> {
+  model: Model[];
+  harness: Harness[];
+  task: Task[];
+}
+
+type Tagged = { tags: Tags };
+
+/**
+ * Keeps what has each tag. `KEY=A,B` takes either value, `top` also takes `top/sub`, and `model.KEY` says whose tag is
+ * meant.
+ */
+export function filterByTags<Model extends Tagged, Harness extends Tagged, Task extends Tagged>(
+  conditions: readonly string[],
+  all: Axes<Model, Harness, Task>,
+): Axes<Model, Harness, Task> {
+  let kept = all;
+  for (const condition of conditions) {
+    const { axis, key, values } = parseCondition(condition, all);
+    const known = [...new Set(all[axis].flatMap(({ tags }) => tagValues(tags, key)))];
+    const wanted = new Set(values.flatMap((value) => matchNames(`--where ${key}`, value, known)));
+    kept = {
+      ...kept,
+      [axis]: kept[axis].filter(({ tags }) => tagValues(tags, key).some((value) => wanted.has(value))),
+    };
+    if (kept[axis].length === 0)
+      throw new InputError(`--where ${condition}: no ${axis} meets every filter. Drop one of them.`);
+  }
+  return kept;
+}
+
+function parseCondition(condition: string, all: Axes<Tagged, Tagged, Tagged>) {
+  const [, owner, key, values] = /^(?:(model|harness|task)\.)?([^=]+?)\s*=(.+)$/.exec(condition.trim()) ?? [];
+  if (!key || !values) throw new InputError(`--where ${condition}: expected KEY=VALUE, such as complexity=L1.`);
+  const candidates = (["task", "model", "harness"] as const).filter((axis) => !owner || axis === owner);
+  const [axis, rival] = candidates.filter((name) => all[name].some(({ tags }) => tagValues(tags, key).length > 0));
+  if (!axis) {
+    const keys = new Set(candidates.flatMap((name) => all[name].flatMap(({ tags }) => Object.keys(tags))));
+    throw new InputError(`--where ${condition}: nothing has the tag "${key}". ${didYouMean(key, [...keys])}`);
+  }
+  if (rival) throw new InputError(`--where ${condition}: say whose tag you mean, ${axis}.${key} or ${rival}.${key}.`);
+  return { axis, key, values: splitList(values) };
+}
+
+/** A tag's values, each with the levels above it. */
+function tagValues(tags: Tags, key: string): string[] {
+  const values = Object.entries(tags).flatMap(([name, list]) => (name.toLowerCase() === key.toLowerCase() ? list : []));
+  return values.flatMap((value) => value.split("/").map((_, level, parts) => parts.slice(0, level + 1).join("/")));
+}
+
+function globMatcher(pattern: string): (name: string) => boolean {
+  // Names are not paths, so `*` crosses their slashes.
+  const isMatch = picomatch(pattern, { nocase: true, bash: true, dot: true });
+  return (name) => isMatch(name);
+}

@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../errors.ts";
+import { isFolder } from "./definition-file.ts";
+import type { TaskFormat } from "./formats/format.ts";
+import { nativeFormat } from "./formats/native.ts";
+import { Problems } from "./problems.ts";
+import type { Task } from "./task.ts";
+
+const FORMATS: TaskFormat[] = [nativeFormat];
+
+const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
+
+/** Every task at or below a path, in any format, in the order of their file names. */
+export async function findTasks(root: string): Promise<Task[]> {
+  const problems = new Problems();
+  const visited = new Set<string>();
+
+  const visit = async (path: string): Promise<Task[]> => {
+    // Links may lead anywhere, even in a circle.
+    if (!existsSync(path) || visited.has(realpathSync.native(path))) return [];
+    visited.add(realpathSync.native(path));
+    try {
+      for (const format of FORMATS) {
+        const tasks = await format.read(path);
+        if (tasks) return tasks;
+      }
+    } catch (error) {
+      problems.add(error);
+      return [];
+    }
+    const names = isFolder(path) ? readdirSync(path).filter((name) => !NEVER_HOLDS_TASKS.test(name)) : [];
+    const found: Task[][] = [];
+    for (const name of names.sort()) found.push(await visit(join(path, name)));
+    if (found.every((tasks) => tasks.length === 0) && ["workspace", "solution"].every((name) => names.includes(name))) {
+      problems.add(new InputError(`${path}: looks like a task but has no task.yaml. Add one, or correct its name.`));
+    }
+    return found.flat();
+  };
+
+  const tasks = await visit(root);
+  problems.throwIfAny();
+  return tasks;
+}
+
+/** Drops a task that was reached twice, and refuses two different tasks with one id. */
+export function distinctTasks(tasks: readonly Task[]): Task[] {
+  const problems = new Problems();
+  const byId = new Map<string, Task>();
+  for (const task of tasks) {
+    const first = byId.get(task.id);
+    if (!first) byId.set(task.id, task);
+    else if (realpathSync(first.source) !== realpathSync(task.source)) {
+      problems.add(
+        new InputError(`${task.source}:1: the id "${task.id}" is already used by ${first.source}. Rename one of them.`),
+      );
+    }
+  }
+  problems.throwIfAny();
+  return [...byId.values()];
+}

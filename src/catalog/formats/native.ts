@@ -1,0 +1,92 @@
+import { basename, dirname, resolve } from "node:path";
+import { z } from "zod";
+import { findFolder, findYaml, isFolder } from "../definition-file.ts";
+import { nameField, tagsField, variablesField } from "../fields.ts";
+import { listFiles, withUnixScripts } from "../files.ts";
+import { gradingFields, readGrading } from "../grading.ts";
+import {
+  DEFAULT_RESOURCES,
+  DEFAULT_TIMEOUT_SECONDS,
+  DEFAULT_WORKSPACE,
+  SOLUTION_SCRIPT,
+  type Task,
+  type TaskImage,
+} from "../task.ts";
+import { YamlFile } from "../yaml-file.ts";
+import type { TaskFormat } from "./format.ts";
+
+const WEEK_SECONDS = 7 * 24 * 3600;
+
+const taskFile = z.strictObject({
+  prompt: z.string().regex(/\S/, "is empty. Say what the agent should do"),
+  timeout: z.number().positive().max(WEEK_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),
+  tags: tagsField,
+  budget: z
+    .strictObject({
+      steps: z.int().positive().optional(),
+      tokens: z.int().positive().optional(),
+      cost_usd: z.number().positive().optional(),
+    })
+    .default({}),
+  image: z.string().trim().min(1).optional(),
+  env: variablesField,
+  resources: z
+    .strictObject({
+      cpus: z.number().min(0.01).default(DEFAULT_RESOURCES.cpus),
+      memory_mb: z.int().min(64).default(DEFAULT_RESOURCES.memoryMb),
+      processes: z.int().min(32).default(DEFAULT_RESOURCES.processes),
+    })
+    .prefault({}),
+  ...gradingFields,
+});
+
+/** A folder with task.yaml, or that file itself. */
+export const nativeFormat: TaskFormat = {
+  read(path) {
+    const source = isFolder(path) ? findYaml(path, "task") : /^task\.ya?ml$/i.test(basename(path)) && path;
+    return source ? [readTask(source)] : undefined;
+  },
+};
+
+function readTask(source: string): Task {
+  const file = YamlFile.read(source);
+  const fields = file.parse(taskFile);
+  const folder = dirname(source);
+  const id = nameField.safeParse(basename(resolve(folder)));
+  if (!id.success) throw file.errorAt([], `rename its folder: ${id.error.issues[0]?.message}.`);
+
+  const filesIn = (name: string) => listFiles(findFolder(folder, name));
+  const solution = withUnixScripts(filesIn("solution"));
+  if (solution.length > 0 && !solution.some(({ path }) => path === SOLUTION_SCRIPT)) {
+    throw file.errorAt([], `its solution folder has no ${SOLUTION_SCRIPT}. Add one, or remove the folder.`);
+  }
+  const { cost_usd: costUsd, ...budget } = fields.budget;
+  const { memory_mb: memoryMb, ...resources } = fields.resources;
+  return {
+    id: id.data,
+    source,
+    format: "matrix",
+    prompt: fields.prompt,
+    tags: fields.tags,
+    timeoutSeconds: fields.timeout,
+    budget: { ...budget, costUsd },
+    environment: {
+      image: imageOf(file, fields.image, withUnixScripts(filesIn("image"))),
+      workspace: DEFAULT_WORKSPACE,
+      env: fields.env,
+      resources: { ...resources, memoryMb },
+    },
+    files: filesIn("workspace"),
+    solution,
+    grading: readGrading(file, fields, withUnixScripts(filesIn("grader"))),
+  };
+}
+
+function imageOf(file: YamlFile, name: string | undefined, context: Task["files"]): TaskImage | undefined {
+  if (context.length === 0) return name === undefined ? undefined : { name };
+  if (name !== undefined) throw file.errorAt(["image"], "the task also has an image folder. Keep one of the two.");
+  if (!context.some(({ path }) => path === "Dockerfile")) {
+    throw file.errorAt([], "its image folder has no Dockerfile. Add one, or remove the folder.");
+  }
+  return { context };
+}

@@ -1,0 +1,114 @@
+import { existsSync, globSync, readdirSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { assetPath } from "../assets.ts";
+import { InputError } from "../errors.ts";
+import { findFolder, findYaml, isFolder } from "./definition-file.ts";
+import { filterByTags, matchNames } from "./filters.ts";
+import { distinctTasks, findTasks } from "./find-tasks.ts";
+import { type Harness, readHarness } from "./harness.ts";
+import { type Model, type ModelCatalog, readModels } from "./model.ts";
+import { allOrProblems } from "./problems.ts";
+import { splitList } from "./split-list.ts";
+import type { Task } from "./task.ts";
+
+/** Which part of a project to run. What is left out means the project's defaults. */
+export interface Selection {
+  /** Names or globs. */
+  models?: string[];
+  harnesses?: string[];
+  /** Paths, or the ids or globs of the project's own tasks. */
+  tasks?: string[];
+  /** `KEY=VALUE` conditions on tags. */
+  where?: string[];
+  repeats?: number;
+}
+
+export interface Catalog extends ModelCatalog {
+  harnesses: Harness[];
+  tasks: Task[];
+}
+
+/** Reads and validates all that a selection picks from a project folder. */
+export async function loadCatalog(project: string, selection: Selection): Promise<Catalog> {
+  const [modelCatalog, harnesses, tasks] = await allOrProblems([
+    Promise.try(loadModels, project, selection.models),
+    Promise.try(loadHarnesses, project, selection.harnesses),
+    loadTasks(project, selection.tasks),
+  ]);
+  const kept = filterByTags(selection.where ?? [], { model: modelCatalog.models, harness: harnesses, task: tasks });
+  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, tasks: kept.task };
+}
+
+/** A project with no models.yaml gets the shipped one, whose defaults are scripted and free. */
+export function loadModels(project: string, patterns?: readonly string[]): ModelCatalog {
+  const catalog = readModels(findYaml(project, "models") ?? assetPath("models.yaml"));
+  const byName = new Map(catalog.models.map((model): [string, Model] => [model.name, model]));
+  const models = patterns ? pick("--models", patterns, byName) : catalog.models.filter((model) => model.default);
+  if (models.length === 0)
+    throw catalog.file.errorAt(["models"], "none runs by default. Add one, or name one with --models.");
+  return { ...catalog, models };
+}
+
+/** Shipped harnesses are found by name from any project, unless the project has its own of that name. */
+export function loadHarnesses(project: string, patterns?: readonly string[]): Harness[] {
+  const own = harnessSources(findFolder(project, "harnesses"));
+  const all = new Map([...harnessSources(assetPath("harnesses")), ...own]);
+  if (patterns) return pick("--harnesses", patterns, all).map(readHarness);
+
+  const harnesses = [...own.values()].map(readHarness).filter((harness) => harness.default);
+  if (harnesses.length > 0) return harnesses;
+  throw new InputError(
+    `${resolve(project)}: has no harness that runs by default. Add harnesses/<name>/harness.yaml, ` +
+      `or choose with --harnesses from: ${[...all.keys()].join(", ")}.`,
+  );
+}
+
+export async function loadTasks(project: string, patterns?: readonly string[]): Promise<Task[]> {
+  const folder = findFolder(project, "tasks");
+  if (!patterns) return distinctTasks(await tasksAt(folder));
+
+  let own: Map<string, Task> | undefined;
+  const found: Task[][] = [];
+  // A comma separates ids, but may also be part of a path.
+  for (const pattern of patterns.flatMap((list) =>
+    pathsMatching(project, list).length > 0 ? list : splitList(list),
+  )) {
+    const paths = pathsMatching(project, pattern);
+    for (const path of paths) found.push(await tasksAt(path));
+    if (paths.length > 0) continue;
+    if (!isFolder(folder) || /^[./]/.test(pattern)) {
+      throw new InputError(`--tasks: there is no file or folder at ${pattern}. Check the path.`);
+    }
+    own ??= new Map(distinctTasks(await tasksAt(folder)).map((task) => [task.id, task]));
+    found.push(pick("--tasks", [pattern], own));
+  }
+  return distinctTasks(found.flat());
+}
+
+/** A glob is over paths only if it has a slash; otherwise it is over ids. */
+function pathsMatching(project: string, pattern: string): string[] {
+  const path = isAbsolute(pattern) ? pattern : join(project, pattern);
+  if (existsSync(path)) return [path];
+  return pattern.includes("/") ? globSync(path).sort() : [];
+}
+
+async function tasksAt(path: string): Promise<Task[]> {
+  const tasks = await findTasks(path);
+  if (tasks.length > 0) return tasks;
+  throw new InputError(`${resolve(path)}: holds no task. Add <id>/task.yaml there, or point --tasks elsewhere.`);
+}
+
+function harnessSources(folder: string): Map<string, string> {
+  const names = isFolder(folder) ? readdirSync(folder).filter((name) => !name.startsWith(".")) : [];
+  const sources = new Map<string, string>();
+  for (const name of names.sort()) {
+    const source = findYaml(join(folder, name), "harness");
+    if (source) sources.set(name, source);
+  }
+  return sources;
+}
+
+function pick<Item>(flag: string, patterns: readonly string[], items: ReadonlyMap<string, Item>): Item[] {
+  const names = new Set(patterns.flatMap((pattern) => matchNames(flag, pattern, [...items.keys()])));
+  return [...names].flatMap((name) => items.get(name) ?? []);
+}

@@ -1,0 +1,38 @@
+import { digestOfFiles } from "../catalog/files.ts";
+import { needsJudge } from "../catalog/grading.ts";
+import type { Harness } from "../catalog/harness.ts";
+import type { Model } from "../catalog/model.ts";
+import type { Task } from "../catalog/task.ts";
+import { digestOf } from "../digest.ts";
+
+// Each digest leaves out what cannot change a score and takes in all the rest, so a new field counts by default.
+
+export function modelDigest(model: Model): string {
+  const unscored = new Set(["name", "default", "tags", "price", "api_key_env", "concurrency", "retries", "rate_limit"]);
+  return digestOf(Object.fromEntries(Object.entries(model).filter(([key]) => !unscored.has(key))));
+}
+
+export function harnessDigest(harness: Harness): string {
+  const { name, source, description, default: _, tags, files, locks, ...behaviour } = harness;
+  return digestOf({ ...behaviour, files: digestOfFiles(files), locks: digestOfFiles(locks) });
+}
+
+/** Of what the agent meets. Grading has a digest of its own, because it can be redone without the agent. */
+export function taskDigest(task: Task): string {
+  const { id, source, tags, grading, files, solution, environment, ...behaviour } = task;
+  const { image } = environment;
+  return digestOf({
+    ...behaviour,
+    environment: { ...environment, image: image && "context" in image ? digestOfFiles(image.context) : image },
+    files: digestOfFiles(files),
+    solution: digestOfFiles(solution),
+  });
+}
+
+export function gradingDigest({ grading }: Task, judges: readonly Model[]): string {
+  return digestOf({
+    ...grading,
+    files: digestOfFiles(grading.files),
+    judges: needsJudge(grading) ? judges.map(modelDigest) : [],
+  });
+}

@@ -1,0 +1,74 @@
+import type { Harness } from "../catalog/harness.ts";
+import type { Model } from "../catalog/model.ts";
+import type { Catalog } from "../catalog/project.ts";
+import type { Task } from "../catalog/task.ts";
+import { digestOf, digestOfBytes } from "../digest.ts";
+import { InputError } from "../errors.ts";
+import { gradingDigest, harnessDigest, modelDigest, taskDigest } from "./fingerprint.ts";
+
+const MAX_UNITS = 2_000_000;
+
+type Fingerprinted<Definition> = Definition & { digest: string };
+
+export type PlannedModel = Fingerprinted<Model>;
+export type PlannedHarness = Fingerprinted<Harness>;
+export type PlannedTask = Fingerprinted<Task> & { gradingDigest: string };
+
+export interface Unit {
+  id: string;
+  model: PlannedModel;
+  harness: PlannedHarness;
+  task: PlannedTask;
+  repeat: number;
+}
+
+export interface Plan extends Catalog {
+  models: PlannedModel[];
+  harnesses: PlannedHarness[];
+  tasks: PlannedTask[];
+  units: Unit[];
+}
+
+/** Task by task across all pairs, so that a half-finished run is already a fair comparison. */
+export function makePlan(catalog: Catalog, repeats = 1): Plan {
+  const count = catalog.models.length * catalog.harnesses.length * catalog.tasks.length * repeats;
+  if (count > MAX_UNITS)
+    throw new InputError(`That is ${count} units, and one run holds at most ${MAX_UNITS}. Split it with filters.`);
+
+  const models = catalog.models.map((model) => ({ ...model, digest: modelDigest(model) }));
+  const harnesses = catalog.harnesses.map((harness) => ({ ...harness, digest: harnessDigest(harness) }));
+  const tasks = catalog.tasks.map((task) => ({
+    ...task,
+    digest: taskDigest(task),
+    gradingDigest: gradingDigest(task, catalog.judges),
+  }));
+  const units: Unit[] = [];
+  for (const task of tasks) {
+    for (let repeat = 1; repeat <= repeats; repeat++) {
+      for (const harness of harnesses) {
+        for (const model of models) {
+          units.push({ id: unitId(model.name, harness.name, task.id, repeat), model, harness, task, repeat });
+        }
+      }
+    }
+  }
+  return { ...catalog, models, harnesses, tasks, units };
+}
+
+export function unitId(model: string, harness: string, task: string, repeat: number): string {
+  return digestOfBytes(JSON.stringify([model, harness, task, repeat]));
+}
+
+export function pairOf({ model, harness }: Unit): string {
+  return `${model.name} × ${harness.name}`;
+}
+
+/** The same matrix always gets the same name, so repeating a command resumes it and never pays twice. */
+export function defaultRunName({ models, harnesses, tasks }: Plan): string {
+  const axes = [
+    models.map(({ name, digest }) => `${name} ${digest}`),
+    harnesses.map(({ name, digest }) => `${name} ${digest}`),
+    tasks.map(({ id, digest }) => `${id} ${digest}`),
+  ];
+  return `run-${digestOf(axes.map((entries) => entries.sort())).slice(0, 8)}`;
+}
