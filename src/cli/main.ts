@@ -1,4 +1,29 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { CommanderError } from "commander";
+import { InputError } from "../errors.ts";
+import { EXIT } from "./exit-codes.ts";
+import { program } from "./program.ts";
+import { printable } from "./terminal.ts";
 
-await new Command("matrix").parseAsync();
+// A reader that has seen enough, such as `head`, is no failure.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+// Work that was abandoned on Ctrl-C, such as an image build, must not keep the process alive.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  const isSystemError = error instanceof Error && "syscall" in error;
+  if (error instanceof InputError || isSystemError) console.error(`error: ${printable(error.message)}`);
+  else console.error(error);
+  return error instanceof InputError ? EXIT.badInput : EXIT.unfinished;
+}

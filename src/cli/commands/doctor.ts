@@ -1,0 +1,68 @@
+import { statfsSync } from "node:fs";
+import { apiKeyOf } from "../../catalog/model.ts";
+import { loadCatalog, loadModels } from "../../catalog/project.ts";
+import { InputError } from "../../errors.ts";
+import { makePlan } from "../../plan/plan.ts";
+import { preflight } from "../../run/preflight.ts";
+import { connectToDocker } from "../../sandbox/docker/engine.ts";
+import { EXIT } from "../exit-codes.ts";
+import { countOf, printable } from "../terminal.ts";
+
+const MIN_FREE_GB = 2;
+
+/** Each says what it found, or throws what is missing and what to do about it. */
+const CHECKUPS: Record<string, () => Promise<string> | string> = {
+  "Node.js": () => process.version,
+
+  async Docker() {
+    const { description, address } = await connectToDocker();
+    return `${description} at ${address}`;
+  },
+
+  async Limits() {
+    const { MemoryLimit, CpuCfsQuota, PidsLimit } = await (await connectToDocker()).docker.info();
+    if (MemoryLimit && CpuCfsQuota && PidsLimit) return "the engine can limit memory, CPU and processes";
+    throw new InputError(
+      "The engine cannot limit memory, CPU and processes. If it is rootless, delegate cgroup v2 to your user.",
+    );
+  },
+
+  Disk() {
+    const { bavail, bsize } = statfsSync(".");
+    const freeGb = (bavail * bsize) / 2 ** 30;
+    if (freeGb >= MIN_FREE_GB) return `${freeGb.toFixed(0)} GB free for results`;
+    throw new InputError(`Only ${freeGb.toFixed(1)} GB is free for results. Free at least ${MIN_FREE_GB} GB.`);
+  },
+
+  async Project() {
+    const plan = makePlan(await loadCatalog(".", {}));
+    preflight(plan, plan.units, { needsPrices: false });
+    const { models, harnesses, tasks } = plan;
+    return `${countOf(models.length, "model")}, ${countOf(harnesses.length, "harness")} and ${countOf(tasks.length, "task")} run by default`;
+  },
+
+  Keys() {
+    const keyed = loadModels(".", ["*"]).models.flatMap((model) =>
+      model.api !== "scripted" && model.api_key_env ? model : [],
+    );
+    const unset = new Set(keyed.filter((model) => !apiKeyOf(model)).map((model) => model.api_key_env));
+    return unset.size === 0
+      ? "every model has its key"
+      : `not set, and needed only by models that run: ${[...unset].join(", ")}`;
+  },
+};
+
+export default async function doctor(): Promise<number> {
+  const problems = new Set<string>();
+  for (const [name, checkup] of Object.entries(CHECKUPS)) {
+    try {
+      console.log(`ok       ${name}: ${printable(await checkup())}`);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (!problems.has(error.message))
+        console.log(`missing  ${name}: ${printable(error.message).replaceAll("\n", "\n         ")}`);
+      problems.add(error.message);
+    }
+  }
+  return problems.size === 0 ? EXIT.ok : EXIT.badInput;
+}

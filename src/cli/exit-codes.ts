@@ -1,0 +1,9 @@
+export const EXIT = {
+  ok: 0,
+  gateFailed: 1,
+  badInput: 2,
+  /** Units are left in error or pending. */
+  unfinished: 3,
+  safetyFailed: 4,
+  interrupted: 130,
+} as const;

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { stringify } from "yaml";
+import { assetPath } from "../../src/assets.ts";
+
+/** Text and bytes are written as they are, and anything else as YAML. */
+export type Files = Record<string, string | Uint8Array | object>;
+
+export type Row = Record<string, unknown>;
+
+export const SCRIPTED_MODELS = { models: { careful: { api: "scripted" } } };
+
+/** A project folder of a test's own, driven through the compiled CLI. It is removed when the test file ends. */
+export class Project {
+  readonly path = mkdtempSync(join(tmpdir(), "matrix-test-"));
+  /** Added to the environment of every command. */
+  env: Record<string, string> = {};
+
+  constructor(files: Files = {}) {
+    process.once("exit", () => rmSync(this.path, { recursive: true, force: true }));
+    this.write({ "models.yaml": SCRIPTED_MODELS, ...files });
+  }
+
+  write(files: Files): void {
+    for (const [name, content] of Object.entries(files)) {
+      const path = join(this.path, name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, typeof content === "string" || content instanceof Uint8Array ? content : stringify(content));
+    }
+  }
+
+  /** Resolves whatever the exit code. */
+  matrix(...args: string[]) {
+    return execa(process.execPath, [assetPath("dist", "matrix.js"), ...args], {
+      cwd: this.path,
+      env: this.env,
+      reject: false,
+    });
+  }
+
+  /** Runs a command that must end with `exitCode`. */
+  async expect(exitCode: number, ...args: string[]) {
+    const result = await this.matrix(...args);
+    assert.equal(result.exitCode, exitCode, `matrix ${args.join(" ")}\n${result.stdout}\n${result.stderr}`);
+    return result;
+  }
+
+  async sql(query: string): Promise<Row[]> {
+    return JSON.parse((await this.expect(0, "sql", query, "--format", "json")).stdout);
+  }
+}
