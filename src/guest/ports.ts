@@ -1,6 +1,6 @@
 import { on, once } from "node:events";
 import type { ServerHttp2Stream } from "node:http2";
-import { createConnection, createServer, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 
 const HOST = "127.0.0.1";
 
@@ -16,12 +16,6 @@ export async function accept(port: number): Promise<Socket> {
   const arrival = await arrivals.get(port)?.next();
   if (!arrival) throw new Error(`nothing listens on port ${port}`);
   return arrival.value[0];
-}
-
-export async function connect(port: number): Promise<Socket> {
-  const socket = createConnection({ host: HOST, port, allowHalfOpen: true, noDelay: true });
-  await once(socket, "connect");
-  return socket;
 }
 
 /** Carries bytes both ways. Each direction ends by itself, and a failure on one side closes the other. */

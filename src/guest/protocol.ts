@@ -37,7 +37,6 @@ export interface Operations {
   listen: { port: number };
   /** Answered when a connection arrives, whose bytes the stream then carries. */
   accept: { port: number };
-  connect: { port: number };
 }
 
 /** Holds the arguments, as JSON in base64, which leaves the body free for a byte stream. */

@@ -2,7 +2,7 @@ import { constants, performServerHandshake, type ServerHttp2Stream } from "node:
 import type { Duplex } from "node:stream";
 import { killProcesses, runCommand } from "./commands.ts";
 import { readStart, sendArchive, unpack } from "./files.ts";
-import { accept, connect, listen, splice } from "./ports.ts";
+import { accept, listen, splice } from "./ports.ts";
 import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "./protocol.ts";
 
 type Handlers = { [Name in keyof Operations]: (args: Operations[Name], stream: ServerHttp2Stream) => Promise<void> };
@@ -35,9 +35,6 @@ const handlers: Handlers = {
   },
   async accept({ port }, stream) {
     splice(await accept(port), stream);
-  },
-  async connect({ port }, stream) {
-    splice(await connect(port), stream);
   },
 };
 

@@ -95,13 +95,6 @@ export class GuestSandbox implements Sandbox {
     awaitConnection();
   }
 
-  connect(port: number): Duplex {
-    const stream = this.#channel.open("connect", { port });
-    return stream.once("response", (headers) => {
-      if (headers[":status"] !== 200) stream.destroy(new UnitError("sandbox", `nothing listens on port ${port}`));
-    });
-  }
-
   [Symbol.asyncDispose](): Promise<void> {
     return this.#close();
   }

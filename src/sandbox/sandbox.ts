@@ -56,6 +56,4 @@ export interface Sandbox extends AsyncDisposable {
   restore(folder: string, archive: Readable): Promise<void>;
   /** Listens on the sandbox's loopback and hands each connection to the host. */
   listen(port: number, onConnection: (connection: Duplex) => void): Promise<void>;
-  /** Connects to a port on the sandbox's loopback. */
-  connect(port: number): Duplex;
 }
