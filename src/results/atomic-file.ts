@@ -18,7 +18,7 @@ export function writeJson(path: string, data: unknown): Promise<void> {
 }
 
 /** DuckDB refuses a whole file over one lone surrogate, which an agent can easily produce. */
-function toJson(data: unknown): string {
+export function toJson(data: unknown): string {
   return JSON.stringify(data).replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (match) =>
     match === "\\\\" ? match : "\ufffd",
   );

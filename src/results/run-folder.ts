@@ -13,6 +13,12 @@ export interface LatestRecords {
   grade: number;
 }
 
+/** What a record's file name says. `grade` is 0 for the attempt itself. */
+export interface RecordName extends LatestRecords {
+  file: string;
+  unit: string;
+}
+
 export interface EvidencePaths {
   workspace: string;
   trajectory: string;
@@ -56,13 +62,18 @@ export class RunFolder {
     await writeJson(this.planPath, plan);
   }
 
+  listRecords(): RecordName[] {
+    return (existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : []).flatMap((file) => {
+      const { unit, attempt, grade = 0 } = RECORD_NAME.exec(file)?.groups ?? {};
+      return unit ? { file, unit, attempt: Number(attempt), grade: Number(grade) } : [];
+    });
+  }
+
   /** By unit, from file names alone. */
   latestRecords(): Map<string, LatestRecords> {
     const latest = new Map<string, LatestRecords>();
-    for (const name of existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : []) {
-      const { unit, ...numbers } = RECORD_NAME.exec(name)?.groups ?? {};
-      if (!unit) continue;
-      const found = { attempt: Number(numbers.attempt), grade: Number(numbers.grade ?? 0) };
+    for (const { unit, attempt, grade } of this.listRecords()) {
+      const found = { attempt, grade };
       const known = latest.get(unit);
       if (!known || (found.attempt - known.attempt || found.grade - known.grade) > 0) latest.set(unit, found);
     }

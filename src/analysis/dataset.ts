@@ -1,0 +1,131 @@
+import type { Tags } from "../catalog/fields.ts";
+
+export const KINDS = ["model", "harness", "task"] as const;
+export type Kind = (typeof KINDS)[number];
+export type Status = "scored" | "error" | "pending";
+
+/** A model, harness or task as one run knew it. */
+export interface Entry {
+  name: string;
+  digest: string;
+  tags: Tags;
+  scripted?: boolean;
+}
+
+export interface Outcome {
+  status: Status;
+  cause: string | null;
+}
+
+/** Every planned unit of some runs, by column, so that a million of them are quick to load and to group. */
+export interface Dataset {
+  /** Oldest first. */
+  runs: string[];
+  entries: Record<Kind, (Entry & { run: string })[]>;
+  outcomes: Outcome[];
+  /** For each unit, its repeat and its places in `entries` and `outcomes`. */
+  keys: Record<Kind | "outcome" | "repeat", Int32Array>;
+  /** For each unit, `score` and whatever else was loaded. NaN where unknown, and for a unit that is not scored. */
+  values: Record<string, Float64Array>;
+}
+
+/** Positions in a dataset's columns. */
+export type Units = readonly number[];
+
+/** One run as plain JSON, for a baseline's file or a browser. */
+export interface RunResults {
+  run: string;
+  entries: Record<Kind, Entry[]>;
+  units: UnitRow[];
+}
+
+export interface UnitRow extends Record<Kind, string>, Outcome {
+  repeat: number;
+  values: Record<string, number>;
+}
+
+export function byKind<Value>(valueFor: (kind: Kind) => Value): Record<Kind, Value> {
+  return { model: valueFor("model"), harness: valueFor("harness"), task: valueFor("task") };
+}
+
+export function at<Item>(items: ArrayLike<Item>, index: number): Item {
+  const item = items[index];
+  if (item === undefined) throw new RangeError(`Nothing is at position ${index} of ${items.length}.`);
+  return item;
+}
+
+export function allUnits(dataset: Dataset): Units {
+  const units: number[] = new Array(dataset.keys.task.length);
+  for (let unit = 0; unit < units.length; unit++) units[unit] = unit;
+  return units;
+}
+
+export function entryOf(dataset: Dataset, kind: Kind, unit: number) {
+  return at(dataset.entries[kind], at(dataset.keys[kind], unit));
+}
+
+export function columnOf(dataset: Dataset, name: string): Float64Array {
+  return dataset.values[name] ?? new Float64Array(dataset.keys.task.length).fill(Number.NaN);
+}
+
+const nameIdCache = new WeakMap<Int32Array, Int32Array>();
+
+/** For each unit, a number for the name of its model, harness or task that is the same in every run. */
+export function nameIds(dataset: Dataset, kind: Kind): Int32Array {
+  const keys = dataset.keys[kind];
+  if (dataset.runs.length === 1) return keys;
+  let ids = nameIdCache.get(keys);
+  if (!ids) {
+    const byName = new Map(dataset.entries[kind].map(({ name }, index) => [name, index]));
+    const byEntry = dataset.entries[kind].map(({ name }) => byName.get(name) ?? 0);
+    ids = keys.map((key) => byEntry[key] ?? 0);
+    nameIdCache.set(keys, ids);
+  }
+  return ids;
+}
+
+/** `runs` are given oldest first. */
+export function datasetOf(runs: readonly RunResults[]): Dataset {
+  const entries = byKind((kind) => runs.flatMap(({ run, entries }) => entries[kind].map((one) => ({ ...one, run }))));
+  const rows = runs.flatMap(({ run, units }) => units.map((unit) => ({ run, unit })));
+  const outcomeKey = ({ status, cause }: Outcome) => `${status} ${cause}`;
+  const outcomes = new Map(
+    rows.map(({ unit: { status, cause } }) => [outcomeKey({ status, cause }), { status, cause }]),
+  );
+  const outcomeKeys = [...outcomes.keys()];
+  const columns = new Set(["score", ...rows.flatMap(({ unit }) => Object.keys(unit.values))]);
+  return {
+    runs: runs.map(({ run }) => run),
+    entries,
+    outcomes: [...outcomes.values()],
+    keys: {
+      ...byKind((kind) => {
+        const places = new Map(entries[kind].map(({ run, name }, index) => [`${run}\n${name}`, index]));
+        return Int32Array.from(rows.map(({ run, unit }) => places.get(`${run}\n${unit[kind]}`) ?? -1));
+      }),
+      outcome: Int32Array.from(rows.map(({ unit }) => outcomeKeys.indexOf(outcomeKey(unit)))),
+      repeat: Int32Array.from(rows.map(({ unit }) => unit.repeat)),
+    },
+    values: Object.fromEntries(
+      [...columns].map((name) => [name, Float64Array.from(rows.map(({ unit }) => unit.values[name] ?? Number.NaN))]),
+    ),
+  };
+}
+
+/** The inverse of `datasetOf`. */
+export function runResultsOf(dataset: Dataset, run: string): RunResults {
+  const columns = Object.entries(dataset.values);
+  const units = allUnits(dataset).filter((unit) => entryOf(dataset, "task", unit).run === run);
+  return {
+    run,
+    entries: byKind((kind) => dataset.entries[kind].flatMap(({ run: its, ...entry }) => (its === run ? entry : []))),
+    units: units.map((unit) => ({
+      ...byKind((kind) => entryOf(dataset, kind, unit).name),
+      repeat: at(dataset.keys.repeat, unit),
+      ...at(dataset.outcomes, at(dataset.keys.outcome, unit)),
+      values: Object.fromEntries(
+        columns.map(([name, column]) => [name, at(column, unit)]).filter(([, value]) => !Number.isNaN(value)),
+      ),
+    })),
+  };
+}

@@ -1,0 +1,123 @@
+import { didYouMean } from "../catalog/suggest.ts";
+import { InputError } from "../errors.ts";
+import { at, type Dataset, KINDS, type Kind, type Units } from "./dataset.ts";
+
+/** Null stands for a tag that is not set. */
+export type Value = string | number | null;
+
+export interface Dimension {
+  name: string;
+  /** What it describes. */
+  of: Kind | "run" | "repeat" | "outcome";
+  isTag: boolean;
+  /** A unit's values are `valuesByKey[keys[unit]]`. A tag may have several. */
+  keys: Int32Array;
+  valuesByKey: Value[][];
+}
+
+export interface Group {
+  values: Value[];
+  units: number[];
+}
+
+const TOP_LEVEL = ":top";
+const BUILT_IN = ["run", ...KINDS, "repeat", "status", "cause"];
+
+/** Every tag, by its key alone unless that would be ambiguous. */
+export function tagNames(dataset: Dataset, kinds: readonly Kind[] = KINDS): string[] {
+  const tags = tagsIn(dataset);
+  const isTaken = (key: string) => BUILT_IN.includes(key) || tags.filter((tag) => tag.key === key).length > 1;
+  return tags
+    .filter(({ kind }) => kinds.includes(kind))
+    .map(({ kind, key }) => (isTaken(key) ? `${kind}.${key}` : key));
+}
+
+export function dimensionOf(dataset: Dataset, typed: string): Dimension {
+  const builtIn = matching(typed, BUILT_IN)[0];
+  if (builtIn) return builtInDimension(dataset, builtIn);
+
+  const topLevel = typed.endsWith(TOP_LEVEL);
+  const wanted = topLevel ? typed.slice(0, -TOP_LEVEL.length) : typed;
+  const tags = tagsIn(dataset);
+  const spellings = matching(wanted, [...tags.map(({ key }) => key), ...tags.map(qualified)]);
+  const [tag, ...others] = tags.filter((tag) => spellings.includes(tag.key) || spellings.includes(qualified(tag)));
+  if (!tag) {
+    throw new InputError(`"${wanted}" is not a dimension. ${didYouMean(wanted, [...BUILT_IN, ...tagNames(dataset)])}`);
+  }
+  if (others.length > 0) {
+    throw new InputError(`The tag "${wanted}" is ambiguous. Write ${[tag, ...others].map(qualified).join(" or ")}.`);
+  }
+  const valuesByKey = dataset.entries[tag.kind].map(({ tags }): Value[] => {
+    const values = (Object.hasOwn(tags, tag.key) && tags[tag.key]) || [];
+    if (values.length === 0) return [null];
+    return topLevel ? [...new Set(values.map((value) => value.split("/")[0] ?? value))] : values;
+  });
+  return { name: typed, of: tag.kind, isTag: true, keys: dataset.keys[tag.kind], valuesByKey };
+}
+
+/** The exact spelling if it is known, or else those that differ only in case. */
+export function matching(typed: string, known: readonly string[]): string[] {
+  return known.includes(typed) ? [typed] : known.filter((name) => name.toLowerCase() === typed.toLowerCase());
+}
+
+/** A unit with several values of a tag is in the group of each. */
+export function groupUnits(units: Units, dimensions: readonly Dimension[]): Group[] {
+  let groups: Group[] = [{ values: [], units: [...units] }];
+  for (const { keys, valuesByKey } of dimensions) {
+    const distinct = [...new Set(valuesByKey.flat())].sort(compareValues);
+    const ids = new Map(distinct.map((value, id) => [value, id]));
+    const idsByKey = valuesByKey.map((values) => values.map((value) => ids.get(value) ?? 0));
+    groups = groups.flatMap((group) => {
+      const parts = new Map<number, number[]>();
+      for (const unit of group.units) {
+        for (const id of idsByKey[keys[unit] ?? 0] ?? []) parts.get(id)?.push(unit) ?? parts.set(id, [unit]);
+      }
+      return [...parts]
+        .sort(([a], [b]) => a - b)
+        .map(([id, units]) => ({ values: [...group.values, at(distinct, id)], units }));
+    });
+  }
+  return groups;
+}
+
+export function groupBy(dataset: Dataset, units: Units, names: readonly string[]): Group[] {
+  return groupUnits(
+    units,
+    names.map((name) => dimensionOf(dataset, name)),
+  );
+}
+
+/** Tags that are not set come last. */
+export function compareValues(a: Value, b: Value): number {
+  if (a === b) return 0;
+  return a === null || (b !== null && a > b) ? 1 : -1;
+}
+
+function builtInDimension({ entries, keys, outcomes }: Dataset, name: string): Dimension {
+  const single = (of: Dimension["of"], keys: Int32Array, values: Value[]) => ({
+    name,
+    of,
+    isTag: false,
+    keys,
+    valuesByKey: values.map((value) => [value]),
+  });
+  const pick = <Item>(items: Item[], field: keyof Item) => items.map((item) => item[field] as Value);
+  if (name === "run") return single(name, keys.model, pick(entries.model, "run"));
+  if (name === "status" || name === "cause") return single("outcome", keys.outcome, pick(outcomes, name));
+  if (name === "repeat") {
+    const highest = keys.repeat.reduce((a, b) => Math.max(a, b), 0);
+    return single(name, keys.repeat, [null, ...Array.from({ length: highest }, (_, index) => index + 1)]);
+  }
+  const kind = name as Kind;
+  return single(kind, keys[kind], pick(entries[kind], "name"));
+}
+
+function tagsIn({ entries }: Dataset) {
+  return KINDS.flatMap((kind) =>
+    [...new Set(entries[kind].flatMap(({ tags }) => Object.keys(tags)))].sort().map((key) => ({ kind, key })),
+  );
+}
+
+function qualified({ kind, key }: { kind: Kind; key: string }): string {
+  return `${kind}.${key}`;
+}

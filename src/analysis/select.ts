@@ -1,0 +1,108 @@
+import { didYouMean } from "../catalog/suggest.ts";
+import { InputError } from "../errors.ts";
+import { allUnits, columnOf, type Dataset, KINDS, nameIds, type Units } from "./dataset.ts";
+import { type Dimension, dimensionOf, groupBy, groupUnits, matching } from "./dimensions.ts";
+
+/** Keeps the units that have any of these values or, with `exclude`, none of them. */
+export interface Filter {
+  dimension: string;
+  values: string[];
+  exclude?: boolean;
+}
+
+/** `KEY=VALUE` or `KEY!=VALUE`. */
+export function parseFilter(text: string): Filter {
+  const { key, not, value } = /^(?<key>[^=]*?)(?<not>!)?=(?<value>.*)$/s.exec(text)?.groups ?? {};
+  if (!key?.trim() || !value?.trim()) {
+    throw new InputError(`--where ${text}: expected KEY=VALUE, KEY=A,B or KEY!=VALUE, such as complexity=L3.`);
+  }
+  return { dimension: key.trim(), values: [value.trim()], exclude: Boolean(not) };
+}
+
+/**
+ * The units that pass every filter. Unless `run` is among the filters or the dimensions in `by`, each model, harness
+ * and task comes from a single run, so that nothing counts twice.
+ */
+export function selectUnits(dataset: Dataset, where: readonly Filter[] = [], by: readonly string[] = []): Units {
+  const ofRun = (name: string) => dimensionOf(dataset, name).of === "run";
+  const namesRuns = by.some(ofRun) || where.some((filter) => !filter.exclude && ofRun(filter.dimension));
+  const runFilters = where.filter((filter) => ofRun(filter.dimension));
+  const units = filterUnits(dataset, allUnits(dataset), runFilters);
+  const otherFilters = where.filter((filter) => !runFilters.includes(filter));
+  return filterUnits(dataset, namesRuns ? units : newestUnits(dataset, units), otherFilters);
+}
+
+export function filterUnits(dataset: Dataset, units: Units, where: readonly Filter[]): Units {
+  return where.reduce((kept, filter) => {
+    const dimension = dimensionOf(dataset, filter.dimension);
+    const wanted = wantedValues(dimension, filter);
+    const passes = dimension.valuesByKey.map(
+      (values) => values.some((value) => value !== null && wanted.has(String(value))) !== Boolean(filter.exclude),
+    );
+    return kept.filter((unit) => passes[dimension.keys[unit] ?? 0]);
+  }, units);
+}
+
+/** Only the tasks that every group has scored in full. */
+export function onSameTasks(dataset: Dataset, units: Units, dimensions: readonly Dimension[]): Units {
+  const tasks = nameIds(dataset, "task");
+  const scores = columnOf(dataset, "score");
+  const groups = groupUnits(units, dimensions);
+  const groupsWithTask = new Int32Array(dataset.entries.task.length);
+  for (const group of groups) {
+    for (const task of new Set(group.units.map((unit) => tasks[unit] ?? 0))) {
+      groupsWithTask[task] = (groupsWithTask[task] ?? 0) + 1;
+    }
+  }
+  for (const unit of units) if (Number.isNaN(scores[unit])) groupsWithTask[tasks[unit] ?? 0] = 0;
+  return units.filter((unit) => groupsWithTask[tasks[unit] ?? 0] === groups.length);
+}
+
+/** The runs that these units come from, and the names that those runs defined in different ways. */
+export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; redefined: string[] } {
+  if (dataset.runs.length === 1) return { runs: dataset.runs, redefined: [] };
+  const runs = new Set<string>();
+  const redefined = KINDS.flatMap((kind) => {
+    const used = new Uint8Array(dataset.entries[kind].length);
+    for (const unit of units) used[dataset.keys[kind][unit] ?? 0] = 1;
+    const entries = dataset.entries[kind].filter((_, key) => used[key]);
+    for (const { run } of entries) runs.add(run);
+    return [...Map.groupBy(entries, ({ name }) => name)]
+      .filter(([, versions]) => new Set(versions.map(({ digest }) => digest)).size > 1)
+      .map(([name]) => `${kind} ${name}`);
+  });
+  return { runs: dataset.runs.filter((run) => runs.has(run)), redefined };
+}
+
+/** From the newest run that scored each model, harness and task, or else the newest that planned them. */
+function newestUnits(dataset: Dataset, units: Units): Units {
+  if (dataset.runs.length === 1) return units;
+  const tasks = nameIds(dataset, "task");
+  const scores = columnOf(dataset, "score");
+  const ages = dataset.entries.model.map(({ run }) => dataset.runs.indexOf(run));
+  const runOf = (unit: number) => ages[dataset.keys.model[unit] ?? 0] ?? 0;
+  return groupBy(dataset, units, ["model", "harness"]).flatMap((pair) => {
+    const claims = new Map<number, number>();
+    for (const unit of pair.units) {
+      const claim = runOf(unit) + (Number.isNaN(scores[unit]) ? 0 : dataset.runs.length);
+      claims.set(tasks[unit] ?? 0, Math.max(claim, claims.get(tasks[unit] ?? 0) ?? 0));
+    }
+    return pair.units.filter((unit) => runOf(unit) === (claims.get(tasks[unit] ?? 0) ?? 0) % dataset.runs.length);
+  });
+}
+
+function wantedValues(dimension: Dimension, filter: Filter): Set<string> {
+  const values = [...new Set(dimension.valuesByKey.flat())].filter((value) => value !== null).map(String);
+  const levelsOf = (value: string) =>
+    dimension.isTag ? value.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/")) : [value];
+  const statuses = dimension.name === "status" ? ["scored", "error", "pending"] : [];
+  const known = [...new Set([...values.flatMap(levelsOf), ...statuses])].sort();
+  const wanted = filter.values
+    .flatMap((text) => (matching(text, known).length > 0 ? text : text.split(",").map((part) => part.trim())))
+    .flatMap((typed) => {
+      const found = matching(typed, known);
+      if (found.length > 0) return found;
+      throw new InputError(`No unit has ${filter.dimension}=${typed}. ${didYouMean(typed, known)}`);
+    });
+  return new Set(values.filter((value) => levelsOf(value).some((level) => wanted.includes(level))));
+}

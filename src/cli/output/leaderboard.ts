@@ -1,0 +1,25 @@
+import { loadDataset } from "../../analysis/load/load-dataset.ts";
+import { slice } from "../../analysis/slice.ts";
+import { formatNumber, SCRIPTED_NOTE } from "./numbers.ts";
+import { type Cells, pivotTable } from "./slice-tables.ts";
+import { renderTable } from "./table.ts";
+
+const scoreCell: Cells = {
+  columns: [""],
+  of: ({ estimates: [score], scored, planned }) => [
+    (formatNumber(score?.value) || "–") + (scored < planned ? ` (${scored}/${planned})` : ""),
+  ],
+};
+
+/** One run's mean scores, model by harness. Ends with a line break. */
+export async function renderLeaderboard(resultsPath: string, run: string): Promise<string> {
+  const scores = slice(await loadDataset(resultsPath, [], [run]), { by: ["model", "harness"] });
+  const notes = [
+    ...(scores.rows.some(({ scored, planned }) => scored < planned)
+      ? ["(scored/planned) marks an incomplete score, which cannot be compared with the others."]
+      : []),
+    ...(scores.rows.some(({ scripted }) => scripted) ? [SCRIPTED_NOTE] : []),
+  ];
+  const table = renderTable(pivotTable(scores, scoreCell, true), "table");
+  return notes.length > 0 ? `${table}\n${notes.join("\n")}\n` : table;
+}

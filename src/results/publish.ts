@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { replaceFile } from "./atomic-file.ts";
+import { RunFolder } from "./run-folder.ts";
+import { currentSnapshot, listChanges, stampOf } from "./run-state.ts";
+import { removeOld, Snapshot } from "./snapshot.ts";
+import { sqlString } from "./sql-text.ts";
+import { Store } from "./store.ts";
+import { TABLE_NAMES } from "./tables/views.ts";
+
+const DATABASE_FILE = "matrix.duckdb";
+
+/** Longer than a tick of the clock that dates files, so that a record which the listing misses changes the stamp. */
+const CLOCK_TICK_MS = 20;
+
+/** Takes a snapshot of every run that changed, and replaces `matrix.duckdb`. Safe beside any other process. */
+export async function publishResults(resultsPath: string): Promise<void> {
+  for (const folder of RunFolder.list(resultsPath)) if (!currentSnapshot(folder)) await takeSnapshot(folder);
+
+  const newestSnapshots = () => RunFolder.list(resultsPath).flatMap((folder) => Snapshot.of(folder) ?? []);
+  const pathsOf = (snapshots: Snapshot[]) => snapshots.map(({ path }) => path).join();
+  let written: Snapshot[] = [];
+  // A run that ends meanwhile may publish first, and must not be overwritten with older results.
+  for (let newest = newestSnapshots(); pathsOf(newest) !== pathsOf(written); newest = newestSnapshots()) {
+    await replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(newest, path));
+    written = newest;
+  }
+  await removeOld(resultsPath, (name) => name.startsWith(`${DATABASE_FILE}.`) && /\.tmp(\.wal)?$/.test(name));
+}
+
+async function takeSnapshot(folder: RunFolder): Promise<void> {
+  const stamp = stampOf(folder);
+  await sleep(CLOCK_TICK_MS);
+  const changes = listChanges(folder);
+  using store = await Store.over([], [changes]);
+  await store.use(TABLE_NAMES);
+  await Snapshot.write(folder, { stamp, covered: changes.covered }, (table, path) =>
+    store.database.run(`COPY ${table} TO ${sqlString(path)} (FORMAT parquet)`),
+  );
+}
+
+async function writeDatabase(snapshots: Snapshot[], path: string): Promise<void> {
+  using store = await Store.over(snapshots, []);
+  await store.use(TABLE_NAMES);
+  await store.database.run(`
+    ATTACH ${sqlString(path)} AS published (TYPE duckdb, STORAGE_VERSION 'v1.0.0');
+    BEGIN;
+    ${TABLE_NAMES.map((table) => `CREATE TABLE published.${table} AS FROM ${table};`).join("\n")}
+    COMMIT;
+    CHECKPOINT published;
+    DETACH published`);
+}

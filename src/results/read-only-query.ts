@@ -1,0 +1,66 @@
+import { resolve } from "node:path";
+import { DuckDBDecimalValue, type DuckDBValueConverter, type Json, JsonDuckDBValueConverter } from "@duckdb/node-api";
+import { InputError, messageOf } from "../errors.ts";
+import type { Database } from "./database.ts";
+import { sqlPath, sqlString } from "./sql-text.ts";
+import { Store } from "./store.ts";
+import { trajectoryTables } from "./tables/trajectory.ts";
+import { TABLE_NAMES } from "./tables/views.ts";
+
+export interface QueryResult {
+  columns: string[];
+  rows: Json[][];
+}
+
+const LISTS_TABLES = /\b(show|pragma|information_schema|pg_catalog|(duckdb|sqlite|pg)_\w+)\b/i;
+const MISSING_TABLE = /Table with name .* does not exist/;
+
+/** Runs a user's query, which can read the results and nothing else, and can change nothing. */
+export async function runReadOnly(resultsPath: string, sql: string): Promise<QueryResult> {
+  const folder = resolve(resultsPath);
+  using store = await Store.open(folder);
+  await requireOneQuery(store.database, sql);
+  // `steps` and `tool_calls` are columns too, so these costly views wait until DuckDB misses them.
+  const named = TABLE_NAMES.filter((table) => !(table in trajectoryTables) && sql.toLowerCase().includes(table));
+  await store.use(LISTS_TABLES.test(sql) ? TABLE_NAMES : named);
+  await store.database.run(`
+    SET allowed_directories = [${sqlString(folder)}, ${sqlPath(folder)}];
+    SET enable_external_access = false;
+    SET lock_configuration = true`);
+  try {
+    return await select(store.database, sql).catch(async (error) => {
+      if (!MISSING_TABLE.test(messageOf(error))) throw error;
+      await store.use(TABLE_NAMES);
+      return select(store.database, sql);
+    });
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const views = MISSING_TABLE.test(messageOf(error)) ? `\nThe views are: ${TABLE_NAMES.join(", ")}.` : "";
+    throw new InputError(`${messageOf(error)}${views}`);
+  }
+}
+
+/** By parsing alone: merely preparing an EXPORT creates its folder. */
+async function requireOneQuery(database: Database, sql: string): Promise<void> {
+  const [[tree] = []] = await (await database.run("SELECT json_serialize_sql($1::VARCHAR)", [sql])).getRows();
+  const parsed: { statements?: unknown[]; error_type?: string; error_message?: string } = JSON.parse(String(tree));
+  if (parsed.error_type === "parser") throw new InputError(`The query is not valid SQL: ${parsed.error_message}`);
+  if (parsed.statements?.length !== 1) {
+    throw new InputError(
+      "The results are read-only. Give exactly one query: SELECT, DESCRIBE, SHOW, SUMMARIZE or PIVOT … IN (…).",
+    );
+  }
+}
+
+async function select(database: Database, sql: string): Promise<QueryResult> {
+  const result = await database.run(sql);
+  return { columns: result.deduplicatedColumnNames(), rows: await result.convertRows(withNumbers) };
+}
+
+/** The library's own converter turns every 64-bit integer, decimal and JSON value into a string. */
+const withNumbers: DuckDBValueConverter<Json> = (value, type, converter) => {
+  if (typeof value === "bigint") return Number(value);
+  if (value instanceof DuckDBDecimalValue) return value.toDouble();
+  if (type.alias === "JSON" && typeof value === "string") return JSON.parse(value);
+  return JsonDuckDBValueConverter(value, type, converter);
+};

@@ -1,0 +1,46 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { RecordName, RunFolder } from "./run-folder.ts";
+import { Snapshot } from "./snapshot.ts";
+
+/** A run with records that its snapshot, if it has one, does not hold. */
+export interface ChangedRun {
+  folder: RunFolder;
+  snapshot: Snapshot | undefined;
+  recent: RecordName[];
+  /** The versions of all its record files. */
+  covered: string[];
+}
+
+/**
+ * Changes whenever the plan is replaced or a record comes or goes, which spares a query from listing every record.
+ * Null on a file system whose clock is too coarse to tell.
+ */
+export function stampOf(folder: RunFolder): string | null {
+  const parts: bigint[] = [];
+  for (const path of [folder.planPath, folder.recordsPath]) {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    if (!stats || stats.ctimeNs % 10_000_000n === 0n) return null;
+    parts.push(stats.ino, stats.mtimeNs, stats.ctimeNs);
+  }
+  return parts.join(" ");
+}
+
+/** Its snapshot, if nothing has happened since. */
+export function currentSnapshot(folder: RunFolder): Snapshot | undefined {
+  const snapshot = Snapshot.of(folder);
+  return snapshot?.stamp && snapshot.stamp === stampOf(folder) ? snapshot : undefined;
+}
+
+export function listChanges(folder: RunFolder): ChangedRun {
+  const snapshot = Snapshot.of(folder);
+  const known = snapshot?.covered() ?? new Set<string>();
+  const records = folder.listRecords();
+  // With its time, because a record that someone deletes comes back under the same name on the next resume.
+  const covered = records.map(({ file }) => `${file} ${statSync(join(folder.recordsPath, file)).mtimeMs}`);
+  const recent = records.filter((_, index) => !known.has(covered[index] ?? ""));
+  const nothingLost = records.length - recent.length === known.size;
+  return nothingLost
+    ? { folder, snapshot, recent, covered }
+    : { folder, snapshot: undefined, recent: records, covered };
+}

@@ -1,0 +1,71 @@
+import type { AttemptRecord, GradeRecord } from "../records.ts";
+import { attemptKeyColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
+
+export const attemptTables = {
+  attempts: defineTable((record: AttemptRecord) => [record], {
+    ...attemptKeyColumns,
+    model: ["VARCHAR", (record) => record.model],
+    harness: ["VARCHAR", (record) => record.harness],
+    task: ["VARCHAR", (record) => record.task],
+    repeat: ["INTEGER", (record) => record.repeat],
+    started_at: ["TIMESTAMP", (record) => record.startedAt],
+    duration_ms: ["BIGINT", (record) => record.durationMs],
+    ...faultColumns,
+    agent_ms: ["BIGINT", ({ agent }) => agent?.durationMs],
+    exit_code: ["INTEGER", ({ agent }) => agent?.exitCode],
+    stop: ["VARCHAR", ({ agent }) => agent?.stop?.cause],
+    stop_message: ["VARCHAR", ({ agent }) => agent?.stop?.message],
+    answer: ["VARCHAR", ({ agent }) => excerpt(agent?.answer)],
+    ...usageColumns(({ traffic }: AttemptRecord) => traffic.usage),
+    requests: ["INTEGER", ({ traffic }) => traffic.requests],
+    replies: ["INTEGER", ({ traffic }) => traffic.replies],
+    steps: ["INTEGER", ({ traffic }) => traffic.steps],
+    tool_calls: ["INTEGER", ({ traffic }) => traffic.toolCalls],
+    tool_errors: ["INTEGER", ({ traffic }) => traffic.toolErrors],
+    provider_retries: ["INTEGER", ({ traffic }) => traffic.retries],
+    waited_ms: ["BIGINT", ({ traffic }) => traffic.waitedMs],
+    dropped: ["VARCHAR[]", ({ traffic }) => traffic.dropped],
+    matrix_version: ["VARCHAR", ({ provenance }) => provenance.matrixVersion],
+    model_digest: ["VARCHAR", ({ provenance }) => provenance.modelDigest],
+    harness_digest: ["VARCHAR", ({ provenance }) => provenance.harnessDigest],
+    task_digest: ["VARCHAR", ({ provenance }) => provenance.taskDigest],
+    image: ["VARCHAR", ({ provenance }) => provenance.image?.name],
+    image_id: ["VARCHAR", ({ provenance }) => provenance.image?.id],
+    platform: ["VARCHAR", ({ provenance }) => provenance.image?.platform],
+    engine: ["VARCHAR", ({ provenance }) => provenance.engine],
+  }),
+};
+
+export const gradeTables = {
+  grades: defineTable((record: GradeRecord) => [record], {
+    ...attemptKeyColumns,
+    grade: ["INTEGER", (record) => record.grade],
+    graded_at: ["TIMESTAMP", (record) => record.gradedAt],
+    duration_ms: ["BIGINT", (record) => record.durationMs],
+    ...faultColumns,
+    score: ["DOUBLE", ({ verdict }) => verdict?.score],
+    safety_violation: ["BOOLEAN", ({ verdict }) => verdict?.safetyViolation],
+    measures: ["JSON", ({ verdict }) => verdict?.measures],
+    judged: ["BOOLEAN", ({ verdict }) => Boolean(verdict?.judgeUsage)],
+    judge_input_tokens: ["BIGINT", ({ verdict }) => verdict?.judgeUsage?.inputTokens],
+    judge_output_tokens: ["BIGINT", ({ verdict }) => verdict?.judgeUsage?.outputTokens],
+    judge_cost_usd: ["DOUBLE", ({ verdict }) => verdict?.judgeUsage?.costUsd],
+    grading_digest: ["VARCHAR", (record) => record.gradingDigest],
+    matrix_version: ["VARCHAR", (record) => record.matrixVersion],
+  }),
+  checks: defineTable(
+    ({ run, unit, attempt, grade, verdict }: GradeRecord) =>
+      (verdict?.marks ?? []).map((mark) => ({ run, unit, attempt, grade, mark })),
+    {
+      ...attemptKeyColumns,
+      grade: ["INTEGER", ({ grade }) => grade],
+      name: ["VARCHAR", ({ mark }) => mark.name],
+      kind: ["VARCHAR", ({ mark }) => mark.kind],
+      category: ["VARCHAR", ({ mark }) => mark.category],
+      weight: ["DOUBLE", ({ mark }) => mark.weight],
+      score: ["DOUBLE", ({ mark }) => mark.score],
+      passed: ["BOOLEAN", ({ mark }) => mark.passed],
+      detail: ["VARCHAR", ({ mark }) => excerpt(mark.detail)],
+    },
+  ),
+};

@@ -1,0 +1,55 @@
+import type { Usage } from "../../gateway/trajectory.ts";
+import type { Fault } from "../records.ts";
+
+type SqlType = "VARCHAR" | "BOOLEAN" | "INTEGER" | "BIGINT" | "DOUBLE" | "TIMESTAMP" | "JSON" | "VARCHAR[]";
+
+export type Columns<Item> = Record<string, readonly [type: SqlType, read: (item: Item) => unknown]>;
+
+/** How one kind of file becomes rows. */
+export interface Table<Source> {
+  types: Record<string, SqlType>;
+  rowsOf(source: Source): Record<string, unknown>[];
+}
+
+export function defineTable<Source, Item>(itemsOf: (source: Source) => Item[], columns: Columns<Item>): Table<Source> {
+  const entries = Object.entries(columns);
+  return {
+    types: Object.fromEntries(entries.map(([name, [type]]) => [name, type])),
+    rowsOf: (source) =>
+      itemsOf(source).map((item) => {
+        const row: Record<string, unknown> = {};
+        for (const [name, [, read]] of entries) row[name] = read(item);
+        return row;
+      }),
+  };
+}
+
+export const attemptKeyColumns: Columns<{ run: string; unit: string; attempt: number }> = {
+  run: ["VARCHAR", (item) => item.run],
+  unit: ["VARCHAR", (item) => item.unit],
+  attempt: ["INTEGER", (item) => item.attempt],
+};
+
+export const faultColumns: Columns<{ fault: Fault | null }> = {
+  fault: ["VARCHAR", (item) => item.fault?.cause],
+  fault_message: ["VARCHAR", (item) => item.fault?.message],
+};
+
+export function usageColumns<Item>(usageOf: (item: Item) => Usage): Columns<Item> {
+  return {
+    input_tokens: ["BIGINT", (item) => usageOf(item).inputTokens],
+    cache_read_tokens: ["BIGINT", (item) => usageOf(item).cacheReadTokens],
+    cache_write_tokens: ["BIGINT", (item) => usageOf(item).cacheWriteTokens],
+    output_tokens: ["BIGINT", (item) => usageOf(item).outputTokens],
+    reasoning_tokens: ["BIGINT", (item) => usageOf(item).reasoningTokens],
+    cost_usd: ["DOUBLE", (item) => usageOf(item).costUsd],
+  };
+}
+
+const MAX_TEXT_LENGTH = 2000;
+
+/** The store is rewritten after every run, so it keeps the start of a long text. The evidence keeps all of it. */
+export function excerpt(text: string | null | undefined): string | null | undefined {
+  if (!text || text.length <= MAX_TEXT_LENGTH) return text;
+  return `${text.slice(0, MAX_TEXT_LENGTH)}… [${text.length - MAX_TEXT_LENGTH} more characters]`;
+}

@@ -1,0 +1,64 @@
+import { planTables } from "./plan.ts";
+import { attemptTables, gradeTables } from "./records.ts";
+import { trajectoryTables } from "./trajectory.ts";
+
+/** The rows of runs that changed since their snapshot, as they sit in the schema `recent`. */
+export const TABLES = { ...planTables, ...attemptTables, ...gradeTables, ...trajectoryTables };
+
+export type TableName = keyof typeof TABLES;
+
+export const TABLE_NAMES = Object.keys(TABLES) as TableName[];
+
+/** Unknown if any part is. An attempt that got no reply cost nothing. */
+const totalOf = (column: string, when: string) =>
+  `CASE WHEN count(*) FILTER (${when} AND ${column} IS NULL) = 0 THEN coalesce(sum(${column}) FILTER (${when}), 0) END`;
+
+const UNITS = `
+  WITH numbered AS (
+    SELECT run, unit, attempt, replies, cost_usd, attempt < max(attempt) OVER (PARTITION BY run, unit) AS abandoned
+    FROM recent.attempts
+  ), tried AS (
+    SELECT run, unit, max(attempt) AS attempt, ${totalOf("cost_usd", "abandoned AND replies > 0")} AS abandoned_cost_usd
+    FROM numbered GROUP BY run, unit
+  ), graded AS (
+    SELECT run, unit, attempt, max(grade) AS grade FROM recent.grades GROUP BY run, unit, attempt
+  ), judging AS (
+    SELECT run, unit, ${totalOf("judge_cost_usd", "judged")} AS judge_cost_usd FROM recent.grades GROUP BY run, unit
+  )
+  SELECT
+    run, p.model, p.harness, p.task, p.repeat,
+    CASE WHEN coalesce(a.fault, g.fault) IS NOT NULL THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
+      AS status,
+    coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
+    coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
+    g.score, g.score > 1 - 1e-9 AS passed, g.safety_violation, g.measures,
+    a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
+    a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
+    a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls, a.tool_errors, a.provider_retries,
+    a.started_at, m.scripted, unit, tried.attempt, g.grade
+  FROM recent.units p
+  LEFT JOIN recent.models m USING (run, model)
+  LEFT JOIN tried USING (run, unit)
+  LEFT JOIN judging USING (run, unit)
+  LEFT JOIN recent.attempts a USING (run, unit, attempt)
+  LEFT JOIN (FROM graded JOIN recent.grades USING (run, unit, attempt, grade) SEMI JOIN
+    (FROM recent.attempts WHERE fault IS NULL) USING (run, unit, attempt)) g USING (run, unit, attempt)`;
+
+const UNIT_SOURCES: TableName[] = ["models", "attempts", "grades"];
+
+/** Only the rows behind what `units` shows, so that a retry or a regrade counts nothing twice. */
+function ofLatest(table: TableName, keys: string) {
+  return {
+    query: `SELECT run, u.model, u.harness, u.task, u.repeat, d.* EXCLUDE (run)
+      FROM recent.${table} d JOIN (${UNITS}) u USING (run, unit, ${keys})`,
+    sources: [table, "units" as const, ...UNIT_SOURCES],
+  };
+}
+
+/** How a public view is made from the recent rows, and which of them it reads. */
+export function viewOf(table: TableName): { query: string; sources: TableName[] } {
+  if (table === "units") return { query: UNITS, sources: [table, ...UNIT_SOURCES] };
+  if (table === "checks") return ofLatest(table, "attempt, grade");
+  if (table in trajectoryTables) return ofLatest(table, "attempt");
+  return { query: `FROM recent.${table}`, sources: [table] };
+}
