@@ -1,4 +1,4 @@
-"""Gives the programs under a folder their own loader and libraries, so that they run in any Linux image.
+"""relocate.py ROOT FOLDER…: gives the programs in ROOT's folders a loader and libraries that work in any Linux image.
 
 Libraries are found through DT_RPATH. Unlike DT_RUNPATH it outranks LD_LIBRARY_PATH, and a program's DT_RPATH also
 serves every library that it loads, so nothing has to be exported to the commands that the program starts.
@@ -34,7 +34,8 @@ def kind_of(path):
 
 def native_files():
     native = kind_of("/bin/sh")
-    paths = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
+    walks = (os.walk(root / folder) for folder in sys.argv[2:])
+    paths = (os.path.join(folder, name) for walk in walks for folder, _, names in walk for name in names)
     candidates = (path for path in paths if re.search(r"\.(node|so(\.\d+)*)$", path) or os.access(path, os.X_OK))
     return [path for path in candidates if not os.path.islink(path) and kind_of(path) == native and path != PATCHELF]
 
@@ -59,6 +60,6 @@ loader = Path(output_of(PATCHELF, "--print-interpreter", "/bin/sh"))
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     wanted = {library for found in pool.map(relocate, native_files()) for library in found}
 
-libraries.mkdir()
+libraries.mkdir(exist_ok=True)
 for library in {loader, *wanted, *(loader.resolve().parent / name for name in LOADED_LATE)}:
     shutil.copy(library, libraries / library.name)

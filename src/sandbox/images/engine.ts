@@ -1,5 +1,8 @@
-import type { Readable } from "node:stream";
+import { posix } from "node:path";
+import { pipeline, type Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import type Docker from "dockerode";
+import { extract } from "tar-stream";
 import { packFiles } from "../archive.ts";
 import { proxyArguments } from "./host-settings.ts";
 import type { Recipe } from "./recipe.ts";
@@ -50,6 +53,30 @@ export async function buildImage(docker: Docker, { name, files, from, online }: 
   );
 }
 
+/** Reads files from an image, and removes the image. Its container is never started. */
+export async function takeFiles(
+  docker: Docker,
+  image: string,
+  folder: string,
+  names: readonly string[],
+): Promise<Map<string, Buffer>> {
+  const container = await docker.createContainer({ Image: image, Cmd: ["true"], HostConfig: { NetworkMode: "none" } });
+  try {
+    const files = new Map<string, Buffer>();
+    const entries = extract();
+    pipeline(await container.getArchive({ path: folder }), entries as unknown as NodeJS.WritableStream, () => {});
+    for await (const entry of entries) {
+      const name = posix.basename(entry.header.name);
+      const content = await buffer(entry as AsyncIterable<Buffer>);
+      if (names.includes(name)) files.set(name, content);
+    }
+    return files;
+  } finally {
+    await container.remove({ v: true });
+    await docker.getImage(image).remove();
+  }
+}
+
 /** The host's network is used only where the engine has no other way out. */
 async function buildNetwork(docker: Docker): Promise<string> {
   const networks = await docker.listNetworks();
@@ -62,15 +89,20 @@ async function follow(docker: Docker, start: (signal: AbortSignal) => Promise<Re
   const stream = await start(deadline);
   let log = "";
   await new Promise<void>((resolve, reject) => {
-    const fail = (reason: string) => reject(new Error(`${reason}\n${log}`.trim()));
+    const fail = (reason: string) => reject(new Error(`${log.trimEnd()}\n${reason}`.trim()));
     deadline.addEventListener("abort", () => fail(`It took over ${DEADLINE_MINUTES} minutes.`));
     (docker as Docker & Follower).followProgress(
       stream,
       (error) => (error ? fail(error.message) : resolve()),
       (event: ProgressEvent) => {
-        log = (log + (event.stream ?? "")).slice(-LOG_TAIL_CHARACTERS);
+        log = (log + commandOutput(event)).slice(-LOG_TAIL_CHARACTERS);
         if (event.error) fail(event.error);
       },
     );
   });
+}
+
+/** dockerode leaves what a build's commands print in base64. Its other lines are BuildKit's own progress. */
+function commandOutput({ stream = "" }: ProgressEvent): string {
+  return /^[A-Za-z0-9+/]+=*\n$/.test(stream) ? Buffer.from(stream, "base64").toString() : "";
 }

@@ -29,8 +29,13 @@ export function caBundle(): string | undefined {
   return [...rootCertificates, ...[...paths].map((path) => readFileSync(path, "utf8"))].join("\n");
 }
 
+/** What a build that downloads things gets besides its recipe's files. */
+export async function onlineFiles(...downloads: Promise<FileEntry>[]): Promise<FileEntry[]> {
+  return (await Promise.all([hostSettings(), ...downloads])).flat();
+}
+
 /** `settings.sh`, which points a build's clients at the host's registries and certificates. It is only mounted. */
-export async function hostSettings(): Promise<FileEntry[]> {
+async function hostSettings(): Promise<FileEntry[]> {
   const bundle = caBundle();
   const [npmRegistry, pipIndex] = await Promise.all([
     settingOf("npm", "config", "get", "registry"),
@@ -44,10 +49,12 @@ export async function hostSettings(): Promise<FileEntry[]> {
     UV_DEFAULT_INDEX: pipIndex,
     ...Object.fromEntries(CA_VARIABLES.map((name) => [name, bundle && "/dev/build/ca.pem"])),
   };
-  const lines = Object.entries(variables).map(([name, value]) =>
-    value ? `export ${name}='${value.replaceAll("'", "'\\''")}'\n` : "",
-  );
+  const lines = Object.entries(variables).map(([name, value]) => (value ? exportLine(name, value) : ""));
   return [inlineFile("settings.sh", lines.join("")), inlineFile("ca.pem", bundle ?? "")];
+}
+
+export function exportLine(name: string, value: string): string {
+  return `export ${name}='${value.replaceAll("'", "'\\''")}'\n`;
 }
 
 /** Nothing if the client is absent or has no such setting. */

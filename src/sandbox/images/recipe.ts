@@ -1,5 +1,5 @@
 import { assetPath } from "../../assets.ts";
-import { describeFile, digestOfFiles, type FileEntry } from "../../catalog/files.ts";
+import { describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files.ts";
 import { digestOf } from "../../digest.ts";
 
 /** How to make one image. Its name is known without building it, or anything that it is built from. */
@@ -28,10 +28,8 @@ export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: u
   return { name: `matrix/${repository}:${digestOf([digestOfFiles(parts.files), parents, pins])}`, ...parts };
 }
 
-/** A Dockerfile from images/, and the scripts that it runs. */
-export function buildFiles(dockerfile: string, ...scripts: string[]): FileEntry[] {
-  return [
-    describeFile(assetPath("images", `${dockerfile}.Dockerfile`), "Dockerfile"),
-    ...scripts.map((script) => describeFile(assetPath("images", script), script)),
-  ];
+/** A folder of images/, and the scripts that it shares with others. */
+export function buildFiles(folder: string, ...shared: string[]): FileEntry[] {
+  const scripts = shared.map((script) => describeFile(assetPath("images", script), script));
+  return [...listFiles(assetPath("images", folder)), ...scripts];
 }

@@ -1,6 +1,6 @@
 import { assetPath } from "../../assets.ts";
 import { describeFile } from "../../catalog/files.ts";
-import { hostSettings } from "./host-settings.ts";
+import { onlineFiles } from "./host-settings.ts";
 import { fetchPackage, nodePackage } from "./pinned-packages.ts";
 import { buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";
 
@@ -8,9 +8,9 @@ export function defaultRecipe(base: ExistingImage): Recipe {
   const node = nodePackage(base.platform);
   const parts = {
     subject: "the default image",
-    files: buildFiles("default", "install-default.sh", "relocate.py"),
+    files: buildFiles("default", "relocate.py"),
     from: { BASE_IMAGE: base },
-    online: async () => (await Promise.all([hostSettings(), fetchPackage(node, "node.tgz")])).flat(),
+    online: () => onlineFiles(fetchPackage(node, "node.tgz")),
   };
   return recipe("default", parts, node);
 }

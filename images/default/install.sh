@@ -1,4 +1,3 @@
-#!/bin/sh
 set -eu
 . /dev/build/settings.sh
 guest=/opt/matrix/guest
@@ -21,7 +20,7 @@ mv package/bin/node "$guest/bin/matrix-guest"
 mv debian/usr/bin/tini-static "$guest/bin/tini"
 find debian -type f \( -path '*/bin/busybox' -o -path '*/bin/patchelf' \) -exec mv {} "$guest/bin/" \;
 chown -R 0:0 "$guest"
-python3 -I /dev/build/relocate.py "$guest"
+python3 -I /dev/build/relocate.py "$guest" bin
 
 "$guest/bin/tini" -s -- "$guest/bin/busybox" env "$guest/bin/matrix-guest" --version
 apt-get clean
