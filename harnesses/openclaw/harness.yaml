@@ -1,4 +1,22 @@
-run: x
+description: OpenClaw's headless agent, with the tools of its coding profile.
+tags: { kind: assistant, language: typescript }
+
 install:
   node: 24.24.0
   npm: { openclaw: 2026.9.6 }
+  warm: &run |
+    state=$(mktemp -d)
+    "$MATRIX_PREFIX/bin/node" "$MATRIX_HARNESS_DIR/config.ts" >"$state/openclaw.json"
+    OPENCLAW_STATE_DIR=$state exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
+      --config "$state/openclaw.json" --cwd "$MATRIX_WORKSPACE" --message-file "$MATRIX_PROMPT_FILE" --timeout 604800
+
+run: *run
+
+env:
+  DO_NOT_TRACK: 1
+  OPENCLAW_NO_AUTO_UPDATE: 1
+  OPENCLAW_OFFLINE: 1
+  OPENCLAW_DISABLE_BONJOUR: 1
+  # It would otherwise start itself again, with a compile cache that is empty.
+  OPENCLAW_NO_RESPAWN: 1
+  OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED: 1

@@ -17,6 +17,14 @@ program
   .addHelpText("after", example("doctor"))
   .action(lazily(() => import("./commands/doctor.ts")));
 
+const harness = program.command("harness").description("work on harnesses");
+
+harness
+  .command("lock <names...>")
+  .description("pin by hash what these harnesses install, taking the newest versions that they allow")
+  .addHelpText("after", example("harness lock my-agent"))
+  .action(lazily(() => import("./commands/harness-lock.ts")));
+
 /** A command's code is loaded only when it runs. Its default export gets the arguments, then the options. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
   return async (...args: Args) => {

@@ -3,6 +3,7 @@ import { apiKeyOf, type Model } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
 import { InputError } from "../errors.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
+import { checkLocks } from "../sandbox/images/locks.ts";
 
 /** Refuses, before anything is spent, what would fail later. `units` are those with work left. */
 export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: { needsPrices: boolean }): void {
@@ -36,6 +37,14 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
     problems.add(
       new InputError(`${source}: has no solution for the oracle to run. Add solution/solve.sh, or leave the task out.`),
     );
+  }
+
+  for (const harness of new Set(units.map((unit) => unit.harness))) {
+    try {
+      checkLocks(harness);
+    } catch (error) {
+      problems.add(error);
+    }
   }
   problems.throwIfAny();
 }

@@ -66,7 +66,7 @@ export class DockerImages implements ImageSource {
 
   async #taskImage(task: TaskImage): Promise<ExistingImage> {
     if ("name" in task) return this.#pulled(task.name, `Check its name or, if it needs a login, pull it with docker.`);
-    const recipe = taskRecipe(task.context);
+    const recipe = await taskRecipe(task.context, () => this.#base());
     return existing(recipe.name, await this.#built(recipe));
   }
 

@@ -37,7 +37,7 @@ export function pullImage(docker: Docker, name: string): Promise<void> {
 
 /** Builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
 export async function buildImage(docker: Docker, { name, files, from, online }: Recipe): Promise<void> {
-  const context = [...files, ...((await online?.()) ?? [])];
+  const context = new Map([...files, ...((await online?.()) ?? [])].map((file) => [file.path, file]));
   const parents = Object.fromEntries(Object.entries(from).map(([argument, parent]) => [argument, parent.name]));
   const options = {
     version: "2" as const,
@@ -49,7 +49,8 @@ export async function buildImage(docker: Docker, { name, files, from, online }: 
   };
   await follow(
     docker,
-    (abortSignal) => docker.buildImage(packFiles(context), { ...options, abortSignal }) as Promise<Readable>,
+    (abortSignal) =>
+      docker.buildImage(packFiles([...context.values()]), { ...options, abortSignal }) as Promise<Readable>,
   );
 }
 

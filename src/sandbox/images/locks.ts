@@ -1,10 +1,13 @@
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { contentOf, type FileEntry, inlineFile } from "../../catalog/files.ts";
+import { type FileEntry, inlineFile } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { type Install, NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
 import { digestOf } from "../../digest.ts";
 import { InputError } from "../../errors.ts";
+import { textOf } from "./recipe.ts";
+
+const STALE = "does not match `install` in harness.yaml";
 
 const versions = z.record(z.string(), z.string()).default({});
 
@@ -52,13 +55,10 @@ export function checkLocks(harness: Harness): void {
   }
 }
 
-const STALE = "does not match `install` in harness.yaml";
-
-/** A lock as git on any system would check it out gives the same text, and so the same image. */
 export function lockText(harness: Harness, name: string): string {
   const lock = harness.locks.find(({ path }) => path === name);
   if (lock?.type !== "file" && lock?.type !== "inline") throw lockError(harness, name, "is missing");
-  return new TextDecoder().decode(contentOf(lock)).replaceAll("\r\n", "\n");
+  return textOf(lock);
 }
 
 function parseLock<Schema extends z.ZodType>(harness: Harness, name: string, schema: Schema): z.output<Schema> {

@@ -1,5 +1,5 @@
 import { assetPath } from "../../assets.ts";
-import { describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files.ts";
+import { contentOf, describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files.ts";
 import { digestOf } from "../../digest.ts";
 
 /** How to make one image. Its name is known without building it, or anything that it is built from. */
@@ -11,7 +11,7 @@ export interface Recipe {
   files: FileEntry[];
   /** Build arguments that name other images. */
   from: Record<string, Recipe | ExistingImage>;
-  /** Present if the build downloads things. Gives more of the context, which does not count towards the name. */
+  /** Present if the build downloads things. Gives files to add or replace, which do not count towards the name. */
   online?: () => Promise<FileEntry[]>;
 }
 
@@ -32,4 +32,9 @@ export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: u
 export function buildFiles(folder: string, ...shared: string[]): FileEntry[] {
   const scripts = shared.map((script) => describeFile(assetPath("images", script), script));
   return [...listFiles(assetPath("images", folder)), ...scripts];
+}
+
+/** A file's text without the BOM and carriage returns that it may gain on another system. */
+export function textOf(file: FileEntry & { type: "file" | "inline" }): string {
+  return new TextDecoder().decode(contentOf(file)).replaceAll("\r\n", "\n");
 }

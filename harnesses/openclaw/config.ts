@@ -1,0 +1,34 @@
+/** Prints OpenClaw's configuration for one unit. Whatever is left out keeps OpenClaw's default. */
+const { env } = process;
+
+/** Time spent waiting on a provider is not the agent's, so no limit derived from the task's would be safe. */
+const A_WEEK_IN_SECONDS = 604_800;
+
+const model = {
+  id: env.MATRIX_MODEL,
+  name: env.MATRIX_MODEL,
+  input: env.MATRIX_MODEL_IMAGES === "0" ? ["text"] : ["text", "image"],
+  contextWindow: Number(env.MATRIX_CONTEXT_WINDOW) || undefined,
+  maxTokens: Number(env.MATRIX_MAX_OUTPUT_TOKENS) || undefined,
+};
+
+const config = {
+  models: {
+    catalogRefresh: { enabled: false },
+    providers: {
+      matrix: {
+        api: "openai-completions",
+        baseUrl: env.OPENAI_BASE_URL,
+        apiKey: env.OPENAI_API_KEY,
+        timeoutSeconds: A_WEEK_IN_SECONDS,
+        models: [model],
+      },
+    },
+  },
+  agents: { defaults: { model: { primary: `matrix/${model.id}` } } },
+  // It takes PATH from a login shell, which would drop the folders that the task's image adds.
+  tools: { exec: { timeoutSeconds: A_WEEK_IN_SECONDS, pathPrepend: env.PATH?.split(":") } },
+  update: { checkOnStart: false },
+};
+
+console.log(JSON.stringify(config));

@@ -1,0 +1,28 @@
+import { writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { loadHarnesses } from "../../catalog/project.ts";
+import { InputError, UnitError } from "../../errors.ts";
+import { replaceFile } from "../../results/atomic-file.ts";
+import { connectToDocker } from "../../sandbox/docker/engine.ts";
+import { DockerImages } from "../../sandbox/images/docker-images.ts";
+import { EXIT } from "../exit-codes.ts";
+
+export default async function harnessLock(names: string[]): Promise<number> {
+  const harnesses = loadHarnesses(".", names).filter(({ install }) => install);
+  if (harnesses.length === 0)
+    throw new InputError(`${names.join(", ")}: no \`install\` in harness.yaml, so nothing to lock.`);
+
+  const images = new DockerImages((await connectToDocker()).docker);
+  for (const harness of harnesses) {
+    console.error(`Resolving ${harness.name}…`);
+    const locks = await images.resolveLocks(harness).catch((error) => {
+      throw error instanceof UnitError ? new InputError(`${harness.source}: ${error.message}`) : error;
+    });
+    for (const [name, content] of locks) {
+      const path = join(dirname(harness.source), name);
+      await replaceFile(path, (temporaryPath) => writeFile(temporaryPath, content));
+      console.log(path);
+    }
+  }
+  return EXIT.ok;
+}
