@@ -5,6 +5,8 @@ import { YamlFile } from "./yaml-file.ts";
 
 const dollarsPerMillionTokens = z.number().nonnegative();
 
+const HARNESS_FIELDS = ["model", "messages", "input", "stream"];
+
 const commonFields = {
   default: z.boolean().default(true),
   tags: tagsField,
@@ -19,8 +21,10 @@ const commonFields = {
   context_window: z.int().positive().optional(),
   max_output_tokens: z.int().positive().optional(),
   images: z.boolean().default(true),
-  /** Calls in flight at once. Models with the same `base_url` share the lowest limit among them. */
+  /** Calls in flight at once. Models with the same `base_url` share the lowest of each of these three limits. */
   concurrency: z.int().positive().optional(),
+  requests_per_minute: z.number().positive().optional(),
+  tokens_per_minute: z.number().positive().optional(),
 };
 
 const remoteModel = z.strictObject({
@@ -29,7 +33,17 @@ const remoteModel = z.strictObject({
   model: z.string().min(1),
   api_key_env: variableNameField.optional(),
   reasoning_effort: z.string().optional(),
-  params: z.record(z.string(), z.json()).default({}),
+  /** Request fields that override the harness's own. Null removes a field. */
+  params: z
+    .record(z.string(), z.json())
+    .default({})
+    .refine(
+      (params) => HARNESS_FIELDS.every((field) => !(field in params)),
+      `${HARNESS_FIELDS.join(", ")} cannot be set here. Remove them`,
+    ),
+  retries: z.int().min(0).max(100).optional(),
+  /** Seconds of silence after which a call is tried again. */
+  timeout: z.number().positive().max(86_400).optional(),
   ...commonFields,
 });
 

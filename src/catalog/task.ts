@@ -31,6 +31,8 @@ export interface TaskTool {
 /** What one unit may spend. */
 export interface Budget {
   steps?: number;
+  /** After this many steps, the agent is told to finish. */
+  softSteps?: number;
   tokens?: number;
   costUsd?: number;
 }

@@ -1,0 +1,35 @@
+import type { Model, RemoteModel } from "../catalog/model.ts";
+import { type MeteredClient, meteredClient } from "./judge-client.ts";
+import type { GatewayUnit } from "./model-calls.ts";
+import { Providers } from "./providers/providers.ts";
+import { GatewaySession } from "./session.ts";
+
+export type { GatewayUnit, SessionSummary } from "./model-calls.ts";
+export type { GatewaySession, MeteredClient };
+
+/** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */
+export class Gateway implements AsyncDisposable {
+  readonly #providers: Providers;
+
+  /** Takes every model and judge of the run. */
+  constructor(models: readonly Model[]) {
+    this.#providers = new Providers(models);
+  }
+
+  open(unit: GatewayUnit): GatewaySession {
+    return new GatewaySession(unit, this.#providers);
+  }
+
+  clientFor(model: RemoteModel): Promise<MeteredClient> {
+    return meteredClient(model, this.#providers.of(model));
+  }
+
+  /** Why this model should get no more units. */
+  refusal(model: Model): string | undefined {
+    return this.#providers.of(model).refusal(model);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#providers.close();
+  }
+}

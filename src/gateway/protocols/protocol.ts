@@ -1,0 +1,83 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { RemoteModel } from "../../catalog/model.ts";
+import type { Prompt, Reply, ReplyEvent } from "../conversation.ts";
+import type { Failure } from "../failure.ts";
+import { isObject, type Json, numberOf } from "../json.ts";
+
+export type Api = RemoteModel["api"];
+
+/** Records something that was removed, or that could not be carried. */
+export type Drop = (what: string) => void;
+
+/** One wire format, as a client speaks it and as a provider does. */
+export interface Protocol {
+  api: Api;
+  /** Below the base URL. */
+  path: string;
+  /** The request field that holds the conversation, and the type of a text part in it. */
+  historyField: string;
+  textType: string;
+  headers(key: string | undefined, fromClient: IncomingHttpHeaders): Record<string, string>;
+
+  readRequest(body: Json): Prompt;
+  writeRequest(prompt: Prompt, drop: Drop): Json;
+  /** Sets the entry's output cap and reasoning effort, and asks for usage. Replaces fields; never edits inside one. */
+  applySettings(body: Json, model: RemoteModel): void;
+
+  /** Undefined if the body is not a reply. */
+  readReply(body: Json): ReplyEvent[] | undefined;
+  writeReply(reply: Reply, prompt: Prompt, model: string): Json;
+  streamReader(): StreamReader;
+  streamWriter(prompt: Prompt, model: string): StreamWriter;
+  writeError(failure: Failure): Json;
+  writeStreamError(failure: Failure): string;
+}
+
+export interface StreamReader {
+  read(data: Json): ReplyEvent[];
+  /** What was held back. `marked` tells whether the stream ended with `[DONE]`. */
+  end?(marked: boolean): ReplyEvent[];
+}
+
+/** Returns server-sent events. `reply` already includes `event`. */
+export interface StreamWriter {
+  write(event: ReplyEvent, reply: Reply): string;
+  end(reply: Reply): string;
+}
+
+export function serverEvent(data: string, name?: string): string {
+  return `${name ? `event: ${name}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+}
+
+export function namedEvent(type: string, fields: Json = {}): string {
+  return serverEvent(JSON.stringify({ type, ...fields }), type);
+}
+
+export function newId(prefix: string): string {
+  return prefix + crypto.randomUUID().replaceAll("-", "").slice(0, 24);
+}
+
+export function unreadFields(body: Json, known: readonly string[]): string[] {
+  return Object.keys(body)
+    .filter((field) => body[field] !== null && !known.includes(field))
+    .map((field) => `field ${field}`);
+}
+
+/** Content is a list of parts, or a string that stands for one text part. */
+export function contentParts(content: unknown): Json[] {
+  return [content].flat().flatMap((part) => {
+    if (typeof part === "string") return [{ type: "text", text: part }];
+    return isObject(part) ? [part] : [];
+  });
+}
+
+export function tokenCount(value: unknown): number | null {
+  const count = numberOf(value);
+  return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : null;
+}
+
+/** The harness's own limit, if it is within the entry's. */
+export function outputLimit(asked: unknown, model: RemoteModel): number | undefined {
+  const limit = numberOf(asked);
+  return limit === undefined ? model.max_output_tokens : Math.min(limit, model.max_output_tokens ?? limit);
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import PQueue from "p-queue";
+import type { Model } from "../../catalog/model.ts";
+import type { WaitClock } from "../wait-clock.ts";
+
+const MINUTE_MS = 60_000;
+const MIN_SPACING_MS = 25;
+const MAX_SPACING_MS = 5000;
+const SPACING_DECAY = 0.8;
+
+/** One provider's limits. Calls are spread evenly over a minute, because providers also enforce shorter windows. */
+export class Limits {
+  readonly #slots: PQueue;
+  readonly #line = new PQueue({ concurrency: 1 });
+  readonly #msPerRequest: number;
+  readonly #msPerToken: number;
+  #nextRequestAt = 0;
+  #tokensPaidAt = 0;
+  /** Learnt from 429s: doubled by each, and worn down by replies. */
+  #spacingMs = 0;
+  #slowedAt = 0;
+
+  constructor(models: readonly Model[]) {
+    const lowest = (limit: "concurrency" | "requests_per_minute" | "tokens_per_minute") =>
+      Math.min(...models.map((model) => model[limit] ?? Infinity));
+    this.#slots = new PQueue({ concurrency: lowest("concurrency") });
+    this.#msPerRequest = MINUTE_MS / lowest("requests_per_minute");
+    this.#msPerToken = MINUTE_MS / lowest("tokens_per_minute");
+  }
+
+  /** Runs `send` when the limits allow it. */
+  async run<T>(tokens: number, signal: AbortSignal, clock: WaitClock, send: () => Promise<T>): Promise<T> {
+    const slot = Promise.withResolvers<void>();
+    const done = Promise.withResolvers<void>();
+    const mustWait = this.#slots.pending >= this.#slots.concurrency || this.#line.pending > 0 || this.#delayMs > 0;
+    const hold = () => {
+      slot.resolve();
+      return done.promise;
+    };
+    this.#slots.add(hold, { signal }).catch(slot.reject);
+    try {
+      const turn = slot.promise.then(() => this.#line.add(() => this.#pace(tokens, signal), { signal }));
+      await (mustWait ? clock.during(turn) : turn);
+      return await send();
+    } finally {
+      done.resolve();
+    }
+  }
+
+  /** After a reply, with the tokens it took beyond the estimate. */
+  replied(extraTokens: number): void {
+    this.#tokensPaidAt += extraTokens * this.#msPerToken;
+    this.#spacingMs = this.#spacingMs < MIN_SPACING_MS ? 0 : this.#spacingMs * SPACING_DECAY;
+  }
+
+  /** After a 429. Calls that were already under way at the last slowdown say nothing new about the pace. */
+  throttled(sentAt: number, retryAfterMs = 0): void {
+    const now = performance.now();
+    this.#nextRequestAt = Math.max(this.#nextRequestAt, now + retryAfterMs);
+    if (sentAt < this.#slowedAt) return;
+    this.#slowedAt = now;
+    this.#spacingMs = Math.min(MAX_SPACING_MS, Math.max(MIN_SPACING_MS, this.#spacingMs) * 2);
+  }
+
+  get #delayMs(): number {
+    return Math.max(this.#nextRequestAt, this.#tokensPaidAt) - performance.now();
+  }
+
+  async #pace(tokens: number, signal: AbortSignal): Promise<void> {
+    while (this.#delayMs > 0) await sleep(Math.min(this.#delayMs, MINUTE_MS), undefined, { signal });
+    const now = performance.now();
+    this.#nextRequestAt = now + Math.max(this.#msPerRequest, this.#spacingMs);
+    this.#tokensPaidAt = now + tokens * this.#msPerToken;
+  }
+}

@@ -1,0 +1,168 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher } from "undici";
+import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
+import { messageOf } from "../../errors.ts";
+import { Failure, failureOf } from "../failure.ts";
+import type { WaitClock } from "../wait-clock.ts";
+import { Limits } from "./limits.ts";
+import type { Scrub } from "./secrets.ts";
+
+const DEFAULT_RETRIES = 6;
+const DEFAULT_TIMEOUT_SECONDS = 900;
+const FIRST_BACKOFF_MS = 500;
+const MAX_BACKOFF_MS = 30_000;
+const MAX_RETRY_AFTER_MS = 300_000;
+/** Unless the entry sets `retries`. A connection that times out takes far longer to fail than one that is refused. */
+const MAX_UNREACHABLE_MS = 30_000;
+const MAX_REPLY_BYTES = 128 * 2 ** 20;
+const FAULTS_BEFORE_REFUSAL = 3;
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+export interface ProviderRequest {
+  model: RemoteModel;
+  path: string;
+  headers: Record<string, string>;
+  body: string;
+  estimatedTokens: number;
+  signal: AbortSignal;
+  clock: WaitClock;
+  /** Called as each try is sent. */
+  onSend?(): void;
+  /** Reads a 2xx reply. Returns the tokens it took, if known. */
+  read(text: AsyncIterable<string>, isStream: boolean): Promise<number | undefined>;
+  /** Asked before a try is repeated. */
+  mayRetry(failure: Failure): boolean;
+}
+
+/** One base URL: its connections, limits and retries, shared by every unit and judge of a run. */
+export class Provider {
+  readonly limits: Limits;
+  readonly scrub: Scrub;
+  /** By model: the faults since its last reply that no retry of a unit would cure. */
+  readonly #faults = new Map<string, Failure[]>();
+  #dispatcher: Promise<Dispatcher> | undefined;
+
+  constructor(models: readonly Model[], scrub: Scrub) {
+    this.limits = new Limits(models);
+    this.scrub = scrub;
+  }
+
+  refusal(model: Model): string | undefined {
+    const fault = this.#faults.get(model.name)?.[FAULTS_BEFORE_REFUSAL - 1];
+    return fault && describeFault(model, fault);
+  }
+
+  async send(request: ProviderRequest): Promise<void> {
+    const { model, signal, clock, estimatedTokens } = request;
+    const begunAt = performance.now();
+    for (let tries = 0; ; tries++) {
+      let sentAt = 0;
+      try {
+        const tokens = await this.limits.run(estimatedTokens, signal, clock, () => {
+          sentAt = performance.now();
+          return this.#try(request);
+        });
+        this.limits.replied((tokens ?? estimatedTokens) - estimatedTokens);
+        this.#faults.delete(model.name);
+        return;
+      } catch (failure) {
+        signal.throwIfAborted();
+        if (!(failure instanceof Failure) || failure.isAgents) throw failure;
+        const { kind, retryAfterMs = 0 } = failure;
+        const hopeless =
+          kind === "denied" ||
+          retryAfterMs > MAX_RETRY_AFTER_MS ||
+          (kind === "unreachable" && !model.retries && performance.now() - begunAt > MAX_UNREACHABLE_MS);
+        if (kind === "throttled" && !hopeless) this.limits.throttled(sentAt, retryAfterMs);
+        if (hopeless || tries >= retriesOf(model) || !request.mayRetry(failure)) {
+          if (hopeless || kind === "unreachable") this.#noteFault(model, failure);
+          await clock.during(Promise.resolve(), sentAt);
+          throw failure;
+        }
+        const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** tries) * (1 - Math.random() / 4);
+        await clock.during(sleep(Math.max(backoff, retryAfterMs), undefined, { signal }), sentAt);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await (await this.#dispatcher)?.destroy();
+  }
+
+  #noteFault(model: Model, failure: Failure): void {
+    this.#faults.set(model.name, [...(this.#faults.get(model.name) ?? []), failure].slice(-FAULTS_BEFORE_REFUSAL));
+  }
+
+  async #try({ model, path, headers, body, signal, onSend, read }: ProviderRequest): Promise<number | undefined> {
+    const url = new URL(model.base_url);
+    this.#dispatcher ??= import("undici").then(({ Agent, EnvHttpProxyAgent }) =>
+      LOOPBACK.test(url.hostname) ? new Agent() : new EnvHttpProxyAgent(),
+    );
+    const dispatcher = await this.#dispatcher;
+    const timeoutMs = (model.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+    onSend?.();
+    const response = await dispatcher
+      .request({
+        origin: url.origin,
+        path: url.pathname.replace(/\/+$/, "") + path + url.search,
+        method: "POST",
+        headers: { "content-type": "application/json", "user-agent": "matrix", ...headers },
+        body,
+        signal,
+        headersTimeout: timeoutMs,
+        bodyTimeout: timeoutMs,
+      })
+      .catch((error: NodeJS.ErrnoException) => {
+        const connected = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_SOCKET", "ECONNRESET", "EPIPE"].includes(
+          error.code ?? "",
+        );
+        throw new Failure(connected ? "broken" : "unreachable", 502, this.scrub(error.message || String(error.code)));
+      });
+
+    try {
+      const text = decode(response.body);
+      if (response.statusCode < 300)
+        return await read(text, /event-stream/i.test(`${response.headers["content-type"]}`));
+      const failure = failureOf(response.statusCode, this.scrub(await readAll(text)), model);
+      failure.retryAfterMs = retryAfterOf(response.headers);
+      throw failure;
+    } finally {
+      // Reading to the end lets the connection be used again.
+      response.body.dump().catch(() => {});
+    }
+  }
+}
+
+export function retriesOf(model: Model): number {
+  return (model.api === "scripted" ? undefined : model.retries) ?? DEFAULT_RETRIES;
+}
+
+export function describeFault(model: Model, { kind, status, message }: Failure): string {
+  const remedy = kind === "denied" || kind === "unreachable" ? ` Check the entry of ${model.name} in models.yaml.` : "";
+  const what = kind === "unreachable" ? "cannot be reached" : `failed with ${status}`;
+  return `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}${remedy}`;
+}
+
+export async function readAll(text: AsyncIterable<string>): Promise<string> {
+  return (await Array.fromAsync(text)).join("");
+}
+
+async function* decode(body: Dispatcher.ResponseData["body"]): AsyncIterable<string> {
+  const decoder = new TextDecoder();
+  let bytes = 0;
+  try {
+    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+      bytes += chunk.length;
+      if (bytes > MAX_REPLY_BYTES) throw new Error("it is over 128 MB");
+      yield decoder.decode(chunk, { stream: true });
+    }
+  } catch (error) {
+    throw new Failure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
+  }
+}
+
+function retryAfterOf(headers: Dispatcher.ResponseData["headers"]): number | undefined {
+  const header = String(headers["retry-after"]);
+  const readings = [Number(headers["retry-after-ms"]), Number(header) * 1000, Date.parse(header) - Date.now()];
+  return readings.find(Number.isFinite);
+}

@@ -1,0 +1,24 @@
+import { type Model, providerOf } from "../../catalog/model.ts";
+import { Provider } from "./provider.ts";
+import { scrubberFor } from "./secrets.ts";
+
+/** The providers of a run's models. */
+export class Providers {
+  readonly #providers: Map<string, Provider>;
+
+  constructor(models: readonly Model[]) {
+    const scrub = scrubberFor(models);
+    const groups = [...Map.groupBy(models, providerOf)];
+    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, scrub)]));
+  }
+
+  of(model: Model): Provider {
+    const provider = this.#providers.get(providerOf(model));
+    if (!provider) throw new Error(`The gateway was not given the model ${model.name}.`);
+    return provider;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#providers.values().map((provider) => provider.close()));
+  }
+}

@@ -1,0 +1,104 @@
+import { createReadStream, createWriteStream, type WriteStream } from "node:fs";
+import { createInterface } from "node:readline";
+import { finished } from "node:stream/promises";
+import { digestOfBytes } from "../../digest.ts";
+import type { Json } from "../json.ts";
+
+/** A request as the harness made it, and the reply as the harness got it. */
+export interface Exchange {
+  /** From 1, in order of arrival. */
+  call: number;
+  /** As in the trajectory; null for a call that is not a step. */
+  thread: number | null;
+  path: string;
+  /** The entry of models.yaml that answered. */
+  model: string;
+  startMs: number;
+  durationMs: number;
+  request: Json;
+  /** 0 if the harness hung up, or was stopped, before anything was sent. */
+  status: number;
+  response: string;
+  /** What went wrong with each try. */
+  failures: string[];
+}
+
+/** A field's value by its number, or a list's values as runs of numbers: first and count. */
+type Reference = number | [number, number][];
+
+type Line =
+  | { value: unknown }
+  | { exchange: Omit<Exchange, "thread" | "request">; request: Record<string, Reference> }
+  | { threads: Record<number, number> };
+
+/** JSON lines in which each message, tool and other value is written once, however many requests repeat it. */
+export class ExchangeLog {
+  readonly #path: string;
+  readonly #numbers = new Map<string, number>();
+  #file: WriteStream | undefined;
+  #written: Promise<unknown> | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  add({ request, ...exchange }: Omit<Exchange, "thread">): void {
+    const fields = Object.entries(request).map(([field, value]) => [
+      field,
+      Array.isArray(value) ? runsOf(value.map((item) => this.#store(item))) : this.#store(value),
+    ]);
+    this.#write(JSON.stringify({ exchange, request: Object.fromEntries(fields) } satisfies Line));
+  }
+
+  /** A unit that made no call leaves no file. */
+  async close(threads: Record<number, number>): Promise<void> {
+    this.#file?.end(`${JSON.stringify({ threads } satisfies Line)}\n`);
+    const error = await this.#written;
+    if (error) throw error;
+  }
+
+  #store(value: unknown): number {
+    const json = JSON.stringify(value);
+    const digest = digestOfBytes(json);
+    if (!this.#numbers.has(digest)) this.#write(`{"value":${json}}`);
+    const number = this.#numbers.get(digest) ?? this.#numbers.size;
+    this.#numbers.set(digest, number);
+    return number;
+  }
+
+  #write(line: string): void {
+    this.#file ??= createWriteStream(this.#path);
+    this.#written ??= finished(this.#file).catch((error) => error);
+    this.#file.write(`${line}\n`);
+  }
+}
+
+function runsOf(numbers: number[]): [number, number][] {
+  const runs: [number, number][] = [];
+  for (const number of numbers) {
+    const last = runs.at(-1);
+    if (last && last[0] + last[1] === number) last[1]++;
+    else runs.push([number, 1]);
+  }
+  return runs;
+}
+
+export async function readExchanges(path: string): Promise<Exchange[]> {
+  const values: unknown[] = [];
+  const exchanges: Exchange[] = [];
+  const resolve = (reference: Reference) =>
+    typeof reference === "number"
+      ? values[reference]
+      : reference.flatMap(([first, count]) => values.slice(first, first + count));
+
+  for await (const text of createInterface({ input: createReadStream(path) })) {
+    const line: Line = JSON.parse(text);
+    if ("value" in line) values.push(line.value);
+    else if ("threads" in line) for (const exchange of exchanges) exchange.thread = line.threads[exchange.call] ?? null;
+    else {
+      const fields = Object.entries(line.request).map(([field, reference]) => [field, resolve(reference)]);
+      exchanges.push({ ...line.exchange, thread: null, request: Object.fromEntries(fields) });
+    }
+  }
+  return exchanges.sort((a, b) => a.call - b.call);
+}

@@ -1,0 +1,40 @@
+import type { Result } from "../conversation.ts";
+import { textOf } from "../conversation.ts";
+import { numberOf, objectOf, parseJson, stringOf } from "../json.ts";
+import type { ToolKind } from "../trajectory.ts";
+
+/** Tried in order, on a name in snake case. */
+const KINDS: [ToolKind, RegExp][] = [
+  ["other", /todo|memory|skill|session|tool_search|search_tool|plan/],
+  ["shell", /^((run|execute|exec|local)_)?(bash|sh|shell|terminal|command|cmd)(_(command|cmd|tool|exec))?$/],
+  ["shell", /^(exec|execute|run|write_stdin)$/],
+  ["search", /(^|_)(search|grep|glob|find)(_|$)|^(ls|list|list_(dir|directory|files))$/],
+  ["fetch", /(^|_)(fetch|browser?|download)(_|$)|^(web_extract|http_(get|request))$/],
+  ["edit", /(^|_)(edit|editor|patch|replace)(_|$)/],
+  ["write", /^write$|^(write|create|append|save)_(to_)?file$|^file_write$/],
+  ["read", /^(read|view|cat)$|^(read|view|open)_(many_)?(files?|image)$|^file_read$/],
+];
+
+const EXIT_CODE = /^(?:Process exited with code|Exit code:?|\(?Command exited with code|<returncode>) ?(-?\d+)/im;
+
+export function kindOfTool(name: string, input?: unknown): ToolKind {
+  // Some harnesses reach their rarer tools through one wrapper.
+  const wrapped = name === "tool_call" && stringOf(objectOf(input).name ?? objectOf(input).id);
+  const words = (wrapped || name)
+    .replace(/^.*(__|[.:/])/, "")
+    .replace(/([a-z])([A-Z])|-/g, "$1_$2")
+    .toLowerCase();
+  return KINDS.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
+}
+
+/** Null unless the protocol's flag, or a status that the harness wrapped around the output, tells. */
+export function hasFailed(result: Result, kind: ToolKind): boolean | null {
+  if (result.failed !== undefined) return result.failed;
+  if (kind !== "shell") return null;
+  const text = textOf(result.content);
+  const wrapper = objectOf(text.startsWith("{") && parseJson(text));
+  const code =
+    numberOf(wrapper.exit_code ?? wrapper.returncode ?? objectOf(wrapper.metadata).exit_code) ??
+    EXIT_CODE.exec(text)?.[1];
+  return code === undefined ? null : Number(code) !== 0;
+}

@@ -1,0 +1,80 @@
+import { latestTurn, type Prompt, partsOf, type Reply, reasoningOf, textFrom, textOf } from "../conversation.ts";
+import { parseJson } from "../json.ts";
+import type { Scrub } from "../providers/secrets.ts";
+import type { Step, ToolCall, Trajectory } from "../trajectory.ts";
+import { plainId, type Thread, Threads } from "./threads.ts";
+import { hasFailed, kindOfTool } from "./tool-kinds.ts";
+
+export interface AnsweredCall extends Pick<Step, "startMs" | "durationMs" | "usage"> {
+  number: number;
+  thread: Thread;
+  prompt: Prompt;
+  reply: Reply;
+}
+
+/** Keeps what each call adds to its conversation, never the conversation itself. */
+export class TrajectoryBuilder {
+  readonly #threads: Threads;
+  readonly #scrub: Scrub;
+  readonly #steps: { number: number; thread: Thread; step: Omit<Step, "thread"> }[] = [];
+  readonly #openings = new Map<Thread, Omit<Trajectory, "steps">>();
+  #awaitingResults: { call: ToolCall; thread: Thread }[] = [];
+
+  constructor(taskPrompt: string, scrub: Scrub) {
+    this.#threads = new Threads(taskPrompt);
+    this.#scrub = scrub;
+  }
+
+  /** Takes the tool results that a request brings, even one that will get no reply, and returns its thread. */
+  asked(prompt: Prompt): Thread {
+    const thread = this.#threads.place(prompt);
+    const results = latestTurn(prompt.messages).flatMap((message) => partsOf(message.parts, "result"));
+    const own = this.#awaitingResults.filter((waiting) => waiting.thread === thread);
+    for (const [position, result] of results.entries()) {
+      const matches = ({ call }: { call: ToolCall }) => call.result === null && plainId(call.id) === plainId(result.id);
+      const byPosition = own.length === results.length ? own[position] : undefined;
+      const call = (own.find(matches) ?? this.#awaitingResults.findLast(matches) ?? byPosition)?.call;
+      if (!call) continue;
+      call.result = result.content.map((part) => (part.type === "text" ? part.text : "[image]")).join("\n");
+      call.failed = hasFailed(result, call.kind);
+    }
+    this.#awaitingResults = this.#awaitingResults.filter(({ call }) => call.result === null);
+    return thread;
+  }
+
+  answered({ number, thread, prompt, reply: { parts }, ...measures }: AnsweredCall): void {
+    this.#threads.answered(thread, number, parts);
+    if (!this.#openings.has(thread)) {
+      const tools = prompt.tools.map(({ name }) => name);
+      this.#openings.set(thread, { system: textFrom("system", prompt.messages), tools });
+    }
+    const toolCalls = partsOf(parts, "call").map(({ id, name, arguments: raw }): ToolCall => {
+      const text = this.#scrub(raw);
+      const input = parseJson(text || "{}") ?? text;
+      return { id, name, kind: kindOfTool(name, input), arguments: input, result: null, failed: null };
+    });
+    this.#awaitingResults.push(...toolCalls.map((call) => ({ call, thread })));
+    const isOpening = thread.calls.length === 1 && !thread.parent;
+    const step = {
+      ...measures,
+      prompt: textFrom("user", isOpening ? prompt.messages : latestTurn(prompt.messages)),
+      text: this.#scrub(textOf(parts, "")),
+      reasoning: this.#scrub(reasoningOf(parts)),
+      toolCalls,
+    };
+    this.#steps.push({ number, thread, step });
+  }
+
+  /** Also gives the thread of each answered call, by the call's number. */
+  build(): { trajectory: Trajectory; threads: Record<number, number> } {
+    const numbers = this.#threads.numbered();
+    const calls = this.#steps.toSorted((a, b) => a.number - b.number);
+    const numberOf = (thread: Thread) => numbers.get(thread) ?? 0;
+    const first = calls.find(({ thread }) => numberOf(thread) === 0);
+    const opening = (first && this.#openings.get(first.thread)) ?? { system: "", tools: [] };
+    return {
+      trajectory: { ...opening, steps: calls.map(({ thread, step }) => ({ thread: numberOf(thread), ...step })) },
+      threads: Object.fromEntries(calls.map(({ number, thread }) => [number, numberOf(thread)])),
+    };
+  }
+}

@@ -1,0 +1,98 @@
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { duplexPair } from "node:stream";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+import { readHarness } from "../../src/catalog/harness.ts";
+import { type Model, readModels } from "../../src/catalog/model.ts";
+import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/task.ts";
+import { Gateway } from "../../src/gateway/gateway.ts";
+import { type Handler, startProvider } from "../support/provider.ts";
+
+export const TASK_PROMPT = "Write the total of sales.csv to total.txt.";
+export const ASK = { model: "hard-coded", messages: [{ role: "user" as const, content: TASK_PROMPT }] };
+
+const scratch = mkdtempSync(join(tmpdir(), "matrix-gateway-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+function written(name: string, data: object): string {
+  const path = join(mkdtempSync(join(scratch, "f")), name);
+  writeFileSync(path, JSON.stringify(data));
+  return path;
+}
+
+export function modelOf(entry: object, name = "tested"): Model {
+  return readModels(written("models.yaml", { models: { [name]: entry } })).models[0] as Model;
+}
+
+export function remoteModel(url: string, entry: object = {}, name?: string): Model {
+  return modelOf({ api: "openai-chat", base_url: url, model: "real-model", retries: 0, ...entry }, name);
+}
+
+export interface UnitOptions {
+  task?: Partial<Task>;
+  harness?: object;
+  seed?: string;
+}
+
+/** A session behind a loopback port, with the official clients pointed at it. */
+export async function openUnit(gateway: Gateway, model: Model, options: UnitOptions = {}) {
+  const folder = mkdtempSync(join(scratch, "unit"));
+  const workspace = join(folder, "the workspace");
+  mkdirSync(workspace);
+  const environment = { workspace, env: {}, resources: DEFAULT_RESOURCES };
+  const task = {
+    prompt: TASK_PROMPT,
+    timeoutSeconds: 60,
+    budget: {},
+    solution: [],
+    environment,
+    ...options.task,
+  } as Task;
+  const harness = readHarness(written("harness.yaml", { run: "true", ...options.harness }));
+  const exchangesPath = join(folder, "exchanges.jsonl");
+  const session = gateway.open({ model, task, harness, seed: options.seed ?? folder, exchangesPath });
+
+  const server = createServer({ noDelay: true }, (socket) => {
+    // A sandbox's connections are plain streams, not sockets.
+    const [near, far] = duplexPair();
+    socket.on("error", () => {}).on("close", () => far.destroy());
+    far.on("close", () => socket.destroy());
+    socket.pipe(near).pipe(socket);
+    session.accept(far);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    session,
+    origin,
+    workspace,
+    exchangesPath,
+    openai: new OpenAI({ baseURL: `${origin}/v1`, apiKey: "dummy", maxRetries: 0 }),
+    anthropic: new Anthropic({ baseURL: origin, apiKey: "dummy", maxRetries: 0 }),
+    post: (path: string, body: unknown) => fetch(origin + path, { method: "POST", body: JSON.stringify(body) }),
+    async [Symbol.asyncDispose]() {
+      await session.close();
+      server.close();
+    },
+  };
+}
+
+export type Unit = Awaited<ReturnType<typeof openUnit>>;
+
+/** One unit of one model, whose provider is a stand-in. */
+export async function unitWith(handler: Handler, entry: object = {}, options: UnitOptions = {}) {
+  const stack = new AsyncDisposableStack();
+  const provider = stack.use(await startProvider(handler));
+  const model = remoteModel(provider.url, entry);
+  const gateway = stack.use(new Gateway([model]));
+  const unit = stack.use(await openUnit(gateway, model, options));
+  return { ...unit, provider, model, gateway, [Symbol.asyncDispose]: () => stack.disposeAsync() };
+}
+
+export function functionTool(name: string, properties: object = { command: { type: "string" } }, required?: string[]) {
+  return { type: "function" as const, function: { name, parameters: { type: "object", properties, required } } };
+}
