@@ -5,10 +5,16 @@ import { splitList } from "./split-list.ts";
 import { didYouMean } from "./suggest.ts";
 
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
-export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
+function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
   const matches = names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));
   if (matches.length > 0) return matches;
   throw new InputError(`${flag}: nothing matches "${pattern}". ${didYouMean(pattern, names)}`);
+}
+
+/** The items that any of the names or globs picks, each once. */
+export function pick<Item>(flag: string, patterns: readonly string[], items: ReadonlyMap<string, Item>): Item[] {
+  const names = new Set(patterns.flatMap((pattern) => matchNames(flag, pattern, [...items.keys()])));
+  return [...names].flatMap((name) => items.get(name) ?? []);
 }
 
 interface Axes<Model, Harness, Task> {

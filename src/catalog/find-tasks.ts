@@ -9,6 +9,7 @@ import type { Task } from "./task.ts";
 
 const FORMATS: TaskFormat[] = [nativeFormat];
 
+const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
 
 /** Every task at or below a path, in any format, in the order of their file names. */
@@ -32,7 +33,11 @@ export async function findTasks(root: string): Promise<Task[]> {
     const names = isFolder(path) ? readdirSync(path).filter((name) => !NEVER_HOLDS_TASKS.test(name)) : [];
     const found: Task[][] = [];
     for (const name of names.sort()) found.push(await visit(join(path, name)));
-    if (found.every((tasks) => tasks.length === 0) && ["workspace", "solution"].every((name) => names.includes(name))) {
+    if (
+      found.every((tasks) => tasks.length === 0) &&
+      path !== root &&
+      TASK_PARTS.some((name) => names.includes(name))
+    ) {
       problems.add(new InputError(`${path}: looks like a task but has no task.yaml. Add one, or correct its name.`));
     }
     return found.flat();

@@ -5,17 +5,19 @@ import { type FileEntry, listFiles, withUnixScripts } from "./files.ts";
 import { type Install, installField, LOCK_FILES } from "./install.ts";
 import { YamlFile } from "./yaml-file.ts";
 
-const harnessFile = z.strictObject({
-  run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
-  api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]).default("openai-chat"),
-  description: z.string().optional(),
-  default: z.boolean().default(true),
-  tags: tagsField,
-  env: variablesField,
-  install: installField.optional(),
-  needs: z.array(z.string().min(1)).default([]),
-  reads_solution: z.boolean().default(false),
-});
+/** No key has a default here, because one that is left out may be inherited. */
+const harnessFile = z
+  .strictObject({
+    extends: z.string(),
+    run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
+    api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]),
+    description: z.string(),
+    install: installField,
+    needs: z.array(z.string().min(1)),
+    reads_solution: z.boolean(),
+  })
+  .partial()
+  .extend({ default: z.boolean().default(true), tags: tagsField, env: variablesField });
 
 export interface Harness {
   name: string;
@@ -23,7 +25,7 @@ export interface Harness {
   source: string;
   /** A shell command, started in the workspace. */
   run: string;
-  api: z.output<typeof harnessFile>["api"];
+  api: NonNullable<z.output<typeof harnessFile>["api"]>;
   description?: string;
   default: boolean;
   tags: Tags;
@@ -41,21 +43,34 @@ export interface Harness {
 /** Leftovers of working on an agent, and the file where its author keeps real keys. */
 const NOT_COPIED = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.env(\.[^/]*)?)$/;
 
-export function readHarness(source: string): Harness {
+/** `findBase` gives the harness that an `extends` names, or throws the reason why there is none. */
+export function readHarness(source: string, findBase: (name: string, file: YamlFile) => Harness): Harness {
   const file = YamlFile.read(source);
-  const { reads_solution: readsSolution, ...fields } = file.parse(harnessFile);
+  const { extends: baseName, reads_solution: readsSolution, ...own } = file.parse(harnessFile);
   const folder = dirname(source);
   const name = nameField.safeParse(basename(folder));
   if (!name.success) throw file.errorAt([], `rename its folder: ${name.error.issues[0]?.message}.`);
 
+  const base = baseName === undefined ? undefined : findBase(baseName, file);
+  const run = own.run ?? base?.run;
+  if (run === undefined) throw file.errorAt(["run"], "is missing. Add the command that starts the agent.");
+
   const entries = listFiles(folder, (path) => path !== basename(source) && !NOT_COPIED.test(path));
-  const isLock = (entry: FileEntry) => fields.install !== undefined && LOCK_FILES.includes(entry.path);
+  const isLock = (entry: FileEntry) => own.install !== undefined && LOCK_FILES.includes(entry.path);
+  const files = [...(base?.files ?? []), ...withUnixScripts(entries.filter((entry) => !isLock(entry)))];
   return {
-    ...fields,
+    api: "openai-chat",
+    needs: [],
+    ...base,
+    ...own,
     name: name.data,
     source,
-    readsSolution,
-    files: withUnixScripts(entries.filter((entry) => !isLock(entry))),
-    locks: entries.filter(isLock),
+    run,
+    tags: { ...base?.tags, ...own.tags },
+    env: { ...base?.env, ...own.env },
+    readsSolution: readsSolution ?? base?.readsSolution ?? false,
+    files: [...new Map(files.map((entry) => [entry.path, entry])).values()],
+    // A variant that only changes settings shares its base's locks, and so its image.
+    locks: own.install ? entries.filter(isLock) : (base?.locks ?? []),
   };
 }

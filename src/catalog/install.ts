@@ -40,3 +40,11 @@ export const PIP_LOCK = "requirements.lock";
 
 /** Files beside harness.yaml that pin the install. They go to the build, not to each sandbox. */
 export const LOCK_FILES = [NODE_LOCK, PYTHON_LOCK, PIP_LOCK];
+
+/** What an install asks for, by name. Its locks hold the rest. */
+export function versionsOf({ node, npm, python, pip }: Install): Record<string, string> {
+  const requirements = pip.map(
+    (requirement) => /^([\w.-]+)(?:\[.*?\])?\s*(?:==)?(.*)/.exec(requirement)?.slice(1) ?? [],
+  );
+  return { ...(node && { node }), ...(python && { python }), ...npm, ...Object.fromEntries(requirements) };
+}

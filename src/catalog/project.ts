@@ -1,11 +1,12 @@
-import { existsSync, globSync, readdirSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { assetPath } from "../assets.ts";
 import { InputError } from "../errors.ts";
 import { findFolder, findYaml, isFolder } from "./definition-file.ts";
-import { filterByTags, matchNames } from "./filters.ts";
+import { filterByTags, pick } from "./filters.ts";
+import { loadHarnesses } from "./find-harnesses.ts";
 import { distinctTasks, findTasks } from "./find-tasks.ts";
-import { type Harness, readHarness } from "./harness.ts";
+import type { Harness } from "./harness.ts";
 import { type Model, type ModelCatalog, readModels } from "./model.ts";
 import { allOrProblems } from "./problems.ts";
 import { splitList } from "./split-list.ts";
@@ -49,20 +50,6 @@ export function loadModels(project: string, patterns?: readonly string[]): Model
   return { ...catalog, models };
 }
 
-/** Shipped harnesses are found by name from any project, unless the project has its own of that name. */
-export function loadHarnesses(project: string, patterns?: readonly string[]): Harness[] {
-  const own = harnessSources(findFolder(project, "harnesses"));
-  const all = new Map([...harnessSources(assetPath("harnesses")), ...own]);
-  if (patterns) return pick("--harnesses", patterns, all).map(readHarness);
-
-  const harnesses = [...own.values()].map(readHarness).filter((harness) => harness.default);
-  if (harnesses.length > 0) return harnesses;
-  throw new InputError(
-    `${resolve(project)}: has no harness that runs by default. Add harnesses/<name>/harness.yaml, ` +
-      `or choose with --harnesses from: ${[...all.keys()].join(", ")}.`,
-  );
-}
-
 export async function loadTasks(project: string, patterns?: readonly string[]): Promise<Task[]> {
   const folder = findFolder(project, "tasks");
   if (!patterns) return distinctTasks(await tasksAt(folder));
@@ -96,19 +83,4 @@ async function tasksAt(path: string): Promise<Task[]> {
   const tasks = await findTasks(path);
   if (tasks.length > 0) return tasks;
   throw new InputError(`${resolve(path)}: holds no task. Add <id>/task.yaml there, or point --tasks elsewhere.`);
-}
-
-function harnessSources(folder: string): Map<string, string> {
-  const names = isFolder(folder) ? readdirSync(folder).filter((name) => !name.startsWith(".")) : [];
-  const sources = new Map<string, string>();
-  for (const name of names.sort()) {
-    const source = findYaml(join(folder, name), "harness");
-    if (source) sources.set(name, source);
-  }
-  return sources;
-}
-
-function pick<Item>(flag: string, patterns: readonly string[], items: ReadonlyMap<string, Item>): Item[] {
-  const names = new Set(patterns.flatMap((pattern) => matchNames(flag, pattern, [...items.keys()])));
-  return [...names].flatMap((name) => items.get(name) ?? []);
 }

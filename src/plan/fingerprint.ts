@@ -8,7 +8,18 @@ import { digestOf } from "../digest.ts";
 // Each digest leaves out what cannot change a score and takes in all the rest, so a new field counts by default.
 
 export function modelDigest(model: Model): string {
-  const unscored = new Set(["name", "default", "tags", "price", "api_key_env", "concurrency", "retries", "rate_limit"]);
+  const unscored = new Set([
+    "name",
+    "default",
+    "tags",
+    "price",
+    "api_key_env",
+    "concurrency",
+    "retries",
+    "timeout",
+    "requests_per_minute",
+    "tokens_per_minute",
+  ]);
   return digestOf(Object.fromEntries(Object.entries(model).filter(([key]) => !unscored.has(key))));
 }
 

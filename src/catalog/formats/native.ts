@@ -24,6 +24,7 @@ const taskFile = z.strictObject({
   budget: z
     .strictObject({
       steps: z.int().positive().optional(),
+      soft_steps: z.int().positive().optional(),
       tokens: z.int().positive().optional(),
       cost_usd: z.number().positive().optional(),
     })
@@ -60,7 +61,7 @@ function readTask(source: string): Task {
   if (solution.length > 0 && !solution.some(({ path }) => path === SOLUTION_SCRIPT)) {
     throw file.errorAt([], `its solution folder has no ${SOLUTION_SCRIPT}. Add one, or remove the folder.`);
   }
-  const { cost_usd: costUsd, ...budget } = fields.budget;
+  const { cost_usd: costUsd, soft_steps: softSteps, ...budget } = fields.budget;
   const { memory_mb: memoryMb, ...resources } = fields.resources;
   return {
     id: id.data,
@@ -69,7 +70,7 @@ function readTask(source: string): Task {
     prompt: fields.prompt,
     tags: fields.tags,
     timeoutSeconds: fields.timeout,
-    budget: { ...budget, costUsd },
+    budget: { ...budget, softSteps, costUsd },
     environment: {
       image: imageOf(file, fields.image, withUnixScripts(filesIn("image"))),
       workspace: DEFAULT_WORKSPACE,

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { loadHarnesses } from "../../catalog/project.ts";
+import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { InputError, UnitError } from "../../errors.ts";
 import { replaceFile } from "../../results/atomic-file.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";

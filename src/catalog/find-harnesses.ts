@@ -1,0 +1,46 @@
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { assetPath } from "../assets.ts";
+import { InputError } from "../errors.ts";
+import { findFolder, findYaml, isFolder } from "./definition-file.ts";
+import { pick } from "./filters.ts";
+import { type Harness, readHarness } from "./harness.ts";
+import { didYouMean } from "./suggest.ts";
+
+/** Shipped harnesses are found by name from any project, unless the project has its own of that name. */
+export function loadHarnesses(project: string, patterns?: readonly string[]): Harness[] {
+  const own = harnessFolders(findFolder(project, "harnesses"));
+  const shipped = harnessFolders(assetPath("harnesses"));
+  const all = new Map([...shipped, ...own]);
+
+  const read = (folder: string, descendants: readonly string[] = []): Harness => {
+    const source = findYaml(folder, "harness");
+    if (!source) throw new InputError(`${folder}: has no harness.yaml. Add one, or correct its name.`);
+    const line = [...descendants, resolve(folder)];
+    return readHarness(source, (name, file) => {
+      // A project's harness may extend the shipped one whose name it takes.
+      const base = [all.get(name), shipped.get(name)].find(
+        (candidate) => candidate && !line.includes(resolve(candidate)),
+      );
+      if (base) return read(base, line);
+      const problem = all.has(name)
+        ? "leads in a circle. Remove one of them."
+        : `no such harness. ${didYouMean(name, [...all.keys()])}`;
+      throw file.errorAt(["extends"], problem);
+    });
+  };
+  if (patterns) return pick("--harnesses", patterns, all).map((folder) => read(folder));
+
+  const harnesses = [...own.values()].map((folder) => read(folder)).filter((harness) => harness.default);
+  if (harnesses.length > 0) return harnesses;
+  throw new InputError(
+    `${resolve(project)}: has no harness that runs by default. Add harnesses/<name>/harness.yaml, ` +
+      `or choose with --harnesses from: ${[...all.keys()].join(", ")}.`,
+  );
+}
+
+function harnessFolders(parent: string): Map<string, string> {
+  const names = isFolder(parent) ? readdirSync(parent).filter((name) => !/^[._]/.test(name)) : [];
+  const folders = names.sort().map((name): [string, string] => [name, join(parent, name)]);
+  return new Map(folders.filter(([, folder]) => isFolder(folder)));
+}
