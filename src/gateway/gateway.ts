@@ -4,7 +4,7 @@ import type { GatewayUnit } from "./model-calls.ts";
 import { Providers } from "./providers/providers.ts";
 import { GatewaySession } from "./session.ts";
 
-export type { GatewayUnit, SessionSummary } from "./model-calls.ts";
+export type { GatewayUnit, Purse, SessionSummary } from "./model-calls.ts";
 export type { GatewaySession, MeteredClient };
 
 /** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */

@@ -22,6 +22,13 @@ export interface GatewayUnit {
   /** Decides a scripted model's mistakes. Made from the task and repeat alone, so that harnesses face the same ones. */
   seed: string;
   exchangesPath: string;
+  purse?: Purse;
+}
+
+/** The money of a whole run. */
+export interface Purse {
+  admitsCall(): boolean;
+  pay(usd: number): void;
 }
 
 export interface SessionSummary {
@@ -94,6 +101,7 @@ export class ModelCalls {
       durationMs: Math.round(performance.now() - startedAt),
     };
     this.#usages.push(...usages);
+    this.#unit.purse?.pay(totalUsage(usages).costUsd ?? 0);
     this.#retries += call.failedTries.length;
     if (call.reply.finish) {
       const { prompt, reply } = call;
@@ -148,6 +156,7 @@ export class ModelCalls {
     if (!thread.housekeeping || call.prompt.messages.length > 2) this.#budgetSpent ??= spent;
     const refusal = this.#stopReason ?? spent;
     if (refusal) throw new Failure("rejected", 400, refusal);
+    if (this.#unit.purse?.admitsCall() === false) throw new Failure("rejected", 400, "The run's money is spent.");
     this.#window.check(call);
     call.notice = this.#allowance.warning(thread);
     this.#allowance.countStep(thread, 1);

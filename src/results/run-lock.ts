@@ -14,13 +14,17 @@ export interface RunLock extends Disposable {
 
 /** The lock is a listening socket, which the kernel releases however its process dies. */
 export async function lockRun(folder: RunFolder): Promise<RunLock> {
-  const owner = digestOf([hostname(), realpathSync(dirname(folder.resultsPath)), folder.run]);
+  const owner = ownerOf(folder);
   const server = createServer((socket) => socket.destroy()).unref();
   await once(server.listen(await freeAddress(`matrix-${owner}`)), "listening").catch((error) => {
     if (error.code !== "EADDRINUSE") throw error;
     throw new InputError(`The run "${folder.run}" is already going on. Wait for it, or start another with --name.`);
   });
   return { owner, [Symbol.dispose]: () => server.close() };
+}
+
+export function ownerOf({ resultsPath, run }: RunFolder): string {
+  return digestOf([hostname(), realpathSync(dirname(resultsPath)), run]);
 }
 
 async function freeAddress(name: string): Promise<string> {

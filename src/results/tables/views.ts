@@ -27,7 +27,7 @@ const UNITS = `
   )
   SELECT
     run, p.model, p.harness, p.task, p.repeat,
-    CASE WHEN coalesce(a.fault, g.fault) IS NOT NULL THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
+    CASE WHEN coalesce(a.fault, g.fault) <> 'interrupted' THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
       AS status,
     coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
     coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
