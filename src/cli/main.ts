@@ -2,8 +2,8 @@
 import { CommanderError } from "commander";
 import { InputError } from "../errors.ts";
 import { EXIT } from "./exit-codes.ts";
+import { printableText } from "./output/text.ts";
 import { program } from "./program.ts";
-import { printable } from "./terminal.ts";
 
 // A reader that has seen enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {
@@ -23,7 +23,7 @@ process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
   const isSystemError = error instanceof Error && "syscall" in error;
-  if (error instanceof InputError || isSystemError) console.error(`error: ${printable(error.message)}`);
+  if (error instanceof InputError || isSystemError) console.error(`error: ${printableText(error.message)}`);
   else console.error(error);
   return error instanceof InputError ? EXIT.badInput : EXIT.unfinished;
 }

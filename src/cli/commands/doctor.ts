@@ -6,7 +6,8 @@ import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/preflight.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { EXIT } from "../exit-codes.ts";
-import { countOf, printable } from "../terminal.ts";
+import { countOf } from "../output/quantities.ts";
+import { printableText } from "../output/text.ts";
 
 const MIN_FREE_GB = 2;
 
@@ -56,11 +57,11 @@ export default async function doctor(): Promise<number> {
   const problems = new Set<string>();
   for (const [name, checkup] of Object.entries(CHECKUPS)) {
     try {
-      console.log(`ok       ${name}: ${printable(await checkup())}`);
+      console.log(`ok       ${name}: ${printableText(await checkup())}`);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       if (!problems.has(error.message))
-        console.log(`missing  ${name}: ${printable(error.message).replaceAll("\n", "\n         ")}`);
+        console.log(`missing  ${name}: ${printableText(error.message).replaceAll("\n", "\n         ")}`);
       problems.add(error.message);
     }
   }

@@ -1,13 +1,3 @@
-/** Text from agents, models and files, with whatever could steer a terminal spelt out. Line breaks and tabs stay. */
-export function printable(text: string): string {
-  return text
-    .replaceAll("\r\n", "\n")
-    .replace(
-      /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
-      (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
-}
-
 export function formatDuration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
