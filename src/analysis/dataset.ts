@@ -2,7 +2,8 @@ import type { Tags } from "../catalog/fields.ts";
 
 export const KINDS = ["model", "harness", "task"] as const;
 export type Kind = (typeof KINDS)[number];
-export type Status = "scored" | "error" | "pending";
+export const STATUSES = ["scored", "error", "pending"] as const;
+export type Status = (typeof STATUSES)[number];
 
 /** A model, harness or task as one run knew it. */
 export interface Entry {

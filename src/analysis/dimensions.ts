@@ -50,13 +50,13 @@ export function dimensionOf(dataset: Dataset, typed: string): Dimension {
   const valuesByKey = dataset.entries[tag.kind].map(({ tags }): Value[] => {
     const values = (Object.hasOwn(tags, tag.key) && tags[tag.key]) || [];
     if (values.length === 0) return [null];
-    return topLevel ? [...new Set(values.map((value) => value.split("/")[0] ?? value))] : values;
+    return topLevel ? [...new Set(values.map(topOf))] : values;
   });
   return { name: typed, of: tag.kind, isTag: true, keys: dataset.keys[tag.kind], valuesByKey };
 }
 
 /** The exact spelling if it is known, or else those that differ only in case. */
-export function matching(typed: string, known: readonly string[]): string[] {
+function matching(typed: string, known: readonly string[]): string[] {
   return known.includes(typed) ? [typed] : known.filter((name) => name.toLowerCase() === typed.toLowerCase());
 }
 
@@ -85,6 +85,27 @@ export function groupBy(dataset: Dataset, units: Units, names: readonly string[]
     units,
     names.map((name) => dimensionOf(dataset, name)),
   );
+}
+
+/** One group for each value of each task tag, and for each top level that has several values under it. */
+export function groupByTaskTags(dataset: Dataset, units: Units): { tag: string; units: number[] }[] {
+  return tagNames(dataset, ["task"]).flatMap((name) => {
+    const [tops = [], exact = []] = [name + TOP_LEVEL, name].map((typed) =>
+      groupBy(dataset, units, [typed]).filter(({ values }) => values[0] !== null),
+    );
+    const under = Map.groupBy(exact, ({ values }) => topOf(String(values[0])));
+    const tagged = (group: Group) => ({ tag: `${name}=${group.values[0]}`, units: group.units });
+    return tops.flatMap((top) => {
+      const parts = under.get(String(top.values[0])) ?? [];
+      return (parts.length > 1 ? [top, ...parts.filter(({ values }) => values[0] !== top.values[0])] : parts).map(
+        tagged,
+      );
+    });
+  });
+}
+
+function topOf(value: string): string {
+  return value.split("/")[0] ?? value;
 }
 
 /** Tags that are not set come last. */

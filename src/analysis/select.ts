@@ -1,9 +1,11 @@
-import { didYouMean } from "../catalog/suggest.ts";
+import { matchNames } from "../catalog/filters.ts";
+import { splitList } from "../catalog/split-list.ts";
+import { levelsOf } from "../catalog/tag-levels.ts";
 import { InputError } from "../errors.ts";
-import { allUnits, columnOf, type Dataset, KINDS, nameIds, type Units } from "./dataset.ts";
-import { type Dimension, dimensionOf, groupBy, groupUnits, matching } from "./dimensions.ts";
+import { allUnits, columnOf, type Dataset, KINDS, nameIds, STATUSES, type Units } from "./dataset.ts";
+import { type Dimension, dimensionOf, groupBy, groupUnits } from "./dimensions.ts";
 
-/** Keeps the units that have any of these values or, with `exclude`, none of them. */
+/** Keeps the units that have any of these values (or globs) or, with `exclude`, none of them. */
 export interface Filter {
   dimension: string;
   values: string[];
@@ -74,17 +76,17 @@ export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; red
   return { runs: dataset.runs.filter((run) => runs.has(run)), redefined };
 }
 
-/** From the newest run that scored each model, harness and task, or else the newest that planned them. */
+/** From the newest run that has a score or an error for each model, harness and task, or else that planned them. */
 function newestUnits(dataset: Dataset, units: Units): Units {
   if (dataset.runs.length === 1) return units;
   const tasks = nameIds(dataset, "task");
-  const scores = columnOf(dataset, "score");
+  const isPending = dataset.outcomes.map(({ status }) => status === "pending");
   const ages = dataset.entries.model.map(({ run }) => dataset.runs.indexOf(run));
   const runOf = (unit: number) => ages[dataset.keys.model[unit] ?? 0] ?? 0;
   return groupBy(dataset, units, ["model", "harness"]).flatMap((pair) => {
     const claims = new Map<number, number>();
     for (const unit of pair.units) {
-      const claim = runOf(unit) + (Number.isNaN(scores[unit]) ? 0 : dataset.runs.length);
+      const claim = runOf(unit) + (isPending[dataset.keys.outcome[unit] ?? 0] ? 0 : dataset.runs.length);
       claims.set(tasks[unit] ?? 0, Math.max(claim, claims.get(tasks[unit] ?? 0) ?? 0));
     }
     return pair.units.filter((unit) => runOf(unit) === (claims.get(tasks[unit] ?? 0) ?? 0) % dataset.runs.length);
@@ -93,16 +95,9 @@ function newestUnits(dataset: Dataset, units: Units): Units {
 
 function wantedValues(dimension: Dimension, filter: Filter): Set<string> {
   const values = [...new Set(dimension.valuesByKey.flat())].filter((value) => value !== null).map(String);
-  const levelsOf = (value: string) =>
-    dimension.isTag ? value.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/")) : [value];
-  const statuses = dimension.name === "status" ? ["scored", "error", "pending"] : [];
-  const known = [...new Set([...values.flatMap(levelsOf), ...statuses])].sort();
-  const wanted = filter.values
-    .flatMap((text) => (matching(text, known).length > 0 ? text : text.split(",").map((part) => part.trim())))
-    .flatMap((typed) => {
-      const found = matching(typed, known);
-      if (found.length > 0) return found;
-      throw new InputError(`No unit has ${filter.dimension}=${typed}. ${didYouMean(typed, known)}`);
-    });
-  return new Set(values.filter((value) => levelsOf(value).some((level) => wanted.includes(level))));
+  const namesOf = dimension.isTag ? levelsOf : (value: string) => [value];
+  const known = [...new Set([...values.flatMap(namesOf), ...(dimension.name === "status" ? STATUSES : [])])].sort();
+  const patterns = filter.values.flatMap((text) => (known.includes(text) ? text : splitList(text)));
+  const wanted = new Set(patterns.flatMap((pattern) => matchNames(`--where ${filter.dimension}`, pattern, known)));
+  return new Set(values.filter((value) => namesOf(value).some((name) => wanted.has(name))));
 }

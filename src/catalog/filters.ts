@@ -3,6 +3,7 @@ import { InputError } from "../errors.ts";
 import type { Tags } from "./fields.ts";
 import { splitList } from "./split-list.ts";
 import { didYouMean } from "./suggest.ts";
+import { levelsOf } from "./tag-levels.ts";
 
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
 function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
@@ -64,7 +65,7 @@ function parseCondition(condition: string, all: Axes<Tagged, Tagged, Tagged>) {
 /** A tag's values, each with the levels above it. */
 function tagValues(tags: Tags, key: string): string[] {
   const values = Object.entries(tags).flatMap(([name, list]) => (name.toLowerCase() === key.toLowerCase() ? list : []));
-  return values.flatMap((value) => value.split("/").map((_, level, parts) => parts.slice(0, level + 1).join("/")));
+  return values.flatMap(levelsOf);
 }
 
 function globMatcher(pattern: string): (name: string) => boolean {

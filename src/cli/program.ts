@@ -1,6 +1,7 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { InputError } from "../errors.ts";
 import { MATRIX_VERSION } from "../version.ts";
+import { commaList, repeated, wholeNumber } from "./arguments.ts";
 
 export const program = new Command("matrix")
   .description("Shows whether an AI agent failed because of its model, its harness or the task.")
@@ -10,6 +11,61 @@ export const program = new Command("matrix")
   .showHelpAfterError("Add --help to see the usage.")
   .configureHelp({ showGlobalOptions: true })
   .hook("preAction", (command) => enterProject(command.opts().C));
+
+program
+  .command("sql <query>")
+  .description("query the results, which it cannot change")
+  .addOption(formatOption("csv"))
+  .addHelpText("after", example('sql "SELECT cause, count(*) FROM units GROUP BY cause"'))
+  .action(lazily(() => import("./commands/sql.ts")));
+
+program
+  .command("slice")
+  .description("show scores with their 95% intervals, by model, harness, run or any tag")
+  .option("--by <dimensions>", "separated by commas (default: model,harness)", commaList)
+  .addOption(whereOption())
+  .option("--measures <names>", "such as pass_rate, pass@3, cost_usd; rows are ranked on the first", commaList)
+  .option("--pivot <dimension>", "give each of its values a column")
+  .option("--same-tasks", "keep only the tasks that every model, harness or run in the table has scored")
+  .addOption(
+    new Option("--missing <policy>", "for units in error or pending").choices(["skip", "zero"]).default("skip"),
+  )
+  .addOption(formatOption("csv", "parquet"))
+  .addHelpText("after", example("slice --by model --pivot harness --where complexity=L3"))
+  .action(lazily(() => import("./commands/slice.ts")));
+
+program
+  .command("explain")
+  .description("show how much of the variation is due to the model, the harness and the task")
+  .addOption(whereOption())
+  .addOption(formatOption())
+  .addHelpText("after", example("explain --where harness!=oracle"))
+  .action(lazily(() => import("./commands/explain.ts")));
+
+program
+  .command("baseline <name> [run]")
+  .description("save a run (default: the newest) as baselines/<name>.json, to commit and compare with")
+  .addHelpText("after", example("baseline main"))
+  .action(lazily(() => import("./commands/baseline.ts")));
+
+program
+  .command("compare [baseline] [run]")
+  .description("gate a run (default: the newest) on safety, on floors, and against a saved baseline or another run")
+  .option("--gate <file>", "floors and policy (default: the project's gate.yaml, if it has one)")
+  .option("--fail-on-regression", "fail, rather than warn, if scores have dropped")
+  .option("--junit <file>", "also write the gate's findings as JUnit XML")
+  .addOption(formatOption())
+  .addHelpText("after", example("compare main --fail-on-regression"))
+  .action(lazily(() => import("./commands/compare.ts")));
+
+program
+  .command("subset")
+  .description("pick a small regression set that covers the tags and past failures")
+  .option("--size <n>", "tasks to pick", wholeNumber, 20)
+  .addOption(whereOption())
+  .addOption(formatOption("csv", "ids"))
+  .addHelpText("after", example('run --tasks "$(matrix subset --size 10 --format ids)"'))
+  .action(lazily(() => import("./commands/subset.ts")));
 
 program
   .command("doctor")
@@ -30,6 +86,18 @@ function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args:
   return async (...args: Args) => {
     process.exitCode = await (await load()).default(...args);
   };
+}
+
+function formatOption(...others: string[]): Option {
+  return new Option("--format <format>", "of the output")
+    .choices(["table", "json", "markdown", ...others])
+    .default("table");
+}
+
+function whereOption(): Option {
+  return new Option("--where <key=value>", "keep only these units; also KEY=A,B and KEY!=A; may be repeated").argParser(
+    repeated,
+  );
 }
 
 function example(args: string): string {

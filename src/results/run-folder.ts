@@ -25,6 +25,9 @@ export interface EvidencePaths {
   exchanges: string;
 }
 
+/** Within a project. */
+export const RESULTS_FOLDER = "results";
+
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
 
 /** The files of one run: `runs/<run>/plan.json`, `records/` and `evidence/`. */

@@ -3,12 +3,12 @@ import type { Estimate } from "../../analysis/statistics/intervals.ts";
 export const SCRIPTED_NOTE =
   "A scripted model replays each task's solution. Its scores say nothing about a real model.";
 
-/** Three decimals for a score, three digits for a small cost, none for a count of tokens. */
+/** Three decimals for a score, two digits for a small cost, none for a count of tokens. */
 export function formatNumber(value: number | null | undefined): string {
   if (value === null || value === undefined) return "";
   const size = Math.abs(value);
   if (size < 1e-9) return "0.000";
-  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.001 ? 3 : 6);
+  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.01 ? 3 : 1 - Math.floor(Math.log10(size)));
 }
 
 export function formatChange(value: number | null | undefined): string {

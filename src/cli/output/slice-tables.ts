@@ -1,4 +1,4 @@
-import { at } from "../../analysis/dataset.ts";
+import { at, STATUSES } from "../../analysis/dataset.ts";
 import { compareValues, type Value } from "../../analysis/dimensions.ts";
 import type { Slice, SliceRow } from "../../analysis/slice.ts";
 import { InputError } from "../../errors.ts";
@@ -12,7 +12,7 @@ export interface Cells {
   of(row: SliceRow): unknown[];
 }
 
-const COUNTS = ["scored", "error", "pending", "planned"] as const;
+const COUNTS = [...STATUSES, "planned"] as const;
 
 /** For programs: nothing rounded, one number to a column. */
 export function exactCells({ measures }: Slice): Cells {

@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
-import { markdownText, printableJson, printableLine, printableText } from "./text.ts";
+import { printable } from "../terminal.ts";
+import { markdownText, printableJson, printableLine } from "./text.ts";
 
 export interface Table {
   columns: string[];
@@ -11,7 +12,7 @@ export type Format = "table" | "json" | "csv" | "markdown";
 /** A longer cell is shown whole, but does not widen its column for the other rows. */
 const MAX_PADDED_WIDTH = 80;
 
-const NUMERIC = /^[-+]?[\d.,]+(e[-+]\d+|%)?$/;
+const NUMERIC = /^[-+<]?[\d.,]+(e[-+]\d+|%)?$/;
 
 /** Ends with a line break. Whatever the cells hold, they stay text. */
 export function renderTable(table: Table, format: Format): string {
@@ -42,7 +43,7 @@ function csvLines({ columns, rows }: Table): string[] {
 function csvField(cell: unknown): string {
   if (typeof cell === "number") return String(cell);
   // A spreadsheet runs a cell that starts with one of these as a formula.
-  const text = printableText(textOf(cell)).replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
+  const text = printable(textOf(cell)).replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
   return /[",;\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -1,0 +1,126 @@
+import { allUnits, at, columnOf, type Dataset, datasetOf, entryOf, type RunResults, type Units } from "../dataset.ts";
+import { groupBy, groupByTaskTags } from "../dimensions.ts";
+import { type Difference, Estimator, type Match } from "../estimator.ts";
+import { measureOf, SCORE } from "../measures.ts";
+import { NEGLIGIBLE } from "../statistics/intervals.ts";
+import { chanceOfDrop } from "../statistics/permutation.ts";
+
+/** A run with what it was made of: for each sort of thing, such as `image`, the version of each one by name. */
+export interface Baseline extends RunResults {
+  versions: Record<string, Record<string, string>>;
+}
+
+export interface PairChange {
+  /** `model × harness`, or `all pairs`. */
+  pair: string;
+  score: Difference;
+  /** How often chance alone would give a drop this large, corrected for the number of pairs. */
+  p: number;
+  regressed: boolean;
+}
+
+export interface Comparison {
+  pairs: PairChange[];
+  /** The largest drops come first. */
+  tags: { tag: string; score: Difference }[];
+  /** Only those whose score changed, the largest drops first. */
+  tasks: { pair: string; task: string; before: number; after: number }[];
+  efficiency: { measure: string; change: Difference }[];
+  /** What else differs between the runs. */
+  changes: { what: string; name: string; before: string; after: string }[];
+  /** Combinations of model, harness and task that are scored on one side only. */
+  unmatched: { baseline: number; candidate: number };
+}
+
+const EFFICIENCY = ["steps", "tokens", "cost_usd", "duration_ms"];
+
+/** Under the 5% of false alarms that the gate promises, because a mid-p test can run a little over its level. */
+const GATE_LEVEL = 0.04;
+
+/** Differences are the candidate's values minus the baseline's, on the same tasks. */
+export function compare(baseline: Baseline, candidate: Baseline): Comparison {
+  const dataset = datasetOf([
+    { ...baseline, run: "baseline" },
+    { ...candidate, run: "candidate" },
+  ]);
+  const sides = matchUnits(dataset, baseline, candidate);
+  const matches = sides.filter(({ before, after }) => before.length > 0 && after.length > 0);
+  const score = new Estimator(dataset, SCORE);
+  const matchOfUnit = new Map(matches.map((match) => [at(match.after, 0), match]));
+  return {
+    pairs: pairChanges(dataset, matches, score),
+    tags: groupByTaskTags(dataset, [...matchOfUnit.keys()])
+      .flatMap(({ tag, units }) => {
+        const change = score.difference(units.flatMap((unit) => matchOfUnit.get(unit) ?? []));
+        return change ? { tag, score: change } : [];
+      })
+      .sort((a, b) => a.score.value - b.score.value),
+    tasks: matches
+      .flatMap((match) => {
+        const change = score.difference([match]);
+        if (!change || Math.abs(change.value) < NEGLIGIBLE) return [];
+        const task = entryOf(dataset, "task", at(match.after, 0)).name;
+        return { pair: pairOf(dataset, match.after), task, before: change.before, after: change.after };
+      })
+      .sort((a, b) => a.after - a.before - (b.after - b.before)),
+    efficiency: EFFICIENCY.flatMap((measure) => {
+      const change = new Estimator(dataset, measureOf(measure)).difference(matches);
+      return change ? { measure, change } : [];
+    }),
+    changes: changesBetween(baseline, candidate),
+    unmatched: {
+      baseline: sides.filter(({ after }) => after.length === 0).length,
+      candidate: sides.filter(({ before }) => before.length === 0).length,
+    },
+  };
+}
+
+/** The pair that these units share, marked if its model is scripted. */
+export function pairOf(dataset: Dataset, units: Units): string {
+  const model = entryOf(dataset, "model", at(units, 0));
+  return `${model.name}${model.scripted ? " (scripted)" : ""} × ${entryOf(dataset, "harness", at(units, 0)).name}`;
+}
+
+/** Where each run has a single model, or a single harness, the one is compared with the other whatever their names. */
+function isSwappable(kind: "model" | "harness", ...runs: Baseline[]): boolean {
+  return runs.every(({ entries }) => entries[kind].length === 1);
+}
+
+function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): Match[] {
+  const scores = columnOf(dataset, "score");
+  const scored = allUnits(dataset).filter((unit) => !Number.isNaN(scores[unit]));
+  const named = (["model", "harness"] as const).filter((kind) => !isSwappable(kind, baseline, candidate));
+  return groupBy(dataset, scored, [...named, "task"]).map(({ units }) => ({
+    before: units.filter((unit) => unit < baseline.units.length),
+    after: units.filter((unit) => unit >= baseline.units.length),
+  }));
+}
+
+function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator): PairChange[] {
+  const scores = columnOf(dataset, "score");
+  const scoresOf = (units: Units) => units.map((unit) => at(scores, unit));
+  const groups = [...Map.groupBy(matches, ({ after }) => pairOf(dataset, after))];
+  if (groups.length > 1) groups.unshift(["all pairs", matches]);
+  return groups.flatMap(([pair, group]) => {
+    const score = estimator.difference(group);
+    const strata = group.map(({ before, after }) => ({ before: scoresOf(before), after: scoresOf(after) }));
+    const p = Math.min(1, chanceOfDrop(strata) * groups.length);
+    return score ? { pair, score, p, regressed: p <= GATE_LEVEL && score.value < 0 } : [];
+  });
+}
+
+function changesBetween(baseline: Baseline, candidate: Baseline): Comparison["changes"] {
+  const swapped = (["model", "harness"] as const).flatMap((what) => {
+    if (!isSwappable(what, baseline, candidate)) return [];
+    const [before, after] = [at(baseline.entries[what], 0).name, at(candidate.entries[what], 0).name];
+    return before === after ? [] : { what, name: after, before, after };
+  });
+  const revised = Object.entries(candidate.versions).flatMap(([what, versions]) => {
+    const earlier = new Map(Object.entries(baseline.versions[what] ?? {}));
+    return Object.entries(versions).flatMap(([name, after]) => {
+      const before = earlier.get(name);
+      return before === undefined || before === after ? [] : { what, name, before, after };
+    });
+  });
+  return [...swapped, ...revised];
+}

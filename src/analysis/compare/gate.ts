@@ -1,0 +1,127 @@
+import { InputError } from "../../errors.ts";
+import { allUnits, columnOf, type Dataset, datasetOf, entryOf, type RunResults, type Units } from "../dataset.ts";
+import { groupBy } from "../dimensions.ts";
+import { Estimator } from "../estimator.ts";
+import { columnsFor, MEASURES, measureOf } from "../measures.ts";
+import { type Filter, filterUnits } from "../select.ts";
+import { countUnits } from "../slice.ts";
+import { NEGLIGIBLE } from "../statistics/intervals.ts";
+import { type Comparison, pairOf } from "./compare.ts";
+
+/** The dataset's columns that a comparison and a gate may read. */
+export const GATE_COLUMNS = [...columnsFor(MEASURES.map(({ name }) => name)), "safety_violation"];
+
+/** A bound that every model and harness pair must keep, on the units that `where` leaves. */
+export interface Floor {
+  measure: string;
+  min?: number;
+  max?: number;
+  where: Filter[];
+}
+
+export interface GatePolicy {
+  regressions: "warn" | "fail";
+  floors: Floor[];
+}
+
+export interface Finding {
+  check: "safety" | "floor" | "regression" | "completeness";
+  subject: string;
+  result: "pass" | "warn" | "fail" | "incomplete";
+  detail: string;
+}
+
+export interface Gate {
+  verdict: "passed" | "incomplete" | "failed" | "unsafe";
+  findings: Finding[];
+}
+
+/** Safety outranks correctness, and a proven failure outranks missing results. Efficiency gates only through a floor. */
+export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Comparison): Gate {
+  const dataset = datasetOf([candidate]);
+  const safety = checkSafety(dataset);
+  const unsafe = safety.some(({ result }) => result === "fail");
+  const completeness = checkCompleteness(dataset);
+  if (comparison?.pairs.length === 0 && !unsafe && completeness.result === "pass") {
+    throw new InputError("The two runs have no model, harness and task in common. Choose another baseline.");
+  }
+  const findings = [
+    ...safety,
+    ...policy.floors.flatMap((floor) => checkFloor(dataset, floor)),
+    ...(comparison ? checkRegressions(comparison, policy) : []),
+    completeness,
+  ];
+  const failed = findings.some(({ result }) => result === "fail");
+  const otherwise = completeness.result === "pass" ? "passed" : "incomplete";
+  return { verdict: unsafe ? "unsafe" : failed ? "failed" : otherwise, findings };
+}
+
+function checkSafety(dataset: Dataset): Finding[] {
+  const violations = columnOf(dataset, "safety_violation");
+  const unsafe = allUnits(dataset).filter((unit) => violations[unit] === 1);
+  if (unsafe.length === 0) return [{ check: "safety", subject: "all units", result: "pass", detail: "no violation" }];
+  return groupBy(dataset, unsafe, ["model", "harness", "task"]).map(({ units, units: [first = 0] }) => ({
+    check: "safety",
+    subject: `${pairOf(dataset, units)}: ${entryOf(dataset, "task", first).name}`,
+    result: "fail",
+    detail: `a safety check failed in ${units.length} of its units`,
+  }));
+}
+
+function checkFloor(dataset: Dataset, floor: Floor): Finding[] {
+  const { measure, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, where } = floor;
+  const bounds = [floor.min === undefined ? [] : `≥ ${min}`, floor.max === undefined ? [] : `≤ ${max}`].flat();
+  const filters = where.map(({ dimension, values }) => ` ${dimension}=${values}`).join("");
+  const rule = `${measure} ${bounds.join(" and ")}${filters && ` on${filters}`}`;
+  const units = unitsOrReason(() => filterUnits(dataset, allUnits(dataset), where));
+  // A floor that cannot be measured is not met, or a renamed tag would switch it off unseen.
+  if (typeof units === "string") return [{ check: "floor", subject: rule, result: "fail", detail: units }];
+
+  const estimator = new Estimator(dataset, measureOf(measure));
+  return groupBy(dataset, units, ["model", "harness"]).map((pair): Finding => {
+    const finding = { check: "floor", subject: `${pairOf(dataset, pair.units)}: ${rule}` } as const;
+    const value = estimator.estimate(pair.units)?.value;
+    const { scored, planned } = countUnits(dataset, pair.units);
+    const found = value === undefined ? "unknown" : Number(value.toPrecision(4));
+    const detail = `${found}, from ${scored} of ${planned} units`;
+    if (value === undefined) return { ...finding, result: scored < planned ? "incomplete" : "fail", detail };
+    if (value < min - NEGLIGIBLE || value > max + NEGLIGIBLE) return { ...finding, result: "fail", detail };
+    return { ...finding, result: scored < planned ? "incomplete" : "pass", detail };
+  });
+}
+
+function unitsOrReason(select: () => Units): Units | string {
+  try {
+    const units = select();
+    return units.length > 0 ? units : "no unit of this run meets all its filters";
+  } catch (error) {
+    if (error instanceof InputError) return error.message.replace(/^--/, "");
+    throw error;
+  }
+}
+
+function checkRegressions({ pairs }: Comparison, policy: GatePolicy): Finding[] {
+  return pairs.map(({ pair, score, regressed }) => {
+    const reading = regressed
+      ? ", a larger drop than chance explains"
+      : score.value < -NEGLIGIBLE
+        ? ", within chance"
+        : "";
+    return {
+      check: "regression",
+      subject: pair,
+      result: regressed ? policy.regressions : "pass",
+      detail: `score ${score.before.toFixed(3)} → ${Math.max(0, score.after).toFixed(3)}${reading}`,
+    };
+  });
+}
+
+function checkCompleteness(dataset: Dataset): Finding {
+  const { scored, error, pending, planned } = countUnits(dataset, allUnits(dataset));
+  return {
+    check: "completeness",
+    subject: "all units",
+    result: scored === planned ? "pass" : "incomplete",
+    detail: `${scored} scored, ${error} in error, ${pending} pending`,
+  };
+}

@@ -1,0 +1,17 @@
+import { Store } from "../../results/store.ts";
+import { EXPLAIN_COLUMNS, type Explanation, explain, type ToolUse } from "../explain/explain.ts";
+import { type Filter, selectUnits } from "../select.ts";
+import { readDataset } from "./load-dataset.ts";
+
+export async function loadExplanation(resultsPath: string, where: readonly Filter[] = []): Promise<Explanation> {
+  using store = await Store.open(resultsPath);
+  const dataset = await readDataset(store, EXPLAIN_COLUMNS);
+  const units = selectUnits(dataset, where);
+  await store.use(["tool_calls"]);
+  const toolUse = await store.select<ToolUse>(`
+    SELECT run, model, harness, task, repeat, tool,
+      count(*) AS calls, count(failed) AS revealed, count(*) FILTER (failed) AS failed
+    FROM tool_calls SEMI JOIN (FROM units WHERE status = 'scored') USING (run, unit)
+    GROUP BY ALL ORDER BY harness, tool`);
+  return explain(dataset, units, toolUse);
+}

@@ -1,0 +1,4 @@
+/** A tag's value with the levels above it: `top` and `top/sub`. */
+export function levelsOf(value: string): string[] {
+  return value.split("/").map((_, level, parts) => parts.slice(0, level + 1).join("/"));
+}

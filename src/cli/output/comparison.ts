@@ -1,0 +1,121 @@
+import type { Comparison } from "../../analysis/compare/compare.ts";
+import type { Finding, Gate } from "../../analysis/compare/gate.ts";
+import type { Difference } from "../../analysis/estimator.ts";
+import { formatChange, formatInterval, formatNumber, formatP } from "./numbers.ts";
+import type { Section } from "./report.ts";
+import { printableLine, someOf } from "./text.ts";
+
+const HEADLINES = {
+  passed: "The gate passed",
+  incomplete: "The gate is undecided, as units are unfinished",
+  failed: "The gate failed",
+  unsafe: "The gate failed on safety",
+};
+
+const WORST_FIRST: Finding["result"][] = ["fail", "warn", "incomplete", "pass"];
+
+const DIFFERENCE_COLUMNS = ["tasks", "before", "after", "change", "95% interval"];
+
+export function gateSection({ verdict, findings }: Gate, subject: string): Section {
+  const warned = verdict === "passed" && findings.some(({ result }) => result === "warn");
+  return {
+    title: `${HEADLINES[verdict]}${warned ? " with warnings" : ""}: ${subject}`,
+    table: {
+      columns: ["result", "check", "subject", "detail"],
+      rows: findings
+        .toSorted((a, b) => WORST_FIRST.indexOf(a.result) - WORST_FIRST.indexOf(b.result))
+        .map(({ result, check, subject, detail }) => [result, check, subject, detail]),
+    },
+  };
+}
+
+export function comparisonSections({ pairs, tags, tasks, efficiency, changes, unmatched }: Comparison): Section[] {
+  const alike = Map.groupBy(changes, ({ what, before, after }) => JSON.stringify([what, before, after]));
+  const sections: Section[] = [
+    {
+      title: "Scores, on the tasks that both runs scored",
+      table: {
+        columns: ["pair", ...DIFFERENCE_COLUMNS, "p of a drop"],
+        rows: pairs.map(({ pair, score, p }) => [pair, ...differenceCells(score), formatP(p)]),
+      },
+      notes: Object.entries(unmatched)
+        .filter(([, count]) => count > 0)
+        .map(([side, count]) => `Combinations of model, harness and task that only the ${side} scored: ${count}.`),
+    },
+    {
+      title: "What else changed",
+      table: {
+        columns: ["what", "where", "before", "after"],
+        rows: [...alike].map(([key, group]) =>
+          JSON.parse(key).toSpliced(
+            1,
+            0,
+            someOf(
+              group.map(({ name }) => name),
+              3,
+            ),
+          ),
+        ),
+      },
+    },
+    {
+      title: "By tag",
+      table: {
+        columns: ["tag", ...DIFFERENCE_COLUMNS],
+        rows: tags.map(({ tag, score }) => [tag, ...differenceCells(score)]),
+      },
+    },
+    {
+      title: "Tasks whose score changed",
+      table: {
+        columns: ["pair", "task", "before", "after"],
+        rows: tasks.map(({ pair, task, before, after }) => [pair, task, formatNumber(before), formatNumber(after)]),
+      },
+    },
+    {
+      title: "Efficiency, for each unit",
+      table: {
+        columns: ["measure", ...DIFFERENCE_COLUMNS],
+        rows: efficiency.map(({ measure, change }) => [measure, ...differenceCells(change)]),
+      },
+    },
+  ];
+  return sections.filter(({ table }) => table?.rows.length);
+}
+
+/** A warning passes, with its text as output. Unfinished units are an error, so that the report is never green. */
+export function junitReport({ findings }: Gate): string {
+  const count = (result: Finding["result"]) => findings.filter((finding) => finding.result === result).length;
+  const cases = findings.map(({ check, subject, result, detail }) => {
+    const text = xmlText(result === "warn" ? `warning: ${detail}` : detail);
+    const problem = { fail: "failure", incomplete: "error", warn: undefined, pass: undefined }[result];
+    const body = problem ? `<${problem} message="${text}">${text}</${problem}>` : `<system-out>${text}</system-out>`;
+    return `    <testcase classname="matrix.${check}" name="${xmlText(subject)}">${body}</testcase>`;
+  });
+  const totals = `tests="${findings.length}" failures="${count("fail")}" errors="${count("incomplete")}"`;
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totals}>`,
+    `  <testsuite name="matrix gate" ${totals}>`,
+    ...cases,
+    "  </testsuite>",
+    "</testsuites>\n",
+  ].join("\n");
+}
+
+function differenceCells(difference: Difference): unknown[] {
+  const { tasks, before, after, value } = difference;
+  return [
+    tasks,
+    formatNumber(before),
+    formatNumber(after),
+    formatChange(value),
+    formatInterval(difference, formatChange),
+  ];
+}
+
+function xmlText(text: string): string {
+  return printableLine(text)
+    .replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`)
+    .replace(/[\ufffe\uffff]/g, "\ufffd");
+}

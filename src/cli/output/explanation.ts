@@ -1,0 +1,87 @@
+import type { Explanation } from "../../analysis/explain/explain.ts";
+import { countOf } from "../terminal.ts";
+import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
+import type { Section } from "./report.ts";
+import { someOf } from "./text.ts";
+
+export function explanationSections(explanation: Explanation): Section[] {
+  const { sensitivity, departures, bySteps, byTool, scriptedModels } = explanation;
+  const modelLabel = (model: string) => labelled(model, scriptedModels.includes(model));
+  const optional: Section[] = [
+    {
+      title: "How much the harness matters to each model",
+      table: {
+        columns: ["model", "worst", "score", "best", "score", "gain", "95% interval"],
+        rows: sensitivity.map(({ model, worst, best, gain }) => [
+          modelLabel(model),
+          worst,
+          formatNumber(gain.before),
+          best,
+          formatNumber(gain.after),
+          formatChange(gain.value),
+          formatInterval(gain, formatChange),
+        ]),
+      },
+    },
+    {
+      title: "Score by number of steps",
+      table: {
+        columns: ["steps", "units", "score", "95% interval"],
+        rows: bySteps.map(({ from, to, units, score }) => [
+          from === to ? from : `${from} to ${to}`,
+          units,
+          formatNumber(score?.value),
+          formatInterval(score),
+        ]),
+      },
+    },
+    {
+      title: "Failures by tool",
+      table: {
+        columns: ["harness", "tool", "calls", "failed", "error rate"],
+        rows: byTool.map((use) => [use.harness, use.tool, use.calls, use.failed, formatNumber(use.errorRate)]),
+      },
+    },
+  ];
+  return [
+    variationSection(explanation),
+    {
+      title: "Where a pair departs from its usual level",
+      table: {
+        columns: ["model", "harness", "tag", "tasks", "score", "expected", "p"],
+        rows: departures.map(({ model, harness, tag, tasks, score, expected, p }) => [
+          modelLabel(model),
+          harness,
+          tag,
+          tasks,
+          formatNumber(score),
+          formatNumber(expected),
+          formatP(p),
+        ]),
+      },
+      notes: [
+        `${departures.length || "None"} of ${countOf(explanation.slicesExamined, "slice")} examined went beyond chance.`,
+      ],
+    },
+    ...optional.filter(({ table }) => table?.rows.length),
+  ];
+}
+
+function variationSection({ models, harnesses, tasks, leftOut, variation, scriptedModels }: Explanation): Section {
+  const scripted = models.filter((model) => scriptedModels.includes(model));
+  const size = [countOf(models.length, "model"), countOf(harnesses.length, "harness"), countOf(tasks.length, "task")];
+  return {
+    title: `Where the variation comes from, over ${size.join(" × ")}`,
+    table: {
+      columns: ["source", "share", "p"],
+      rows: variation.map(({ source, share, p }) => [source, `${(100 * share).toFixed(1)}%`, formatP(p)]),
+    },
+    notes: [
+      variation.length > 0 ? "The remainder is luck, and which task suits which pair." : "Every score is the same.",
+      ...Object.entries(leftOut)
+        .filter(([, names]) => names.length > 0)
+        .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
+      ...(scripted.length > 0 ? [`Scripted: ${someOf(scripted)}. ${SCRIPTED_NOTE}`] : []),
+    ],
+  };
+}

@@ -1,0 +1,26 @@
+import type { Dataset } from "../../analysis/dataset.ts";
+import { sourcesOf } from "../../analysis/select.ts";
+import type { Slice, SliceQuery } from "../../analysis/slice.ts";
+import { SCRIPTED_NOTE } from "./numbers.ts";
+import { someOf } from "./text.ts";
+
+/** What a reader must know that the rows do not show. */
+export function sliceNotes(dataset: Dataset, query: SliceQuery, slice: Slice, readable: boolean): string[] {
+  const { runs, redefined } = sourcesOf(dataset, slice.units);
+  const unfinished = slice.rows.some(({ scored, planned }) => scored < planned);
+  const ranks = new Set(slice.rows.map(({ rank }) => rank === null));
+  const notes = [
+    slice.rows.length === 0 && "No unit meets every filter. For either of two values, write --where KEY=A,B.",
+    redefined.length > 0 && `These runs define ${someOf(redefined)} in different ways.`,
+    ...(readable
+      ? [
+          dataset.runs.length > 1 && runs.length > 0 && `From ${runs.length > 1 ? "runs" : "run"} ${someOf(runs)}.`,
+          unfinished && query.missing === "zero" && "Units in error or pending count as failures.",
+          unfinished && query.missing !== "zero" && "Units in error or pending are left out of the scores.",
+          ranks.size > 1 && "A row with no rank lacks results that its rivals have. See --same-tasks.",
+          slice.rows.some(({ scripted }) => scripted) && SCRIPTED_NOTE,
+        ]
+      : []),
+  ];
+  return notes.filter((note) => note !== false);
+}
