@@ -6,7 +6,7 @@ import { didYouMean } from "./suggest.ts";
 import { levelsOf } from "./tag-levels.ts";
 
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
-function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
+export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
   const matches = names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));
   if (matches.length > 0) return matches;
   throw new InputError(`${flag}: nothing matches "${pattern}". ${didYouMean(pattern, names)}`);

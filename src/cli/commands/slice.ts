@@ -8,7 +8,7 @@ import { EXIT } from "../exit-codes.ts";
 import { sliceNotes } from "../output/slice-notes.ts";
 import { exactCells, longTable, pivotTable, readableCells, readablePivotCell } from "../output/slice-tables.ts";
 import { type Format, renderTable } from "../output/table.ts";
-import { printable } from "../terminal.ts";
+import { printableLine } from "../output/text.ts";
 
 interface Options {
   by?: string[];
@@ -38,6 +38,6 @@ export default async function sliceCommand({ pivot, format, ...options }: Option
   } else {
     process.stdout.write(renderTable(table, format));
   }
-  for (const note of sliceNotes(dataset, query, result, readable)) console.error(printable(note));
+  for (const note of sliceNotes(dataset, query, result, readable)) console.error(printableLine(note));
   return EXIT.ok;
 }

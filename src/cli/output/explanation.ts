@@ -1,6 +1,6 @@
 import type { Explanation } from "../../analysis/explain/explain.ts";
-import { countOf } from "../terminal.ts";
 import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
+import { countOf } from "./quantities.ts";
 import type { Section } from "./report.ts";
 import { someOf } from "./text.ts";
 

@@ -1,6 +1,5 @@
 import stringWidth from "string-width";
-import { printable } from "../terminal.ts";
-import { markdownText, printableJson, printableLine } from "./text.ts";
+import { markdownText, printableJson, printableLine, printableText } from "./text.ts";
 
 export interface Table {
   columns: string[];
@@ -43,7 +42,7 @@ function csvLines({ columns, rows }: Table): string[] {
 function csvField(cell: unknown): string {
   if (typeof cell === "number") return String(cell);
   // A spreadsheet runs a cell that starts with one of these as a formula.
-  const text = printable(textOf(cell)).replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
+  const text = printableText(textOf(cell)).replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
   return /[",;\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -1,13 +1,25 @@
-import { printable } from "../terminal.ts";
+/** Controls, and the marks that reorder or break lines. */
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** On one line, which a terminal shows and does not obey. */
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+function escaped(character: string): string {
+  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** One line that a terminal shows and does not obey. */
 export function printableLine(text: string): string {
-  return printable(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
+  return text.replace(UNPRINTABLE, escaped);
+}
+
+/** The same, with its line breaks and tabs. */
+export function printableText(text: string): string {
+  return text.replace(/\r\n/g, "\n").replace(UNPRINTABLE, (found) => ("\n\t".includes(found) ? found : escaped(found)));
 }
 
 /** JSON of the same data, in which the controls that `JSON.stringify` lets through are escaped too. */
 export function printableJson(data: unknown, indent?: number): string {
-  return printable(JSON.stringify(data, null, indent));
+  return printableText(JSON.stringify(data, null, indent));
 }
 
 /** Text that Markdown shows as written: no markup, HTML, link, formula or mention. */
