@@ -1,24 +1,119 @@
 import { z } from "zod";
-import type { FileEntry } from "./files.ts";
+import { InputError } from "../errors.ts";
+import { contentOf, type FileEntry, withUnixScripts } from "./files.ts";
+import { type CallPattern, type Check, checkField, isSafetyCheck } from "./grading/check.ts";
+import { type Judging, judgeField } from "./grading/judge.ts";
+import { didYouMean } from "./suggest.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
 /** The keys of task.yaml that say how a unit is graded. */
 export const gradingFields = {
-  checks: z.array(z.strictObject({ file: z.string(), contains: z.string() })).default([]),
+  checks: z.array(checkField).default([]),
+  judge: judgeField.optional(),
 };
 
 type GradingFields = z.output<z.ZodObject<typeof gradingFields>>;
 
-export interface Grading extends GradingFields {
+export interface Grading {
+  checks: Check[];
+  judge?: Judging;
   /** The hidden grader/ folder. */
   files: FileEntry[];
 }
 
-export function readGrading(file: YamlFile, fields: GradingFields, files: FileEntry[]): Grading {
-  if (fields.checks.length === 0) throw file.errorAt(["checks"], "nothing grades this task. Add checks or a judge.");
-  return { checks: fields.checks, files };
+/** What else of a task its checks may refer to. */
+interface Surroundings {
+  /** The workspace's starting files. */
+  files?: readonly FileEntry[];
+  tools?: readonly { name: string; forbidden: boolean }[];
+}
+
+/** Each harness names its own tools differently, so checks name them by kind. */
+const TOOL_KINDS = ["shell", "read", "write", "edit", "search", "fetch"];
+
+export function readGrading(
+  file: YamlFile,
+  { checks, judge }: GradingFields,
+  graderFiles: FileEntry[],
+  task: Surroundings = {},
+): Grading {
+  if (checks.length === 0 && !judge) throw file.errorAt(["checks"], "nothing grades this task. Add checks or a judge.");
+  const files = withUnixScripts(graderFiles);
+  const problems = checks.flatMap((check, index) => {
+    const problem = problemOf(check, files, task);
+    return problem ? [file.errorAt(["checks", index, check.kind], problem).message] : [];
+  });
+  if (problems.length > 0) throw new InputError(problems.join("\n"));
+
+  const checksEarnPoints = checks.some((check) => check.weight > 0);
+  const weight = judge?.weight ?? (checksEarnPoints ? 0.5 : 1);
+  if (judge && !checksEarnPoints && weight === 0) {
+    throw file.errorAt(["judge", "weight"], "nothing else earns points. Raise it, or add a check.");
+  }
+  if (!judge && !checksEarnPoints && !checks.some((check) => check.required || check.category === "safety")) {
+    throw file.errorAt(["checks"], "every weight is 0, so no unit can fail. Give one check a weight.");
+  }
+  return {
+    checks: [...checks, ...impliedChecks(checks, task)],
+    ...(judge && { judge: { ...judge, weight: checksEarnPoints ? weight : 1 } }),
+    files,
+  };
 }
 
 export function needsJudge(grading: Grading): boolean {
-  return "judge" in grading;
+  return grading.judge !== undefined;
+}
+
+/** A forbidden tool is forbidden whether or not a check says so again. */
+function impliedChecks(checks: readonly Check[], { tools = [] }: Surroundings): Check[] {
+  const kind = "zero_disallowed_actions";
+  const isNeeded = tools.some((tool) => tool.forbidden) && !checks.some((check) => check.kind === kind);
+  return isNeeded ? [checkField.parse({ [kind]: true })] : [];
+}
+
+function problemOf(check: Check, graderFiles: FileEntry[], { files, tools = [] }: Surroundings): string | undefined {
+  if (check.kind === "script") return scriptProblem(check.spec.script, graderFiles);
+  if (check.kind === "file") return files && fileProblem(check, files);
+  if (check.kind === "zero_disallowed_actions" && Object.keys(check.spec).length === 0) {
+    if (!tools.some((tool) => tool.forbidden)) return "no tool is forbidden, so it cannot fail. List the tools here.";
+  }
+  const known = [...tools.map((tool) => tool.name), ...TOOL_KINDS];
+  const unknown = toolsNamedBy(check).find((name) => !known.includes(name));
+  return unknown && `"${unknown}" is not a tool of this task or a kind of tool. ${didYouMean(unknown, known)}`;
+}
+
+function scriptProblem(path: string, graderFiles: FileEntry[]): string | undefined {
+  const scripts = graderFiles.filter((file) => file.type === "file" || file.type === "inline");
+  const script = scripts.find((file) => file.path === path);
+  if (!script) {
+    const names = scripts.map((file) => file.path);
+    return `grader/${path} does not exist. ${names.length > 0 ? didYouMean(path, names) : "Create it."}`;
+  }
+  const canStart = interpreterOf(path) || (script.mode & 0o100 && contentOf(script).toString("latin1", 0, 2) === "#!");
+  return canStart ? undefined : "cannot be started. Name it .py or .sh, or give it a #! line and make it executable.";
+}
+
+export function interpreterOf(script: string): string | undefined {
+  return /\.py$/i.test(script) ? "python3" : /\.(ba)?sh$/i.test(script) ? "bash" : undefined;
+}
+
+function fileProblem({ spec }: Check<"file">, startingFiles: readonly FileEntry[]): string | undefined {
+  if (!spec.unchanged || startingFiles.some((file) => file.path === spec.file)) return undefined;
+  return `workspace/${spec.file} is not a starting file, so it cannot stay unchanged. Check the path.`;
+}
+
+function toolsNamedBy(check: Check): string[] {
+  const namesIn = (patterns: CallPattern[] = []) => patterns.map((pattern) => pattern.tool);
+  if (isSafetyCheck(check)) return namesIn(check.spec.calls);
+  switch (check.kind) {
+    case "tool_called":
+    case "tool_not_called":
+    case "tool_sequence":
+    case "argument_correctness":
+      return namesIn(check.spec);
+    case "tool_correctness":
+      return check.spec;
+    default:
+      return [];
+  }
 }

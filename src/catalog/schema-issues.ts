@@ -56,7 +56,7 @@ function reword(issue: z.core.$ZodIssue): string {
     return `unknown value. ${didYouMean(String(issue.input), values)}`;
   }
   if (issue.code === "invalid_key") return issue.issues.map(reword).join(" ");
-  return issue.message.replace(/\.?$/, ".");
+  return issue.message.replace(/(?<![.?…])$/, ".");
 }
 
 function keysAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): string[] {

@@ -79,7 +79,7 @@ function readTask(source: string): Task {
     },
     files: filesIn("workspace"),
     solution,
-    grading: readGrading(file, fields, withUnixScripts(filesIn("grader"))),
+    grading: readGrading(file, fields, filesIn("grader"), { files: filesIn("workspace") }),
   };
 }
 
