@@ -35,7 +35,7 @@ export interface Comparison {
 const EFFICIENCY = ["steps", "tokens", "cost_usd", "duration_ms"];
 
 /** Under the 5% of false alarms that the gate promises, because a mid-p test can run a little over its level. */
-const GATE_LEVEL = 0.04;
+const GATE_LEVEL = 0.047;
 
 /** Differences are the candidate's values minus the baseline's, on the same tasks. */
 export function compare(baseline: Baseline, candidate: Baseline): Comparison {

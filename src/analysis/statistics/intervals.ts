@@ -27,15 +27,14 @@ export function meanOf(clusters: readonly Cluster[], scale: Scale): Estimate | n
   if (count === 0) return null;
   const { value, error } = weightedMean(clusters);
   if (count === 1) return { value, low: null, high: null };
-  const t = criticalValue(count, ALPHA);
   if (scale === "amount") {
     // Costs and times have a long upper tail, which an interval on the log scale follows.
-    const factor = value > 0 ? Math.exp((t * error) / value) : 1;
+    const factor = value > 0 ? Math.exp((criticalValue(degreesWithTails(clusters, value), ALPHA) * error) / value) : 1;
     return { value, low: value / factor, high: value * factor };
   }
   // Wilson's interval, at the number of coin flips that would vary this much. Equal scores prove no certainty.
   const flips = error > NEGLIGIBLE ? (value * (1 - value)) / error ** 2 + 1 : count;
-  const pull = t ** 2 / flips;
+  const pull = criticalValue(count - 1, ALPHA) ** 2 / flips;
   const centre = (value + pull / 2) / (1 + pull);
   const reach = Math.sqrt(pull * value * (1 - value) + pull ** 2 / 4) / (1 + pull);
   const bound = (edge: number) => (Math.abs(edge - value) < NEGLIGIBLE ? value : edge);
@@ -48,7 +47,7 @@ export function differenceOf(clusters: readonly Cluster[], scale: Scale, alpha =
   if (count === 0) return null;
   const { value, error } = weightedMean(clusters);
   if (count === 1) return { value, low: null, high: null };
-  const reach = criticalValue(count, alpha) * error;
+  const reach = criticalValue(count - 1, alpha) * error;
   if (scale === "amount") return { value, low: value - reach, high: value + reach };
   if (error > NEGLIGIBLE) return { value, low: Math.max(-1, value - reach), high: Math.min(1, value + reach) };
   // With every task alike, as large a share of tasks as could have gone unseen may still differ entirely.
@@ -56,8 +55,15 @@ export function differenceOf(clusters: readonly Cluster[], scale: Scale, alpha =
   return { value, low: value - unseen * (1 + value), high: value + unseen * (1 - value) };
 }
 
-export function criticalValue(count: number, alpha: number): number {
-  return jStat.studentt.inv(1 - alpha / 2, count - 1);
+function criticalValue(degrees: number, alpha: number): number {
+  return jStat.studentt.inv(1 - alpha / 2, degrees);
+}
+
+/** Satterthwaite's degrees of freedom: fewer when the spread rests on a few extreme tasks. */
+function degreesWithTails(clusters: readonly Cluster[], mean: number): number {
+  const squares = clusters.map(({ sum, weight }) => (sum - mean * weight) ** 2);
+  const unevenness = jStat.sumsqerr(squares);
+  return Math.min(clusters.length - 1, unevenness > 0 ? (2 * jStat.sum(squares) ** 2) / unevenness : clusters.length);
 }
 
 /** With its cluster-robust standard error. */
