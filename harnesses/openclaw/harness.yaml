@@ -7,7 +7,9 @@ install:
   warm: &run |
     state=$(mktemp -d)
     "$MATRIX_PREFIX/bin/node" "$MATRIX_HARNESS_DIR/config.ts" >"$state/openclaw.json"
-    OPENCLAW_STATE_DIR=$state exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
+    # Its worker threads find the warm cache only through this variable.
+    export NODE_COMPILE_CACHE="$MATRIX_PREFIX/node/compile-cache" OPENCLAW_STATE_DIR="$state"
+    exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
       --config "$state/openclaw.json" --cwd "$MATRIX_WORKSPACE" --message-file "$MATRIX_PROMPT_FILE" --timeout 604800
 
 run: *run
