@@ -37,7 +37,9 @@ def native_files():
     walks = (os.walk(root / folder) for folder in sys.argv[2:])
     paths = (os.path.join(folder, name) for walk in walks for folder, _, names in walk for name in names)
     candidates = (path for path in paths if re.search(r"\.(node|so(\.\d+)*)$", path) or os.access(path, os.X_OK))
-    return [path for path in candidates if not os.path.islink(path) and kind_of(path) == native and path != PATCHELF]
+    files = (path for path in candidates if not os.path.islink(path) and kind_of(path) == native and path != PATCHELF)
+    # A file with several hard links is patched once.
+    return {os.stat(path).st_ino: path for path in files}.values()
 
 
 def relocate(path):

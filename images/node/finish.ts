@@ -29,8 +29,10 @@ function addCommand(name: string): void {
 }
 
 function failureOf(command: string, ...args: string[]): string | undefined {
-  const { status, error, stdout, stderr } = spawnSync(command, args, { encoding: "utf8", timeout: 300_000 });
-  return status === 0 ? undefined : (error?.message ?? `${stdout}${stderr}\nExit status ${status}.`.slice(-2000));
+  const { status, signal, error, stdout, stderr } = spawnSync(command, args, { encoding: "utf8", timeout: 300_000 });
+  return status === 0
+    ? undefined
+    : (error?.message ?? `${stdout}${stderr}\nIt ended with ${signal ?? status}.`.slice(-2000));
 }
 
 /** A package with a command is run rather than imported, since its entry point is often the program itself. */

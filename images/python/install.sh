@@ -12,8 +12,9 @@ PYTHONPATH=/dev/tools python3 /dev/build/interpreter.py install /dev/build/pytho
 cd "$prefix/python"
 rm -rf include share/doc share/info share/man lib/*.a lib/python3*/config-*/*.a
 python3 -I /dev/build/relocate.py "$prefix" python
-# Checking sources by date would fail, because a layer rounds dates. A file that is not valid Python is no fault.
-"$python" -I -m compileall -qq -f -j 0 --invalidation-mode unchecked-hash lib/python3.*[0-9] >/dev/null 2>&1 || true
+# Packages ship templates and samples that are not valid Python, which is no fault.
+library=$("$python" -I -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
+"$python" -I -m compileall -qq -f -j 0 -x '/tests?/' --invalidation-mode unchecked-hash "$library" 2>/dev/null || true
 
 # Alone in its folder, so that a harness that puts its interpreter's folder on PATH hides no command of the task's.
 install -D /dev/build/launcher.sh launcher/matrix-python

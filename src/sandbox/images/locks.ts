@@ -5,7 +5,7 @@ import type { Harness } from "../../catalog/harness.ts";
 import { type Install, NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
 import { digestOf } from "../../digest.ts";
 import { InputError } from "../../errors.ts";
-import { textOf } from "./recipe.ts";
+import { textAt } from "./recipe.ts";
 
 const STALE = "does not match `install` in harness.yaml";
 
@@ -56,9 +56,9 @@ export function checkLocks(harness: Harness): void {
 }
 
 export function lockText(harness: Harness, name: string): string {
-  const lock = harness.locks.find(({ path }) => path === name);
-  if (lock?.type !== "file" && lock?.type !== "inline") throw lockError(harness, name, "is missing");
-  return textOf(lock);
+  const text = textAt(harness.locks, name);
+  if (text === undefined) throw lockError(harness, name, "is missing");
+  return text;
 }
 
 function parseLock<Schema extends z.ZodType>(harness: Harness, name: string, schema: Schema): z.output<Schema> {

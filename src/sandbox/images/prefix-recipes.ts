@@ -66,7 +66,7 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
 }
 
 function pythonToolsRecipe(defaultImage: Recipe): Recipe {
-  const files = buildFiles("python-tools");
+  const files = buildFiles("python-tools", "pip.sh");
   return recipe("python-tools", {
     subject: "Python's installers",
     files,

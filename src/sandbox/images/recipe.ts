@@ -35,6 +35,8 @@ export function buildFiles(folder: string, ...shared: string[]): FileEntry[] {
 }
 
 /** A file's text without the BOM and carriage returns that it may gain on another system. */
-export function textOf(file: FileEntry & { type: "file" | "inline" }): string {
+export function textAt(files: readonly FileEntry[], path: string): string | undefined {
+  const file = files.find((entry) => entry.path === path);
+  if (file?.type !== "file" && file?.type !== "inline") return undefined;
   return new TextDecoder().decode(contentOf(file)).replaceAll("\r\n", "\n");
 }

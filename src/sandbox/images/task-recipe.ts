@@ -1,18 +1,24 @@
+import dockerignoreModule from "@balena/dockerignore";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
 import { UnitError } from "../../errors.ts";
 import { CA_VARIABLES, caBundle } from "./host-settings.ts";
-import { buildFiles, type ExistingImage, type Recipe, recipe, textOf } from "./recipe.ts";
+import { buildFiles, type ExistingImage, type Recipe, recipe, textAt } from "./recipe.ts";
+
+/** Its types describe an ES module, but it is the function itself. */
+const dockerignore = dockerignoreModule as unknown as typeof dockerignoreModule.default;
 
 /** A task's Dockerfile that declares this argument is given the image under the default one. */
 const BASE_ARGUMENT = "MATRIX_BASE_IMAGE";
 
 export async function taskRecipe(context: readonly FileEntry[], base: () => Promise<ExistingImage>): Promise<Recipe> {
-  const dockerfile = dockerfileOf(context);
+  const dockerfile = textAt(context, "Dockerfile");
+  if (!dockerfile)
+    throw new UnitError("image", "The task's Dockerfile is empty or a link. Make it a file with a FROM line.");
   const bundle = caBundle();
   const certificates = bundle === undefined ? undefined : certificatesRecipe(bundle);
   return recipe("task", {
     subject: "the task's image",
-    files: [...context],
+    files: withoutIgnored(context),
     from: {
       ...(dockerfile.includes(BASE_ARGUMENT) && { [BASE_ARGUMENT]: await base() }),
       ...(certificates && { MATRIX_CERTIFICATES: certificates }),
@@ -23,10 +29,10 @@ export async function taskRecipe(context: readonly FileEntry[], base: () => Prom
   });
 }
 
-function dockerfileOf(context: readonly FileEntry[]): string {
-  const file = context.find(({ path }) => path === "Dockerfile");
-  if (file?.type === "file" || file?.type === "inline") return textOf(file);
-  throw new UnitError("image", "The task's image needs a Dockerfile that is a file, not a link or a folder.");
+/** The engine leaves .dockerignore to its clients. */
+function withoutIgnored(context: readonly FileEntry[]): FileEntry[] {
+  const patterns = dockerignore({ ignorecase: false }).add(textAt(context, ".dockerignore") ?? "");
+  return context.filter(({ path }) => path === "Dockerfile" || !patterns.ignores(path));
 }
 
 /** An image of their own, because a Dockerfile that copies its whole context would keep them. */
