@@ -38,6 +38,8 @@ export interface Harness {
   /** What appears at `MATRIX_HARNESS_DIR`. */
   files: FileEntry[];
   locks: FileEntry[];
+  /** The folder whose harness.yaml has the `install`, and so where its locks belong. */
+  lockFolder: string;
 }
 
 /** Leftovers of working on an agent, and the file where its author keeps real keys. */
@@ -72,5 +74,6 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     files: [...new Map(files.map((entry) => [entry.path, entry])).values()],
     // A variant that only changes settings shares its base's locks, and so its image.
     locks: own.install ? entries.filter(isLock) : (base?.locks ?? []),
+    lockFolder: own.install || !base ? folder : base.lockFolder,
   };
 }

@@ -24,7 +24,7 @@ export function modelDigest(model: Model): string {
 }
 
 export function harnessDigest(harness: Harness): string {
-  const { name, source, description, default: _, tags, files, locks, ...behaviour } = harness;
+  const { name, source, description, default: _, tags, files, locks, lockFolder, ...behaviour } = harness;
   return digestOf({ ...behaviour, files: digestOfFiles(files), locks: digestOfFiles(locks) });
 }
 

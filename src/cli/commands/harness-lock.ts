@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { InputError, UnitError } from "../../errors.ts";
 import { replaceFile } from "../../results/atomic-file.ts";
@@ -8,7 +8,9 @@ import { DockerImages } from "../../sandbox/images/docker-images.ts";
 import { EXIT } from "../exit-codes.ts";
 
 export default async function harnessLock(names: string[]): Promise<number> {
-  const harnesses = loadHarnesses(".", names).filter(({ install }) => install);
+  const installed = loadHarnesses(".", names).filter(({ install }) => install);
+  // Variants share their base's locks.
+  const harnesses = [...new Map(installed.map((harness) => [harness.lockFolder, harness])).values()];
   if (harnesses.length === 0)
     throw new InputError(`${names.join(", ")}: no \`install\` in harness.yaml, so nothing to lock.`);
 
@@ -19,7 +21,7 @@ export default async function harnessLock(names: string[]): Promise<number> {
       throw error instanceof UnitError ? new InputError(`${harness.source}: ${error.message}`) : error;
     });
     for (const [name, content] of locks) {
-      const path = join(dirname(harness.source), name);
+      const path = join(harness.lockFolder, name);
       await replaceFile(path, (temporaryPath) => writeFile(temporaryPath, content));
       console.log(path);
     }

@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
@@ -70,6 +70,6 @@ function parseLock<Schema extends z.ZodType>(harness: Harness, name: string, sch
   }
 }
 
-function lockError({ name, source }: Harness, lock: string, problem: string): InputError {
-  return new InputError(`${join(dirname(source), lock)}: ${problem}. Run: matrix harness lock ${name}`);
+function lockError({ name, lockFolder }: Harness, lock: string, problem: string): InputError {
+  return new InputError(`${join(lockFolder, lock)}: ${problem}. Run: matrix harness lock ${name}`);
 }
