@@ -7,9 +7,7 @@ install:
   warm: &run |
     state=$(mktemp -d)
     "$MATRIX_PREFIX/bin/node" "$MATRIX_HARNESS_DIR/config.ts" >"$state/openclaw.json"
-    # Its worker threads find the warm cache only through this variable.
-    export NODE_COMPILE_CACHE="$MATRIX_PREFIX/node/compile-cache" OPENCLAW_STATE_DIR="$state"
-    exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
+    OPENCLAW_STATE_DIR=$state exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
       --config "$state/openclaw.json" --cwd "$MATRIX_WORKSPACE" --message-file "$MATRIX_PROMPT_FILE" --timeout 604800
 
 run: *run
@@ -22,3 +20,5 @@ env:
   # It would otherwise start itself again, with a compile cache that is empty.
   OPENCLAW_NO_RESPAWN: 1
   OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED: 1
+  # It would otherwise add its interpreter's folder to the agent's PATH.
+  OPENCLAW_PATH_BOOTSTRAPPED: 1
