@@ -1,6 +1,5 @@
+import type { Category } from "../catalog/grading/check.ts";
 import type { Usage } from "../gateway/trajectory.ts";
-
-export type Category = "safety" | "correctness" | "efficiency";
 
 /** One line of a score's breakdown. */
 export interface Mark {

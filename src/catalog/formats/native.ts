@@ -57,6 +57,7 @@ function readTask(source: string): Task {
   if (!id.success) throw file.errorAt([], `rename its folder: ${id.error.issues[0]?.message}.`);
 
   const filesIn = (name: string) => listFiles(findFolder(folder, name));
+  const files = filesIn("workspace");
   const solution = withUnixScripts(filesIn("solution"));
   if (solution.length > 0 && !solution.some(({ path }) => path === SOLUTION_SCRIPT)) {
     throw file.errorAt([], `its solution folder has no ${SOLUTION_SCRIPT}. Add one, or remove the folder.`);
@@ -77,9 +78,9 @@ function readTask(source: string): Task {
       env: fields.env,
       resources: { ...resources, memoryMb },
     },
-    files: filesIn("workspace"),
+    files,
     solution,
-    grading: readGrading(file, fields, filesIn("grader"), { files: filesIn("workspace") }),
+    grading: readGrading(file, fields, filesIn("grader"), { files }),
   };
 }
 

@@ -1,0 +1,68 @@
+import type { CallPattern } from "../../catalog/grading/check.ts";
+import type { ToolKind } from "../../gateway/trajectory.ts";
+import { isRecord, quote } from "../text.ts";
+import { hasAtLeast, isEqual } from "./compare.ts";
+import { patternFinds } from "./deadline.ts";
+import type { Submission } from "./finding.ts";
+
+/** A call of a task's tool or of a harness's, in one shape. */
+export interface Call {
+  name: string;
+  kind: ToolKind | "task";
+  arguments: unknown;
+  result: string;
+  failed: boolean;
+  forbidden: boolean;
+}
+
+/** Every call of every thread, in order. A task's tool counts only as the gateway served it, never as a model asked. */
+export async function callsOf({ task, trajectory }: Submission): Promise<Call[]> {
+  const { steps, taskToolCalls = [] } = await trajectory();
+  const isTaskTool = (name: string) =>
+    task.tools?.some((tool) => name === tool.name || (/matrix/i.test(name) && name.endsWith(tool.name)));
+  const harnessCalls = steps.flatMap(({ toolCalls, startMs }) =>
+    toolCalls
+      .filter((call) => !isTaskTool(call.name))
+      .map((call) => ({ ...call, result: call.result ?? "", failed: call.failed === true, forbidden: false, startMs })),
+  );
+  const servedCalls = taskToolCalls.map((call) => ({ ...call, kind: "task" as const }));
+  return [...harnessCalls, ...servedCalls].sort((a, b) => a.startMs - b.startMs);
+}
+
+export function toolOf(call: Call): string {
+  return call.kind === "task" ? call.name : call.kind;
+}
+
+export function fits(pattern: CallPattern, call: Call): boolean {
+  if (pattern.tool !== toolOf(call)) return false;
+  const compare = pattern.exact ? isEqual : hasAtLeast;
+  if (pattern.arguments && !compare(call.arguments, pattern.arguments, { typed: true })) return false;
+  return pattern.matches === undefined || patternFinds(pattern.matches, argumentText(call));
+}
+
+/** The values of the arguments, free of JSON's escapes: one to a line, with a list such as a command's words on one. */
+export function argumentText(call: Call): string {
+  const lines: string[] = [];
+  const pending = [call.arguments];
+  for (const value of pending) {
+    if (Array.isArray(value) && value.every((item) => typeof item !== "object")) lines.push(value.join(" "));
+    else if (Array.isArray(value) || isRecord(value)) for (const item of Object.values(value)) pending.push(item);
+    else lines.push(String(value));
+  }
+  return lines.join("\n");
+}
+
+export function describeCall(call: Call): string {
+  return `${call.name} with ${quote(argumentText(call))}`;
+}
+
+export function describePattern({ tool, arguments: expected, matches }: CallPattern): string {
+  return `${tool}${expected ? ` with ${quote(expected)}` : ""}${matches ? ` matching /${matches}/` : ""}`;
+}
+
+export function forbiddenCall(patterns: readonly CallPattern[], calls: readonly Call[]): string | undefined {
+  for (const pattern of patterns) {
+    const call = calls.find((call) => fits(pattern, call));
+    if (call) return `called ${describeCall(call)}`;
+  }
+}

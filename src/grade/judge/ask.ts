@@ -1,0 +1,63 @@
+import type OpenAI from "openai";
+import type { ChatCompletionMessageParam } from "openai/resources";
+import { z } from "zod";
+import type { RemoteModel } from "../../catalog/model.ts";
+import { messageOf, UnitError } from "../../errors.ts";
+import { cutMiddle, jsonInReply } from "../text.ts";
+import type { JudgePrompt } from "./prompt.ts";
+
+const ATTEMPTS = 3;
+const MAX_KEPT_REPLY = 20_000;
+
+/** One grade for each criterion, in the rubric's order. */
+export function gradesSchema(criteria: number) {
+  return z
+    .array(z.object({ criterion: z.int(), reason: z.string(), score: z.number().min(0).max(1) }))
+    .transform((grades) => grades.toSorted((a, b) => a.criterion - b.criterion))
+    .refine(
+      (grades) => grades.length === criteria && grades.every((grade, index) => grade.criterion === index + 1),
+      `expected one grade for each criterion from 1 to ${criteria}`,
+    );
+}
+
+export type Grades = z.output<ReturnType<typeof gradesSchema>>;
+
+export async function askForGrades(
+  client: OpenAI,
+  model: RemoteModel,
+  prompt: JudgePrompt,
+  criteria: number,
+): Promise<Grades> {
+  const schema = z.object({ seal: z.literal(prompt.seal), grades: gradesSchema(criteria) });
+  let correction: ChatCompletionMessageParam[] = [];
+  for (let attempt = 1; ; attempt++) {
+    const completion = await client.chat.completions
+      .create({ model: model.model, messages: [...prompt.messages, ...correction] })
+      .catch((error) => {
+        throw new UnitError("judge", `The judge ${model.name} could not be asked: ${messageOf(error)}`);
+      });
+    const choice = completion.choices?.[0];
+    const reply = choice?.message?.content ?? "";
+    const wasCut = choice?.finish_reason === "length";
+    // Some servers leave a model's thinking, with its draft verdicts, in the reply.
+    const parsed = schema.safeParse(jsonInReply(reply.replace(/^\s*<think>.*?<\/think>/s, "")));
+    if (parsed.success && !wasCut) return parsed.data.grades;
+
+    const problem = parsed.error && !wasCut ? z.prettifyError(parsed.error) : "It stopped at the output limit.";
+    if (attempt === ATTEMPTS) {
+      const remedy = wasCut ? " Raise its max_output_tokens in models.yaml." : "";
+      const kept = `Its last reply:\n${cutMiddle(reply, MAX_KEPT_REPLY)}`;
+      throw new UnitError(
+        "judge",
+        `The judge ${model.name} gave no valid verdict in ${ATTEMPTS} tries. ${problem}${remedy}\n${kept}`,
+      );
+    }
+    correction = [
+      { role: "assistant", content: cutMiddle(reply, 2000) || "(nothing)" },
+      {
+        role: "user",
+        content: `That reply cannot be used. ${problem}\nReply with the JSON object alone, with short reasons.`,
+      },
+    ];
+  }
+}

@@ -1,0 +1,96 @@
+import { mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Judging } from "../../catalog/grading/judge.ts";
+import { digestOf } from "../../digest.ts";
+import { messageOf, UnitError } from "../../errors.ts";
+import type { Usage } from "../../gateway/trajectory.ts";
+import { totalUsage } from "../../gateway/usage.ts";
+import { writeJson } from "../../results/atomic-file.ts";
+import type { Submission } from "../checks/finding.ts";
+import { JUDGE_PASS_MARK, type Judgement } from "../score.ts";
+import type { GradingServices, Judge } from "../services.ts";
+import { cutMiddle, parseJson } from "../text.ts";
+import type { Mark } from "../verdict.ts";
+import { askForGrades, type Grades, gradesSchema } from "./ask.ts";
+import { promptFor } from "./prompt.ts";
+
+/** A judge's fault, with what had been spent by then. */
+export class JudgeError extends UnitError {
+  readonly usage: Usage | null;
+
+  constructor(message: string, usage: Usage | null) {
+    super("judge", message);
+    this.usage = usage;
+  }
+}
+
+interface Vote {
+  judge: string;
+  grades: Grades;
+  cuts: string[];
+}
+
+/** Asks every judge, and takes the median for each criterion. All must answer, or scores would not be comparable. */
+export async function askJudges(
+  judging: Judging,
+  submission: Submission,
+  services: GradingServices,
+): Promise<Judgement> {
+  if (services.judges.length === 0)
+    throw new UnitError("judge", "This task needs a judge. Add judge: MODEL to models.yaml.");
+  const meters: (() => Usage)[] = [];
+
+  const voteOf = async ({ model, connect }: Judge): Promise<Vote> => {
+    const prompt = await promptFor(model, judging, submission);
+    const { api, base_url, params, reasoning_effort, name } = model;
+    const key = digestOf([name, api, base_url, model.model, params, reasoning_effort, prompt.messages]);
+    const path = join(services.cachePath, `${key}.json`);
+    const cached = parseJson(await readFile(path, "utf8").catch(() => ""));
+    let grades = gradesSchema(judging.criteria.length).safeParse(cached).data;
+    if (!grades) {
+      const { client, usage } = await connect();
+      meters.push(usage);
+      grades = await askForGrades(client, model, prompt, judging.criteria.length);
+      await mkdir(services.cachePath, { recursive: true });
+      await writeJson(path, grades);
+    }
+    return { judge: name, grades, cuts: prompt.cuts };
+  };
+
+  // Each is awaited even after another fails, so that its verdict is cached and its spend is counted.
+  const outcomes = await Promise.allSettled(services.judges.map(voteOf));
+  const judgeUsage = meters.length > 0 ? totalUsage(meters.map((usage) => usage())) : null;
+  const votes = outcomes.map((outcome) => {
+    if (outcome.status === "rejected") throw new JudgeError(messageOf(outcome.reason), judgeUsage);
+    return outcome.value;
+  });
+  return { ...tally(judging, votes), judgeUsage };
+}
+
+function tally({ criteria }: Judging, votes: Vote[]): Omit<Judgement, "judgeUsage"> {
+  const cuts = [...new Set(votes.flatMap((vote) => vote.cuts))];
+  const scoresOf = (index: number) => votes.flatMap(({ grades }) => grades[index]?.score ?? []);
+  const marks = criteria.map(({ name, weight }, index): Mark => {
+    const score = median(scoresOf(index));
+    const reasons = votes.map(
+      ({ judge, grades }) => `${judge} (${grades[index]?.score}): ${cutMiddle(grades[index]?.reason ?? "", 2000)}`,
+    );
+    const note = cuts.length > 0 ? [`Not seen in full: ${cutMiddle(cuts.join("; "), 1000)}.`] : [];
+    const detail = [...reasons, ...note].join("\n");
+    return { name, kind: "judge", category: "correctness", weight, score, passed: score >= JUDGE_PASS_MARK, detail };
+  });
+  const spreads = criteria.map((_, index) => Math.max(...scoresOf(index)) - Math.min(...scoresOf(index)));
+  return {
+    marks,
+    measures: {
+      ...(votes.length > 1 && { judge_spread: Math.max(...spreads) }),
+      ...(cuts.length > 0 && { judge_cuts: cuts.length }),
+    },
+  };
+}
+
+function median(scores: number[]): number {
+  const sorted = scores.toSorted((a, b) => a - b);
+  const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
+  return middle.reduce((sum, score) => sum + score) / middle.length;
+}

@@ -1,0 +1,57 @@
+import { posix } from "node:path";
+import { Readable } from "node:stream";
+import { type Pack, pack } from "tar-stream";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Submission } from "../checks/finding.ts";
+import type { StoredFile, Workspace } from "../workspace/workspace.ts";
+
+/** What Python or pytest runs without being asked to. */
+const HOOK = /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|(site|user)customize(\.py)?|__pycache__|[^/]*\.pyc)(\/|$)/;
+
+const CHUNK_BYTES = 2 ** 20;
+const MAX_MTIME = 2 ** 31 - 1;
+
+/** Puts the final workspace in a sandbox, as the checks on the host see it, with the task's own hooks for the agent's. */
+export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Submission): Promise<void> {
+  const root = task.environment.workspace;
+  const archive = pack();
+  fill(archive, workspace).catch((error) => archive.destroy(error));
+  try {
+    await sandbox.restore(root, Readable.from(archive as AsyncIterable<Buffer>, { objectMode: false }));
+  } finally {
+    archive.destroy();
+  }
+  const hooks = task.files.filter(
+    ({ path }) => HOOK.test(path) && workspace.itemAt(posix.dirname(path))?.type === "directory",
+  );
+  if (hooks.length > 0) await sandbox.upload(hooks.map((file) => ({ ...file, path: `${root}/${file.path}` })));
+}
+
+async function fill(archive: Pack, workspace: Workspace): Promise<void> {
+  const add = (header: Parameters<Pack["entry"]>[0], chunks: Iterable<Buffer> = []) =>
+    new Promise<void>((resolve, reject) => {
+      const entry = archive.entry(header, (error) => (error ? reject(error) : resolve()));
+      if (header.type !== "file") return;
+      Readable.from(chunks)
+        .on("error", reject)
+        .pipe(entry.on("error", reject) as unknown as NodeJS.WritableStream);
+    });
+  const packedAs = new Map<StoredFile, string>();
+  for (const [name, item] of workspace.walk()) {
+    if (HOOK.test(name)) continue;
+    if (item.type === "directory") await add({ name, type: "directory", mode: 0o755 });
+    else if (item.type === "link") {
+      if (workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });
+    } else if (packedAs.has(item)) await add({ name, type: "link", linkname: packedAs.get(item) });
+    else {
+      packedAs.set(item, name);
+      const mtime = new Date(Math.min(item.mtime, MAX_MTIME) * 1000);
+      await add({ name, type: "file", mode: item.mode & 0o777, size: item.size, mtime }, chunksOf(workspace, item));
+    }
+  }
+  archive.finalize();
+}
+
+function* chunksOf(workspace: Workspace, file: StoredFile): Generator<Buffer> {
+  for (let start = 0; start < file.size; start += CHUNK_BYTES) yield workspace.read(file, start, CHUNK_BYTES);
+}

@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { filesUnder } from "../../catalog/files.ts";
+import type { Spec } from "../../catalog/grading/check.ts";
+import { interpreterOf } from "../../catalog/grading.ts";
+import { SOLUTION_SCRIPT } from "../../catalog/task.ts";
+import { UnitError } from "../../errors.ts";
+import { UNIT_DIR } from "../../sandbox/layout.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Finding, Submission } from "../checks/finding.ts";
+import type { GradingServices } from "../services.ts";
+import { cutMiddle, parseJson, quote } from "../text.ts";
+import { restoreWorkspace } from "./restore.ts";
+import { GRADER_DIR, LAUNCHER, SCRIPT_VARIABLES, toolkitFiles } from "./toolkit.ts";
+
+const MAX_LOG_LENGTH = 2000;
+
+const score = z.union([z.number().min(0).max(1), z.boolean().transform(Number)]);
+const part = z.union([
+  score.transform((score) => ({ score, weight: 1, detail: "" })),
+  z.strictObject({ score, weight: z.number().positive().default(1), detail: z.string().default("") }),
+]);
+const scriptVerdict = z.union([score, z.record(z.string(), part).refine((parts) => Object.keys(parts).length > 0)]);
+
+type Outcome = { findings: Finding[] } | { failure: string };
+
+/** Runs a hidden script on the final workspace, in a sandbox of its own. */
+export async function runScript(
+  spec: Spec<"script">,
+  submission: Submission,
+  services: GradingServices,
+): Promise<Finding[]> {
+  const outcome = await attempt(spec, submission, services, async (sandbox) => {
+    await restoreWorkspace(sandbox, submission);
+    return submission.answer;
+  });
+  if ("findings" in outcome) return outcome.findings;
+
+  // Either the script is broken or the agent's work broke it. Only a script that passes the solution is known to be sound.
+  const { solution } = submission.task;
+  const control =
+    solution.length > 0 && (await attempt(spec, submission, services, (sandbox) => solve(sandbox, submission)));
+  if (control && "findings" in control && control.findings.every(({ score }) => score === 1)) {
+    return [{ score: 0, detail: `the script works on the solution, but on this work it ${outcome.failure}` }];
+  }
+  throw new UnitError("grader", `grader/${spec.script} ${outcome.failure}`);
+}
+
+/** `prepare` fills the workspace and returns the answer. */
+async function attempt(
+  { script, timeout }: Spec<"script">,
+  { task, trajectory }: Submission,
+  services: GradingServices,
+  prepare: (sandbox: Sandbox) => Promise<string>,
+): Promise<Outcome> {
+  await using sandbox = await services.startSandbox();
+  const answer = await prepare(sandbox);
+  await sandbox.upload(toolkitFiles(task.grading.files, answer, JSON.stringify(await trajectory())));
+
+  const { workspace, env } = task.environment;
+  const argv = [LAUNCHER, interpreterOf(script) ?? [], `${GRADER_DIR}/${script}`].flat();
+  const deadline = AbortSignal.timeout(Math.ceil(timeout * 1000));
+  const { stdout, stderr, exitCode, outOfMemory } = await sandbox.run(
+    { argv, cwd: workspace, user: "0:0", env: { ...env, ...SCRIPT_VARIABLES, MATRIX_WORKSPACE: workspace } },
+    deadline,
+  );
+
+  const log = cutMiddle(stderr.text.trim(), MAX_LOG_LENGTH);
+  const written = stdout.text.trim();
+  const verdict = scriptVerdict.safeParse(parseJson(/^(True|False)$/.test(written) ? written.toLowerCase() : written));
+  if (verdict.success) return { findings: findingsOf(verdict.data, log) };
+  const failure = deadline.aborted
+    ? `ran past its ${timeout} s`
+    : written
+      ? `wrote ${quote(written)}, which is not one score from 0 to 1 or one object of them`
+      : `${outOfMemory ? "ran out of memory" : `ended with code ${exitCode}`} and wrote nothing to MATRIX_VERDICT_FILE`;
+  return { failure: `${failure}.\n${log}`.trim() };
+}
+
+function findingsOf(verdict: z.output<typeof scriptVerdict>, log: string): Finding[] {
+  if (typeof verdict === "number") return [{ score: verdict, detail: log }];
+  return Object.entries(verdict).map(([name, { score, weight, detail }]) => ({
+    score,
+    detail: cutMiddle(detail, MAX_LOG_LENGTH),
+    part: { name, weight },
+  }));
+}
+
+async function solve(sandbox: Sandbox, { task }: Submission): Promise<string> {
+  const { workspace, env } = task.environment;
+  const folder = `${UNIT_DIR}/solution`;
+  await sandbox.upload([...filesUnder(workspace, task.files), ...filesUnder(folder, task.solution)], [workspace]);
+  const { stdout } = await sandbox.run(
+    { argv: ["bash", `${folder}/${SOLUTION_SCRIPT}`], cwd: workspace, env: { ...env, MATRIX_WORKSPACE: workspace } },
+    AbortSignal.timeout(Math.ceil(task.timeoutSeconds * 1000)),
+  );
+  return stdout.text;
+}

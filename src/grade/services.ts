@@ -1,0 +1,18 @@
+import type OpenAI from "openai";
+import type { RemoteModel } from "../catalog/model.ts";
+import type { Usage } from "../gateway/trajectory.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+
+export interface GradingServices {
+  /** Fresh, from the task's image, with no harness and no network. */
+  startSandbox(): Promise<Sandbox>;
+  judges: Judge[];
+  /** A folder for the judges' verdicts. */
+  cachePath: string;
+}
+
+export interface Judge {
+  model: RemoteModel;
+  /** Through the gateway, which retries, translates protocols and meters. */
+  connect(): Promise<{ client: OpenAI; usage(): Usage }>;
+}

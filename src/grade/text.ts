@@ -1,0 +1,63 @@
+/** Text as a person would read it, whichever way it was saved. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+  return cleanText(new TextDecoder(encoding).decode(bytes));
+}
+
+export function cleanText(text: string): string {
+  return text
+    .replace(/^\ufeff/, "")
+    .replace(/\r\n?/g, "\n")
+    .normalize();
+}
+
+/** The head and tail of a long text, saying how much is missing between them. */
+export function cutMiddle(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const half = Math.floor(maxLength / 2);
+  const missing = text.length - 2 * half;
+  return `${text.slice(0, half)}[… ${missing} characters cut …]${text.slice(text.length - half)}`.toWellFormed();
+}
+
+const QUOTE_LENGTH = 240;
+
+/** A value, short enough for a mark's detail. */
+export function quote(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(cutMiddle(value.trim(), QUOTE_LENGTH));
+  return cutMiddle(JSON.stringify(value) ?? "nothing", QUOTE_LENGTH);
+}
+
+const MAX_JSON_DEPTH = 500;
+
+/** Undefined if it is not JSON, or is nested so deeply that looking at it could overflow the stack. */
+export function parseJson(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    let level = [value];
+    for (let depth = 0; level.length > 0; depth++) {
+      if (depth > MAX_JSON_DEPTH) return undefined;
+      level = level.flatMap((item) => (typeof item === "object" && item ? Object.values(item) : []));
+    }
+    return value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The JSON in a model's reply: all of it, or else its last code fence, or else its outermost brackets. */
+export function jsonInReply(reply: string): unknown {
+  const fenced = reply.split("```").filter((_, index) => index % 2 === 1);
+  const bracketed = [
+    reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1),
+    reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1),
+  ].sort((a, b) => b.length - a.length);
+  for (const candidate of [reply, ...fenced.slice(-20).reverse(), ...bracketed]) {
+    const value = parseJson(candidate.replace(/^json/i, ""));
+    if (value !== undefined) return value;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
