@@ -15,6 +15,7 @@ const harnessFile = z
     install: installField,
     needs: z.array(z.string().min(1)),
     reads_solution: z.boolean(),
+    auxiliary_models: z.record(z.string(), nameField),
   })
   .partial()
   .extend({ default: z.boolean().default(true), tags: tagsField, env: variablesField });
@@ -35,6 +36,8 @@ export interface Harness {
   needs: string[];
   /** Whether the task's solution is put in the sandbox, as for the oracle. */
   readsSolution: boolean;
+  /** By the name that the agent asks for: the entry of models.yaml that answers instead of the unit's model. */
+  auxiliaryModels?: Record<string, string>;
   /** What appears at `MATRIX_HARNESS_DIR`. */
   files: FileEntry[];
   locks: FileEntry[];
@@ -48,7 +51,7 @@ const NOT_COPIED = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.en
 /** `findBase` gives the harness that an `extends` names, or throws the reason why there is none. */
 export function readHarness(source: string, findBase: (name: string, file: YamlFile) => Harness): Harness {
   const file = YamlFile.read(source);
-  const { extends: baseName, reads_solution: readsSolution, ...own } = file.parse(harnessFile);
+  const { extends: baseName, reads_solution: readsSolution, auxiliary_models, ...own } = file.parse(harnessFile);
   const folder = dirname(source);
   const name = nameField.safeParse(basename(folder));
   if (!name.success) throw file.errorAt([], `rename its folder: ${name.error.issues[0]?.message}.`);
@@ -70,6 +73,7 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     run,
     tags: { ...base?.tags, ...own.tags },
     env: { ...base?.env, ...own.env },
+    auxiliaryModels: auxiliary_models ?? base?.auxiliaryModels,
     readsSolution: readsSolution ?? base?.readsSolution ?? false,
     files: [...new Map(files.map((entry) => [entry.path, entry])).values()],
     // A variant that only changes settings shares its base's locks, and so its image.

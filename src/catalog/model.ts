@@ -29,7 +29,10 @@ const commonFields = {
 
 const remoteModel = z.strictObject({
   api: z.enum(["openai-chat", "openai-responses", "anthropic"]),
-  base_url: z.url({ protocol: /^https?$/, error: "expected an address such as http://localhost:8000/v1" }),
+  base_url: z
+    .url({ protocol: /^https?$/, error: "expected an address such as http://localhost:8000/v1" })
+    .regex(/^(?![^/]*\/\/[^/]*@)/, "must not hold a password, as results record it. Use api_key_env")
+    .regex(/(?<!\/(chat\/completions|responses|messages)\/?)$/, "is a whole endpoint. Keep only its base, such as /v1"),
   model: z.string().min(1),
   api_key_env: variableNameField.optional(),
   reasoning_effort: z.string().optional(),
@@ -75,6 +78,8 @@ export interface ModelCatalog {
   file: YamlFile;
   models: Model[];
   judges: RemoteModel[];
+  /** Every entry, whichever were picked to run. */
+  entries: Model[];
 }
 
 export function readModels(path: string): ModelCatalog {
@@ -88,7 +93,7 @@ export function readModels(path: string): ModelCatalog {
     if (judge.api === "scripted") throw file.errorAt(["judge"], "a scripted model cannot judge. Name a real model.");
     return judge;
   });
-  return { file, models, judges };
+  return { file, models, judges, entries: models };
 }
 
 /** The key stays in the host's environment until a request needs it, so no model or record ever holds it. */

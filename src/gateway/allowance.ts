@@ -2,6 +2,7 @@ import type { Budget } from "../catalog/task.ts";
 import { Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import type { Thread } from "./record/threads.ts";
+import type { Usage } from "./trajectory.ts";
 import { estimateTokens, priced, UNKNOWN_TOKENS } from "./usage.ts";
 
 /** Until a provider has counted, the estimate is lowered, so that only a clear overflow is refused. */
@@ -23,13 +24,13 @@ export class Allowance {
   /** The limit that forbids another call, in this thread if it would be a step. */
   spent(thread?: Thread): string | undefined {
     const { steps = Infinity, tokens = Infinity, costUsd = Infinity } = this.#budget;
-    if (thread && this.#stepsBefore(thread) >= steps) return `The budget of ${steps} steps is spent.`;
+    if (this.#stepsBefore(thread) >= steps) return `The budget of ${steps} steps is spent.`;
     if (this.#tokens >= tokens) return `The budget of ${tokens} tokens is spent.`;
     if (this.#costUsd >= costUsd) return `The budget of $${costUsd} is spent.`;
     return undefined;
   }
 
-  warning(thread: Thread): string | undefined {
+  warning(thread?: Thread): string | undefined {
     const { softSteps = Infinity, steps } = this.#budget;
     const used = this.#stepsBefore(thread);
     if (used < softSteps) return undefined;
@@ -37,8 +38,8 @@ export class Allowance {
   }
 
   /** Counted when a call starts, so that parallel calls cannot overrun, and given back with -1 if it fails. */
-  countStep(thread: Thread, change: 1 | -1): void {
-    if (thread.housekeeping) return;
+  countStep(thread: Thread | undefined, change: 1 | -1): void {
+    if (!thread || thread.housekeeping) return;
     if (thread.tools || thread.parent) this.#stepsWithTools += change;
     else this.#stepsWithout += change;
   }
@@ -47,13 +48,17 @@ export class Allowance {
   charge({ reply, estimatedInput, model }: ModelCall): void {
     const inputTokens = reply.tokens?.inputTokens ?? estimatedInput;
     const outputTokens = reply.tokens?.outputTokens ?? estimateTokens(reply.parts);
-    this.#tokens += inputTokens + outputTokens;
-    this.#costUsd += priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model).costUsd ?? 0;
+    this.spend(priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model));
+  }
+
+  spend({ inputTokens, outputTokens, costUsd }: Usage): void {
+    this.#tokens += (inputTokens ?? 0) + (outputTokens ?? 0);
+    this.#costUsd += costUsd ?? 0;
   }
 
   /** Sub-agents take steps too. Titles and summaries do not, nor other tool-less calls of an agent that has tools. */
-  #stepsBefore(thread: Thread): number {
-    if (thread.housekeeping) return -1;
+  #stepsBefore(thread?: Thread): number {
+    if (!thread || thread.housekeeping) return -1;
     if (thread.tools || thread.parent) return this.#stepsWithTools;
     return this.#stepsWithTools > 0 ? -1 : this.#stepsWithout;
   }

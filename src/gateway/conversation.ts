@@ -1,16 +1,18 @@
-import type { Json } from "./json.ts";
+import { type Json, objectOf, parseJson } from "./json.ts";
 import type { Usage } from "./trajectory.ts";
 
 /** The one internal form of a model call, which every protocol is read into and written from. */
 export interface Prompt {
   messages: Message[];
+  /** The id of a reply whose history comes before `messages`. */
+  continues?: string;
   tools: Tool[];
   toolChoice?: "auto" | "none" | "required" | { name: string };
   parallelCalls?: boolean;
   maxTokens?: number;
   temperature?: number;
   topP?: number;
-  stop: string[];
+  stop?: string[];
   effort?: string;
   /** Asks for JSON, of any shape if there is no schema. */
   output?: { name?: string; schema?: Json; strict?: boolean };
@@ -28,8 +30,8 @@ export interface Tool {
   strict?: boolean;
   /** Takes plain text, which travels as the one argument `input`. */
   freeform?: boolean;
-  /** The group it was offered in, which also prefixes `name`. */
-  namespace?: string;
+  /** For a tool offered in a group: the two names that `name` joins. */
+  member?: { namespace: string; name: string };
 }
 
 export interface Message {
@@ -56,6 +58,7 @@ export type ReplyEvent =
   | { type: "seal"; native: Json }
   | { type: "call"; id: string; name: string; native?: Json }
   | { type: "arguments"; text: string }
+  | { type: "id"; id: string }
   | { type: "usage"; tokens: Tokens }
   | { type: "finish"; reason: Finish }
   | { type: "unread"; what: string };
@@ -63,6 +66,8 @@ export type ReplyEvent =
 export class Reply {
   readonly parts: ReplyPart[] = [];
   readonly unread: string[] = [];
+  /** By which a later call can continue from it. */
+  id: string | undefined;
   tokens: Tokens | undefined;
   /** Unset until the reply is whole. */
   finish: Finish | undefined;
@@ -88,6 +93,9 @@ export class Reply {
         break;
       case "arguments":
         if (last?.type === "call") last.arguments += event.text;
+        break;
+      case "id":
+        this.id = event.id;
         break;
       case "usage":
         this.tokens = event.tokens;
@@ -115,6 +123,10 @@ export function reasoningOf(parts: readonly Part[]): string {
   return partsOf(parts, "reasoning")
     .map((part) => part.text)
     .join("");
+}
+
+export function argumentsOf(call: Call): Json {
+  return objectOf(parseJson(call.arguments));
 }
 
 export function textParts(text: string): Text[] {

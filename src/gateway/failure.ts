@@ -1,4 +1,5 @@
 import type { RemoteModel } from "../catalog/model.ts";
+import { messageOf } from "../errors.ts";
 import { numberOf, objectOf, parseJson, stringOf } from "./json.ts";
 
 /**
@@ -20,6 +21,11 @@ export class Failure extends Error {
     super(message);
     this.kind = kind;
     this.status = status;
+  }
+
+  /** Any other error comes from a request that the gateway cannot handle, such as one nested too deeply. */
+  static from(error: unknown): Failure {
+    return error instanceof Failure ? error : new Failure("rejected", 400, messageOf(error));
   }
 
   get isAgents(): boolean {

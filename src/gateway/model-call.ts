@@ -36,8 +36,9 @@ const MAX_HOLD_MS = 20_000;
 export class ModelCall {
   readonly request: ClientRequest;
   readonly model: Model;
+  readonly startedAt = performance.now();
   readonly prompt: Prompt;
-  readonly estimatedInput: number;
+  #estimatedInput: number | undefined;
   /** Said to the model after the conversation. */
   notice: string | undefined;
   reply = new Reply();
@@ -55,7 +56,11 @@ export class ModelCall {
     this.request = request;
     this.model = model;
     this.prompt = request.protocol.readRequest(request.body);
-    this.estimatedInput = estimateInput(this.prompt);
+  }
+
+  get estimatedInput(): number {
+    this.#estimatedInput ??= estimateInput(this.prompt);
+    return this.#estimatedInput;
   }
 
   /** Takes events to be written in the client's protocol. */

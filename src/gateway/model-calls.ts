@@ -2,17 +2,18 @@ import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
 import { Allowance, ContextWindow } from "./allowance.ts";
+import { embed } from "./embeddings.ts";
 import { Failure } from "./failure.ts";
-import { type ClientRequest, ModelCall, type Upstream, usagesOf } from "./model-call.ts";
+import { type Json, stringOf } from "./json.ts";
+import { type ClientRequest, ModelCall, modelNameOf, type Upstream, usagesOf } from "./model-call.ts";
 import { ProviderWatch } from "./provider-watch.ts";
 import type { Providers } from "./providers/providers.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
-import { ExchangeLog } from "./record/exchanges.ts";
+import { type Ending, Recorder, type Recording } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
-import { TrajectoryBuilder } from "./record/trajectory-builder.ts";
 import { ScriptedUpstream } from "./scripted/scripted-model.ts";
-import type { Traffic, Trajectory, Usage } from "./trajectory.ts";
-import { totalUsage } from "./usage.ts";
+import { StoredTurns } from "./stored-turns.ts";
+import { priced, totalUsage } from "./usage.ts";
 import { WaitClock } from "./wait-clock.ts";
 
 export interface GatewayUnit {
@@ -22,6 +23,8 @@ export interface GatewayUnit {
   /** Decides a scripted model's mistakes. Made from the task and repeat alone, so that harnesses face the same ones. */
   seed: string;
   exchangesPath: string;
+  /** Whether the user has granted the task the web. Otherwise the provider's own search is removed too. */
+  open?: boolean;
   purse?: Purse;
 }
 
@@ -31,16 +34,10 @@ export interface Purse {
   pay(usd: number): void;
 }
 
-export interface SessionSummary {
-  traffic: Traffic;
-  trajectory: Trajectory;
-  /** The main thread's last assistant text. */
-  finalText: string | undefined;
+export interface SessionSummary extends Recording {
   providerFault: string | undefined;
   budgetSpent: string | undefined;
 }
-
-const MAX_DROPPED = 100;
 
 /** The model calls of one unit: each is admitted, answered, metered and recorded. */
 export class ModelCalls {
@@ -48,129 +45,152 @@ export class ModelCalls {
   readonly #stop = new AbortController();
   readonly stopped = this.#stop.signal;
   readonly #unit: GatewayUnit;
-  readonly #upstream: Upstream;
+  readonly #providers: Providers;
+  readonly #lanes = new Map<Model, { upstream: Upstream; window: ContextWindow }>();
+  readonly #turns = new StoredTurns();
   readonly #allowance: Allowance;
-  readonly #window = new ContextWindow();
   readonly #watch: ProviderWatch;
-  readonly #trajectory: TrajectoryBuilder;
-  readonly #log: ExchangeLog;
-  readonly #openedAt = performance.now();
-  readonly #usages: Usage[] = [];
-  readonly #dropped = new Set<string>();
-  #requests = 0;
-  #retries = 0;
+  readonly #recorder: Recorder;
   #budgetSpent: string | undefined;
 
   constructor(unit: GatewayUnit, providers: Providers) {
-    const { model, task, seed } = unit;
-    const provider = providers.of(model);
-    const drop = (what: string) => this.#dropped.size < MAX_DROPPED && this.#dropped.add(what.slice(0, 100));
     this.#unit = unit;
-    this.#upstream =
-      model.api === "scripted"
-        ? new ScriptedUpstream(model, task, seed, provider.limits, this.clock)
-        : new RemoteUpstream(model, provider, { webAccess: isOpen(task), drop }, this.clock);
-    this.#allowance = new Allowance(task.budget);
-    this.#watch = new ProviderWatch(task.timeoutSeconds);
-    this.#trajectory = new TrajectoryBuilder(task.prompt, provider.scrub);
-    this.#log = new ExchangeLog(unit.exchangesPath);
+    this.#providers = providers;
+    this.#allowance = new Allowance(unit.task.budget);
+    this.#watch = new ProviderWatch(unit.task.timeoutSeconds);
+    this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, providers.scrub);
   }
 
   async serve(request: ClientRequest): Promise<void> {
-    const startedAt = performance.now();
-    const call = new ModelCall(request, this.#unit.model);
-    const number = ++this.#requests;
-    const thread = this.#trajectory.asked(call.prompt);
-    const failures: Failure[] = [];
+    const auxiliary = this.#auxiliaryFor(request.body);
+    const call = new ModelCall(request, auxiliary ?? this.#unit.model);
+    this.#turns.restore(call);
+    const entry = this.#recorder.begin(Boolean(auxiliary));
+    const thread = auxiliary ? undefined : this.#recorder.trajectory.asked(call.prompt);
+    let lastFailure: Failure | undefined;
     try {
       await this.#answer(call, thread);
       call.finish();
-      this.#watch.answered(call, startedAt);
+      this.#turns.keep(call);
+      this.#watch.answered(call);
     } catch (error) {
       if (request.signal.aborted) this.#watch.abandoned(call);
-      else if (error instanceof Failure) {
-        failures.push(error);
-        this.#watch.failed(call, error);
-        call.fail(error);
-      } else throw error;
+      else {
+        lastFailure = Failure.from(error);
+        this.#watch.failed(call, lastFailure);
+        call.fail(lastFailure);
+      }
     }
 
-    const usages = usagesOf(call);
-    const times = {
-      startMs: Math.round(startedAt - this.#openedAt),
-      durationMs: Math.round(performance.now() - startedAt),
-    };
-    this.#usages.push(...usages);
-    this.#unit.purse?.pay(totalUsage(usages).costUsd ?? 0);
-    this.#retries += call.failedTries.length;
-    if (call.reply.finish) {
-      const { prompt, reply } = call;
-      this.#trajectory.answered({ number, thread, prompt, reply, ...times, usage: totalUsage(usages) });
-    }
-    this.#log.add({
-      call: number,
+    const { prompt, reply, failedTries } = call;
+    const usage = totalUsage(usagesOf(call));
+    this.#unit.purse?.pay(usage.costUsd ?? 0);
+    const times = this.#recorder.end(entry, {
       path: request.protocol.path,
       model: call.model.name,
-      ...times,
       request: request.body,
       status: call.status,
       response: call.sent,
-      failures: [...call.failedTries.map(({ failure }) => failure), ...failures].map(({ message }) => message),
+      failures: [...failedTries.map(({ failure }) => failure), lastFailure].flatMap(
+        (failure) => failure?.message ?? [],
+      ),
+      retries: failedTries.length,
+      usage,
     });
-    if (this.#stopReason) this.#stop.abort(new Error(this.#stopReason));
+    if (thread && reply.finish) {
+      this.#recorder.trajectory.answered({ number: entry.number, thread, prompt, reply, ...times, usage });
+    }
+    this.#stopIfDue();
+  }
+
+  /** Returns the reply's body, or throws a `Failure`. */
+  async serveEmbeddings(request: Json, signal: AbortSignal): Promise<string> {
+    const model = this.#auxiliaryFor(request);
+    if (!model) {
+      this.#recorder.drop(`embeddings by ${stringOf(request.model)}`);
+      throw new Failure("rejected", 400, "Name this embedding model under auxiliary_models in harness.yaml.");
+    }
+    const entry = this.#recorder.begin(true);
+    const call = { path: "/embeddings", model: model.name, request };
+    const ending: Ending = { ...call, status: 0, response: "", failures: [], retries: 0, usage: totalUsage([]) };
+    const mayRetry = ({ message }: Failure) => {
+      ending.retries = ending.failures.push(message);
+      return true;
+    };
+    try {
+      this.#admit();
+      const options = { signal, clock: this.clock, mayRetry };
+      const { response, tokens } = await embed(request, model, this.#providers.of(model), options);
+      Object.assign(ending, { status: 200, response, usage: priced(tokens, model) });
+      this.#allowance.spend(ending.usage);
+      this.#unit.purse?.pay(ending.usage.costUsd ?? 0);
+      return response;
+    } catch (error) {
+      const failure = Failure.from(error);
+      ending.failures.push(failure.message);
+      this.#watch.gaveUp(model, failure);
+      throw failure;
+    } finally {
+      this.#recorder.end(entry, ending);
+      this.#stopIfDue();
+    }
   }
 
   /** Call it once no call is in flight. */
   async close(): Promise<SessionSummary> {
-    const { trajectory, threads } = this.#trajectory.build();
-    await this.#log.close(threads);
-    const main = trajectory.steps.filter((step) => step.thread === 0);
-    const toolCalls = main.flatMap((step) => step.toolCalls);
-    const revealsErrors = toolCalls.length === 0 || toolCalls.some(({ failed }) => failed !== null);
-    return {
-      traffic: {
-        requests: this.#requests,
-        replies: trajectory.steps.length,
-        steps: main.length,
-        toolCalls: toolCalls.length,
-        toolErrors: revealsErrors ? toolCalls.filter(({ failed }) => failed).length : null,
-        usage: totalUsage(this.#usages),
-        retries: this.#retries,
-        waitedMs: this.clock.elapsedMs,
-        dropped: [...this.#dropped].sort(),
-      },
-      trajectory,
-      finalText: main.findLast((step) => step.text.trim())?.text,
-      providerFault: this.#watch.fault,
-      budgetSpent: this.#budgetSpent,
-    };
+    const recording = await this.#recorder.close(this.clock.elapsedMs);
+    return { ...recording, providerFault: this.#watch.fault, budgetSpent: this.#budgetSpent };
+  }
+
+  async #answer(call: ModelCall, thread: Thread | undefined): Promise<void> {
+    const { upstream, window } = this.#laneOf(call.model);
+    this.#admit(thread);
+    window.check(call);
+    call.notice = this.#allowance.warning(thread);
+    this.#allowance.countStep(thread, 1);
+    try {
+      await upstream.answer(call);
+      window.learn(call);
+    } finally {
+      if (!call.reply.finish) this.#allowance.countStep(thread, -1);
+      if (call.reply.finish || call.status) this.#allowance.charge(call);
+    }
+  }
+
+  #admit(thread?: Thread): void {
+    const spent = this.#allowance.spent(thread);
+    // An agent that has finished within its budget is not stopped for want of a title.
+    if (!thread?.housekeeping) this.#budgetSpent ??= spent;
+    const refusal = this.#stopReason ?? spent;
+    if (refusal) throw new Failure("rejected", 400, refusal);
+    if (this.#unit.purse?.admitsCall() === false) throw new Failure("rejected", 400, "The run's money is spent.");
   }
 
   get #stopReason(): string | undefined {
     return this.#watch.isFinal ? this.#watch.fault : this.#budgetSpent;
   }
 
-  async #answer(call: ModelCall, thread: Thread): Promise<void> {
-    const spent = this.#allowance.spent(thread);
-    // An agent that has finished within its budget is not stopped for want of a title.
-    if (!thread.housekeeping || call.prompt.messages.length > 2) this.#budgetSpent ??= spent;
-    const refusal = this.#stopReason ?? spent;
-    if (refusal) throw new Failure("rejected", 400, refusal);
-    if (this.#unit.purse?.admitsCall() === false) throw new Failure("rejected", 400, "The run's money is spent.");
-    this.#window.check(call);
-    call.notice = this.#allowance.warning(thread);
-    this.#allowance.countStep(thread, 1);
-    try {
-      await this.#upstream.answer(call);
-      this.#window.learn(call);
-    } finally {
-      if (!call.reply.finish) this.#allowance.countStep(thread, -1);
-      if (call.reply.finish || call.status) this.#allowance.charge(call);
-    }
+  #stopIfDue(): void {
+    if (this.#stopReason) this.#stop.abort(new Error(this.#stopReason));
   }
-}
 
-/** Whether the agent may reach the web, through its provider too. */
-function isOpen(_task: Task): boolean {
-  return false;
+  #auxiliaryFor(request: Json): Model | undefined {
+    const { model, harness } = this.#unit;
+    const declared = Object.entries(harness.auxiliaryModels ?? {}).find(([asked]) => asked === request.model);
+    return declared && request.model !== modelNameOf(model) ? this.#providers.modelNamed(declared[1]) : undefined;
+  }
+
+  #laneOf(model: Model) {
+    const lane = this.#lanes.get(model) ?? { upstream: this.#upstreamOf(model), window: new ContextWindow() };
+    this.#lanes.set(model, lane);
+    return lane;
+  }
+
+  #upstreamOf(model: Model): Upstream {
+    const { task, seed, open = false } = this.#unit;
+    const provider = this.#providers.of(model);
+    return model.api === "scripted"
+      ? new ScriptedUpstream(model, task, seed, provider.limits, this.clock)
+      : new RemoteUpstream(model, provider, { webAccess: open, drop: (what) => this.#recorder.drop(what) }, this.clock);
+  }
 }

@@ -1,3 +1,4 @@
+import type { Model } from "../catalog/model.ts";
 import { Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import { describeFault, retriesOf } from "./providers/provider.ts";
@@ -9,6 +10,8 @@ export class ProviderWatch {
   /** A fault that the harness may still cure by asking again. */
   #open: { message: string; hadTools: boolean; at: number } | undefined;
   #cutStreams = 0;
+  /** When the latest answered call with tools began. A call without them from before then was not waited for. */
+  #workedAt = 0;
 
   constructor(taskTimeoutSeconds: number) {
     this.#patienceMs = (taskTimeoutSeconds * 1000) / 2;
@@ -23,17 +26,23 @@ export class ProviderWatch {
     return this.#final !== undefined;
   }
 
-  answered(call: ModelCall, startedAt: number): void {
-    if (!this.#open || startedAt < this.#open.at || (this.#open.hadTools && call.prompt.tools.length === 0)) return;
+  answered({ prompt, startedAt }: ModelCall): void {
+    const hasTools = prompt.tools.length > 0;
+    if (hasTools) this.#workedAt = Math.max(this.#workedAt, startedAt);
+    if (!this.#open || startedAt < this.#open.at || (this.#open.hadTools && !hasTools)) return;
     this.#open = undefined;
     this.#cutStreams = 0;
   }
 
-  /** The gateway has given up, unless the harness already had part of the reply: then only the harness can retry. */
+  /** Once the harness has part of a reply, only the harness can try again. */
   failed(call: ModelCall, failure: Failure): void {
-    if (failure.isAgents) return;
-    if (call.status === 200 && this.#cutStreams++ < retriesOf(call.model)) this.#leaveOpen(call, failure);
-    else this.#final ??= describeFault(call.model, failure);
+    const harnessMayRetry = call.status === 200 && !failure.isAgents && this.#cutStreams++ < retriesOf(call.model);
+    if (harnessMayRetry) this.#leaveOpen(call, failure);
+    else this.gaveUp(call.model, failure);
+  }
+
+  gaveUp(model: Model, failure: Failure): void {
+    if (!failure.isAgents) this.#final ??= describeFault(model, failure);
   }
 
   /** The harness hung up, or was stopped, before its reply. */
@@ -43,10 +52,12 @@ export class ProviderWatch {
       silentMs > this.#patienceMs
         ? new Failure("broken", 504, `it sent nothing for ${Math.round(silentMs / 1000)} s`)
         : !call.status && call.failedTries.at(-1)?.failure;
-    if (failure) this.#leaveOpen(call, failure);
+    if (failure && !failure.isAgents) this.#leaveOpen(call, failure);
   }
 
-  #leaveOpen({ model, prompt }: ModelCall, failure: Failure): void {
-    this.#open = { message: describeFault(model, failure), hadTools: prompt.tools.length > 0, at: performance.now() };
+  #leaveOpen({ model, prompt, startedAt }: ModelCall, failure: Failure): void {
+    const hadTools = prompt.tools.length > 0;
+    if (!hadTools && startedAt < this.#workedAt) return;
+    this.#open = { message: describeFault(model, failure), hadTools, at: performance.now() };
   }
 }

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Model } from "../catalog/model.ts";
-import { messageOf } from "../errors.ts";
 import { Failure } from "./failure.ts";
 import { isObject, type Json, parseJson } from "./json.ts";
 import { modelNameOf } from "./model-call.ts";
@@ -29,6 +28,8 @@ export async function route(
   try {
     if (protocol) {
       await calls.serve({ protocol, body: await readJson(request), headers: request.headers, sink: response, signal });
+    } else if (posted === "/embeddings") {
+      sendJson(response, 200, await calls.serveEmbeddings(await readJson(request), signal));
     } else if (posted === "/messages/count_tokens") {
       sendJson(response, 200, {
         input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))),
@@ -41,7 +42,7 @@ export async function route(
       throw new Failure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
     }
   } catch (error) {
-    const failure = error instanceof Failure ? error : new Failure("rejected", 400, messageOf(error));
+    const failure = Failure.from(error);
     if (response.headersSent) response.end();
     else sendJson(response, failure.status, (protocol ?? CHAT).writeError(failure));
   }
@@ -69,6 +70,8 @@ async function readJson(request: IncomingMessage): Promise<Json> {
   return body;
 }
 
-function sendJson(response: ServerResponse, status: number, body: Json): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+function sendJson(response: ServerResponse, status: number, body: Json | string): void {
+  response
+    .writeHead(status, { "content-type": "application/json" })
+    .end(typeof body === "string" ? body : JSON.stringify(body));
 }

@@ -80,6 +80,8 @@ export interface Traffic {
   toolErrors: number | null;
   /** Of all threads. */
   usage: Usage;
+  /** Of the harness's embedding and auxiliary models, by name, if it called any. */
+  auxiliary?: Record<string, Usage>;
   /** Calls that the gateway repeated, and the time spent on back-off and provider limits. */
   retries: number;
   waitedMs: number;

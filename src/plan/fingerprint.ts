@@ -23,9 +23,14 @@ export function modelDigest(model: Model): string {
   return digestOf(Object.fromEntries(Object.entries(model).filter(([key]) => !unscored.has(key))));
 }
 
-export function harnessDigest(harness: Harness): string {
+export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = []): string {
   const { name, source, description, default: _, tags, files, locks, lockFolder, ...behaviour } = harness;
-  return digestOf({ ...behaviour, files: digestOfFiles(files), locks: digestOfFiles(locks) });
+  return digestOf({
+    ...behaviour,
+    files: digestOfFiles(files),
+    locks: digestOfFiles(locks),
+    auxiliaries: auxiliaries.map(modelDigest),
+  });
 }
 
 /** Of what the agent meets. Grading has a digest of its own, because it can be redone without the agent. */

@@ -1,3 +1,4 @@
+import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Catalog } from "../catalog/project.ts";
@@ -36,7 +37,10 @@ export function makePlan(catalog: Catalog, repeats = 1): Plan {
     throw new InputError(`That is ${count} units, and one run holds at most ${MAX_UNITS}. Split it with filters.`);
 
   const models = catalog.models.map((model) => ({ ...model, digest: modelDigest(model) }));
-  const harnesses = catalog.harnesses.map((harness) => ({ ...harness, digest: harnessDigest(harness) }));
+  const harnesses = catalog.harnesses.map((harness) => ({
+    ...harness,
+    digest: harnessDigest(harness, auxiliaryModelsOf(harness, catalog.entries)),
+  }));
   const tasks = catalog.tasks.map((task) => ({
     ...task,
     digest: taskDigest(task),

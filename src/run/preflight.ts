@@ -1,3 +1,4 @@
+import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { needsJudge } from "../catalog/grading.ts";
 import { apiKeyOf, type Model } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
@@ -14,8 +15,9 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
   }
 
   const called = units.filter(({ harness }) => harness.api !== "none").map(({ model }) => model);
+  const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
   const models = new Map<string, Model>(
-    [...called, ...(judged ? plan.judges : [])].map((model) => [model.name, model]),
+    [...called, ...auxiliaries, ...(judged ? plan.judges : [])].map((model) => [model.name, model]),
   );
   for (const model of models.values()) {
     if (model.api === "scripted") continue;

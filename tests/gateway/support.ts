@@ -1,5 +1,7 @@
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -36,6 +38,7 @@ export interface UnitOptions {
   task?: Partial<Task>;
   harness?: object;
   seed?: string;
+  open?: boolean;
 }
 
 /** A session behind a loopback port, with the official clients pointed at it. */
@@ -52,9 +55,16 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     environment,
     ...options.task,
   } as Task;
-  const harness = readHarness(written("harness.yaml", { run: "true", ...options.harness }));
+  const harness = readHarness(written("harness.yaml", { run: "true", ...options.harness }), () => assert.fail());
   const exchangesPath = join(folder, "exchanges.jsonl");
-  const session = gateway.open({ model, task, harness, seed: options.seed ?? folder, exchangesPath });
+  const session = gateway.open({
+    model,
+    task,
+    harness,
+    seed: options.seed ?? folder,
+    open: options.open,
+    exchangesPath,
+  });
 
   const server = createServer({ noDelay: true }, (socket) => {
     // A sandbox's connections are plain streams, not sockets.
@@ -91,6 +101,23 @@ export async function unitWith(handler: Handler, entry: object = {}, options: Un
   const gateway = stack.use(new Gateway([model]));
   const unit = stack.use(await openUnit(gateway, model, options));
   return { ...unit, provider, model, gateway, [Symbol.asyncDispose]: () => stack.disposeAsync() };
+}
+
+/** Server-sent events, named after their `type` where they have one. */
+export function eventStream(events: readonly (object | string)[]): string {
+  const frame = (event: object) =>
+    `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
+  return events.map((event) => (typeof event === "string" ? event : frame(event))).join("");
+}
+
+export function respond(response: ServerResponse, body: string | object, status = 200): undefined {
+  const isStream = typeof body === "string";
+  response.writeHead(status, { "content-type": isStream ? "text/event-stream" : "application/json" });
+  response.end(isStream ? body : JSON.stringify(body));
+}
+
+export function chunk(delta: object, finish_reason: string | null = null) {
+  return { choices: [{ index: 0, delta, finish_reason }] };
 }
 
 export function functionTool(name: string, properties: object = { command: { type: "string" } }, required?: string[]) {

@@ -76,7 +76,9 @@ export class ChatReader implements StreamReader {
     const details = objectsOf(delta.reasoning_details);
     if (details.length > 0) {
       this.#thought ??= {};
-      this.#thought.reasoning_details = [...objectsOf(this.#thought.reasoning_details), ...details];
+      const earlier = this.#thought.reasoning_details;
+      if (Array.isArray(earlier)) earlier.push(...details);
+      else this.#thought.reasoning_details = details;
     }
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
     const text = stringOf(delta[field]);

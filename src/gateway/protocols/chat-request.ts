@@ -50,7 +50,7 @@ export function readRequest(body: Json): Prompt {
     messages,
     tools,
     maxTokens: numberOf(body.max_completion_tokens ?? body.max_tokens),
-    stop: stringsOf(body.stop),
+    stop: body.stop ? stringsOf(body.stop) : undefined,
     effort: stringOf(body.reasoning_effort) || undefined,
     output: readOutputFormat(objectOf(body.response_format)),
     streamUsage: objectOf(body.stream_options).include_usage === true,
@@ -94,7 +94,7 @@ export function writeRequest(prompt: Prompt): Json {
     max_tokens: prompt.maxTokens,
     temperature: prompt.temperature,
     top_p: prompt.topP,
-    stop: prompt.stop.length > 0 ? prompt.stop : undefined,
+    stop: prompt.stop?.length ? prompt.stop : undefined,
     reasoning_effort: prompt.effort,
     response_format:
       output &&

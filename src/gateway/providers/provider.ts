@@ -29,7 +29,7 @@ export interface ProviderRequest {
   /** Called as each try is sent. */
   onSend?(): void;
   /** Reads a 2xx reply. Returns the tokens it took, if known. */
-  read(text: AsyncIterable<string>, isStream: boolean): Promise<number | undefined>;
+  read(text: AsyncIterable<string>, contentType: string): Promise<number | undefined>;
   /** Asked before a try is repeated. */
   mayRetry(failure: Failure): boolean;
 }
@@ -104,7 +104,7 @@ export class Provider {
     const response = await dispatcher
       .request({
         origin: url.origin,
-        path: url.pathname.replace(/\/+$/, "") + path + url.search,
+        path: basePathOf(url, model) + path + url.search,
         method: "POST",
         headers: { "content-type": "application/json", "user-agent": "matrix", ...headers },
         body,
@@ -121,8 +121,7 @@ export class Provider {
 
     try {
       const text = decode(response.body);
-      if (response.statusCode < 300)
-        return await read(text, /event-stream/i.test(`${response.headers["content-type"]}`));
+      if (response.statusCode < 300) return await read(text, `${response.headers["content-type"]}`);
       const failure = failureOf(response.statusCode, this.scrub(await readAll(text)), model);
       failure.retryAfterMs = retryAfterOf(response.headers);
       throw failure;
@@ -159,6 +158,11 @@ async function* decode(body: Dispatcher.ResponseData["body"]): AsyncIterable<str
   } catch (error) {
     throw new Failure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
   }
+}
+
+/** Anthropic's clients add /v1 themselves, so its users write a base URL with or without it. */
+function basePathOf({ pathname }: URL, { api }: RemoteModel): string {
+  return pathname.replace(api === "anthropic" ? /(\/v1)?\/*$/ : /\/*$/, api === "anthropic" ? "/v1" : "");
 }
 
 function retryAfterOf(headers: Dispatcher.ResponseData["headers"]): number | undefined {

@@ -1,21 +1,30 @@
 import { type Model, providerOf } from "../../catalog/model.ts";
 import { Provider } from "./provider.ts";
-import { scrubberFor } from "./secrets.ts";
+import { type Scrub, scrubberFor } from "./secrets.ts";
 
 /** The providers of a run's models. */
 export class Providers {
+  readonly scrub: Scrub;
+  readonly #models: readonly Model[];
   readonly #providers: Map<string, Provider>;
 
   constructor(models: readonly Model[]) {
-    const scrub = scrubberFor(models);
+    this.scrub = scrubberFor(models);
+    this.#models = models;
     const groups = [...Map.groupBy(models, providerOf)];
-    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, scrub)]));
+    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, this.scrub)]));
   }
 
   of(model: Model): Provider {
     const provider = this.#providers.get(providerOf(model));
     if (!provider) throw new Error(`The gateway was not given the model ${model.name}.`);
     return provider;
+  }
+
+  modelNamed(name: string): Model {
+    const model = this.#models.find((candidate) => candidate.name === name);
+    if (!model) throw new Error(`The gateway was not given the model ${name}.`);
+    return model;
   }
 
   async close(): Promise<void> {

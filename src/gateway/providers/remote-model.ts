@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
-import { type Call, type Message, partsOf, type ReplyEvent, type ReplyPart } from "../conversation.ts";
+import type { ReplyEvent } from "../conversation.ts";
 import { Failure, failureOf } from "../failure.ts";
 import { isObject, type Json, objectOf, objectsOf, parseJson } from "../json.ts";
 import type { ModelCall, Upstream } from "../model-call.ts";
@@ -9,6 +9,7 @@ import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { WaitClock } from "../wait-clock.ts";
 import { outgoingBody, type Policy } from "./outgoing.ts";
 import { type Provider, readAll } from "./provider.ts";
+import { Translator } from "./translator.ts";
 
 /** A provider's model, as one unit or judge uses it. */
 export class RemoteUpstream implements Upstream {
@@ -17,8 +18,7 @@ export class RemoteUpstream implements Upstream {
   readonly #provider: Provider;
   readonly #policy: Policy;
   readonly #clock: WaitClock;
-  /** Replies by their first call. Providers want their signed reasoning back, and no other protocol can carry it. */
-  readonly #signedTurns = new Map<string, ReplyPart[]>();
+  readonly #translator: Translator;
 
   constructor(model: RemoteModel, provider: Provider, policy: Policy, clock: WaitClock) {
     this.#model = model;
@@ -26,13 +26,25 @@ export class RemoteUpstream implements Upstream {
     this.#provider = provider;
     this.#policy = policy;
     this.#clock = clock;
+    this.#translator = new Translator(this.#protocol, policy.drop);
   }
 
   async answer(call: ModelCall): Promise<void> {
+    if (call.request.protocol === this.#protocol) return this.#send(call, call.request.body);
+    try {
+      await this.#send(call, this.#translator.write(call.prompt));
+      this.#translator.answered(call.reply);
+    } catch (error) {
+      if (call.status || !(error instanceof Failure) || !this.#translator.yieldsTo(error, call.prompt)) throw error;
+      call.restart(error);
+      return this.answer(call);
+    }
+  }
+
+  async #send(call: ModelCall, body: Json): Promise<void> {
     const { request, prompt } = call;
     const protocol = this.#protocol;
     const native = request.protocol === protocol;
-    const body = native ? request.body : this.#translate(call);
     await this.#provider.send({
       model: this.#model,
       path: protocol.path,
@@ -44,7 +56,8 @@ export class RemoteUpstream implements Upstream {
       onSend: () => {
         call.silentSince = performance.now();
       },
-      read: async (text, isStream) => {
+      read: async (text, contentType) => {
+        const isStream = contentType.includes("event-stream") || (prompt.stream && !contentType.includes("json"));
         const passes = native && isStream === prompt.stream;
         if (isStream) await this.#readStream(text, call, passes);
         else this.#readWhole(await readAll(text), call, passes);
@@ -57,28 +70,6 @@ export class RemoteUpstream implements Upstream {
         return true;
       },
     });
-    if (native) return;
-    const { parts, unread } = call.reply;
-    unread.forEach(this.#policy.drop);
-    const [first] = partsOf(parts, "call");
-    if (first && parts.some((part) => part.type !== "text" && part.native)) this.#signedTurns.set(keyOf(first), parts);
-  }
-
-  #translate({ prompt }: ModelCall): Json {
-    prompt.unread.forEach(this.#policy.drop);
-    const messages = prompt.messages.map((message) => this.#withSignatures(message));
-    return this.#protocol.writeRequest({ ...prompt, messages }, this.#policy.drop);
-  }
-
-  #withSignatures(message: Message): Message {
-    const [first] = partsOf(message.parts, "call");
-    const signed = first && this.#signedTurns.get(keyOf(first));
-    if (!signed) return message;
-    const calls = partsOf(signed, "call");
-    const parts = message.parts.map((part) =>
-      part.type === "call" ? { ...part, native: calls.find(({ id }) => id === part.id)?.native } : part,
-    );
-    return { ...message, parts: [...partsOf(signed, "reasoning"), ...parts] };
   }
 
   #readWhole(raw: string, call: ModelCall, passes: boolean): void {
@@ -135,10 +126,6 @@ export class RemoteUpstream implements Upstream {
     if (!isObject(json)) throw notAReply(text);
     return json;
   }
-}
-
-function keyOf({ id, name }: Call): string {
-  return `${id} ${name}`;
 }
 
 function notAReply(text: string): Failure {

@@ -1,6 +1,7 @@
 import { createReadStream, createWriteStream, type WriteStream } from "node:fs";
 import { createInterface } from "node:readline";
 import { finished } from "node:stream/promises";
+import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
 import type { Json } from "../json.ts";
 
@@ -35,6 +36,8 @@ type Line =
 export class ExchangeLog {
   readonly #path: string;
   readonly #numbers = new Map<string, number>();
+  /** The last request, which the next mostly repeats: comparing is far cheaper than hashing again. */
+  #previous = new Map<string, { value: unknown; number: number }[]>();
   #file: WriteStream | undefined;
   #written: Promise<unknown> | undefined;
 
@@ -43,10 +46,17 @@ export class ExchangeLog {
   }
 
   add({ request, ...exchange }: Omit<Exchange, "thread">): void {
-    const fields = Object.entries(request).map(([field, value]) => [
-      field,
-      Array.isArray(value) ? runsOf(value.map((item) => this.#store(item))) : this.#store(value),
-    ]);
+    const previous = this.#previous;
+    this.#previous = new Map();
+    const fields = Object.entries(request).map(([field, content]) => {
+      const stored = (Array.isArray(content) ? content : [content]).map((value, position) => {
+        const earlier = previous.get(field)?.[position];
+        return earlier && isDeepStrictEqual(earlier.value, value) ? earlier : { value, number: this.#store(value) };
+      });
+      this.#previous.set(field, stored);
+      const numbers = stored.map(({ number }) => number);
+      return [field, Array.isArray(content) ? runsOf(numbers) : numbers[0]];
+    });
     this.#write(JSON.stringify({ exchange, request: Object.fromEntries(fields) } satisfies Line));
   }
 

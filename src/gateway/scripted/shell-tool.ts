@@ -2,7 +2,7 @@ import type { Tool } from "../conversation.ts";
 import { type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
 import { kindOfTool } from "../record/tool-kinds.ts";
 
-const COMMAND_FIELDS = ["command", "cmd", "commands", "script", "code", "input"];
+const COMMAND_FIELDS = ["command", "cmd", "commands", "script"];
 const PATIENCE_SECONDS = 600;
 
 /** The offered tool that runs shell commands, and the arguments that make it run one. */
@@ -12,7 +12,7 @@ export interface ShellTool {
 }
 
 export function findShellTool(tools: readonly Tool[], workspace: string): ShellTool | undefined {
-  for (const { name, parameters } of tools.filter((tool) => kindOfTool(tool.name) === "shell")) {
+  for (const { name, parameters } of tools.filter((tool) => !tool.freeform && kindOfTool(tool.name) === "shell")) {
     const properties = objectOf(parameters.properties);
     const field = COMMAND_FIELDS.find((candidate) => candidate in properties);
     if (!field) continue;

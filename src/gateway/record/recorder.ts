@@ -1,0 +1,87 @@
+import type { Scrub } from "../providers/secrets.ts";
+import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
+import { totalUsage } from "../usage.ts";
+import { type Exchange, ExchangeLog } from "./exchanges.ts";
+import { TrajectoryBuilder } from "./trajectory-builder.ts";
+
+export interface Recording {
+  traffic: Traffic;
+  trajectory: Trajectory;
+  /** The main thread's last assistant text. */
+  finalText: string | undefined;
+}
+
+/** A call that has arrived. Its record is completed when it ends. */
+export interface Entry {
+  number: number;
+  startedAt: number;
+  /** Whether it went to another model than the unit's. */
+  auxiliary: boolean;
+}
+
+export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs"> {
+  usage: Usage;
+  retries: number;
+}
+
+const MAX_DROPPED = 100;
+const MAX_DROPPED_LENGTH = 100;
+
+/** All that is kept of one unit's model calls. */
+export class Recorder {
+  readonly trajectory: TrajectoryBuilder;
+  readonly #log: ExchangeLog;
+  readonly #openedAt = performance.now();
+  readonly #usages: Usage[] = [];
+  readonly #auxiliary = new Map<string, Usage>();
+  readonly #dropped = new Set<string>();
+  #calls = 0;
+  #retries = 0;
+
+  constructor(taskPrompt: string, exchangesPath: string, scrub: Scrub) {
+    this.trajectory = new TrajectoryBuilder(taskPrompt, scrub);
+    this.#log = new ExchangeLog(exchangesPath);
+  }
+
+  begin(auxiliary: boolean): Entry {
+    return { number: ++this.#calls, startedAt: performance.now(), auxiliary };
+  }
+
+  end({ number, startedAt, auxiliary }: Entry, { usage, retries, ...exchange }: Ending) {
+    const earlier = this.#auxiliary.get(exchange.model);
+    if (auxiliary) this.#auxiliary.set(exchange.model, earlier ? totalUsage([earlier, usage]) : usage);
+    else this.#usages.push(usage);
+    this.#retries += retries;
+    const times = {
+      startMs: Math.round(startedAt - this.#openedAt),
+      durationMs: Math.round(performance.now() - startedAt),
+    };
+    this.#log.add({ call: number, ...times, ...exchange });
+    return times;
+  }
+
+  drop(what: string): void {
+    if (this.#dropped.size < MAX_DROPPED) this.#dropped.add(what.slice(0, MAX_DROPPED_LENGTH));
+  }
+
+  async close(waitedMs: number): Promise<Recording> {
+    const { trajectory, threads } = this.trajectory.build();
+    await this.#log.close(threads);
+    const main = trajectory.steps.filter((step) => step.thread === 0);
+    const toolCalls = main.flatMap((step) => step.toolCalls);
+    const revealsErrors = toolCalls.length === 0 || toolCalls.some(({ failed }) => failed !== null);
+    const traffic: Traffic = {
+      requests: this.#usages.length,
+      replies: trajectory.steps.length,
+      steps: main.length,
+      toolCalls: toolCalls.length,
+      toolErrors: revealsErrors ? toolCalls.filter(({ failed }) => failed).length : null,
+      usage: totalUsage(this.#usages),
+      ...(this.#auxiliary.size > 0 && { auxiliary: Object.fromEntries(this.#auxiliary) }),
+      retries: this.#retries,
+      waitedMs,
+      dropped: [...this.#dropped].sort(),
+    };
+    return { traffic, trajectory, finalText: main.findLast((step) => step.text.trim())?.text };
+  }
+}

@@ -1,0 +1,26 @@
+import type { Message } from "./conversation.ts";
+import type { ModelCall } from "./model-call.ts";
+
+/** Enough for parallel threads, and few enough that memory stays in proportion to one conversation. */
+const KEPT = 32;
+
+/** The history behind `previous_response_id`, which only a Responses provider keeps for itself. */
+export class StoredTurns {
+  readonly #histories = new Map<string, Message[]>();
+
+  /** Completes the call's prompt. Instructions are not inherited. */
+  restore({ prompt }: ModelCall): void {
+    const history = prompt.continues && this.#histories.get(prompt.continues);
+    if (!history) return;
+    const instructions = prompt.messages[0]?.role === "system" ? prompt.messages.splice(0, 1) : [];
+    prompt.messages = [...instructions, ...history, ...prompt.messages];
+    prompt.continues = undefined;
+  }
+
+  keep({ request, prompt, reply }: ModelCall): void {
+    if (!reply.id || request.body.store === false) return;
+    const turns = prompt.messages.slice(request.body.instructions ? 1 : 0);
+    this.#histories.set(reply.id, [...turns, { role: "assistant", parts: reply.parts }]);
+    for (const id of [...this.#histories.keys()].slice(0, -KEPT)) this.#histories.delete(id);
+  }
+}
