@@ -9,3 +9,86 @@ models:
     api: scripted
     mistake_rate: 0.4
     price: { input: 0, output: 0 }
+
+  # The rest run only when named, as in `matrix run --models gpt-4o-mini`. Prices are in USD per million tokens:
+  # compare them with the provider's current list. Without a price, cost is recorded as unknown.
+  gpt-4o-mini:
+    default: false
+    api: openai-chat
+    base_url: https://api.openai.com/v1
+    model: gpt-4o-mini
+    api_key_env: OPENAI_API_KEY
+    price: { input: 0.15, output: 0.60, cache_read: 0.075 }
+  gpt-5.4:
+    default: false
+    api: openai-responses
+    base_url: https://api.openai.com/v1
+    model: gpt-5.4
+    api_key_env: OPENAI_API_KEY
+  claude-sonnet:
+    default: false
+    api: anthropic
+    base_url: https://api.anthropic.com/v1
+    model: claude-sonnet-5-5
+    api_key_env: ANTHROPIC_API_KEY
+  claude-opus:
+    default: false
+    api: anthropic
+    base_url: https://api.anthropic.com/v1
+    model: claude-opus-5-5
+    api_key_env: ANTHROPIC_API_KEY
+    price: { input: 4, output: 20, cache_read: 0.20, cache_write: 5 }
+  gemini-flash:
+    default: false
+    api: openai-chat
+    base_url: https://generativelanguage.googleapis.com/v1beta/openai
+    model: gemini-flash-latest
+    api_key_env: GEMINI_API_KEY
+  deepseek:
+    default: false
+    api: openai-chat
+    base_url: https://api.deepseek.com/v1
+    model: deepseek-v4-pro
+    api_key_env: DEEPSEEK_API_KEY
+    images: false
+  qwen-plus:
+    default: false
+    api: openai-chat
+    base_url: https://dashscope-intl.aliyuncs.com/compatible-mode/v1
+    model: qwen-plus
+    api_key_env: DASHSCOPE_API_KEY
+    images: false
+  openrouter:
+    default: false
+    api: openai-chat
+    base_url: https://openrouter.ai/api/v1
+    model: openai/gpt-4o-mini
+    api_key_env: OPENROUTER_API_KEY
+
+  # Servers on this machine, at their usual ports. Set `model` to the one that yours has loaded.
+  ollama:
+    default: false
+    api: openai-chat
+    base_url: http://localhost:11434/v1
+    model: qwen3:8b
+    images: false
+    concurrency: 1
+  llama-cpp:
+    default: false
+    api: openai-chat
+    base_url: http://localhost:8080/v1
+    model: default
+    concurrency: 1
+  lm-studio:
+    default: false
+    api: openai-chat
+    base_url: http://localhost:1234/v1
+    model: qwen/qwen3-8b
+    images: false
+    concurrency: 1
+  vllm:
+    default: false
+    api: openai-chat
+    base_url: http://localhost:8000/v1
+    model: Qwen/Qwen3-8B
+    images: false

@@ -58,7 +58,7 @@ export class ModelCalls {
     this.#providers = providers;
     this.#allowance = new Allowance(unit.task.budget);
     this.#watch = new ProviderWatch(unit.task.timeoutSeconds);
-    this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, providers.scrub);
+    this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath);
   }
 
   async serve(request: ClientRequest): Promise<void> {

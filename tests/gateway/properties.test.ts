@@ -3,8 +3,9 @@ import { test } from "node:test";
 import * as fc from "fast-check";
 import type { Message, Prompt, ReplyPart } from "../../src/gateway/conversation.ts";
 import { PROTOCOLS } from "../../src/gateway/protocols/protocols.ts";
+import { SplitKeyFilter } from "../../src/gateway/providers/secrets.ts";
 import { APIS, agentOf } from "./clients.ts";
-import { chunk, eventStream, unitWith } from "./support.ts";
+import { chunk, eventStream, remoteModel, unitWith } from "./support.ts";
 
 const SEEDED = { seed: 4, numRuns: 150 };
 
@@ -126,3 +127,21 @@ for (const api of APIS) {
     await fc.assert(property, { ...SEEDED, numRuns: 25 });
   });
 }
+
+test("a key is redacted from a stream wherever its events divide it, and the rest is kept", () => {
+  const key = "sk-canary0123456789";
+  process.env.SPLIT_KEY = key;
+  const model = remoteModel("http://127.0.0.1/v1", { api_key_env: "SPLIT_KEY" });
+  const said = `A sk-canary0 is not ${key} or ${key}.`;
+  const property = fc.property(fc.uniqueArray(fc.nat(said.length), { maxLength: 30 }), (cuts) => {
+    const edges = [0, ...cuts.sort((a, b) => a - b)];
+    const filter = new SplitKeyFilter(model);
+    const frames = edges.flatMap((start, index) => {
+      const text = said.slice(start, edges[index + 1]);
+      return filter.push({ data: JSON.stringify({ text }), events: [{ type: "text", text }] }, index === cuts.length);
+    });
+    const heard = frames.map(({ data }) => JSON.parse(data).text).join("");
+    assert.match(heard, /^A sk-canary0 is not [sk\-ca]{0,5}\[redacted\] or [sk\-ca]{0,5}\[redacted\]\.$/);
+  });
+  fc.assert(property, SEEDED);
+});

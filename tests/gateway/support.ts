@@ -117,7 +117,7 @@ export function respond(response: ServerResponse, body: string | object, status 
 }
 
 export function chunk(delta: object, finish_reason: string | null = null) {
-  return { choices: [{ index: 0, delta, finish_reason }] };
+  return { id: "chatcmpl-1", choices: [{ index: 0, delta, finish_reason }] };
 }
 
 export function functionTool(name: string, properties: object = { command: { type: "string" } }, required?: string[]) {

@@ -1,18 +1,17 @@
 import { type Model, providerOf } from "../../catalog/model.ts";
 import { Provider } from "./provider.ts";
-import { type Scrub, scrubberFor } from "./secrets.ts";
+import { scrubberFor } from "./secrets.ts";
 
 /** The providers of a run's models. */
 export class Providers {
-  readonly scrub: Scrub;
   readonly #models: readonly Model[];
   readonly #providers: Map<string, Provider>;
 
   constructor(models: readonly Model[]) {
-    this.scrub = scrubberFor(models);
+    const scrub = scrubberFor(models);
     this.#models = models;
     const groups = [...Map.groupBy(models, providerOf)];
-    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, this.scrub)]));
+    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, scrub)]));
   }
 
   of(model: Model): Provider {

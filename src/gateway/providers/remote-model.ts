@@ -1,6 +1,5 @@
 import { createParser } from "eventsource-parser";
 import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
-import type { ReplyEvent } from "../conversation.ts";
 import { Failure, failureOf } from "../failure.ts";
 import { isObject, type Json, objectOf, objectsOf, parseJson } from "../json.ts";
 import type { ModelCall, Upstream } from "../model-call.ts";
@@ -9,6 +8,7 @@ import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { WaitClock } from "../wait-clock.ts";
 import { outgoingBody, type Policy } from "./outgoing.ts";
 import { type Provider, readAll } from "./provider.ts";
+import { type Frame, SplitKeyFilter } from "./secrets.ts";
 import { Translator } from "./translator.ts";
 
 /** A provider's model, as one unit or judge uses it. */
@@ -83,7 +83,13 @@ export class RemoteUpstream implements Upstream {
   async #readStream(text: AsyncIterable<string>, call: ModelCall, passes: boolean): Promise<void> {
     const reader = this.#protocol.streamReader();
     const begunAt = performance.now();
-    const take = (frame: string, events: ReplyEvent[]) => (passes ? call.pass(frame, events) : call.translate(events));
+    const filter = new SplitKeyFilter(this.#model);
+    const take = (frame: Frame, isLast = frame.events.some(({ type }) => type === "finish")) => {
+      for (const { name, data, events } of filter.push(frame, isLast)) {
+        if (passes) call.pass(data && serverEvent(data, name), events);
+        else call.translate(events);
+      }
+    };
     let marked = false;
     const parser = createParser({
       onComment: () => call.prompt.stream && call.pass(":\n\n", []),
@@ -94,7 +100,7 @@ export class RemoteUpstream implements Upstream {
         const json = this.#parse(data, event);
         // The gateway always asks for usage, but a client that did not would stumble on a chunk without choices.
         const unasked = !call.prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
-        take(unasked ? "" : serverEvent(data, event && this.#provider.scrub(event)), reader.read(json));
+        take({ name: event && this.#provider.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
       },
     });
 
@@ -109,7 +115,8 @@ export class RemoteUpstream implements Upstream {
     } catch (error) {
       if (!call.reply.finish) throw error;
     }
-    take(marked ? serverEvent("[DONE]") : "", reader.end?.(marked) ?? []);
+    take({ data: "", events: reader.end?.(marked) ?? [] }, true);
+    if (marked && passes) call.pass(serverEvent("[DONE]"), []);
     if (!call.reply.finish) throw new Failure("broken", 502, "the stream ended before the reply did");
   }
 

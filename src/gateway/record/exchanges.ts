@@ -1,5 +1,5 @@
-import { createReadStream, createWriteStream, type WriteStream } from "node:fs";
-import { createInterface } from "node:readline";
+import { createWriteStream, type WriteStream } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
@@ -101,8 +101,10 @@ export async function readExchanges(path: string): Promise<Exchange[]> {
       ? values[reference]
       : reference.flatMap(([first, count]) => values.slice(first, first + count));
 
-  for await (const text of createInterface({ input: createReadStream(path) })) {
-    const line: Line = JSON.parse(text);
+  // Not readline, which also ends a line at U+2028.
+  const bytes = await readFile(path);
+  for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
+    const line: Line = JSON.parse(bytes.toString("utf8", start, end));
     if ("value" in line) values.push(line.value);
     else if ("threads" in line) for (const exchange of exchanges) exchange.thread = line.threads[exchange.call] ?? null;
     else {

@@ -1,4 +1,3 @@
-import type { Scrub } from "../providers/secrets.ts";
 import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
 import { totalUsage } from "../usage.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
@@ -38,8 +37,8 @@ export class Recorder {
   #calls = 0;
   #retries = 0;
 
-  constructor(taskPrompt: string, exchangesPath: string, scrub: Scrub) {
-    this.trajectory = new TrajectoryBuilder(taskPrompt, scrub);
+  constructor(taskPrompt: string, exchangesPath: string) {
+    this.trajectory = new TrajectoryBuilder(taskPrompt);
     this.#log = new ExchangeLog(exchangesPath);
   }
 

@@ -1,6 +1,5 @@
 import { latestTurn, type Prompt, partsOf, type Reply, reasoningOf, textFrom, textOf } from "../conversation.ts";
 import { parseJson } from "../json.ts";
-import type { Scrub } from "../providers/secrets.ts";
 import type { Step, ToolCall, Trajectory } from "../trajectory.ts";
 import { plainId, type Thread, Threads } from "./threads.ts";
 import { hasFailed, kindOfTool } from "./tool-kinds.ts";
@@ -15,14 +14,12 @@ export interface AnsweredCall extends Pick<Step, "startMs" | "durationMs" | "usa
 /** Keeps what each call adds to its conversation, never the conversation itself. */
 export class TrajectoryBuilder {
   readonly #threads: Threads;
-  readonly #scrub: Scrub;
   readonly #steps: { number: number; thread: Thread; step: Omit<Step, "thread"> }[] = [];
   readonly #openings = new Map<Thread, Omit<Trajectory, "steps">>();
   #awaitingResults: { call: ToolCall; thread: Thread }[] = [];
 
-  constructor(taskPrompt: string, scrub: Scrub) {
+  constructor(taskPrompt: string) {
     this.#threads = new Threads(taskPrompt);
-    this.#scrub = scrub;
   }
 
   /** Takes the tool results that a request brings, even one that will get no reply, and returns its thread. */
@@ -48,8 +45,7 @@ export class TrajectoryBuilder {
       const tools = prompt.tools.map(({ name }) => name);
       this.#openings.set(thread, { system: textFrom("system", prompt.messages), tools });
     }
-    const toolCalls = partsOf(parts, "call").map(({ id, name, arguments: raw }): ToolCall => {
-      const text = this.#scrub(raw);
+    const toolCalls = partsOf(parts, "call").map(({ id, name, arguments: text }): ToolCall => {
       const input = parseJson(text || "{}") ?? text;
       return { id, name, kind: kindOfTool(name, input), arguments: input, result: null, failed: null };
     });
@@ -58,8 +54,8 @@ export class TrajectoryBuilder {
     const step = {
       ...measures,
       prompt: textFrom("user", isOpening ? prompt.messages : latestTurn(prompt.messages)),
-      text: this.#scrub(textOf(parts, "")),
-      reasoning: this.#scrub(reasoningOf(parts)),
+      text: textOf(parts, ""),
+      reasoning: reasoningOf(parts),
       toolCalls,
     };
     this.#steps.push({ number, thread, step });

@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Gateway } from "../../src/gateway/gateway.ts";
+import { WaitClock } from "../../src/gateway/wait-clock.ts";
+import { startProvider } from "../support/provider.ts";
+import { ASK, functionTool, openUnit, remoteModel, type Unit, unitWith } from "./support.ts";
+
+const WORK = { ...ASK, tools: [functionTool("bash")] };
+const TITLE = { messages: [{ role: "user", content: "Generate a title for this conversation." }] };
+const statusOf = async (unit: Unit, body: object = WORK) => (await unit.post("/v1/chat/completions", body)).status;
+
+for (const [budget, limit] of [
+  [{ steps: 2 }, "2 steps"],
+  [{ tokens: 200 }, "200 tokens"],
+  [{ costUsd: 0.15 }, "$0.15"],
+] as const) {
+  test(`a budget of ${limit} stops the agent at its next call, not before`, async () => {
+    const price = { input: 1000, output: 1000 };
+    await using unit = await unitWith(
+      () => ({ text: "Hi", usage: { input: 90, output: 10 } }),
+      { price },
+      { task: { budget } },
+    );
+    assert.deepEqual([await statusOf(unit), await statusOf(unit), unit.session.stopped.aborted], [200, 200, false]);
+    assert.deepEqual([await statusOf(unit), unit.session.stopped.aborted], [400, true]);
+    const { budgetSpent, providerFault } = await unit.session.close();
+    assert.deepEqual([budgetSpent, providerFault], [`The budget of ${limit} is spent.`, undefined]);
+    assert.equal(unit.provider.requests.length, 2);
+  });
+}
+
+test("titles are not steps, and parallel calls cannot overrun the steps", async () => {
+  await using unit = await unitWith(() => sleep(50, "Hi"), {}, { task: { budget: { steps: 2 } } });
+  assert.equal(await statusOf(unit, TITLE), 200);
+  assert.deepEqual((await Promise.all([1, 2, 3].map(() => statusOf(unit)))).sort(), [200, 200, 400]);
+});
+
+test("a token budget holds on a provider that reports no usage, and the usage stays unknown", async () => {
+  const price = { input: 1, output: 1 };
+  await using unit = await unitWith(
+    () => ({ text: "Hi", usage: null }),
+    { price },
+    { task: { budget: { tokens: 10 } } },
+  );
+  assert.deepEqual([await statusOf(unit), await statusOf(unit)], [200, 400]);
+  assert.partialDeepStrictEqual((await unit.session.close()).traffic.usage, { inputTokens: null, costUsd: null });
+});
+
+test("past the soft budget, the model is told to finish", async () => {
+  await using unit = await unitWith(() => "Hi", {}, { task: { budget: { softSteps: 1, steps: 3 } } });
+  await statusOf(unit);
+  await statusOf(unit);
+  const [first, second] = unit.provider.requests.map(({ body }) => body.messages.slice(1));
+  assert.deepEqual(first, []);
+  assert.match(`${second?.[0]?.content}`, /used 1 of your 3 steps/);
+});
+
+test("a provider's concurrency holds across units, and a stuck provider holds up no other", async () => {
+  const release = Promise.withResolvers<string>();
+  await using slow = await startProvider(() => release.promise);
+  await using quick = await startProvider();
+  const [limited, sibling, other] = [
+    remoteModel(slow.url, { concurrency: 2 }, "a"),
+    remoteModel(slow.url, {}, "b"),
+    remoteModel(quick.url),
+  ];
+  await using gateway = new Gateway([limited, sibling, other]);
+  await using first = await openUnit(gateway, limited);
+  await using second = await openUnit(gateway, sibling);
+  await using third = await openUnit(gateway, other);
+
+  const calls = [statusOf(first), statusOf(first)];
+  while (slow.requests.length < 2) await sleep(5);
+  calls.push(statusOf(second));
+  while (second.session.waitedMs < 50) await sleep(5);
+  assert.deepEqual([await statusOf(third), slow.requests.length, third.session.waitedMs], [200, 2, 0]);
+  release.resolve("Hi");
+  assert.deepEqual(await Promise.all(calls), [200, 200, 200]);
+});
+
+for (const limit of [{ requests_per_minute: 1 }, { tokens_per_minute: 1000 }]) {
+  test(`${Object.keys(limit)} holds a call back, on the provider's time`, async () => {
+    await using unit = await unitWith(() => ({ text: "Hi", usage: { input: 900, output: 100 } }), limit);
+    await statusOf(unit);
+    const held = assert.rejects(statusOf(unit));
+    while (unit.session.waitedMs < 100) await sleep(5);
+    await unit.session.close();
+    await held;
+    assert.equal(unit.provider.requests.length, 1);
+  });
+}
+
+test("one unit's 429 holds back the provider's other units", async () => {
+  await using unit = await unitWith(() => ({ status: 429, headers: { "retry-after": "60" } }));
+  await statusOf(unit);
+  await using other = await openUnit(unit.gateway, unit.model);
+  const held = assert.rejects(statusOf(other));
+  while (other.session.waitedMs < 100) await sleep(5);
+  await other.session.close();
+  await held;
+  assert.equal(unit.provider.requests.length, 1);
+});
+
+test("overlapping waits count once", async (context) => {
+  let now = 1000;
+  context.mock.method(performance, "now", () => now);
+  const clock = new WaitClock();
+  const over = Promise.withResolvers<void>();
+  const waits = [clock.during(over.promise, 900), clock.during(over.promise)];
+  now = 1400;
+  assert.equal(clock.elapsedMs, 500);
+  over.resolve();
+  await Promise.all(waits);
+  now = 2000;
+  await clock.during(over.promise, 0);
+  assert.equal(clock.elapsedMs, 1100);
+});
