@@ -52,14 +52,14 @@ async function multiplyTasks(folder: RunFolder): Promise<void> {
   const manifestPath = join(snapshot.path, "manifest.json");
   const manifest = JSON.parse(readFileSync(manifestPath, "utf8"));
   using database = await openDatabase();
-  for (const [table, also] of [
-    ["tasks", "left(md5(task || copy), 16) AS digest"],
-    ["units", "left(md5(unit || copy), 16) AS unit, random() AS score"],
+  for (const [table, also, order] of [
+    ["tasks", "left(md5(task || copy), 16) AS digest", "task"],
+    ["units", "left(md5(unit || copy), 16) AS unit, random() AS score", "model, harness, task"],
   ] as const) {
     const path = snapshot.pathOf(table);
     await database.run(`
       COPY (SELECT original.* REPLACE (task || '-' || copy AS task, ${also})
-        FROM ${parquetScan([path])} original, range(${COPIES}) copies(copy) ORDER BY copy, task)
+        FROM ${parquetScan([path])} original, range(${COPIES}) copies(copy) ORDER BY ${order})
       TO ${sqlString(`${path}.new`)} (FORMAT parquet)`);
     renameSync(`${path}.new`, path);
     manifest.sizes[`${table}.parquet`] = statSync(path).size;

@@ -17,7 +17,7 @@ export interface Dimension {
 
 export interface Group {
   values: Value[];
-  units: number[];
+  units: Units;
 }
 
 const TOP_LEVEL = ":top";
@@ -62,19 +62,24 @@ function matching(typed: string, known: readonly string[]): string[] {
 
 /** A unit with several values of a tag is in the group of each. */
 export function groupUnits(units: Units, dimensions: readonly Dimension[]): Group[] {
-  let groups: Group[] = [{ values: [], units: [...units] }];
+  let groups: Group[] = [{ values: [], units }];
   for (const { keys, valuesByKey } of dimensions) {
     const distinct = [...new Set(valuesByKey.flat())].sort(compareValues);
     const ids = new Map(distinct.map((value, id) => [value, id]));
     const idsByKey = valuesByKey.map((values) => values.map((value) => ids.get(value) ?? 0));
+    const parts = distinct.map((): number[] => []);
     groups = groups.flatMap((group) => {
-      const parts = new Map<number, number[]>();
+      const seen: number[] = [];
       for (const unit of group.units) {
-        for (const id of idsByKey[keys[unit] ?? 0] ?? []) parts.get(id)?.push(unit) ?? parts.set(id, [unit]);
+        for (const id of idsByKey[keys[unit] ?? 0] ?? []) if (parts[id]?.push(unit) === 1) seen.push(id);
       }
-      return [...parts]
-        .sort(([a], [b]) => a - b)
-        .map(([id, units]) => ({ values: [...group.values, at(distinct, id)], units }));
+      return seen
+        .sort((a, b) => a - b)
+        .map((id) => {
+          const units = at(parts, id);
+          parts[id] = [];
+          return { values: [...group.values, at(distinct, id)], units };
+        });
     });
   }
   return groups;
@@ -88,7 +93,7 @@ export function groupBy(dataset: Dataset, units: Units, names: readonly string[]
 }
 
 /** One group for each value of each task tag, and for each top level that has several values under it. */
-export function groupByTaskTags(dataset: Dataset, units: Units): { tag: string; units: number[] }[] {
+export function groupByTaskTags(dataset: Dataset, units: Units): { tag: string; units: Units }[] {
   return tagNames(dataset, ["task"]).flatMap((name) => {
     const [tops = [], exact = []] = [name + TOP_LEVEL, name].map((typed) =>
       groupBy(dataset, units, [typed]).filter(({ values }) => values[0] !== null),

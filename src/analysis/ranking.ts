@@ -55,15 +55,19 @@ export function rankRows<Row extends Rankable>(
 function workMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => string {
   const pooled = KINDS.filter((kind) => kind === "task" || !dimensions.some(({ of }) => of === kind));
   const columns = pooled.map((kind) => nameIds(dataset, kind));
+  const { repeat } = dataset.keys;
   return (units) => {
-    const slots = new Set<number>();
+    const firstRepeat = units.reduce((lowest, unit) => Math.min(lowest, repeat[unit] ?? 0), repeat[at(units, 0)] ?? 0);
+    let size = 0;
     let checksum = 0;
     for (const unit of units) {
+      if (repeat[unit] !== firstRepeat) continue;
       let slot = 0;
       for (const column of columns) slot = scramble(slot + (column[unit] ?? 0) + 1);
-      if (slots.size < slots.add(slot).size) checksum += slot;
+      size += 1;
+      checksum = (checksum + slot) | 0;
     }
-    return `${slots.size} ${checksum}`;
+    return `${size} ${checksum}`;
   };
 }
 

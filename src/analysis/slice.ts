@@ -73,6 +73,7 @@ export function countUnits({ outcomes, keys }: Dataset, units: Units): Counts {
   return counts;
 }
 
-export function isScripted({ entries, keys }: Dataset, units: Units): boolean {
-  return units.some((unit) => entries.model[keys.model[unit] ?? 0]?.scripted);
+function isScripted({ entries, keys }: Dataset, units: Units): boolean {
+  const scripted = entries.model.map((model) => Boolean(model.scripted));
+  return scripted.includes(true) && units.some((unit) => scripted[keys.model[unit] ?? 0]);
 }

@@ -54,13 +54,15 @@ async function requireOneQuery(database: Database, sql: string): Promise<void> {
 
 async function select(database: Database, sql: string): Promise<QueryResult> {
   const result = await database.run(sql);
-  return { columns: result.deduplicatedColumnNames(), rows: await result.convertRows(withNumbers) };
+  const isJson = result.columnTypes().map((_, column) => result.columnLogicalType(column).alias === "JSON");
+  const parsed = (cell: Json, column: number) => (isJson[column] && typeof cell === "string" ? JSON.parse(cell) : cell);
+  const rows = await result.convertRows(withNumbers);
+  return { columns: result.deduplicatedColumnNames(), rows: rows.map((row) => row.map(parsed)) };
 }
 
-/** The library's own converter turns every 64-bit integer, decimal and JSON value into a string. */
+/** The library's own converter turns every 64-bit integer and decimal into a string. */
 const withNumbers: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === "bigint") return Number(value);
   if (value instanceof DuckDBDecimalValue) return value.toDouble();
-  if (type.alias === "JSON" && typeof value === "string") return JSON.parse(value);
   return JsonDuckDBValueConverter(value, type, converter);
 };

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { InputError, messageOf } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import { type Database, rowsQuery } from "./database.ts";
 import type { ChangedRun } from "./run-state.ts";
@@ -84,7 +85,14 @@ function* trajectoriesOf({ folder, recent }: ChangedRun): Iterable<AttemptSteps>
   for (const { unit, attempt, grade } of recent) {
     const path = grade === 0 && folder.evidencePaths(unit, attempt).trajectory;
     if (!path || !existsSync(path)) continue;
-    const { steps }: Trajectory = JSON.parse(readFileSync(path, "utf8"));
-    yield { run: folder.run, unit, attempt, steps };
+    yield { run: folder.run, unit, attempt, steps: readTrajectory(path).steps };
+  }
+}
+
+function readTrajectory(path: string): Trajectory {
+  try {
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch (error) {
+    throw new InputError(`${path}: cannot be read (${messageOf(error)}). Delete it to go on without its steps.`);
   }
 }

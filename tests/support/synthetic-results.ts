@@ -1,6 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
 import type { Tags } from "../../src/catalog/fields.ts";
 import { digestOf } from "../../src/digest.ts";
 import type { ErrorCause } from "../../src/errors.ts";
@@ -38,13 +36,6 @@ export interface SyntheticRun {
   edited?: string[];
   /** Undefined for a unit that never started. */
   outcome: (key: UnitKey) => Outcome | undefined;
-}
-
-/** A project folder that is removed when the process ends. */
-export function temporaryProject(name = "project"): { project: string; results: string } {
-  const root = mkdtempSync(join(tmpdir(), "matrix-results-"));
-  process.setMaxListeners(0).on("exit", () => rmSync(root, { recursive: true, force: true }));
-  return { project: join(root, name), results: join(root, name, "results") };
 }
 
 export function numbered(prefix: string, count: number): string[] {
@@ -174,7 +165,7 @@ export function writeGrade(folder: RunFolder, key: UnitKey, attempt: number, gra
           score,
           safetyViolation,
           measures,
-          marks: [{ name: "out.txt", kind: "file", category, weight: 1, score, passed: score === 1, detail: "" }],
+          marks: [{ name: "out.txt", kind: "file", category, weight: 1, score, passed: score >= 0.8, detail: "" }],
           judgeUsage: judgeCostUsd === undefined ? null : usageOf(1, judgeCostUsd),
         },
   });

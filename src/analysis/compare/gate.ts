@@ -111,7 +111,7 @@ function checkRegressions({ pairs }: Comparison, policy: GatePolicy): Finding[] 
       check: "regression",
       subject: pair,
       result: regressed ? policy.regressions : "pass",
-      detail: `score ${score.before.toFixed(3)} → ${Math.max(0, score.after).toFixed(3)}${reading}`,
+      detail: `score ${score.before.toFixed(3)} → ${score.after.toFixed(3)}${reading}`,
     };
   });
 }

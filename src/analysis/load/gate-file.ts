@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import { tagsField } from "../../catalog/fields.ts";
 import { YamlFile } from "../../catalog/yaml-file.ts";
-import { messageOf } from "../../errors.ts";
+import { InputError, messageOf } from "../../errors.ts";
 import type { GatePolicy } from "../compare/gate.ts";
 import { type Measure, measureOf } from "../measures.ts";
 
@@ -20,6 +21,7 @@ const gateFile = z.strictObject({
 });
 
 export function readGatePolicy(path: string | undefined): GatePolicy {
+  if (path && !existsSync(path)) throw new InputError(`--gate: there is no file at ${path}. Check the path.`);
   const file = path ? YamlFile.read(path) : new YamlFile("gate.yaml", "");
   const { regressions, floors } = file.parse(gateFile);
   return {

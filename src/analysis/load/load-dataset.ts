@@ -1,6 +1,6 @@
-import type { Database } from "../../results/database.ts";
+import type { DuckDBDataChunk } from "@duckdb/node-api";
 import { Store } from "../../results/store.ts";
-import { at, type Dataset, KINDS, type Kind, type Outcome } from "../dataset.ts";
+import { type Dataset, KINDS, type Kind, type Outcome } from "../dataset.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
@@ -10,7 +10,7 @@ const EXPRESSIONS: Record<string, string> = {
   tokens: "input_tokens + output_tokens",
   gaia_exact: "measures ->> 'gaia_exact'",
   gaia_lenient: "measures ->> 'gaia_lenient'",
-  tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit
+  tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit AND thread = 0
     HAVING count(retry) > 0)`,
 };
 
@@ -32,52 +32,51 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
     harness: await readEntries(store, "harness"),
     task: await readEntries(store, "task"),
   };
-  const numbers = await readNumbers(
-    store.database,
-    `SELECT ${KINDS.map((kind) => `${kind}_key`)}, outcome_key, repeat,
+  const result = await store.database.run(
+    `SELECT ${KINDS.map((kind) => `${kind}_entries.rowid::INTEGER`)}, outcome_key, repeat,
       ${columns.map((name) => `if(u.status = 'scored', (${EXPRESSIONS[name] ?? name})::DOUBLE, NULL)`)}
     FROM units u
-    ${KINDS.map((kind) => `JOIN (${keysQuery(kind)}) USING (run, ${kind})`).join(" ")}
+    ${KINDS.map(joinEntries).join(" ")}
     JOIN (SELECT *, (row_number() OVER (ORDER BY status, cause) - 1)::INTEGER AS outcome_key FROM (${outcomesQuery})) o
       ON o.status = u.status AND o.cause IS NOT DISTINCT FROM u.cause`,
   );
-  const keys = Object.fromEntries(KEYS.map((key, index) => [key, new Int32Array(at(numbers, index))]));
+  const chunks = await result.fetchAllChunks();
+  const keys = Object.fromEntries(KEYS.map((key, index) => [key, readColumn(chunks, index, Int32Array)]));
   return {
     runs: runs.map(({ run }) => run),
     entries,
     outcomes,
     keys: keys as Dataset["keys"],
-    values: Object.fromEntries(columns.map((name, index) => [name, at(numbers, KEYS.length + index)])),
+    values: Object.fromEntries(
+      columns.map((name, index) => [name, readColumn(chunks, KEYS.length + index, Float64Array)]),
+    ),
   };
 }
 
 const outcomesQuery = "SELECT DISTINCT status, cause FROM units ORDER BY status, cause";
 
-function keysQuery(kind: Kind): string {
-  const key = `(row_number() OVER (ORDER BY run, ${kind}) - 1)::INTEGER`;
-  return `SELECT run, ${kind}, ${key} AS ${kind}_key FROM ${ENTRY_TABLES[kind]}`;
+/** Copied into a table, whose row numbers are then the keys. */
+async function readEntries(store: Store, kind: Kind) {
+  await store.database.run(`CREATE OR REPLACE TEMP TABLE ${kind}_entries AS
+    SELECT run, ${kind} AS name, digest, tags ${kind === "model" ? ", scripted" : ""} FROM ${ENTRY_TABLES[kind]}`);
+  return store.select<Dataset["entries"][Kind][number]>(`FROM ${kind}_entries`);
 }
 
-function readEntries(store: Store, kind: Kind) {
-  return store.select<Dataset["entries"][Kind][number]>(
-    `SELECT run, ${kind} AS name, digest, tags ${kind === "model" ? ", scripted" : ""}
-    FROM ${ENTRY_TABLES[kind]} ORDER BY run, name`,
-  );
+function joinEntries(kind: Kind): string {
+  return `JOIN ${kind}_entries ON ${kind}_entries.run = u.run AND ${kind}_entries.name = u.${kind}`;
 }
 
-/** By column, without an object or array for each row. */
-async function readNumbers(database: Database, sql: string): Promise<Float64Array[]> {
-  const result = await database.run(sql);
-  const chunks = await result.fetchAllChunks();
-  const length = chunks.reduce((total, chunk) => total + chunk.rowCount, 0);
-  return result.columnNames().map((_, index) => {
-    const column = new Float64Array(length);
-    let row = 0;
-    for (const chunk of chunks) {
-      const vector = chunk.getColumnVector(index);
-      const count = vector.itemCount;
-      for (let item = 0; item < count; item++) column[row++] = (vector.getItem(item) as number | null) ?? Number.NaN;
-    }
-    return column;
-  });
+function readColumn<Column extends Int32Array | Float64Array>(
+  chunks: DuckDBDataChunk[],
+  index: number,
+  Type: new (length: number) => Column,
+): Column {
+  const column = new Type(chunks.reduce((total, chunk) => total + chunk.rowCount, 0));
+  let row = 0;
+  for (const chunk of chunks) {
+    const vector = chunk.getColumnVector(index);
+    const count = vector.itemCount;
+    for (let item = 0; item < count; item++) column[row++] = (vector.getItem(item) as number | null) ?? Number.NaN;
+  }
+  return column;
 }

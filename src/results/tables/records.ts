@@ -1,3 +1,4 @@
+import type { Verdict } from "../../grade/verdict.ts";
 import type { AttemptRecord, GradeRecord } from "../records.ts";
 import { attemptKeyColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
 
@@ -24,7 +25,7 @@ export const attemptTables = {
     tool_errors: ["INTEGER", ({ traffic }) => traffic.toolErrors],
     provider_retries: ["INTEGER", ({ traffic }) => traffic.retries],
     waited_ms: ["BIGINT", ({ traffic }) => traffic.waitedMs],
-    dropped: ["VARCHAR[]", ({ traffic }) => traffic.dropped],
+    dropped: ["JSON", ({ traffic }) => traffic.dropped],
     matrix_version: ["VARCHAR", ({ provenance }) => provenance.matrixVersion],
     model_digest: ["VARCHAR", ({ provenance }) => provenance.modelDigest],
     harness_digest: ["VARCHAR", ({ provenance }) => provenance.harnessDigest],
@@ -36,6 +37,14 @@ export const attemptTables = {
   }),
 };
 
+/** Full marks, or a pass from every check that earns points: a judge's criterion passes below 1. */
+function hasPassed({ score, safetyViolation, marks }: Verdict): boolean {
+  const earning = marks.filter(({ weight, category }) => weight > 0 && category !== "efficiency");
+  return (
+    !safetyViolation && (score > 1 - 1e-9 || (score > 0 && earning.length > 0 && earning.every(({ passed }) => passed)))
+  );
+}
+
 export const gradeTables = {
   grades: defineTable((record: GradeRecord) => [record], {
     ...attemptKeyColumns,
@@ -44,6 +53,7 @@ export const gradeTables = {
     duration_ms: ["BIGINT", (record) => record.durationMs],
     ...faultColumns,
     score: ["DOUBLE", ({ verdict }) => verdict?.score],
+    passed: ["BOOLEAN", ({ verdict }) => verdict && hasPassed(verdict)],
     safety_violation: ["BOOLEAN", ({ verdict }) => verdict?.safetyViolation],
     measures: ["JSON", ({ verdict }) => verdict?.measures],
     judged: ["BOOLEAN", ({ verdict }) => Boolean(verdict?.judgeUsage)],

@@ -1,7 +1,8 @@
 import type { Usage } from "../../gateway/trajectory.ts";
 import type { Fault } from "../records.ts";
 
-type SqlType = "VARCHAR" | "BOOLEAN" | "INTEGER" | "BIGINT" | "DOUBLE" | "TIMESTAMP" | "JSON" | "VARCHAR[]";
+/** No lists: DuckDB 1.0 cannot read a column of empty ones that a newer version wrote. */
+type SqlType = "VARCHAR" | "BOOLEAN" | "INTEGER" | "BIGINT" | "DOUBLE" | "TIMESTAMP" | "JSON";
 
 export type Columns<Item> = Record<string, readonly [type: SqlType, read: (item: Item) => unknown]>;
 

@@ -31,7 +31,7 @@ const UNITS = `
       AS status,
     coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
     coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
-    g.score, g.score > 1 - 1e-9 AS passed, g.safety_violation, g.measures,
+    g.score, g.passed, g.safety_violation, g.measures,
     a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
     a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls, a.tool_errors, a.provider_retries,
@@ -57,7 +57,9 @@ function ofLatest(table: TableName, keys: string) {
 
 /** How a public view is made from the recent rows, and which of them it reads. */
 export function viewOf(table: TableName): { query: string; sources: TableName[] } {
-  if (table === "units") return { query: UNITS, sources: [table, ...UNIT_SOURCES] };
+  // Sorted, so that a slice reads memory in order.
+  if (table === "units")
+    return { query: `${UNITS} ORDER BY run, p.model, p.harness, p.task, p.repeat`, sources: [table, ...UNIT_SOURCES] };
   if (table === "checks") return ofLatest(table, "attempt, grade");
   if (table in trajectoryTables) return ofLatest(table, "attempt");
   return { query: `FROM recent.${table}`, sources: [table] };
