@@ -57,14 +57,15 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
   } as Task;
   const harness = readHarness(written("harness.yaml", { run: "true", ...options.harness }), () => assert.fail());
   const exchangesPath = join(folder, "exchanges.jsonl");
-  const session = gateway.open({
+  const definition = {
     model,
     task,
     harness,
     seed: options.seed ?? folder,
     open: options.open,
     exchangesPath,
-  });
+  };
+  const session = gateway.open(definition);
 
   const server = createServer({ noDelay: true }, (socket) => {
     // A sandbox's connections are plain streams, not sockets.
@@ -78,6 +79,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     session,
+    definition,
     origin,
     workspace,
     exchangesPath,
