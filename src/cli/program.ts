@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { InputError } from "../errors.ts";
 import { MATRIX_VERSION } from "../version.ts";
-import { commaList, repeated, wholeNumber } from "./arguments.ts";
+import { commaList, dollars, repeated, wholeNumber } from "./arguments.ts";
 
 export const program = new Command("matrix")
   .description("Shows whether an AI agent failed because of its model, its harness or the task.")
@@ -11,6 +11,22 @@ export const program = new Command("matrix")
   .showHelpAfterError("Add --help to see the usage.")
   .configureHelp({ showGlobalOptions: true })
   .hook("preAction", (command) => enterProject(command.opts().C));
+
+program
+  .command("run")
+  .description("run models × harnesses × tasks, or resume a run")
+  .option("--models <names>", "names or globs, separated by commas", commaList)
+  .option("--harnesses <names>", "names or globs, separated by commas", commaList)
+  .option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own")
+  .option("--where <key=value>", "keep only what has this tag; repeat it to require several", repeated)
+  .option("--repeats <n>", "run each unit this many times", wholeNumber)
+  .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
+  .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
+  .option("--max-cost <dollars>", "leave the remaining units pending once the run has spent this much", dollars)
+  .option("--pilot <n>", "run this many units of each pair, then project the whole run's cost and time", wholeNumber)
+  .option("--dry-run", "show the plan and run nothing")
+  .addHelpText("after", example("run --models mini --harnesses minimal,openclaw --where complexity=L1 --repeats 3"))
+  .action(lazily(() => import("./commands/run.ts")));
 
 program
   .command("sql <query>")
@@ -74,6 +90,13 @@ program
   .action(lazily(() => import("./commands/doctor.ts")));
 
 const harness = program.command("harness").description("work on harnesses");
+
+harness
+  .command("check [names...]")
+  .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
+  .addOption(formatOption())
+  .addHelpText("after", example("harness check openclaw hermes"))
+  .action(lazily(() => import("./commands/harness-check.ts")));
 
 harness
   .command("lock <names...>")

@@ -13,14 +13,16 @@ export type Row = Record<string, unknown>;
 
 export const SCRIPTED_MODELS = { models: { careful: { api: "scripted" } } };
 
+const ALL_PROJECTS = mkdtempSync(join(tmpdir(), "matrix-test-"));
+process.once("exit", () => rmSync(ALL_PROJECTS, { recursive: true, force: true }));
+
 /** A project folder of a test's own, driven through the compiled CLI. It is removed when the test file ends. */
 export class Project {
-  readonly path = mkdtempSync(join(tmpdir(), "matrix-test-"));
+  readonly path = mkdtempSync(join(ALL_PROJECTS, "project-"));
   /** Added to the environment of every command. */
   env: Record<string, string> = {};
 
   constructor(files: Files = {}) {
-    process.once("exit", () => rmSync(this.path, { recursive: true, force: true }));
     this.write({ "models.yaml": SCRIPTED_MODELS, ...files });
   }
 

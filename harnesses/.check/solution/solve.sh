@@ -1,0 +1,1 @@
+bash probe.sh

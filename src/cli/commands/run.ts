@@ -1,0 +1,55 @@
+import { publishResults } from "../../results/publish.ts";
+import { preflight } from "../../run/preflight.ts";
+import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare.ts";
+import { defaultConcurrency, executeRun } from "../../run/run.ts";
+import { statusOf } from "../../run/unit-state.ts";
+import { EXIT } from "../exit-codes.ts";
+import { interruptSignal } from "../interrupt.ts";
+import { renderLeaderboard } from "../output/leaderboard.ts";
+import { describePlan, renderProjection, renderUnits } from "../output/plan.ts";
+import { countOf } from "../output/quantities.ts";
+import { Progress } from "../progress.ts";
+
+interface RunFlags extends Omit<RunRequest, "project"> {
+  concurrency?: number;
+  maxCost?: number;
+  dryRun?: boolean;
+}
+
+export default async function run({
+  concurrency = defaultConcurrency(),
+  maxCost,
+  dryRun,
+  ...request
+}: RunFlags): Promise<number> {
+  const signal = interruptSignal();
+  using prepared = await prepareRun({ ...request, project: "." });
+  const { plan, todo, folder, states } = prepared;
+  preflight(plan, todo, { needsPrices: maxCost !== undefined });
+  console.error(describePlan(prepared));
+  if (dryRun) {
+    process.stdout.write(renderUnits(prepared));
+    return EXIT.ok;
+  }
+
+  {
+    using progress = new Progress(todo);
+    await executeRun(prepared, { concurrency, maxCostUsd: maxCost, signal, onEvent: (event) => progress.show(event) });
+  }
+  await publishResults(folder.resultsPath);
+  process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
+  if (request.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
+
+  const isFinished = reportUnfinished(prepared, signal.aborted);
+  return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
+}
+
+function reportUnfinished({ record, states, folder }: PreparedRun, interrupted: boolean): boolean {
+  const { error = [], pending = [] } = Object.groupBy(record.units, ({ unit }) => statusOf(states.get(unit)));
+  if (error.length + pending.length === 0) return true;
+  console.error(
+    `${interrupted ? "Interrupted. " : ""}${countOf(error.length, "unit")} in error, ${pending.length} pending. ` +
+      `To resume: matrix run --name ${folder.run}`,
+  );
+  return false;
+}

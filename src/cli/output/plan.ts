@@ -1,0 +1,56 @@
+import type { Unit } from "../../plan/plan.ts";
+import type { PreparedRun } from "../../run/prepare.ts";
+import { projectPairs, sumOfKnown } from "../../run/projection.ts";
+import type { UnitState } from "../../run/unit-state.ts";
+import { labelled } from "./numbers.ts";
+import { countOf, formatDollars, formatDuration } from "./quantities.ts";
+import { renderTable } from "./table.ts";
+
+export function describePlan({ plan, record, todo }: PreparedRun): string {
+  const repeats = record.selection?.repeats ?? 1;
+  const factors = [
+    countOf(plan.models.length, "model"),
+    countOf(plan.harnesses.length, "harness"),
+    countOf(plan.tasks.length, "task"),
+    ...(repeats > 1 ? [countOf(repeats, "repeat")] : []),
+  ];
+  const summary = `${record.run}: ${factors.join(" × ")} = ${countOf(plan.units.length, "unit")}`;
+  if (todo.length === 0) return `${summary}, with nothing left to run. To run them afresh, give a new --name.`;
+  return todo.length < plan.units.length ? `${summary}, ${todo.length} to run now` : summary;
+}
+
+export function renderUnits({ todo, states }: PreparedRun): string {
+  const rows = todo.map(({ id, task, repeat, harness, model }) => [
+    task.id,
+    repeat,
+    harness.name,
+    labelled(model.name, model.api === "scripted"),
+    states.get(id)?.hasEvidence ? "grade" : "run",
+  ]);
+  return renderTable({ columns: ["task", "repeat", "harness", "model", "to do"], rows }, "table");
+}
+
+export function renderProjection(
+  units: readonly Unit[],
+  states: ReadonlyMap<string, UnitState>,
+  concurrency: number,
+): string {
+  const pairs = projectPairs(units, states);
+  const whole = {
+    pair: "whole run",
+    measured: pairs.reduce((sum, { measured }) => sum + measured, 0),
+    planned: units.length,
+    costUsd: sumOfKnown(pairs.map(({ costUsd }) => costUsd)),
+    durationMs: sumOfKnown(pairs.map(({ durationMs }) => durationMs)),
+  };
+  const rows = [...pairs, whole].map(({ pair, measured, planned, costUsd, durationMs }) => [
+    pair,
+    `${measured} of ${planned}`,
+    costUsd === null ? "unknown" : formatDollars(costUsd),
+    durationMs === null ? "unknown" : formatDuration(durationMs / Math.min(concurrency, units.length)),
+  ]);
+  return renderTable(
+    { columns: ["projection", "units measured", "cost", `time, ${concurrency} at once`], rows },
+    "table",
+  );
+}

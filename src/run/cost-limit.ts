@@ -1,0 +1,53 @@
+import type { Purse } from "../gateway/gateway.ts";
+import type { RunFolder } from "../results/run-folder.ts";
+
+/**
+ * Holds a run to `--max-cost`. A unit starts only if the money left should cover it and those in flight, because one
+ * that is cut off is wasted. If the limit is reached all the same, the next model call stops the run.
+ */
+export class CostLimit implements Purse {
+  readonly #stop = new AbortController();
+  readonly reached = this.#stop.signal;
+  readonly #maxUsd: number;
+  #spentUsd = 0;
+  /** Leaves out what the units in flight have spent so far. */
+  #settledUsd = 0;
+  #settledUnits = 0;
+  #inFlight = 0;
+
+  constructor(maxUsd: number, folder: RunFolder) {
+    this.#maxUsd = maxUsd;
+    for (const { unit, attempt, grade } of folder.listRecords()) {
+      const usage = grade
+        ? folder.readGrade(unit, attempt, grade).verdict?.judgeUsage
+        : folder.readAttempt(unit, attempt).traffic.usage;
+      this.#spentUsd += usage?.costUsd ?? 0;
+      if (!grade && usage?.costUsd) this.#settledUnits++;
+    }
+    this.#settledUsd = this.#spentUsd;
+  }
+
+  get allowsAnother(): boolean {
+    const usualUsd = this.#settledUsd / Math.max(1, this.#settledUnits);
+    return this.#spentUsd < this.#maxUsd && this.#settledUsd + (this.#inFlight + 1) * usualUsd <= this.#maxUsd;
+  }
+
+  unitStarted(): void {
+    this.#inFlight++;
+  }
+
+  unitEnded(costUsd: number): void {
+    this.#inFlight--;
+    this.#settledUsd += costUsd;
+    if (costUsd > 0) this.#settledUnits++;
+  }
+
+  pay(usd: number): void {
+    this.#spentUsd += usd;
+  }
+
+  admitsCall(): boolean {
+    if (this.#spentUsd >= this.#maxUsd) this.#stop.abort();
+    return !this.reached.aborted;
+  }
+}

@@ -1,0 +1,71 @@
+import { versionsOf } from "../catalog/install.ts";
+import type { Selection } from "../catalog/project.ts";
+import { InputError } from "../errors.ts";
+import type { Plan, Unit } from "../plan/plan.ts";
+import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../results/records.ts";
+
+export function keyOf({ id, model, harness, task, repeat }: Unit): UnitKey {
+  return { unit: id, model: model.name, harness: harness.name, task: task.id, repeat };
+}
+
+export function planRecordOf(run: string, plan: Plan, selection: Selection): PlanRecord {
+  return {
+    format: RECORD_FORMAT,
+    run,
+    createdAt: new Date().toISOString(),
+    selection,
+    models: plan.models.map(({ name, digest, tags, ...settings }) => ({
+      name,
+      digest,
+      tags,
+      scripted: settings.api === "scripted",
+      settings,
+    })),
+    harnesses: plan.harnesses.map(({ name, digest, tags, install }) => ({
+      name,
+      digest,
+      tags,
+      versions: install ? versionsOf(install) : {},
+    })),
+    tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, prompt }) => ({
+      name: id,
+      digest,
+      tags,
+      gradingDigest,
+      format,
+      source,
+      prompt,
+    })),
+    units: plan.units.map(keyOf),
+  };
+}
+
+/**
+ * A saved plan with today's added to it. A definition may change while it has no results, as when an address is
+ * corrected; after that its results would no longer be comparable.
+ */
+export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit: string) => boolean): PlanRecord {
+  const merge = <Entry extends PlanEntry>(kind: "model" | "harness" | "task", before: Entry[], after: Entry[]) => {
+    const entries = new Map(before.map((entry) => [entry.name, entry]));
+    for (const entry of after) {
+      const changed = (entries.get(entry.name) ?? entry).digest !== entry.digest;
+      if (changed && saved.units.some((key) => key[kind] === entry.name && hasResult(key.unit))) {
+        throw new InputError(
+          `The ${kind} "${entry.name}" has changed since the run "${saved.run}" got results with it. ` +
+            "Undo the change to resume, or start a new run with another --name.",
+        );
+      }
+      entries.set(entry.name, entry);
+    }
+    return [...entries.values()];
+  };
+  const known = new Set(saved.units.map(({ unit }) => unit));
+  return {
+    ...next,
+    createdAt: saved.createdAt,
+    models: merge("model", saved.models, next.models),
+    harnesses: merge("harness", saved.harnesses, next.harnesses),
+    tasks: merge("task", saved.tasks, next.tasks),
+    units: [...saved.units, ...next.units.filter(({ unit }) => !known.has(unit))],
+  };
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { loadCatalog, type Selection } from "../catalog/project.ts";
+import { InputError } from "../errors.ts";
+import { pilotUnits } from "../plan/pilot.ts";
+import { defaultRunName, makePlan, type Plan, type Unit } from "../plan/plan.ts";
+import type { PlanRecord } from "../results/records.ts";
+import { RunFolder } from "../results/run-folder.ts";
+import { lockRun, type RunLock } from "../results/run-lock.ts";
+import { extendPlan, planRecordOf } from "./plan-record.ts";
+import { readStates, statusOf, type UnitState } from "./unit-state.ts";
+
+export interface RunRequest extends Selection {
+  project: string;
+  name?: string;
+  /** Run only this many units of each pair. */
+  pilot?: number;
+}
+
+/** A plan set against what its run already holds. Nothing has been written yet, and no one else can start the run. */
+export interface PreparedRun extends Disposable {
+  plan: Plan;
+  record: PlanRecord;
+  folder: RunFolder;
+  lock: RunLock;
+  states: Map<string, UnitState>;
+  /** The units that need an attempt or a grade, in order. */
+  todo: Unit[];
+}
+
+const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
+
+export async function prepareRun({ project, name, pilot, ...given }: RunRequest): Promise<PreparedRun> {
+  if (name !== undefined && !RUN_NAME.test(name)) {
+    throw new InputError(
+      `--name ${name}: use up to 100 letters, digits and _ . @ + -, starting with a letter or digit.`,
+    );
+  }
+  const resultsPath = join(project, "results");
+  const remembered = name === undefined ? {} : new RunFolder(resultsPath, name).readPlan()?.selection;
+  const selection = {
+    ...remembered,
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+  };
+  const plan = makePlan(await loadCatalog(project, selection), selection.repeats);
+  const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
+
+  return preparePlan(plan, folder, { selection, pilot });
+}
+
+export async function preparePlan(
+  plan: Plan,
+  folder: RunFolder,
+  { selection = {}, pilot }: { selection?: Selection; pilot?: number } = {},
+): Promise<PreparedRun> {
+  using held = new DisposableStack();
+  const lock = held.use(await lockRun(folder));
+  const states = readStates(folder);
+  const saved = folder.readPlan();
+  const fresh = planRecordOf(folder.run, plan, selection);
+  const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
+  const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
+    (unit) => !isDone(unit, states.get(unit.id)),
+  );
+  held.move();
+  return { plan, record, folder, lock, states, todo, [Symbol.dispose]: lock[Symbol.dispose] };
+}
+
+/** A unit whose checks or judge have changed is graded again, so that one run never mixes two ways of grading. */
+function isDone({ task }: Unit, state: UnitState | undefined): boolean {
+  return statusOf(state) === "scored" && state?.gradingDigest === task.gradingDigest;
+}

@@ -1,0 +1,81 @@
+import { setMaxListeners } from "node:events";
+import { availableParallelism, totalmem } from "node:os";
+import { providerOf } from "../catalog/model.ts";
+import { Gateway } from "../gateway/gateway.ts";
+import type { Unit } from "../plan/plan.ts";
+import { openDocker } from "../sandbox/docker/open.ts";
+import { runAttempt } from "./attempt.ts";
+import { Brakes } from "./brakes.ts";
+import { CostLimit } from "./cost-limit.ts";
+import type { RunEvent } from "./events.ts";
+import { gradeAttempt } from "./grading.ts";
+import type { PreparedRun } from "./prepare.ts";
+import { type Lane, schedule } from "./scheduler.ts";
+import type { RunServices } from "./services.ts";
+import { stateOf, type UnitState } from "./unit-state.ts";
+
+export interface RunOptions {
+  concurrency: number;
+  maxCostUsd?: number;
+  signal: AbortSignal;
+  onEvent(event: RunEvent): void;
+}
+
+/** Agents mostly wait for their model, so two to a core, and a gigabyte each. */
+export function defaultConcurrency(): number {
+  return Math.max(1, Math.min(2 * availableParallelism(), Math.floor(totalmem() / 2 ** 30)));
+}
+
+/** Saves the plan and works through its units, keeping `run.states` up to date. */
+export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
+  const { plan, folder, states } = run;
+  const { maxCostUsd, onEvent } = options;
+  const backend = await openDocker(run.lock.owner, (build) => onEvent({ type: "build", ...build }));
+  await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
+
+  await using gateway = new Gateway([...plan.models, ...plan.judges]);
+  const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder);
+  const brakes = new Brakes(gateway, purse, (reason) => onEvent({ type: "held", reason }));
+  const failure = new AbortController();
+  const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
+  setMaxListeners(0, signal);
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, signal };
+
+  const work = async (unit: Unit) => {
+    const before = states.get(unit.id);
+    if (!brakes.admit(unit, before)) return;
+    const state = await advance(unit, before, services);
+    states.set(unit.id, state);
+    brakes.record(unit, before, state);
+    onEvent({ type: "unit", unit, state });
+  };
+  await schedule(lanesOf(run), options.concurrency, async ({ unit }) => {
+    // When a record cannot be saved, as on a full disk, going on would only waste money.
+    if (!signal.aborted) await work(unit).catch((error) => failure.abort(error));
+  });
+  await backend.removeLeftovers();
+  failure.signal.throwIfAborted();
+}
+
+/** Repeats only the stage that is missing, so a judge's error never pays for the agent again. */
+async function advance(unit: Unit, before: UnitState | undefined, services: RunServices): Promise<UnitState> {
+  const [attempt, grades] = before?.hasEvidence
+    ? [services.folder.readAttempt(unit.id, before.attempts), before.grades]
+    : [await runAttempt(unit, (before?.attempts ?? 0) + 1, services), 0];
+  return stateOf(attempt, attempt.fault ? undefined : await gradeAttempt(unit.task, attempt, grades + 1, services));
+}
+
+/** A unit beyond its provider's limit would only sit in a sandbox and wait. */
+function lanesOf({ plan, todo }: PreparedRun): Lane<{ unit: Unit; order: number }>[] {
+  const jobs = Map.groupBy(
+    todo.map((unit, order) => ({ unit, order })),
+    ({ unit }) => unit.model,
+  );
+  return [...jobs].map(([model, jobs]) => {
+    const provider = providerOf(model);
+    const limits = plan.models
+      .filter((other) => providerOf(other) === provider)
+      .map(({ concurrency }) => concurrency ?? Infinity);
+    return { jobs, provider, limit: Math.min(...limits) };
+  });
+}

@@ -1,0 +1,37 @@
+export interface Lane<Job> {
+  /** In the order in which they should start. */
+  jobs: Job[];
+  /** Lanes with the same provider share its limit. */
+  provider: string;
+  limit: number;
+}
+
+/**
+ * Runs jobs `concurrency` at a time. A free place goes to the lane with the fewest in flight, so a slow model never
+ * takes more than its share of places while others have work. Between equals, the earlier job goes first.
+ */
+export async function schedule<Job extends { order: number }>(
+  lanes: readonly Lane<Job>[],
+  concurrency: number,
+  run: (job: Job) => Promise<void>,
+): Promise<void> {
+  const states = lanes.map((lane) => ({ ...lane, next: 0, inFlight: 0 }));
+  type State = (typeof states)[number];
+  const atProvider = ({ provider }: State) =>
+    states.reduce((sum, lane) => sum + (lane.provider === provider ? lane.inFlight : 0), 0);
+  const nextOrder = (lane: State) => lane.jobs[lane.next]?.order ?? 0;
+
+  // A worker that finds nothing to start may leave: whichever holds a lane at its limit takes that lane's next job.
+  const work = async () => {
+    for (;;) {
+      const [lane] = states
+        .filter((state) => state.next < state.jobs.length && atProvider(state) < state.limit)
+        .sort((a, b) => a.inFlight - b.inFlight || nextOrder(a) - nextOrder(b));
+      const job = lane?.jobs[lane.next++];
+      if (!lane || !job) return;
+      lane.inFlight++;
+      await run(job).finally(() => lane.inFlight--);
+    }
+  };
+  await Promise.all(Array.from({ length: concurrency }, work));
+}

@@ -1,0 +1,30 @@
+import { addAbortListener } from "node:events";
+import type { RemoteModel } from "../catalog/model.ts";
+import { messageOf, UnitError } from "../errors.ts";
+import type { Gateway, Purse } from "../gateway/gateway.ts";
+import type { Fault } from "../results/records.ts";
+import type { RunFolder } from "../results/run-folder.ts";
+import type { SandboxBackend } from "../sandbox/sandbox.ts";
+
+/** What every unit of a run shares. */
+export interface RunServices {
+  folder: RunFolder;
+  backend: SandboxBackend;
+  gateway: Gateway;
+  judges: RemoteModel[];
+  purse: Purse | undefined;
+  /** Stops the units in flight, leaving them pending. */
+  signal: AbortSignal;
+}
+
+export function faultOf(error: unknown, signal: AbortSignal): Fault {
+  if (signal.aborted) return { cause: "interrupted", message: "the run was stopped" };
+  return { cause: error instanceof UnitError ? error.cause : "runner", message: messageOf(error) };
+}
+
+/** For work that is shared or cannot be cancelled, such as an image build. */
+export async function unlessStopped<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  const stopped = Promise.withResolvers<never>();
+  using _listener = addAbortListener(signal, () => stopped.reject(signal.reason));
+  return await Promise.race([work, stopped.promise]);
+}

@@ -1,0 +1,50 @@
+import type { AttemptRecord, Fault, GradeRecord } from "../results/records.ts";
+import type { RunFolder } from "../results/run-folder.ts";
+
+/** What a unit's latest records say, without their bulk, so that a large run stays small in memory. */
+export interface UnitState {
+  attempts: number;
+  /** Of the latest attempt. */
+  grades: number;
+  /** Whether the latest attempt left evidence that can be graded. */
+  hasEvidence: boolean;
+  gradingDigest: string | null;
+  score: number | null;
+  fault: Fault | null;
+  /** Of the latest attempt and its latest grade. */
+  costUsd: number | null;
+  durationMs: number;
+}
+
+export type UnitStatus = "scored" | "error" | "pending";
+
+export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState {
+  const { usage, requests } = attempt.traffic;
+  const agentCost = requests === 0 ? 0 : usage.costUsd;
+  return {
+    attempts: attempt.attempt,
+    grades: grade?.grade ?? 0,
+    hasEvidence: attempt.fault === null,
+    gradingDigest: grade?.gradingDigest ?? null,
+    score: grade?.verdict?.score ?? null,
+    fault: attempt.fault ?? grade?.fault ?? null,
+    costUsd: agentCost === null ? null : agentCost + (grade?.verdict?.judgeUsage?.costUsd ?? 0),
+    durationMs: attempt.durationMs + (grade?.durationMs ?? 0),
+  };
+}
+
+export function statusOf(state: UnitState | undefined): UnitStatus {
+  if (state?.fault) return state.fault.cause === "interrupted" ? "pending" : "error";
+  return typeof state?.score === "number" ? "scored" : "pending";
+}
+
+export function readStates(folder: RunFolder): Map<string, UnitState> {
+  const states = new Map<string, UnitState>();
+  for (const [unit, { attempt, grade }] of folder.latestRecords()) {
+    states.set(
+      unit,
+      stateOf(folder.readAttempt(unit, attempt), grade ? folder.readGrade(unit, attempt, grade) : undefined),
+    );
+  }
+  return states;
+}

@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate as tick } from "node:timers/promises";
+import * as fc from "fast-check";
+import { schedule } from "../../src/run/scheduler.ts";
+
+test("every job runs once, within the overall limit and its provider's", async () => {
+  const jobLanes = fc.array(fc.nat(3), { maxLength: 40 });
+  const limits = fc.tuple(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 4 }));
+  const property = fc.asyncProperty(
+    jobLanes,
+    limits,
+    fc.integer({ min: 1, max: 6 }),
+    async (laneOfJob, limit, concurrency) => {
+      const jobs = laneOfJob.map((lane, order) => ({ lane, order }));
+      const lanes = [0, 1, 2, 3].map((lane) => ({
+        jobs: jobs.filter((job) => job.lane === lane),
+        provider: `${lane % 2}`,
+        limit: limit[lane % 2],
+      }));
+      const inFlight = [0, 0];
+      const started: number[] = [];
+      await schedule(lanes, concurrency, async ({ lane, order }) => {
+        started.push(order);
+        assert.ok(++inFlight[lane % 2] <= limit[lane % 2] && inFlight[0] + inFlight[1] <= concurrency);
+        for (let wait = 0; wait <= order % 3; wait++) await tick();
+        inFlight[lane % 2]--;
+      });
+      assert.deepEqual(concurrency === 1 ? started : started.toSorted((a, b) => a - b), [...jobs.keys()]);
+    },
+  );
+  await fc.assert(property, { seed: 7 });
+});

@@ -1,0 +1,25 @@
+import type { Files } from "./project.ts";
+
+/** A harness that runs its prompt as a shell script, so that each task can play a different agent. */
+export function promptRunner(api: "none" | "openai-chat" = "none"): Files {
+  return { "harnesses/shell/harness.yaml": { run: 'bash "$MATRIX_PROMPT_FILE"', api } };
+}
+
+/** Shell that asks the model once and prints the reply. */
+export const ASK_MODEL = `curl -sS "$OPENAI_BASE_URL/chat/completions" -H "Authorization: Bearer $OPENAI_API_KEY" \
+  -d '{"model": "hard-coded", "messages": [{"role": "user", "content": "hello"}]}'`;
+
+export const FINISH = "echo done > out.txt";
+
+/** Tasks by id, each passed by `FINISH` unless it brings its own checks. */
+export function tasks(definitions: Record<string, string | object>): Files {
+  const files = Object.entries(definitions).map(([id, task]) => [
+    `tasks/${id}/task.yaml`,
+    { checks: [{ file: "out.txt", contains: "done" }], ...(typeof task === "string" ? { prompt: task } : task) },
+  ]);
+  return Object.fromEntries(files);
+}
+
+export function remoteModel(url: string, settings: object = {}) {
+  return { api: "openai-chat", base_url: url, model: "pinned", retries: 1, ...settings };
+}
