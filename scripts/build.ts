@@ -18,6 +18,14 @@ const lazyBuildKit: Plugin = {
   },
 };
 
+/** A CommonJS package that is bundled behind `import()` loses its named exports, so packages loaded that way stay out. */
+const lazyPackages: Plugin = {
+  name: "lazy-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined));
+  },
+};
+
 await rm(join(root, "dist"), { recursive: true, force: true });
 
 await build({ ...common, entryPoints: { guest: "src/guest/main.ts" }, outExtension: { ".js": ".cjs" } });
@@ -30,7 +38,7 @@ await build({
   format: "esm",
   splitting: true,
   external: ["@duckdb/node-api", "ssh2", "dockerode/lib/*"],
-  plugins: [lazyBuildKit],
+  plugins: [lazyBuildKit, lazyPackages],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },

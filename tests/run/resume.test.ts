@@ -17,7 +17,7 @@ test("killed at any moment, the same command finishes every unit exactly once an
     ...tasks({ a: `${ASK_MODEL}; ${FINISH}`, b: `${ASK_MODEL}` }),
   });
   const command = ["run", "--repeats", "24", "--concurrency", "4"];
-  for (const delayMs of fc.sample(fc.nat(400), { seed: 11, numRuns: 6 })) {
+  for (const delayMs of await fc.sample(fc.nat(400), { seed: 11, numRuns: 6 })) {
     const before = recordCount(project);
     const run = project.matrix(...command);
     // Odd delays strike during start-up, and even ones among the units.

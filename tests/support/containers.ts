@@ -13,7 +13,7 @@ export function containersOf(project: Project, run: string) {
 }
 
 export async function until(condition: () => unknown): Promise<void> {
-  const deadline = Date.now() + 120_000;
+  const deadline = Date.now() + 60_000;
   while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${condition}`);
     await sleep(20);
