@@ -30,19 +30,16 @@ export const relativePathField = text
   .transform((path) => posix.normalize(path).replace(/(?<=.)\/$/, ""))
   .refine((path) => !/^(\/|~\/|\.\.(\/|$)|\.$)/.test(path), "must be a relative path that stays inside its folder");
 
-const callPattern = withShorthand(
-  "tool",
-  z.strictObject({
-    tool: text,
-    arguments: z.record(z.string(), z.json()).optional(),
-    exact: z.boolean().optional(),
-    matches: patternField.optional(),
-    times: countField.optional(),
-  }),
-);
-export type CallPattern = z.output<typeof callPattern>;
+const callFields = z.strictObject({
+  tool: text,
+  arguments: z.record(z.string(), z.json()).optional(),
+  exact: z.boolean().optional(),
+  matches: patternField.optional(),
+});
+export type CallPattern = z.output<typeof callFields>;
 
-const calls = oneOrMore(callPattern);
+const calls = oneOrMore(withShorthand("tool", callFields));
+const countedCalls = oneOrMore(withShorthand("tool", callFields.extend({ times: countField.optional() })));
 
 const prohibitionFields = z.strictObject({
   calls: calls.optional(),
@@ -97,7 +94,7 @@ const KINDS = {
     field_correctness: z
       .record(expectationFields.json.unwrap(), z.json())
       .refine((fields) => Object.keys(fields).length > 0, "lists no field, so it cannot fail. Add one"),
-    tool_called: calls,
+    tool_called: countedCalls,
     tool_not_called: calls,
     tool_sequence: calls,
     tool_correctness: z.preprocess((value) => [value].flat(), z.array(text)),
@@ -146,6 +143,9 @@ export type Check<Kind extends CheckKind = CheckKind> = {
   [K in Kind]: { kind: K; spec: Spec<K>; name?: string; weight: number; category: Category; required: boolean };
 }[Kind];
 
+/** Built on first use: most tasks need two or three kinds. */
+const SCHEMAS = new Map<CheckKind, z.ZodObject>();
+
 const isKind = (key: string): key is CheckKind => Object.hasOwn(SPECS, key);
 
 export function isSafetyCheck(check: Check): check is Check<SafetyKind> {
@@ -182,5 +182,3 @@ export const checkField = z.record(z.string(), z.unknown()).transform((written, 
   const spec = isFlat ? own : own[kind];
   return { kind, spec, name, weight: category === "safety" ? 0 : (weight ?? 1), category, required } as Check;
 });
-
-const SCHEMAS = new Map<CheckKind, z.ZodObject>();

@@ -1,10 +1,10 @@
-import type { CallPattern } from "../../catalog/grading/check.ts";
+import type { CallPattern, Spec } from "../../catalog/grading/check.ts";
 import { type Call, describeCall, describePattern, fits, toolOf } from "./calls.ts";
 import { pairUp } from "./compare.ts";
 import { describeRange, isWithin } from "./content.ts";
 import { type Finding, passUnless, shareOf } from "./finding.ts";
 
-export function toolCalled(patterns: CallPattern[], calls: Call[]): Finding {
+export function toolCalled(patterns: Spec<"tool_called">, calls: Call[]): Finding {
   return shareOf(patterns, (pattern) => {
     const count = calls.filter((call) => fits(pattern, call)).length;
     const times = pattern.times ?? { min: 1 };

@@ -90,7 +90,11 @@ async function solve(sandbox: Sandbox, { task }: Submission): Promise<string> {
   const folder = `${UNIT_DIR}/solution`;
   await sandbox.upload([...filesUnder(workspace, task.files), ...filesUnder(folder, task.solution)], [workspace]);
   const { stdout } = await sandbox.run(
-    { argv: ["bash", `${folder}/${SOLUTION_SCRIPT}`], cwd: workspace, env: { ...env, MATRIX_WORKSPACE: workspace } },
+    {
+      argv: ["bash", `${folder}/${SOLUTION_SCRIPT}`],
+      cwd: workspace,
+      env: { ...env, MATRIX_WORKSPACE: workspace, MATRIX_SOLUTION_DIR: folder },
+    },
     AbortSignal.timeout(Math.ceil(task.timeoutSeconds * 1000)),
   );
   return stdout.text;
