@@ -24,7 +24,7 @@ interface Axes<Model, Harness, Task> {
   task: Task[];
 }
 
-type Tagged = { tags: Tags };
+type Tagged = { tags: Tags; id?: string };
 
 /**
  * Keeps what has each tag. `KEY=A,B` takes either value, `top` also takes `top/sub`, and `model.KEY` says whose tag is
@@ -37,11 +37,11 @@ export function filterByTags<Model extends Tagged, Harness extends Tagged, Task 
   let kept = all;
   for (const condition of conditions) {
     const { axis, key, values } = parseCondition(condition, all);
-    const known = [...new Set(all[axis].flatMap(({ tags }) => tagValues(tags, key)))];
+    const known = [...new Set(all[axis].flatMap((item) => tagValues(item, key)))];
     const wanted = new Set(values.flatMap((value) => matchNames(`--where ${key}`, value, known)));
     kept = {
       ...kept,
-      [axis]: kept[axis].filter(({ tags }) => tagValues(tags, key).some((value) => wanted.has(value))),
+      [axis]: kept[axis].filter((item) => tagValues(item, key).some((value) => wanted.has(value))),
     };
     if (kept[axis].length === 0)
       throw new InputError(`--where ${condition}: no ${axis} meets every filter. Drop one of them.`);
@@ -53,7 +53,7 @@ function parseCondition(condition: string, all: Axes<Tagged, Tagged, Tagged>) {
   const [, owner, key, values] = /^(?:(model|harness|task)\.)?([^=]+?)\s*=(.+)$/.exec(condition.trim()) ?? [];
   if (!key || !values) throw new InputError(`--where ${condition}: expected KEY=VALUE, such as complexity=L1.`);
   const candidates = (["task", "model", "harness"] as const).filter((axis) => !owner || axis === owner);
-  const [axis, rival] = candidates.filter((name) => all[name].some(({ tags }) => tagValues(tags, key).length > 0));
+  const [axis, rival] = candidates.filter((name) => all[name].some((item) => tagValues(item, key).length > 0));
   if (!axis) {
     const keys = new Set(candidates.flatMap((name) => all[name].flatMap(({ tags }) => Object.keys(tags))));
     throw new InputError(`--where ${condition}: nothing has the tag "${key}". ${didYouMean(key, [...keys])}`);
@@ -62,8 +62,9 @@ function parseCondition(condition: string, all: Axes<Tagged, Tagged, Tagged>) {
   return { axis, key, values: splitList(values) };
 }
 
-/** A tag's values, each with the levels above it. */
-function tagValues(tags: Tags, key: string): string[] {
+/** A tag's values, each with the levels above it. A task's id counts as its tag `task`, to pick from a file of many. */
+function tagValues({ tags, id }: Tagged, key: string): string[] {
+  if (key.toLowerCase() === "task") return id === undefined ? [] : [id];
   const values = Object.entries(tags).flatMap(([name, list]) => (name.toLowerCase() === key.toLowerCase() ? list : []));
   return values.flatMap(levelsOf);
 }

@@ -22,32 +22,50 @@ export interface Selection {
   /** `KEY=VALUE` conditions on tags. */
   where?: string[];
   repeats?: number;
+  /** Instead of the `judge` of models.yaml. */
+  judge?: string[];
 }
 
 export interface Catalog extends ModelCatalog {
   harnesses: Harness[];
   tasks: Task[];
+  /** Selected, but left out for their `refusal`. */
+  refused: Task[];
 }
 
 /** Reads and validates all that a selection picks from a project folder. */
 export async function loadCatalog(project: string, selection: Selection): Promise<Catalog> {
   const [modelCatalog, harnesses, tasks] = await allOrProblems([
-    Promise.try(loadModels, project, selection.models),
+    Promise.try(loadModels, project, selection),
     Promise.try(loadHarnesses, project, selection.harnesses),
     loadTasks(project, selection.tasks),
   ]);
   const kept = filterByTags(selection.where ?? [], { model: modelCatalog.models, harness: harnesses, task: tasks });
-  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, tasks: kept.task };
+  const { runnable, refused = [] } = Object.groupBy(kept.task, ({ refusal }) => (refusal ? "refused" : "runnable"));
+  if (!runnable) throw new InputError(describeRefusals(refused));
+  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, tasks: runnable, refused };
+}
+
+export function describeRefusals(tasks: readonly Task[]): string {
+  return tasks.map(({ source, id, refusal }) => `${source}: the task "${id}" is left out: ${refusal}`).join("\n");
 }
 
 /** A project with no models.yaml gets the shipped one, whose defaults are scripted and free. */
-export function loadModels(project: string, patterns?: readonly string[]): ModelCatalog {
+export function loadModels(project: string, selection: Pick<Selection, "models" | "judge">): ModelCatalog {
   const catalog = readModels(findYaml(project, "models") ?? assetPath("models.yaml"));
-  const byName = new Map(catalog.models.map((model): [string, Model] => [model.name, model]));
-  const models = patterns ? pick("--models", patterns, byName) : catalog.models.filter((model) => model.default);
-  if (models.length === 0)
+  const byName = <Entry extends Model>(models: Entry[]) => new Map(models.map((model) => [model.name, model]));
+  const models = selection.models
+    ? pick("--models", selection.models, byName(catalog.models))
+    : catalog.models.filter((model) => model.default);
+  if (models.length === 0) {
     throw catalog.file.errorAt(["models"], "none runs by default. Add one, or name one with --models.");
-  return { ...catalog, models };
+  }
+  const real = catalog.models.filter((model) => model.api !== "scripted");
+  return {
+    ...catalog,
+    models,
+    judges: selection.judge ? pick("--judge", selection.judge, byName(real)) : catalog.judges,
+  };
 }
 
 export async function loadTasks(project: string, patterns?: readonly string[]): Promise<Task[]> {

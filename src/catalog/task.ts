@@ -5,7 +5,7 @@ import type { Grading } from "./grading.ts";
 /** What every task format is read into. */
 export interface Task {
   id: string;
-  /** The file that defines it, for messages. */
+  /** The file that defines it. Reading that path yields the task again. */
   source: string;
   format: string;
   prompt: string;
@@ -20,6 +20,10 @@ export interface Task {
   /** The task's own tools, which the gateway serves. */
   tools?: TaskTool[];
   grading: Grading;
+  /** A feature of its format that cannot be honoured. The task is left out by name, and the others run. */
+  refusal?: string;
+  /** Flaws that do not stop it from running, such as a missing file, for `matrix validate` to report. */
+  defects?: string[];
 }
 
 export interface TaskTool {

@@ -19,6 +19,7 @@ program
   .option("--harnesses <names>", "names or globs, separated by commas", commaList)
   .option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own")
   .option("--where <key=value>", "keep only what has this tag; repeat it to require several", repeated)
+  .addOption(judgeOption())
   .option("--repeats <n>", "run each unit this many times", wholeNumber)
   .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
   .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
@@ -27,6 +28,15 @@ program
   .option("--dry-run", "show the plan and run nothing")
   .addHelpText("after", example("run --models mini --harnesses minimal,openclaw --where complexity=L1 --repeats 3"))
   .action(lazily(() => import("./commands/run.ts")));
+
+program
+  .command("regrade [run]")
+  .description("grade a run (default: the newest) again from its evidence, calling no agent and keeping earlier grades")
+  .option("--tasks <paths...>", "grade only these tasks, as defined there (default: all, where the run found them)")
+  .addOption(judgeOption())
+  .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
+  .addHelpText("after", example("regrade nightly --judge strong"))
+  .action(lazily(() => import("./commands/regrade.ts")));
 
 program
   .command("sql <query>")
@@ -115,6 +125,10 @@ function formatOption(...others: string[]): Option {
   return new Option("--format <format>", "of the output")
     .choices(["table", "json", "markdown", ...others])
     .default("table");
+}
+
+function judgeOption(): Option {
+  return new Option("--judge <names>", "the models that judge, instead of those of models.yaml").argParser(commaList);
 }
 
 function whereOption(): Option {

@@ -35,7 +35,7 @@ export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = 
 
 /** Of what the agent meets. Grading has a digest of its own, because it can be redone without the agent. */
 export function taskDigest(task: Task): string {
-  const { id, source, tags, grading, files, solution, environment, ...behaviour } = task;
+  const { id, source, tags, defects, grading, files, solution, environment, ...behaviour } = task;
   const { image } = environment;
   return digestOf({
     ...behaviour,

@@ -19,6 +19,8 @@ export interface PlanRecord {
   harnesses: HarnessEntry[];
   tasks: TaskEntry[];
   units: UnitKey[];
+  /** Tasks that were selected but cannot run, each with the reason. */
+  refused?: Record<string, string | undefined>;
 }
 
 export interface PlanEntry {

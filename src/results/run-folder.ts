@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { didYouMean } from "../catalog/suggest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Evidence } from "../grade/evidence.ts";
@@ -53,6 +54,27 @@ export class RunFolder {
     const runs = join(resultsPath, "runs");
     const names = existsSync(runs) ? readdirSync(runs).sort() : [];
     return names.map((run) => new RunFolder(resultsPath, run)).filter((folder) => existsSync(folder.planPath));
+  }
+
+  /** The run of that name, or else the newest. */
+  static find(resultsPath: string, name?: string): RunFolder {
+    const folders = RunFolder.list(resultsPath);
+    const createdAt = (folder: RunFolder) => folder.readPlan()?.createdAt ?? "";
+    const found =
+      name === undefined
+        ? folders
+            .map((folder) => ({ folder, at: createdAt(folder) }))
+            .sort((a, b) => a.at.localeCompare(b.at))
+            .at(-1)?.folder
+        : folders.find(({ run }) => run === name);
+    if (found) return found;
+    if (folders.length === 0) throw new InputError(`${resultsPath}: holds no results yet. Start with "matrix run".`);
+    throw new InputError(
+      `No run is named "${name}". ${didYouMean(
+        name ?? "",
+        folders.map(({ run }) => run),
+      )}`,
+    );
   }
 
   readPlan(): PlanRecord | undefined {

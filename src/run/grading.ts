@@ -1,16 +1,24 @@
 import { join } from "node:path";
+import type { Task } from "../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../grade/grade.ts";
-import type { PlannedTask } from "../plan/plan.ts";
 import { type AttemptRecord, type GradeRecord, RECORD_FORMAT } from "../results/records.ts";
+import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
 
+export type GradedTask = Task & { gradingDigest: string };
+
+/** Most grading needs no sandbox, and so no engine. */
+export interface GradingContext extends Omit<RunServices, "backend"> {
+  backend: SandboxBackend | (() => Promise<SandboxBackend>);
+}
+
 /** Grades an attempt from its saved evidence, and saves the grade. */
 export async function gradeAttempt(
-  task: PlannedTask,
+  task: GradedTask,
   attempt: AttemptRecord,
   grade: number,
-  services: RunServices,
+  services: GradingContext,
 ): Promise<GradeRecord> {
   const { folder, signal } = services;
   const startedAt = Date.now();
@@ -37,13 +45,14 @@ export async function gradeAttempt(
 }
 
 function gradingServices(
-  { environment }: PlannedTask,
-  { backend, gateway, judges, folder, signal }: RunServices,
+  { environment }: GradedTask,
+  { backend, gateway, judges, folder, signal }: GradingContext,
 ): GradingServices {
   return {
     async startSandbox() {
-      const image = await backend.images.sandboxImage(environment.image);
-      return backend.start({ image, resources: environment.resources, signal });
+      const engine = typeof backend === "function" ? await backend() : backend;
+      const image = await engine.images.sandboxImage(environment.image);
+      return engine.start({ image, resources: environment.resources, signal });
     },
     judges: judges.map((model) => ({ model, connect: () => gateway.clientFor(model) })),
     cachePath: join(folder.resultsPath, "cache", "verdicts"),

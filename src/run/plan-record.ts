@@ -37,6 +37,7 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
       prompt,
     })),
     units: plan.units.map(keyOf),
+    refused: Object.fromEntries(plan.refused.map(({ id, refusal }) => [id, refusal])),
   };
 }
 

@@ -1,7 +1,8 @@
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { needsJudge } from "../catalog/grading.ts";
-import { apiKeyOf, type Model } from "../catalog/model.ts";
+import { apiKeyOf, type Model, type ModelCatalog } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
+import type { Task } from "../catalog/task.ts";
 import { InputError } from "../errors.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { checkLocks } from "../sandbox/images/locks.ts";
@@ -9,23 +10,18 @@ import { checkLocks } from "../sandbox/images/locks.ts";
 /** Refuses, before anything is spent, what would fail later. `units` are those with work left. */
 export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: { needsPrices: boolean }): void {
   const problems = new Problems();
-  const judged = units.find(({ task }) => needsJudge(task.grading))?.task;
-  if (judged && plan.judges.length === 0) {
-    problems.add(new InputError(`${judged.source}: needs a judge. Name a model as \`judge:\` in models.yaml.`));
-  }
-
   const called = units.filter(({ harness }) => harness.api !== "none").map(({ model }) => model);
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
-  const models = new Map<string, Model>(
-    [...called, ...auxiliaries, ...(judged ? plan.judges : [])].map((model) => [model.name, model]),
+  const judges = judgesFor(
+    units.map(({ task }) => task),
+    plan,
+    problems,
   );
+  const models = new Map<string, Model>([...called, ...auxiliaries, ...judges].map((model) => [model.name, model]));
   for (const model of models.values()) {
-    if (model.api === "scripted") continue;
-    if (model.api_key_env && !apiKeyOf(model)) {
-      const remedy = `${model.api_key_env} is not set. Export it, or remove this line if the server needs no key.`;
-      problems.add(plan.file.errorAt(["models", model.name, "api_key_env"], remedy));
-    }
-    if (!model.price && (needsPrices || units.some((unit) => unit.model === model && unit.task.budget.costUsd))) {
+    checkKey(model, plan, problems);
+    const isLimited = needsPrices || units.some((unit) => unit.model === model && unit.task.budget.costUsd);
+    if (isLimited && model.api !== "scripted" && !model.price) {
       problems.add(
         plan.file.errorAt(["models", model.name], "has no price, so no cost limit can hold it. Add `price`."),
       );
@@ -49,4 +45,27 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
     }
   }
   problems.throwIfAny();
+}
+
+/** The same for grading alone. */
+export function preflightGrading(tasks: readonly Task[], catalog: ModelCatalog): void {
+  const problems = new Problems();
+  for (const judge of judgesFor(tasks, catalog, problems)) checkKey(judge, catalog, problems);
+  problems.throwIfAny();
+}
+
+function judgesFor(tasks: readonly Task[], { judges }: ModelCatalog, problems: Problems): Model[] {
+  const judged = tasks.find(({ grading }) => needsJudge(grading));
+  if (judged && judges.length === 0) {
+    problems.add(
+      new InputError(`${judged.source}: needs a judge. Name a model as \`judge:\` in models.yaml, or with --judge.`),
+    );
+  }
+  return judged ? judges : [];
+}
+
+function checkKey(model: Model, { file }: ModelCatalog, problems: Problems): void {
+  if (model.api === "scripted" || !model.api_key_env || apiKeyOf(model)) return;
+  const remedy = `${model.api_key_env} is not set. Export it, or remove this line if the server needs no key.`;
+  problems.add(file.errorAt(["models", model.name, "api_key_env"], remedy));
 }

@@ -4,7 +4,7 @@ import { InputError } from "../errors.ts";
 import { pilotUnits } from "../plan/pilot.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../plan/plan.ts";
 import type { PlanRecord } from "../results/records.ts";
-import { RunFolder } from "../results/run-folder.ts";
+import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { readStates, statusOf, type UnitState } from "./unit-state.ts";
@@ -35,7 +35,7 @@ export async function prepareRun({ project, name, pilot, ...given }: RunRequest)
       `--name ${name}: use up to 100 letters, digits and _ . @ + -, starting with a letter or digit.`,
     );
   }
-  const resultsPath = join(project, "results");
+  const resultsPath = join(project, RESULTS_FOLDER);
   const remembered = name === undefined ? {} : new RunFolder(resultsPath, name).readPlan()?.selection;
   const selection = {
     ...remembered,

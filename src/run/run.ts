@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { availableParallelism, totalmem } from "node:os";
 import { providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { Unit } from "../plan/plan.ts";
@@ -19,11 +18,6 @@ export interface RunOptions {
   maxCostUsd?: number;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
-}
-
-/** Agents mostly wait for their model, so two to a core, and a gigabyte each. */
-export function defaultConcurrency(): number {
-  return Math.max(1, Math.min(2 * availableParallelism(), Math.floor(totalmem() / 2 ** 30)));
 }
 
 /** Saves the plan and works through its units, keeping `run.states` up to date. */

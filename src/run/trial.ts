@@ -29,7 +29,7 @@ export async function runTrial<Finding>(
 ): Promise<Finding[]> {
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
-  const plan = makePlan({ ...shipped, ...subjects, models, judges: [] });
+  const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] });
   preflight(plan, plan.units, { needsPrices: false });
 
   using scratch = mkdtempDisposableSync(join(tmpdir(), "matrix-trial-"));

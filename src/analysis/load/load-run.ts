@@ -1,10 +1,8 @@
-import { didYouMean } from "../../catalog/suggest.ts";
-import { InputError } from "../../errors.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { Store } from "../../results/store.ts";
 import type { Baseline } from "../compare/compare.ts";
 import { GATE_COLUMNS } from "../compare/gate.ts";
-import { at, runResultsOf } from "../dataset.ts";
+import { runResultsOf } from "../dataset.ts";
 import { readDataset } from "./load-dataset.ts";
 
 /** A model's settings are left out, as a baseline gets committed and an address can hold a password. */
@@ -24,11 +22,7 @@ const VERSIONS = `
 
 /** One run with all that a comparison needs; the newest, if none is named. */
 export async function loadRun(resultsPath: string, name?: string): Promise<Baseline> {
-  const run = name ?? (await newestRun(resultsPath));
-  const known = RunFolder.list(resultsPath).map((folder) => folder.run);
-  if (known.length > 0 && !known.includes(run))
-    throw new InputError(`No run is named "${run}". ${didYouMean(run, known)}`);
-
+  const { run } = RunFolder.find(resultsPath, name);
   using store = await Store.open(resultsPath, [run]);
   const results = runResultsOf(await readDataset(store, GATE_COLUMNS), run);
   await store.use(["attempts", "grades"]);
@@ -38,10 +32,4 @@ export async function loadRun(resultsPath: string, name?: string): Promise<Basel
     Object.fromEntries(group.map(({ name, version }) => [name, version])),
   ]);
   return { ...results, versions: Object.fromEntries(versions) };
-}
-
-async function newestRun(resultsPath: string): Promise<string> {
-  using store = await Store.open(resultsPath);
-  await store.use(["runs"]);
-  return at(await store.select<{ run: string }>("SELECT run FROM runs ORDER BY created_at DESC, run DESC"), 0).run;
 }

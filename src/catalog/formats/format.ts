@@ -1,7 +1,21 @@
-import type { Task } from "../task.ts";
+import { DEFAULT_RESOURCES, DEFAULT_TIMEOUT_SECONDS, DEFAULT_WORKSPACE, type Task } from "../task.ts";
 
 /** A way of writing tasks down. Each is recognised by its content and read into the same `Task`. */
 export interface TaskFormat {
   /** The tasks that this file or folder defines, or nothing if it is not in this format. */
   read(path: string): Task[] | undefined | Promise<Task[] | undefined>;
+}
+
+/** A task with every default, which a reader fills in as far as its format says. */
+export function blankTask(identity: Pick<Task, "id" | "source" | "format" | "tags">): Task {
+  return {
+    ...identity,
+    prompt: "",
+    timeoutSeconds: DEFAULT_TIMEOUT_SECONDS,
+    budget: {},
+    environment: { workspace: DEFAULT_WORKSPACE, env: {}, resources: DEFAULT_RESOURCES },
+    files: [],
+    solution: [],
+    grading: { checks: [], files: [] },
+  };
 }

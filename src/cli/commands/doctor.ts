@@ -43,7 +43,7 @@ const CHECKUPS: Record<string, () => Promise<string> | string> = {
   },
 
   Keys() {
-    const keyed = loadModels(".", ["*"]).models.flatMap((model) =>
+    const keyed = loadModels(".", { models: ["*"] }).models.flatMap((model) =>
       model.api !== "scripted" && model.api_key_env ? model : [],
     );
     const unset = new Set(keyed.filter((model) => !apiKeyOf(model)).map((model) => model.api_key_env));

@@ -1,13 +1,16 @@
+import { describeRefusals } from "../../catalog/project.ts";
 import { publishResults } from "../../results/publish.ts";
+import { defaultConcurrency } from "../../run/concurrency.ts";
 import { preflight } from "../../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare.ts";
-import { defaultConcurrency, executeRun } from "../../run/run.ts";
+import { executeRun } from "../../run/run.ts";
 import { statusOf } from "../../run/unit-state.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";
 import { describePlan, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
+import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
 
 interface RunFlags extends Omit<RunRequest, "project"> {
@@ -26,6 +29,7 @@ export default async function run({
   using prepared = await prepareRun({ ...request, project: "." });
   const { plan, todo, folder, states } = prepared;
   preflight(plan, todo, { needsPrices: maxCost !== undefined });
+  if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   console.error(describePlan(prepared));
   if (dryRun) {
     process.stdout.write(renderUnits(prepared));

@@ -1,0 +1,85 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import PQueue from "p-queue";
+import { loadModels, loadTasks } from "../catalog/project.ts";
+import type { Task } from "../catalog/task.ts";
+import { InputError } from "../errors.ts";
+import { Gateway } from "../gateway/gateway.ts";
+import { gradingDigest } from "../plan/fingerprint.ts";
+import type { GradeRecord, PlanRecord } from "../results/records.ts";
+import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
+import { lockRun } from "../results/run-lock.ts";
+import type { SandboxBackend } from "../sandbox/sandbox.ts";
+import { type GradedTask, gradeAttempt } from "./grading.ts";
+import { preflightGrading } from "./preflight.ts";
+
+export interface RegradeRequest {
+  project: string;
+  run?: string;
+  tasks?: string[];
+  judge?: string[];
+  concurrency: number;
+  signal: AbortSignal;
+  onGrade(before: GradeRecord | undefined, after: GradeRecord): void;
+}
+
+/** Adds a grade to every unit that has evidence. It needs neither the run's models nor its harnesses. */
+export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
+  const { project, signal } = request;
+  const folder = RunFolder.find(join(project, RESULTS_FOLDER), request.run);
+  using lock = await lockRun(folder);
+  const plan = folder.readPlan() as PlanRecord;
+  const judge = request.judge ?? plan.selection?.judge;
+  const catalog = loadModels(project, { models: ["*"], judge });
+  const found = await loadTasks(project, request.tasks ?? [...new Set(plan.tasks.map(({ source }) => source))]);
+  const tasks = new Map<string, GradedTask>(
+    tasksOfRun(plan, found).map((task) => [task.id, { ...task, gradingDigest: gradingDigest(task, catalog.judges) }]),
+  );
+  preflightGrading([...tasks.values()], catalog);
+
+  // So that a resume grades the remaining units in the same way.
+  await folder.savePlan({
+    ...plan,
+    selection: { ...plan.selection, judge },
+    tasks: plan.tasks.map((entry) => ({ ...entry, gradingDigest: (tasks.get(entry.name) ?? entry).gradingDigest })),
+  });
+
+  let opened: Promise<SandboxBackend> | undefined;
+  const backend = () =>
+    (opened ??= import("../sandbox/docker/open.ts").then(({ openDocker }) => openDocker(lock.owner)));
+  await using gateway = new Gateway(catalog.judges);
+  const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
+  setMaxListeners(0, signal);
+
+  const latest = folder.latestRecords();
+  const regrade = async (unit: string, task: GradedTask) => {
+    const numbers = latest.get(unit);
+    const attempt = numbers && folder.readAttempt(unit, numbers.attempt);
+    if (!attempt || attempt.fault || signal.aborted) return;
+    const before = numbers.grade > 0 ? folder.readGrade(unit, numbers.attempt, numbers.grade) : undefined;
+    request.onGrade(before, await gradeAttempt(task, attempt, numbers.grade + 1, context));
+  };
+  const jobs = plan.units.flatMap(({ unit, task: id }) => {
+    const task = tasks.get(id);
+    return task ? () => regrade(unit, task) : [];
+  });
+  await new PQueue({ concurrency: request.concurrency }).addAll(jobs);
+  await opened?.then(
+    (engine) => engine.removeLeftovers(),
+    () => {},
+  );
+  return folder;
+}
+
+function tasksOfRun(plan: PlanRecord, found: readonly Task[]): Task[] {
+  const prompts = new Map(plan.tasks.map(({ name, prompt }) => [name, prompt]));
+  const tasks = found.filter(({ id, refusal }) => prompts.has(id) && !refusal);
+  if (tasks.length === 0) throw new InputError(`--tasks: none of these is in the run "${plan.run}". Check the path.`);
+  const changed = tasks.find(({ id, prompt }) => prompts.get(id) !== prompt);
+  if (changed) {
+    throw new InputError(
+      `${changed.source}: the prompt is not the one that the agents of "${plan.run}" got. Undo the change, or start a new run.`,
+    );
+  }
+  return tasks;
+}
