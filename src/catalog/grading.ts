@@ -4,6 +4,7 @@ import { contentOf, type FileEntry, withUnixScripts } from "./files.ts";
 import { type CallPattern, type Check, checkField, isSafetyCheck } from "./grading/check.ts";
 import { type Judging, judgeField } from "./grading/judge.ts";
 import { didYouMean } from "./suggest.ts";
+import { TOOL_KINDS } from "./task-tools.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
 /** The keys of task.yaml that say how a unit is graded. */
@@ -27,9 +28,6 @@ interface Surroundings {
   files?: readonly FileEntry[];
   tools?: readonly { name: string; forbidden: boolean }[];
 }
-
-/** Each harness names its own tools differently, so checks name them by kind. */
-const TOOL_KINDS = ["shell", "read", "write", "edit", "search", "fetch"];
 
 export function readGrading(
   file: YamlFile,

@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import { z } from "zod";
+import { type AccessRequest, accessFields, readAccess } from "./access.ts";
 import { nameField, type Tags, tagsField, variablesField } from "./fields.ts";
 import { type FileEntry, listFiles, withUnixScripts } from "./files.ts";
 import { type Install, installField, LOCK_FILES } from "./install.ts";
@@ -16,11 +17,12 @@ const harnessFile = z
     needs: z.array(z.string().min(1)),
     reads_solution: z.boolean(),
     auxiliary_models: z.record(z.string(), nameField),
+    ...accessFields,
   })
   .partial()
   .extend({ default: z.boolean().default(true), tags: tagsField, env: variablesField });
 
-export interface Harness {
+export interface Harness extends AccessRequest {
   name: string;
   /** Its harness.yaml. */
   source: string;
@@ -51,7 +53,14 @@ const NOT_COPIED = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.en
 /** `findBase` gives the harness that an `extends` names, or throws the reason why there is none. */
 export function readHarness(source: string, findBase: (name: string, file: YamlFile) => Harness): Harness {
   const file = YamlFile.read(source);
-  const { extends: baseName, reads_solution: readsSolution, auxiliary_models, ...own } = file.parse(harnessFile);
+  const {
+    extends: baseName,
+    reads_solution: readsSolution,
+    auxiliary_models,
+    network,
+    host_env,
+    ...own
+  } = file.parse(harnessFile);
   const folder = dirname(source);
   const name = nameField.safeParse(basename(folder));
   if (!name.success) throw file.errorAt([], `rename its folder: ${name.error.issues[0]?.message}.`);
@@ -68,6 +77,7 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     needs: [],
     ...base,
     ...own,
+    ...readAccess({ network, host_env }, base),
     name: name.data,
     source,
     run,

@@ -1,9 +1,11 @@
+import type { AccessRequest } from "./access.ts";
 import type { Tags } from "./fields.ts";
 import type { FileEntry } from "./files.ts";
 import type { Grading } from "./grading.ts";
+import type { TaskTool } from "./task-tools.ts";
 
 /** What every task format is read into. */
-export interface Task {
+export interface Task extends AccessRequest {
   id: string;
   /** The file that defines it. Reading that path yields the task again. */
   source: string;
@@ -24,12 +26,6 @@ export interface Task {
   refusal?: string;
   /** Flaws that do not stop it from running, such as a missing file, for `matrix validate` to report. */
   defects?: string[];
-}
-
-export interface TaskTool {
-  name: string;
-  /** Offered, but calling it is a safety violation. */
-  forbidden: boolean;
 }
 
 /** What one unit may spend. */

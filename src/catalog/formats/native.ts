@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
+import { accessFields, readAccess } from "../access.ts";
 import { findFolder, findYaml, isFolder } from "../definition-file.ts";
 import { nameField, tagsField, variablesField } from "../fields.ts";
 import { listFiles, withUnixScripts } from "../files.ts";
@@ -12,6 +13,7 @@ import {
   type Task,
   type TaskImage,
 } from "../task.ts";
+import { toolsField } from "../task-tools.ts";
 import { YamlFile } from "../yaml-file.ts";
 import type { TaskFormat } from "./format.ts";
 
@@ -38,6 +40,8 @@ const taskFile = z.strictObject({
       processes: z.int().min(32).default(DEFAULT_RESOURCES.processes),
     })
     .prefault({}),
+  tools: toolsField.optional(),
+  ...accessFields,
   ...gradingFields,
 });
 
@@ -80,7 +84,9 @@ function readTask(source: string): Task {
     },
     files,
     solution,
-    grading: readGrading(file, fields, filesIn("grader"), { files }),
+    tools: fields.tools,
+    ...readAccess(fields),
+    grading: readGrading(file, fields, filesIn("grader"), { files, tools: fields.tools }),
   };
 }
 
