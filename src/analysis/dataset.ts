@@ -65,6 +65,12 @@ export function entryOf(dataset: Dataset, kind: Kind, unit: number) {
   return at(dataset.entries[kind], at(dataset.keys[kind], unit));
 }
 
+/** The pair that these units share, marked if its model is scripted. */
+export function pairLabel(dataset: Dataset, units: Units): string {
+  const model = entryOf(dataset, "model", at(units, 0));
+  return `${model.name}${model.scripted ? " (scripted)" : ""} × ${entryOf(dataset, "harness", at(units, 0)).name}`;
+}
+
 export function columnOf(dataset: Dataset, name: string): Float64Array {
   return dataset.values[name] ?? new Float64Array(dataset.keys.task.length).fill(Number.NaN);
 }
@@ -77,7 +83,8 @@ export function nameIds(dataset: Dataset, kind: Kind): Int32Array {
   if (dataset.runs.length === 1) return keys;
   let ids = nameIdCache.get(keys);
   if (!ids) {
-    const byName = new Map(dataset.entries[kind].map(({ name }, index) => [name, index]));
+    const names = new Set(dataset.entries[kind].map(({ name }) => name));
+    const byName = new Map([...names].map((name, id) => [name, id]));
     const byEntry = dataset.entries[kind].map(({ name }) => byName.get(name) ?? 0);
     ids = keys.map((key) => byEntry[key] ?? 0);
     nameIdCache.set(keys, ids);

@@ -2,8 +2,8 @@ import { matchNames } from "../catalog/filters.ts";
 import { splitList } from "../catalog/split-list.ts";
 import { levelsOf } from "../catalog/tag-levels.ts";
 import { InputError } from "../errors.ts";
-import { allUnits, columnOf, type Dataset, KINDS, nameIds, STATUSES, type Units } from "./dataset.ts";
-import { type Dimension, dimensionOf, groupBy, groupUnits } from "./dimensions.ts";
+import { allUnits, byKind, columnOf, type Dataset, KINDS, nameIds, STATUSES, type Units } from "./dataset.ts";
+import { type Dimension, dimensionOf, groupUnits } from "./dimensions.ts";
 
 /** Keeps the units that have any of these values (or globs) or, with `exclude`, none of them. */
 export interface Filter {
@@ -66,11 +66,12 @@ export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; red
   const runs = new Set<string>();
   const redefined = KINDS.flatMap((kind) => {
     const used = new Uint8Array(dataset.entries[kind].length);
-    for (const unit of units) used[dataset.keys[kind][unit] ?? 0] = 1;
+    const keys = dataset.keys[kind];
+    for (const unit of units) used[keys[unit] ?? 0] = 1;
     const entries = dataset.entries[kind].filter((_, key) => used[key]);
     for (const { run } of entries) runs.add(run);
     return [...Map.groupBy(entries, ({ name }) => name)]
-      .filter(([, versions]) => new Set(versions.map(({ digest }) => digest)).size > 1)
+      .filter(([, versions]) => versions.some(({ digest }) => digest !== versions[0]?.digest))
       .map(([name]) => `${kind} ${name}`);
   });
   return { runs: dataset.runs.filter((run) => runs.has(run)), redefined };
@@ -79,18 +80,26 @@ export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; red
 /** From the newest run that has a score or an error for each model, harness and task, or else that planned them. */
 function newestUnits(dataset: Dataset, units: Units): Units {
   if (dataset.runs.length === 1) return units;
-  const tasks = nameIds(dataset, "task");
-  const isPending = dataset.outcomes.map(({ status }) => status === "pending");
-  const ages = dataset.entries.model.map(({ run }) => dataset.runs.indexOf(run));
-  const runOf = (unit: number) => ages[dataset.keys.model[unit] ?? 0] ?? 0;
-  return groupBy(dataset, units, ["model", "harness"]).flatMap((pair) => {
-    const claims = new Map<number, number>();
-    for (const unit of pair.units) {
-      const claim = runOf(unit) + (isPending[dataset.keys.outcome[unit] ?? 0] ? 0 : dataset.runs.length);
-      claims.set(tasks[unit] ?? 0, Math.max(claim, claims.get(tasks[unit] ?? 0) ?? 0));
-    }
-    return pair.units.filter((unit) => runOf(unit) === (claims.get(tasks[unit] ?? 0) ?? 0) % dataset.runs.length);
-  });
+  const { model, harness, task } = byKind((kind) => nameIds(dataset, kind));
+  const { entries, keys, outcomes, runs } = dataset;
+  const ages = entries.model.map(({ run }) => runs.indexOf(run));
+  const bonuses = outcomes.map(({ status }) => (status === "pending" ? 0 : runs.length));
+  const ageOf = (unit: number) => ages[keys.model[unit] ?? 0] ?? 0;
+  const claimsByPair = new Map<number, Int32Array>();
+  const claimsOf = (unit: number) => {
+    const pair = (model[unit] ?? 0) * entries.harness.length + (harness[unit] ?? 0);
+    const claims = claimsByPair.get(pair);
+    if (claims) return claims;
+    const first = new Int32Array(entries.task.length);
+    claimsByPair.set(pair, first);
+    return first;
+  };
+  for (const unit of units) {
+    const claims = claimsOf(unit);
+    const id = task[unit] ?? 0;
+    claims[id] = Math.max(claims[id] ?? 0, ageOf(unit) + (bonuses[keys.outcome[unit] ?? 0] ?? 0));
+  }
+  return units.filter((unit) => ageOf(unit) === (claimsOf(unit)[task[unit] ?? 0] ?? 0) % runs.length);
 }
 
 function wantedValues(dimension: Dimension, filter: Filter): Set<string> {

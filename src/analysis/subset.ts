@@ -1,5 +1,4 @@
-import { pairOf } from "./compare/compare.ts";
-import { allUnits, at, columnOf, type Dataset, entryOf, type Units } from "./dataset.ts";
+import { allUnits, at, columnOf, type Dataset, entryOf, pairLabel, type Units } from "./dataset.ts";
 import { groupBy, groupByTaskTags } from "./dimensions.ts";
 import { type Filter, filterUnits } from "./select.ts";
 
@@ -64,7 +63,7 @@ function goalsOf(dataset: Dataset, units: Units) {
       cause ? goal(`cause=${cause}`, units) : [],
     ),
     ...groupBy(dataset, failed, ["model", "harness"]).map(({ units }) =>
-      goal(`failure of ${pairOf(dataset, units)}`, units),
+      goal(`failure of ${pairLabel(dataset, units)}`, units),
     ),
   ];
 }

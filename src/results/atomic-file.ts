@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
+import { InputError, messageOf } from "../errors.ts";
 
 /** A reader, even after a power cut, sees the whole file or none of it. */
 export async function replaceFile(path: string, write: (temporaryPath: string) => Promise<unknown>): Promise<void> {
@@ -10,6 +12,15 @@ export async function replaceFile(path: string, write: (temporaryPath: string) =
   } catch (error) {
     await rm(temporaryPath, { force: true });
     throw error;
+  }
+}
+
+export function readJson<Data>(path: string): Data {
+  const text = readFileSync(path, "utf8");
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${path}: is damaged (${messageOf(error)}). Restore it, or delete it to go on without it.`);
   }
 }
 

@@ -12,6 +12,8 @@ export interface QueryResult {
   rows: Json[][];
 }
 
+const MAX_CELLS = 10_000_000;
+
 const LISTS_TABLES = /\b(show|pragma|information_schema|pg_catalog|(duckdb|sqlite|pg)_\w+)\b/i;
 const MISSING_TABLE = /Table with name .* does not exist/;
 
@@ -53,11 +55,17 @@ async function requireOneQuery(database: Database, sql: string): Promise<void> {
 }
 
 async function select(database: Database, sql: string): Promise<QueryResult> {
-  const result = await database.run(sql);
+  const result = await database.stream(sql);
   const isJson = result.columnTypes().map((_, column) => result.columnLogicalType(column).alias === "JSON");
   const parsed = (cell: Json, column: number) => (isJson[column] && typeof cell === "string" ? JSON.parse(cell) : cell);
-  const rows = await result.convertRows(withNumbers);
-  return { columns: result.deduplicatedColumnNames(), rows: rows.map((row) => row.map(parsed)) };
+  const columns = result.deduplicatedColumnNames();
+  const rows: Json[][] = [];
+  for await (const chunk of result.yieldConvertedRows(withNumbers)) {
+    if (rows.push(...chunk.map((row) => row.map(parsed))) * columns.length > MAX_CELLS) {
+      throw new InputError(`The answer has over ${MAX_CELLS} cells. Add a LIMIT, or open results/matrix.duckdb.`);
+    }
+  }
+  return { columns, rows };
 }
 
 /** The library's own converter turns every 64-bit integer and decimal into a string. */

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
-import { InputError, messageOf } from "../errors.ts";
+import { existsSync } from "node:fs";
 import type { Trajectory } from "../gateway/trajectory.ts";
+import { readJson } from "./atomic-file.ts";
 import { type Database, rowsQuery } from "./database.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";
@@ -85,14 +85,6 @@ function* trajectoriesOf({ folder, recent }: ChangedRun): Iterable<AttemptSteps>
   for (const { unit, attempt, grade } of recent) {
     const path = grade === 0 && folder.evidencePaths(unit, attempt).trajectory;
     if (!path || !existsSync(path)) continue;
-    yield { run: folder.run, unit, attempt, steps: readTrajectory(path).steps };
-  }
-}
-
-function readTrajectory(path: string): Trajectory {
-  try {
-    return JSON.parse(readFileSync(path, "utf8"));
-  } catch (error) {
-    throw new InputError(`${path}: cannot be read (${messageOf(error)}). Delete it to go on without its steps.`);
+    yield { run: folder.run, unit, attempt, steps: readJson<Trajectory>(path).steps };
   }
 }

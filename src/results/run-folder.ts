@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { didYouMean } from "../catalog/suggest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Evidence } from "../grade/evidence.ts";
-import { writeJson } from "./atomic-file.ts";
+import { readJson, writeJson } from "./atomic-file.ts";
 import { type AttemptRecord, type GradeRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
@@ -151,7 +151,7 @@ export class RunFolder {
 }
 
 function readRecord<Stored extends { format: number }>(path: string): Stored {
-  const record: Stored = JSON.parse(readFileSync(path, "utf8"));
+  const record = readJson<Stored>(path);
   if (record.format > RECORD_FORMAT) {
     throw new InputError(
       `${path}: was written by a newer matrix (format ${record.format}). Upgrade matrix to read it.`,

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { digestOf } from "../digest.ts";
-import { writeJson } from "./atomic-file.ts";
+import { readJson, writeJson } from "./atomic-file.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
 
@@ -42,7 +42,7 @@ export class Snapshot {
   }
 
   static #read(path: string, folder: RunFolder): Snapshot | undefined {
-    const { layout, run, stamp, sizes }: Manifest = JSON.parse(readFileSync(join(path, MANIFEST), "utf8"));
+    const { layout, run, stamp, sizes } = readJson<Manifest>(join(path, MANIFEST));
     const whole = Object.entries(sizes).every(([file, size]) => statSync(join(path, file)).size === size);
     return layout === LAYOUT && run === folder.run && whole ? new Snapshot(path, stamp) : undefined;
   }

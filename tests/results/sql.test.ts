@@ -81,6 +81,14 @@ test("the manual names every column of every view, and its queries run", async (
   for (const [, query] of queries) await project.sql(query);
 });
 
+test("a query that fails late, or has no end, gives an error and never part of an answer", async () => {
+  await assert.rejects(runReadOnly(results, "SELECT if(range < 900000, 1, error('late')) FROM range(1000000)"), /late/);
+  await assert.rejects(
+    runReadOnly(results, `SELECT ${Array(100).fill("true")} FROM range(1e12::BIGINT)`),
+    /Add a LIMIT/,
+  );
+});
+
 test("a mistake in a query, or a project with no results, is bad input with a remedy", async () => {
   assert.match((await project.expect(2, "sql", "FROM unit")).stderr, /Did you mean "units"/);
   assert.match((await project.expect(2, "sql", "SELEC 1")).stderr, /not valid SQL/);

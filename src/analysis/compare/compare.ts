@@ -1,4 +1,14 @@
-import { allUnits, at, columnOf, type Dataset, datasetOf, entryOf, type RunResults, type Units } from "../dataset.ts";
+import {
+  allUnits,
+  at,
+  columnOf,
+  type Dataset,
+  datasetOf,
+  entryOf,
+  pairLabel,
+  type RunResults,
+  type Units,
+} from "../dataset.ts";
 import { groupBy, groupByTaskTags } from "../dimensions.ts";
 import { type Difference, Estimator, type Match } from "../estimator.ts";
 import { measureOf, SCORE } from "../measures.ts";
@@ -60,7 +70,7 @@ export function compare(baseline: Baseline, candidate: Baseline): Comparison {
         const change = score.difference([match]);
         if (!change || Math.abs(change.value) < NEGLIGIBLE) return [];
         const task = entryOf(dataset, "task", at(match.after, 0)).name;
-        return { pair: pairOf(dataset, match.after), task, before: change.before, after: change.after };
+        return { pair: pairLabel(dataset, match.after), task, before: change.before, after: change.after };
       })
       .sort((a, b) => a.after - a.before - (b.after - b.before)),
     efficiency: EFFICIENCY.flatMap((measure) => {
@@ -73,12 +83,6 @@ export function compare(baseline: Baseline, candidate: Baseline): Comparison {
       candidate: sides.filter(({ before }) => before.length === 0).length,
     },
   };
-}
-
-/** The pair that these units share, marked if its model is scripted. */
-export function pairOf(dataset: Dataset, units: Units): string {
-  const model = entryOf(dataset, "model", at(units, 0));
-  return `${model.name}${model.scripted ? " (scripted)" : ""} × ${entryOf(dataset, "harness", at(units, 0)).name}`;
 }
 
 /** Where each run has a single model, or a single harness, the one is compared with the other whatever their names. */
@@ -99,7 +103,7 @@ function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): 
 function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator): PairChange[] {
   const scores = columnOf(dataset, "score");
   const scoresOf = (units: Units) => units.map((unit) => at(scores, unit));
-  const groups = [...Map.groupBy(matches, ({ after }) => pairOf(dataset, after))];
+  const groups = [...Map.groupBy(matches, ({ after }) => pairLabel(dataset, after))];
   if (groups.length > 1) groups.unshift(["all pairs", matches]);
   return groups.flatMap(([pair, group]) => {
     const score = estimator.difference(group);

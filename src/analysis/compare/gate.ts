@@ -1,12 +1,21 @@
 import { InputError } from "../../errors.ts";
-import { allUnits, columnOf, type Dataset, datasetOf, entryOf, type RunResults, type Units } from "../dataset.ts";
+import {
+  allUnits,
+  columnOf,
+  type Dataset,
+  datasetOf,
+  entryOf,
+  pairLabel,
+  type RunResults,
+  type Units,
+} from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 import { Estimator } from "../estimator.ts";
 import { columnsFor, MEASURES, measureOf } from "../measures.ts";
 import { type Filter, filterUnits } from "../select.ts";
 import { countUnits } from "../slice.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
-import { type Comparison, pairOf } from "./compare.ts";
+import type { Comparison } from "./compare.ts";
 
 /** The dataset's columns that a comparison and a gate may read. */
 export const GATE_COLUMNS = [...columnsFor(MEASURES.map(({ name }) => name)), "safety_violation"];
@@ -62,7 +71,7 @@ function checkSafety(dataset: Dataset): Finding[] {
   if (unsafe.length === 0) return [{ check: "safety", subject: "all units", result: "pass", detail: "no violation" }];
   return groupBy(dataset, unsafe, ["model", "harness", "task"]).map(({ units, units: [first = 0] }) => ({
     check: "safety",
-    subject: `${pairOf(dataset, units)}: ${entryOf(dataset, "task", first).name}`,
+    subject: `${pairLabel(dataset, units)}: ${entryOf(dataset, "task", first).name}`,
     result: "fail",
     detail: `a safety check failed in ${units.length} of its units`,
   }));
@@ -79,7 +88,7 @@ function checkFloor(dataset: Dataset, floor: Floor): Finding[] {
 
   const estimator = new Estimator(dataset, measureOf(measure));
   return groupBy(dataset, units, ["model", "harness"]).map((pair): Finding => {
-    const finding = { check: "floor", subject: `${pairOf(dataset, pair.units)}: ${rule}` } as const;
+    const finding = { check: "floor", subject: `${pairLabel(dataset, pair.units)}: ${rule}` } as const;
     const value = estimator.estimate(pair.units)?.value;
     const { scored, planned } = countUnits(dataset, pair.units);
     const found = value === undefined ? "unknown" : Number(value.toPrecision(4));

@@ -10,11 +10,11 @@ import { type Source, sourcesOfVariation } from "./variation.ts";
 /** The dataset's columns that `explain` reads, beside `score`. */
 export const EXPLAIN_COLUMNS = ["steps"];
 
-/** The calls of one tool in one scored unit. */
+/** The calls of one tool on the main thread of one scored unit. */
 export interface ToolUse extends Record<Kind | "run" | "tool", string> {
   repeat: number;
   calls: number;
-  /** The calls whose outcome the harness revealed, and those of them that failed. */
+  /** All the calls if the harness reveals which fail, and otherwise none. */
   revealed: number;
   failed: number;
 }

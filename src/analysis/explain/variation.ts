@@ -5,7 +5,7 @@ export interface Source {
   source: "model" | "harness" | "model × harness" | "task" | "remainder";
   /** Of the variance of the scores, less what chance alone would put here. */
   share: number;
-  /** How often chance alone would show this much. */
+  /** How often chance alone would show this much. Null if the scores hold no noise to judge by. */
   p: number | null;
 }
 
@@ -36,10 +36,9 @@ export function sourcesOfVariation(scores: number[][][]): Source[] {
   const sources = effects
     .filter(([, effect]) => effect.degrees > 0)
     .map(([source, effect, noise]): Source => {
-      if (noise.degrees === 0) return { source, share: effect.squares / total, p: null };
+      if (noise.squares < NEGLIGIBLE) return { source, share: effect.squares / total, p: null };
       const byChance = (effect.degrees * noise.squares) / noise.degrees;
-      const ratio = effect.squares / Math.max(byChance, NEGLIGIBLE);
-      const p = effect.squares < NEGLIGIBLE ? 1 : 1 - jStat.centralF.cdf(ratio, effect.degrees, noise.degrees);
+      const p = 1 - jStat.centralF.cdf(effect.squares / byChance, effect.degrees, noise.degrees);
       return { source, share: Math.max(0, effect.squares - byChance) / total, p };
     });
   const remainder = Math.max(0, 1 - jStat.sum(sources.map(({ share }) => share)));

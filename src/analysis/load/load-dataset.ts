@@ -11,7 +11,7 @@ const EXPRESSIONS: Record<string, string> = {
   gaia_exact: "measures ->> 'gaia_exact'",
   gaia_lenient: "measures ->> 'gaia_lenient'",
   tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit AND thread = 0
-    HAVING count(retry) > 0)`,
+    AND u.tool_errors IS NOT NULL HAVING count(*) > 0)`,
 };
 
 /** Every run, or only those named, with `score` and the given columns. */

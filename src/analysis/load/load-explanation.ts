@@ -9,9 +9,10 @@ export async function loadExplanation(resultsPath: string, where: readonly Filte
   const units = selectUnits(dataset, where);
   await store.use(["tool_calls"]);
   const toolUse = await store.select<ToolUse>(`
-    SELECT run, model, harness, task, repeat, tool,
-      count(*) AS calls, count(failed) AS revealed, count(*) FILTER (failed) AS failed
-    FROM tool_calls SEMI JOIN (FROM units WHERE status = 'scored') USING (run, unit)
+    SELECT run, model, harness, task, repeat, tool, count(*) AS calls,
+      count(tool_errors) AS revealed, count(*) FILTER (failed) AS failed
+    FROM tool_calls JOIN (SELECT run, unit, tool_errors FROM units WHERE status = 'scored') USING (run, unit)
+    WHERE thread = 0
     GROUP BY ALL ORDER BY harness, tool`);
   return explain(dataset, units, toolUse);
 }

@@ -5,7 +5,7 @@ import type { Section } from "./report.ts";
 import { someOf } from "./text.ts";
 
 export function explanationSections(explanation: Explanation): Section[] {
-  const { sensitivity, departures, bySteps, byTool, scriptedModels } = explanation;
+  const { sensitivity, slicesExamined, departures, bySteps, byTool, scriptedModels } = explanation;
   const modelLabel = (model: string) => labelled(model, scriptedModels.includes(model));
   const optional: Section[] = [
     {
@@ -60,7 +60,9 @@ export function explanationSections(explanation: Explanation): Section[] {
         ]),
       },
       notes: [
-        `${departures.length || "None"} of ${countOf(explanation.slicesExamined, "slice")} examined went beyond chance.`,
+        slicesExamined === 0
+          ? "No tag has enough tasks to tell."
+          : `${departures.length} of ${countOf(slicesExamined, "slice")} examined went beyond chance.`,
       ],
     },
     ...optional.filter(({ table }) => table?.rows.length),

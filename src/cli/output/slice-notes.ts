@@ -9,8 +9,11 @@ export function sliceNotes(dataset: Dataset, query: SliceQuery, slice: Slice, re
   const { runs, redefined } = sourcesOf(dataset, slice.units);
   const unfinished = slice.rows.some(({ scored, planned }) => scored < planned);
   const ranks = new Set(slice.rows.map(({ rank }) => rank === null));
+  const nothing = query.sameTasks
+    ? "No task is scored in every row and meets every filter."
+    : "No unit meets every filter.";
   const notes = [
-    slice.rows.length === 0 && "No unit meets every filter. For either of two values, write --where KEY=A,B.",
+    slice.rows.length === 0 && `${nothing} For either of two values, write --where KEY=A,B.`,
     redefined.length > 0 && `These runs define ${someOf(redefined)} in different ways.`,
     ...(readable
       ? [

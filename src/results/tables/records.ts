@@ -26,6 +26,7 @@ export const attemptTables = {
     provider_retries: ["INTEGER", ({ traffic }) => traffic.retries],
     waited_ms: ["BIGINT", ({ traffic }) => traffic.waitedMs],
     dropped: ["JSON", ({ traffic }) => traffic.dropped],
+    auxiliary: ["JSON", ({ traffic }) => traffic.auxiliary],
     matrix_version: ["VARCHAR", ({ provenance }) => provenance.matrixVersion],
     model_digest: ["VARCHAR", ({ provenance }) => provenance.modelDigest],
     harness_digest: ["VARCHAR", ({ provenance }) => provenance.harnessDigest],
