@@ -11,6 +11,8 @@ export interface Task extends AccessRequest {
   source: string;
   format: string;
   prompt: string;
+  /** Data that goes with the prompt, such as who is asking. The agent sees it. */
+  context?: Record<string, unknown>;
   tags: Tags;
   timeoutSeconds: number;
   budget: Budget;

@@ -21,6 +21,7 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 
 const taskFile = z.strictObject({
   prompt: z.string().regex(/\S/, "is empty. Say what the agent should do"),
+  context: z.record(z.string(), z.json()).optional(),
   timeout: z.number().positive().max(WEEK_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),
   tags: tagsField,
   budget: z
@@ -73,6 +74,7 @@ function readTask(source: string): Task {
     source,
     format: "matrix",
     prompt: fields.prompt,
+    context: fields.context,
     tags: fields.tags,
     timeoutSeconds: fields.timeout,
     budget: { ...budget, softSteps, costUsd },
