@@ -28,8 +28,8 @@ export interface Tool {
   description: string;
   parameters: Json;
   strict?: boolean;
-  /** Takes plain text, which travels as the one argument `input`. */
-  freeform?: boolean;
+  /** Unless a plain function: one whose free text travels as the argument `input`, or one that loads more tools. */
+  form?: "freeform" | "search";
   /** For a tool offered in a group: the two names that `name` joins. */
   member?: { namespace: string; name: string };
 }

@@ -120,6 +120,26 @@ test("free-form and grouped tools reach a provider that has neither", async () =
   assert.deepEqual((await unit.session.close()).traffic.dropped, ["tool web_search"]);
 });
 
+test("tools that a harness loads by searching can be found and called through any provider", async () => {
+  await using unit = await unitWith(() => ({ toolCalls: [{ name: "tool_search", arguments: { query: "crm" } }] }));
+  const tools: OpenAI.Responses.Tool[] = [{ type: "tool_search", execution: "client", parameters: { type: "object" } }];
+  const { output } = await unit.openai.responses.stream({ model: "x", input: "Hi", tools }).finalResponse();
+  assert.partialDeepStrictEqual(output, [
+    { type: "tool_search_call", execution: "client", arguments: { query: "crm" } },
+  ]);
+
+  const found = { type: "tool_search_output", call_id: "call_0_0", tools: [{ type: "function", name: "find" }] };
+  await unit.post("/v1/responses", { input: [...output, found], tools });
+  const content = [{ type: "tool_result", tool_use_id: "a", content: [{ type: "tool_reference", tool_name: "find" }] }];
+  await unit.post("/v1/messages", { messages: [{ role: "user", content }] });
+  const [, ...bodies] = unit.provider.requests.map(({ body }) => body);
+  assert.partialDeepStrictEqual(bodies[0]?.tools, [{ function: { name: "find" } }]);
+  assert.deepEqual(
+    bodies.map(({ messages }) => messages.at(-1)?.content),
+    Array(2).fill("You can now call: find"),
+  );
+});
+
 test("previous_response_id works on a provider that stores nothing", async () => {
   await using unit = await unitWith(() => "Noted.");
   const { id } = await unit.openai.responses.create({ model: "x", instructions: "Old", input: "One" });

@@ -13,7 +13,7 @@ import {
   textParts,
 } from "../conversation.ts";
 import { booleanOf, isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
-import { contentParts, type Drop, outputLimit, unreadFields } from "./protocol.ts";
+import { contentParts, type Drop, outputLimit, toolsLoaded, unreadFields } from "./protocol.ts";
 
 /** The protocol requires a limit, which others leave to the provider. */
 const DEFAULT_MAX_TOKENS = 16_384;
@@ -87,6 +87,7 @@ function readBlock(block: Json, unread: string[]): Part[] {
 function readContent(block: Json, unread: string[]): (Text | Image)[] {
   const { type, media_type, data, url } = objectOf(block.source);
   if (block.type === "text") return textParts(stringOf(block.text));
+  if (block.type === "tool_reference") return textParts(toolsLoaded([stringOf(block.tool_name)]));
   if (block.type === "document" && type === "text") return textParts(stringOf(data));
   if (block.type === "image" && type !== "file") {
     return [{ type: "image", url: stringOf(url) || `data:${stringOf(media_type)};base64,${stringOf(data)}` }];

@@ -35,7 +35,7 @@ export function readCustomTool(tool: Json): Tool {
     name: stringOf(tool.name),
     description: stringOf(tool.description) + (grammar && `\n\n\`input\` must follow this grammar:\n${grammar}`),
     parameters: FREEFORM_PARAMETERS,
-    freeform: true,
+    form: "freeform",
   };
 }
 

@@ -71,6 +71,11 @@ export function contentParts(content: unknown): Json[] {
   });
 }
 
+/** The result of a search for tools, for a provider that is simply offered what was found. */
+export function toolsLoaded(names: readonly string[]): string {
+  return names.length > 0 ? `You can now call: ${names.join(", ")}` : "No tool matches.";
+}
+
 export function tokenCount(value: unknown): number | null {
   const count = numberOf(value);
   return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : null;

@@ -10,10 +10,11 @@ import {
   textOf,
   textParts,
 } from "../conversation.ts";
-import { type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
+import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
 import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "./openai.ts";
-import { contentParts, type Drop, outputLimit, unreadFields } from "./protocol.ts";
+import { contentParts, type Drop, outputLimit, toolsLoaded, unreadFields } from "./protocol.ts";
 
+const SEARCH_TOOL = "tool_search";
 const FIELDS = [
   ...SHARED_FIELDS,
   ...["input", "instructions", "max_output_tokens", "reasoning", "text", "previous_response_id", "store"],
@@ -25,13 +26,13 @@ export function readRequest(body: Json): Prompt {
   const messages: Message[] = [];
   appendParts(messages, "system", textParts(stringOf(body.instructions)));
   for (const item of typeof body.input === "string" ? [{ content: body.input }] : objectsOf(body.input)) {
-    if (item.type === "additional_tools") tools.push(...readTools(item.tools, unread));
-    else readItem(item, messages, unread);
+    if (item.type !== "additional_tools") readItem(item, messages, unread);
+    tools.push(...readTools(item.tools, unread));
   }
   return {
     ...readSharedSettings(body),
     messages,
-    tools,
+    tools: [...new Map(tools.map((tool) => [tool.name, tool])).values()],
     continues: stringOf(body.previous_response_id) || undefined,
     maxTokens: numberOf(body.max_output_tokens),
     effort: stringOf(objectOf(body.reasoning).effort) || undefined,
@@ -56,11 +57,17 @@ export function readItem(item: Json, messages: Message[], unread: string[]): voi
     }
     case "function_call":
     case "custom_tool_call":
+    case "tool_search_call":
       appendParts(messages, "assistant", [readCall(item)]);
       break;
     case "function_call_output":
     case "custom_tool_call_output": {
       const content = readContent(item.output, unread);
+      appendParts(messages, "user", [{ type: "result", id: stringOf(item.call_id), content }]);
+      break;
+    }
+    case "tool_search_output": {
+      const content = textParts(toolsLoaded(readTools(item.tools, unread).map(({ name }) => name)));
       appendParts(messages, "user", [{ type: "result", id: stringOf(item.call_id), content }]);
       break;
     }
@@ -70,11 +77,12 @@ export function readItem(item: Json, messages: Message[], unread: string[]): voi
 }
 
 export function readCall({ type, call_id, name, namespace, arguments: text, input }: Json): Call {
+  const given = type === "custom_tool_call" ? { input } : text;
   return {
     type: "call",
     id: stringOf(call_id),
-    name: qualified(stringOf(namespace), stringOf(name)),
-    arguments: type === "custom_tool_call" ? JSON.stringify({ input }) : stringOf(text),
+    name: type === "tool_search_call" ? SEARCH_TOOL : qualified(stringOf(namespace), stringOf(name)),
+    arguments: isObject(given) ? JSON.stringify(given) : stringOf(given),
   };
 }
 
@@ -89,9 +97,12 @@ function readContent(content: unknown, unread: string[]): (Text | Image)[] {
 }
 
 function readTools(tools: unknown, unread: string[]): Tool[] {
-  return objectsOf(tools).flatMap((tool) => {
+  return objectsOf(tools).flatMap((tool): Tool[] => {
     if (tool.type === "function") return [readFunctionTool(tool)];
     if (tool.type === "custom") return [readCustomTool(tool)];
+    if (tool.type === SEARCH_TOOL && tool.execution === "client") {
+      return [{ ...readFunctionTool(tool), name: SEARCH_TOOL, form: "search" }];
+    }
     if (tool.type === "namespace") {
       const namespace = stringOf(tool.name);
       return readTools(tool.tools, unread).map((inner) => ({

@@ -56,6 +56,7 @@ export function streamWriter(prompt: Prompt, model: string): StreamWriter {
       ];
     }
     if (item.type === "function_call") return [["function_call_arguments.done", { arguments: item.arguments }]];
+    if (item.type === "tool_search_call") return [];
     // Free text can be taken out of its JSON wrapping only when that is whole.
     return [
       ["custom_tool_call_input.delta", { delta: item.input }],
@@ -78,7 +79,7 @@ export function streamWriter(prompt: Prompt, model: string): StreamWriter {
       const opening = open?.part === part ? "" : start(reply) + close() + begin(part);
       if (event.type === "text") return opening + onItem("output_text.delta", { delta: event.text, logprobs: [] });
       if (event.type === "reasoning") return opening + onItem("reasoning_summary_text.delta", { delta: event.text });
-      if (event.type === "call" || toolOf(part, prompt)?.freeform) return opening;
+      if (event.type === "call" || toolOf(part, prompt)?.form) return opening;
       return onItem("function_call_arguments.delta", { delta: event.text });
     },
     end(reply) {
@@ -122,8 +123,18 @@ function writeItem(part: ReplyPart, id: string, prompt: Prompt): Json {
   if (part.type === "text") return { id, type: "message", role: "assistant", status, content: [outputText(part.text)] };
   if (part.type === "reasoning") return { id, type: "reasoning", summary: [summaryText(part.text)] };
   const tool = toolOf(part, prompt);
+  if (tool?.form === "search") {
+    return {
+      id,
+      status,
+      type: "tool_search_call",
+      call_id: part.id,
+      execution: "client",
+      arguments: argumentsOf(part),
+    };
+  }
   const call = { id, status, call_id: part.id, name: part.name, ...tool?.member };
-  return tool?.freeform
+  return tool?.form
     ? { ...call, type: "custom_tool_call", input: stringOf(argumentsOf(part).input ?? part.arguments) }
     : { ...call, type: "function_call", arguments: part.arguments || "{}" };
 }

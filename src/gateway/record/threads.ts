@@ -5,6 +5,8 @@ import { latestTurn, type Part, type Prompt, partsOf, textFrom, textOf } from ".
 export interface Thread {
   /** A digest of the tools' names at its first call; empty without tools. */
   tools: string;
+  /** The same at its latest call, since an agent may load more tools as it goes. */
+  latestTools: string;
   housekeeping: boolean;
   holdsTask: boolean;
   /** The thread whose history it borrowed without its tools. */
@@ -20,7 +22,9 @@ const OPENING_CHARACTERS = 600;
 /** Whether a call asks for a title or a summary of the history, rather than for work on the task. */
 export function isHousekeeping({ messages, tools }: Prompt, taskPrompt: string): boolean {
   const asks = (text: string) => HOUSEKEEPING.test(text.replace(taskPrompt.trim(), "").slice(0, OPENING_CHARACTERS));
-  const last = latestTurn(messages).at(-1)?.parts.at(-1);
+  const last = latestTurn(messages)
+    .findLast(({ role }) => role === "user")
+    ?.parts.at(-1);
   const request = last?.type === "text" ? last.text : "";
   if (tools.length === 0) return asks(request) || asks(textFrom("system", messages));
   return messages.some(({ role }) => role === "assistant") && asks(request);
@@ -47,9 +51,12 @@ export class Threads {
     const housekeeping = isHousekeeping(prompt, this.#taskPrompt);
     const tools = prompt.tools.length > 0 ? digestOf(prompt.tools.map(({ name }) => name).sort()) : "";
     const earlier = this.#continued(prompt);
-    if (earlier && !housekeeping && Boolean(tools) === Boolean(earlier.tools)) return earlier;
+    if (earlier && !housekeeping && Boolean(tools) === Boolean(earlier.tools)) {
+      earlier.latestTools = tools;
+      return earlier;
+    }
     const holdsTask = textFrom("user", messages).includes(this.#taskPrompt);
-    return { tools, housekeeping, holdsTask, parent: tools ? undefined : earlier, calls: [] };
+    return { tools, latestTools: tools, housekeeping, holdsTask, parent: tools ? undefined : earlier, calls: [] };
   }
 
   answered(thread: Thread, call: number, reply: readonly Part[]): void {
@@ -74,7 +81,9 @@ export class Threads {
     const main = [first];
     let end = Math.max(...first.calls);
     for (const thread of work) {
-      const resumes = thread.tools === first.tools || (thread.parent && main.includes(thread.parent));
+      const resumes = main.some(
+        (part) => part === thread.parent || (part.tools && [part.tools, part.latestTools].includes(thread.tools)),
+      );
       if (!resumes || Math.min(...thread.calls) <= end) continue;
       main.push(thread);
       end = Math.max(...thread.calls);

@@ -12,7 +12,7 @@ export interface ShellTool {
 }
 
 export function findShellTool(tools: readonly Tool[], workspace: string): ShellTool | undefined {
-  for (const { name, parameters } of tools.filter((tool) => !tool.freeform && kindOfTool(tool.name) === "shell")) {
+  for (const { name, parameters } of tools.filter((tool) => !tool.form && kindOfTool(tool.name) === "shell")) {
     const properties = objectOf(parameters.properties);
     const field = COMMAND_FIELDS.find((candidate) => candidate in properties);
     if (!field) continue;

@@ -69,7 +69,7 @@ fi
 cd ${folder} || exit
 until [ -s status ]; do
   kill -0 "$(< pid)" || [ -s status ] || exit
-  [ $SECONDS -lt 8 ] || { echo "[solution running]"; exit; }
+  [ $SECONDS -lt 25 ] || { echo "[solution running]"; exit; }
   sleep 1
 done
 [ "$offset" = 0 ] && tail -q -c 600 answer stderr
