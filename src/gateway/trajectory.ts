@@ -78,7 +78,7 @@ export interface Traffic {
   steps: number;
   toolCalls: number;
   toolErrors: number | null;
-  /** Of all threads. */
+  /** Of all threads. The tokens are the unit's model's alone, while the cost includes `auxiliary`. */
   usage: Usage;
   /** Of the harness's embedding and auxiliary models, by name, if it called any. */
   auxiliary?: Record<string, Usage>;

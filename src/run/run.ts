@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { Unit } from "../plan/plan.ts";
@@ -27,7 +28,8 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const backend = await openDocker(run.lock.owner, (build) => onEvent({ type: "build", ...build }));
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
-  await using gateway = new Gateway([...plan.models, ...plan.judges]);
+  const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
+  await using gateway = new Gateway([...plan.models, ...plan.judges, ...auxiliaries]);
   const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder);
   const brakes = new Brakes(gateway, purse, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();

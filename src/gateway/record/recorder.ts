@@ -69,13 +69,14 @@ export class Recorder {
     const main = trajectory.steps.filter((step) => step.thread === 0);
     const toolCalls = main.flatMap((step) => step.toolCalls);
     const revealsErrors = toolCalls.length === 0 || toolCalls.some(({ failed }) => failed !== null);
+    const { costUsd } = totalUsage([...this.#usages, ...this.#auxiliary.values()]);
     const traffic: Traffic = {
       requests: this.#usages.length,
       replies: trajectory.steps.length,
       steps: main.length,
       toolCalls: toolCalls.length,
       toolErrors: revealsErrors ? toolCalls.filter(({ failed }) => failed).length : null,
-      usage: totalUsage(this.#usages),
+      usage: { ...totalUsage(this.#usages), costUsd },
       ...(this.#auxiliary.size > 0 && { auxiliary: Object.fromEntries(this.#auxiliary) }),
       retries: this.#retries,
       waitedMs,

@@ -1,6 +1,9 @@
+import { totalUsage } from "../../gateway/usage.ts";
 import type { Verdict } from "../../grade/verdict.ts";
 import type { AttemptRecord, GradeRecord } from "../records.ts";
 import { attemptKeyColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
+
+const auxiliaryUsage = ({ traffic }: AttemptRecord) => totalUsage(Object.values(traffic.auxiliary ?? {}));
 
 export const attemptTables = {
   attempts: defineTable((record: AttemptRecord) => [record], {
@@ -18,6 +21,9 @@ export const attemptTables = {
     stop_message: ["VARCHAR", ({ agent }) => agent?.stop?.message],
     answer: ["VARCHAR", ({ agent }) => excerpt(agent?.answer)],
     ...usageColumns(({ traffic }: AttemptRecord) => traffic.usage),
+    auxiliary_input_tokens: ["BIGINT", (record) => auxiliaryUsage(record).inputTokens],
+    auxiliary_output_tokens: ["BIGINT", (record) => auxiliaryUsage(record).outputTokens],
+    auxiliary_cost_usd: ["DOUBLE", (record) => auxiliaryUsage(record).costUsd],
     requests: ["INTEGER", ({ traffic }) => traffic.requests],
     replies: ["INTEGER", ({ traffic }) => traffic.replies],
     steps: ["INTEGER", ({ traffic }) => traffic.steps],
