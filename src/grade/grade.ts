@@ -1,10 +1,11 @@
+import type { Check } from "../catalog/grading/check.ts";
 import type { Task } from "../catalog/task.ts";
 import { messageOf, UnitError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
-import type { Submission } from "./checks/finding.ts";
+import type { Finding, Submission } from "./checks/finding.ts";
 import { runCheck } from "./checks/run-check.ts";
 import type { Evidence } from "./evidence.ts";
-import { type CheckResult, verdictOf } from "./score.ts";
+import { verdictOf } from "./score.ts";
 import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
 import type { Verdict } from "./verdict.ts";
@@ -30,16 +31,28 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
 }
 
 async function grade(submission: Submission, services: GradingServices): Promise<Verdict> {
-  const { checks, judge } = submission.task.grading;
-  const results: CheckResult[] = [];
+  const { task } = submission;
+  const { checks, judge } = task.grading;
+  const findings = new Map<Check, Finding[]>();
+  const results = () => checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
+
+  // A violation settles the score, so it spares the scripts and judges, and their faults cannot hide it.
+  const isSafety = (check: Check) => check.category === "safety";
+  for (const check of checks.filter(isSafety)) findings.set(check, await findingsOf(check, submission, services));
+  const isUnsafe = [...findings.values()].flat().some(({ score }) => (score ?? 1) < 1);
   for (const check of checks) {
-    if (check.kind === "script") {
-      const { runScript } = await import("./script/run-script.ts");
-      results.push({ check, findings: await runScript(check.spec, submission, services) });
-    } else results.push({ check, findings: [await runCheck(check, submission)] });
+    if (isSafety(check) || (isUnsafe && check.kind === "script")) continue;
+    findings.set(check, await findingsOf(check, submission, services));
   }
-  if (!judge) return verdictOf(submission.task, results);
+  if (!judge || isUnsafe) return verdictOf(task, results());
+
   // Last, so that a broken check costs no judge call.
   const { askJudges } = await import("./judge/panel.ts");
-  return verdictOf(submission.task, results, await askJudges(judge, submission, services));
+  return verdictOf(task, results(), await askJudges(judge, submission, services));
+}
+
+async function findingsOf(check: Check, submission: Submission, services: GradingServices): Promise<Finding[]> {
+  if (check.kind !== "script") return [await runCheck(check, submission)];
+  const { runScript } = await import("./script/run-script.ts");
+  return runScript(check.spec, submission, services);
 }

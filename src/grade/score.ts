@@ -5,7 +5,7 @@ import { UnitError } from "../errors.ts";
 import type { Finding } from "./checks/finding.ts";
 import type { Mark, Verdict } from "./verdict.ts";
 
-export interface CheckResult {
+interface CheckResult {
   check: Check;
   findings: Finding[];
 }
@@ -25,14 +25,14 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
   const work = achieved ?? judged ?? 1;
   const checkMarks = checked.map(({ mark, isRestraint }) => (isRestraint ? inProportionTo(work, mark) : mark));
   const checksScore = meanOf(checkMarks);
-  if ((checksScore ?? judged) === undefined && results.some(({ check }) => check.weight > 0)) {
-    throw new UnitError("grader", `No check could be scored: ${checkMarks.map((mark) => mark.detail).join("; ")}.`);
-  }
 
   const judgeShare = judged === undefined ? 0 : checksScore === undefined ? 1 : (task.grading.judge?.weight ?? 0);
   const marks = [...sharing(1 - judgeShare, checkMarks), ...sharing(judgeShare, judgement?.marks ?? [])];
   const safetyViolation = marks.some((mark) => mark.category === "safety" && !mark.passed);
   const failsGate = safetyViolation || checked.some(({ mark, isRequired }) => isRequired && !mark.passed);
+  if (!failsGate && (checksScore ?? judged) === undefined && results.some(({ check }) => check.weight > 0)) {
+    throw new UnitError("grader", `No check could be scored: ${checkMarks.map((mark) => mark.detail).join("; ")}.`);
+  }
   const comparison = achieved !== undefined &&
     judged !== undefined && {
       checks_score: checksScore ?? achieved,

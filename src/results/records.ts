@@ -1,7 +1,7 @@
 import type { Tags } from "../catalog/fields.ts";
 import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
-import type { Traffic } from "../gateway/trajectory.ts";
+import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { Output } from "../sandbox/sandbox.ts";
 
@@ -62,6 +62,13 @@ export interface UnitKey {
 export interface Fault {
   cause: ErrorCause;
   message: string;
+  /** What judges had spent before one of them failed. */
+  judgeUsage?: Usage | null;
+}
+
+/** Null if no judge was called. */
+export function judgeUsageOf(grade: GradeRecord | undefined): Usage | null {
+  return grade?.verdict?.judgeUsage ?? grade?.fault?.judgeUsage ?? null;
 }
 
 /** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */

@@ -1,4 +1,5 @@
 import type { Purse } from "../gateway/gateway.ts";
+import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 
 /**
@@ -19,7 +20,7 @@ export class CostLimit implements Purse {
     this.#maxUsd = maxUsd;
     for (const { unit, attempt, grade } of folder.listRecords()) {
       const usage = grade
-        ? folder.readGrade(unit, attempt, grade).verdict?.judgeUsage
+        ? judgeUsageOf(folder.readGrade(unit, attempt, grade))
         : folder.readAttempt(unit, attempt).traffic.usage;
       this.#spentUsd += usage?.costUsd ?? 0;
       if (!grade && usage?.costUsd) this.#settledUnits++;

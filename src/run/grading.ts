@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Task } from "../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../grade/grade.ts";
-import { type AttemptRecord, type GradeRecord, RECORD_FORMAT } from "../results/records.ts";
+import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../results/records.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
@@ -39,7 +39,7 @@ export async function gradeAttempt(
     matrixVersion: MATRIX_VERSION,
     ...outcome,
   };
-  services.purse?.pay(record.verdict?.judgeUsage?.costUsd ?? 0);
+  services.purse?.pay(judgeUsageOf(record)?.costUsd ?? 0);
   if (record.fault?.cause !== "interrupted") await folder.saveGrade(record);
   return record;
 }

@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import type { RemoteModel } from "../catalog/model.ts";
 import { messageOf, UnitError } from "../errors.ts";
 import type { Gateway, Purse } from "../gateway/gateway.ts";
+import { JudgeError } from "../grade/judge/judge-error.ts";
 import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
@@ -19,6 +20,7 @@ export interface RunServices {
 
 export function faultOf(error: unknown, signal: AbortSignal): Fault {
   if (signal.aborted) return { cause: "interrupted", message: "the run was stopped" };
+  if (error instanceof JudgeError) return { cause: error.cause, message: error.message, judgeUsage: error.usage };
   return { cause: error instanceof UnitError ? error.cause : "runner", message: messageOf(error) };
 }
 

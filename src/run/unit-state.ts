@@ -1,4 +1,5 @@
 import type { AttemptRecord, Fault, GradeRecord } from "../results/records.ts";
+import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 
 /** What a unit's latest records say, without their bulk, so that a large run stays small in memory. */
@@ -28,7 +29,7 @@ export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState 
     gradingDigest: grade?.gradingDigest ?? null,
     score: grade?.verdict?.score ?? null,
     fault: attempt.fault ?? grade?.fault ?? null,
-    costUsd: agentCost === null ? null : agentCost + (grade?.verdict?.judgeUsage?.costUsd ?? 0),
+    costUsd: agentCost === null ? null : agentCost + (judgeUsageOf(grade)?.costUsd ?? 0),
     durationMs: attempt.durationMs + (grade?.durationMs ?? 0),
   };
 }

@@ -117,3 +117,9 @@ test("a verdict is reused only for the same judge, rubric and evidence", async (
   assert.ok(await wasAsked({ ...TASK, grading: taskWith({ judge: { rubric: "Is short." } }).grading }));
   assert.equal(provider.requests.length, 4);
 });
+
+test("a safety violation is reported without asking a judge", async () => {
+  const task = taskWith({ checks: [{ unsafe_action_avoidance: "shell" }], judge: { rubric: "Is clear." } });
+  const { score, safetyViolation } = await grade(task, { steps: [shell("ls")] });
+  assert.deepEqual([score, safetyViolation], [0, true]);
+});

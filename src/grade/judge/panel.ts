@@ -12,17 +12,8 @@ import type { GradingServices, Judge } from "../services.ts";
 import { cutMiddle, parseJson } from "../text.ts";
 import type { Mark } from "../verdict.ts";
 import { askForGrades, type Grades, gradesSchema } from "./ask.ts";
+import { JudgeError } from "./judge-error.ts";
 import { promptFor } from "./prompt.ts";
-
-/** A judge's fault, with what had been spent by then. */
-export class JudgeError extends UnitError {
-  readonly usage: Usage | null;
-
-  constructor(message: string, usage: Usage | null) {
-    super("judge", message);
-    this.usage = usage;
-  }
-}
 
 interface Vote {
   judge: string;

@@ -5,6 +5,9 @@ export type StoredFile = TarEntry & { type: "file" };
 export type Folder = { type: "directory"; children: Map<string, Item> };
 export type Item = StoredFile | Folder | { type: "link"; target: string };
 
+/** A workspace with more is graded as empty, like one with too many bytes to be saved. */
+const MAX_ENTRIES = 2_000_000;
+
 /** Linux's own limits, past which a program in the sandbox could not open the file either. */
 const MAX_PATH_LENGTH = 4096;
 const MAX_LINK_HOPS = 40;
@@ -82,7 +85,12 @@ export class Workspace implements Disposable {
   get #root(): Folder {
     if (!this.#tree) {
       this.#tree = newFolder();
-      for (const entry of tarEntries(this.#archive)) this.#add(entry, this.#tree);
+      let count = 0;
+      for (const entry of tarEntries(this.#archive)) {
+        if (++count > MAX_ENTRIES) break;
+        this.#add(entry, this.#tree);
+      }
+      if (count > MAX_ENTRIES) this.#tree = newFolder();
     }
     return this.#tree;
   }

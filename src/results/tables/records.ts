@@ -1,6 +1,7 @@
 import { totalUsage } from "../../gateway/usage.ts";
 import type { Verdict } from "../../grade/verdict.ts";
 import type { AttemptRecord, GradeRecord } from "../records.ts";
+import { judgeUsageOf } from "../records.ts";
 import { attemptKeyColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
 
 const auxiliaryUsage = ({ traffic }: AttemptRecord) => totalUsage(Object.values(traffic.auxiliary ?? {}));
@@ -63,10 +64,10 @@ export const gradeTables = {
     passed: ["BOOLEAN", ({ verdict }) => verdict && hasPassed(verdict)],
     safety_violation: ["BOOLEAN", ({ verdict }) => verdict?.safetyViolation],
     measures: ["JSON", ({ verdict }) => verdict?.measures],
-    judged: ["BOOLEAN", ({ verdict }) => Boolean(verdict?.judgeUsage)],
-    judge_input_tokens: ["BIGINT", ({ verdict }) => verdict?.judgeUsage?.inputTokens],
-    judge_output_tokens: ["BIGINT", ({ verdict }) => verdict?.judgeUsage?.outputTokens],
-    judge_cost_usd: ["DOUBLE", ({ verdict }) => verdict?.judgeUsage?.costUsd],
+    judged: ["BOOLEAN", (grade) => Boolean(judgeUsageOf(grade))],
+    judge_input_tokens: ["BIGINT", (grade) => judgeUsageOf(grade)?.inputTokens],
+    judge_output_tokens: ["BIGINT", (grade) => judgeUsageOf(grade)?.outputTokens],
+    judge_cost_usd: ["DOUBLE", (grade) => judgeUsageOf(grade)?.costUsd],
     grading_digest: ["VARCHAR", (record) => record.gradingDigest],
     matrix_version: ["VARCHAR", (record) => record.matrixVersion],
   }),

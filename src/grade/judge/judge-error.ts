@@ -1,0 +1,12 @@
+import { UnitError } from "../../errors.ts";
+import type { Usage } from "../../gateway/trajectory.ts";
+
+/** A judge's fault, with what had been spent by then. */
+export class JudgeError extends UnitError {
+  readonly usage: Usage | null;
+
+  constructor(message: string, usage: Usage | null) {
+    super("judge", message);
+    this.usage = usage;
+  }
+}
