@@ -40,15 +40,23 @@ process.execve("${BUSYBOX}", ["env", "--", ...process.argv.slice(1)], process.en
 /** Loaded before any script, when the search path still holds nothing of the workspace. */
 const siteCustomize = `import sys
 from importlib.machinery import PathFinder
+from opcode import opmap
 
 image_path = [path for path in sys.path if path.startswith((sys.prefix, sys.base_prefix))]
-# Names that the standard library merely tries, such as msvcrt and org, must not be found in the workspace either.
-protected = {*getattr(sys, "stdlib_module_names", ()), "org", "pytest", "_pytest", "pluggy", "iniconfig"}
+protected = {*getattr(sys, "stdlib_module_names", ()), "pytest", "_pytest", "pluggy", "pygments", "packaging"}
+
+def is_dependency(frame):
+    """Whether a protected module's own import statement is asking, as for an optional package that is absent."""
+    while frame and frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    if not frame or frame.f_globals.get("__name__", "").partition(".")[0] not in protected:
+        return False
+    return frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_NAME"]
 
 class ImageFirst:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        if name not in protected:
+        if path is not None or not (name in protected or is_dependency(sys._getframe(1))):
             return None
         spec = PathFinder.find_spec(name, image_path)
         if spec is None:
