@@ -48,7 +48,8 @@ export interface Environment {
   resources: Resources;
 }
 
-export type TaskImage = { name: string } | { context: FileEntry[] };
+/** Only the build of a context that ships with matrix is told of the host's package mirrors. */
+export type TaskImage = { name: string } | { context: FileEntry[]; isShipped?: true };
 
 export interface Resources {
   cpus: number;

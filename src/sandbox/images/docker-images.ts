@@ -7,7 +7,7 @@ import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
 import { checkLocks } from "./locks.ts";
 import { lockRecipes, prefixRecipe } from "./prefix-recipes.ts";
 import type { ExistingImage, Recipe } from "./recipe.ts";
-import { defaultRecipe, layeredRecipe, sandboxRecipe } from "./recipes.ts";
+import { defaultRecipe, layeredRecipe, sandboxRecipe, shippedTaskRecipe } from "./recipes.ts";
 import { taskRecipe } from "./task-recipe.ts";
 
 const DEFAULT_BASE_IMAGE = "debian:bookworm-slim";
@@ -66,7 +66,9 @@ export class DockerImages implements ImageSource {
 
   async #taskImage(task: TaskImage): Promise<ExistingImage> {
     if ("name" in task) return this.#pulled(task.name, `Check its name or, if it needs a login, pull it with docker.`);
-    const recipe = await taskRecipe(task.context, () => this.#base());
+    const recipe = task.isShipped
+      ? shippedTaskRecipe(task.context, await this.#base())
+      : await taskRecipe(task.context, () => this.#base());
     return existing(recipe.name, await this.#built(recipe));
   }
 

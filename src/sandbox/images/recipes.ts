@@ -1,5 +1,5 @@
 import { assetPath } from "../../assets.ts";
-import { describeFile } from "../../catalog/files.ts";
+import { describeFile, type FileEntry } from "../../catalog/files.ts";
 import { onlineFiles } from "./host-settings.ts";
 import { fetchPackage, nodePackage } from "./pinned-packages.ts";
 import { buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";
@@ -13,6 +13,10 @@ export function defaultRecipe(base: ExistingImage): Recipe {
     online: () => onlineFiles(fetchPackage(node, "node.tgz")),
   };
   return recipe("default", parts, node);
+}
+
+export function shippedTaskRecipe(files: FileEntry[], base: ExistingImage): Recipe {
+  return recipe("task", { subject: "the task's image", files, from: { MATRIX_BASE_IMAGE: base }, online: onlineFiles });
 }
 
 /** A task's own image, plus what `source` holds of ours. */
