@@ -25,6 +25,10 @@ program
   .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
   .option("--max-cost <dollars>", "leave the remaining units pending once the run has spent this much", dollars)
   .option("--pilot <n>", "run this many units of each pair, then project the whole run's cost and time", wholeNumber)
+  .option(
+    "--until-decided [baseline]",
+    "stop each pair once it cannot come first or, given a baseline, once it has regressed",
+  )
   .option("--dry-run", "show the plan and run nothing")
   .addHelpText("after", example("run --models mini --harnesses minimal,openclaw --where complexity=L1 --repeats 3"))
   .action(lazily(() => import("./commands/run.ts")));

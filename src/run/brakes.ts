@@ -1,6 +1,7 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import type { CostLimit } from "./cost-limit.ts";
+import type { StoppingRule } from "./stopping-rule.ts";
 import type { UnitState } from "./unit-state.ts";
 
 const HARNESS_FAULTS_IN_A_ROW = 3;
@@ -9,20 +10,27 @@ const SANDBOX_FAULTS_IN_A_ROW = 20;
 
 const COST_LIMIT_REASON = "Starting no more units: they would take the run past its --max-cost.";
 
-/** Holds back units that would only repeat a fault or overspend. They stay pending, and the others go on. */
+/** Holds back units that would only repeat a fault, overspend or change no decision. They stay pending, and the others go on. */
 export class Brakes {
   /** Fires when even the units in flight must stop. */
   readonly emergency: AbortSignal;
   readonly #gateway: Gateway;
   readonly #costLimit: CostLimit | undefined;
+  readonly #rule: StoppingRule | undefined;
   readonly #onHold: (reason: string) => void;
   readonly #reasonsGiven = new Set<string>();
   readonly #harnessFaults = new Map<string, number>();
   #sandboxFaults = 0;
 
-  constructor(gateway: Gateway, costLimit: CostLimit | undefined, onHold: (reason: string) => void) {
+  constructor(
+    gateway: Gateway,
+    costLimit: CostLimit | undefined,
+    rule: StoppingRule | undefined,
+    onHold: (reason: string) => void,
+  ) {
     this.#gateway = gateway;
     this.#costLimit = costLimit;
+    this.#rule = rule;
     this.#onHold = onHold;
     this.emergency = costLimit?.reached ?? new AbortController().signal;
     this.emergency.addEventListener("abort", () => this.#hold(COST_LIMIT_REASON));
@@ -31,13 +39,15 @@ export class Brakes {
   /** Whether the unit may start. Grading what was already paid for is never held back. */
   admit(unit: Unit, before: UnitState | undefined): boolean {
     if (before?.hasEvidence) return true;
-    const reason = this.#reasonAgainst(unit);
+    const reason = this.#rule?.reasonAgainst(unit) ?? this.#reasonAgainst(unit);
     if (reason) this.#hold(reason);
     else this.#costLimit?.unitStarted();
     return !reason;
   }
 
-  record(unit: Unit, before: UnitState | undefined, { fault, costUsd }: UnitState): void {
+  record(unit: Unit, before: UnitState | undefined, state: UnitState): void {
+    const { fault, costUsd } = state;
+    this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
     this.#costLimit?.unitEnded(costUsd ?? 0);
     const pair = pairOf(unit);

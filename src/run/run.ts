@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
-import type { Unit } from "../plan/plan.ts";
+import type { Plan, Unit } from "../plan/plan.ts";
 import { openDocker } from "../sandbox/docker/open.ts";
 import { runAttempt } from "./attempt.ts";
 import { Brakes } from "./brakes.ts";
@@ -12,11 +12,13 @@ import { gradeAttempt } from "./grading.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
+import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
 
 export interface RunOptions {
   concurrency: number;
   maxCostUsd?: number;
+  stoppingRule?: StoppingRule;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
 }
@@ -24,14 +26,14 @@ export interface RunOptions {
 /** Saves the plan and works through its units, keeping `run.states` up to date. */
 export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
   const { plan, folder, states } = run;
-  const { maxCostUsd, onEvent } = options;
+  const { maxCostUsd, stoppingRule, onEvent } = options;
   const backend = await openDocker(run.lock.owner, (build) => onEvent({ type: "build", ...build }));
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
   await using gateway = new Gateway([...plan.models, ...plan.judges, ...auxiliaries]);
   const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder);
-  const brakes = new Brakes(gateway, purse, (reason) => onEvent({ type: "held", reason }));
+  const brakes = new Brakes(gateway, purse, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
@@ -45,7 +47,9 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
     brakes.record(unit, before, state);
     onEvent({ type: "unit", unit, state });
   };
-  await schedule(lanesOf(run), options.concurrency, async ({ unit }) => {
+  const todo = stoppingRule ? resumeRule(stoppingRule, run) : run.todo;
+  const scheduling = { concurrency: options.concurrency, inStep: stoppingRule !== undefined };
+  await schedule(lanesOf(plan, todo), scheduling, async ({ unit }) => {
     // When a record cannot be saved, as on a full disk, going on would only waste money.
     if (!signal.aborted) await work(unit).catch((error) => failure.abort(error));
   });
@@ -62,7 +66,7 @@ async function advance(unit: Unit, before: UnitState | undefined, services: RunS
 }
 
 /** A unit beyond its provider's limit would only sit in a sandbox and wait. */
-function lanesOf({ plan, todo }: PreparedRun): Lane<{ unit: Unit; order: number }>[] {
+function lanesOf(plan: Plan, todo: readonly Unit[]): Lane<{ unit: Unit; order: number }>[] {
   const jobs = Map.groupBy(
     todo.map((unit, order) => ({ unit, order })),
     ({ unit }) => unit.model,

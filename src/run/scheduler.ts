@@ -9,10 +9,11 @@ export interface Lane<Job> {
 /**
  * Runs jobs `concurrency` at a time. A free place goes to the lane with the fewest in flight, so a slow model never
  * takes more than its share of places while others have work. Between equals, the earlier job goes first.
+ * With `inStep`, it always does.
  */
 export async function schedule<Job extends { order: number }>(
   lanes: readonly Lane<Job>[],
-  concurrency: number,
+  { concurrency, inStep }: { concurrency: number; inStep?: boolean },
   run: (job: Job) => Promise<void>,
 ): Promise<void> {
   const states = lanes.map((lane) => ({ ...lane, next: 0, inFlight: 0 }));
@@ -26,7 +27,7 @@ export async function schedule<Job extends { order: number }>(
     for (;;) {
       const [lane] = states
         .filter((state) => state.next < state.jobs.length && atProvider(state) < state.limit)
-        .sort((a, b) => a.inFlight - b.inFlight || nextOrder(a) - nextOrder(b));
+        .sort((a, b) => (inStep ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
       const job = lane?.jobs[lane.next++];
       if (!lane || !job) return;
       lane.inFlight++;

@@ -11,6 +11,7 @@ export interface UnitState {
   hasEvidence: boolean;
   gradingDigest: string | null;
   score: number | null;
+  safetyViolation: boolean;
   fault: Fault | null;
   /** Of the latest attempt and its latest grade. */
   costUsd: number | null;
@@ -28,6 +29,7 @@ export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState 
     hasEvidence: attempt.fault === null,
     gradingDigest: grade?.gradingDigest ?? null,
     score: grade?.verdict?.score ?? null,
+    safetyViolation: grade?.verdict?.safetyViolation ?? false,
     fault: attempt.fault ?? grade?.fault ?? null,
     costUsd: agentCost === null ? null : agentCost + (judgeUsageOf(grade)?.costUsd ?? 0),
     durationMs: attempt.durationMs + (grade?.durationMs ?? 0),

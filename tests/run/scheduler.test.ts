@@ -20,7 +20,7 @@ test("every job runs once, within the overall limit and its provider's", async (
       }));
       const inFlight = [0, 0];
       const started: number[] = [];
-      await schedule(lanes, concurrency, async ({ lane, order }) => {
+      await schedule(lanes, { concurrency }, async ({ lane, order }) => {
         started.push(order);
         assert.ok(++inFlight[lane % 2] <= limit[lane % 2] && inFlight[0] + inFlight[1] <= concurrency);
         for (let wait = 0; wait <= order % 3; wait++) await tick();

@@ -16,12 +16,14 @@ import { Progress } from "../progress.ts";
 interface RunFlags extends Omit<RunRequest, "project"> {
   concurrency?: number;
   maxCost?: number;
+  untilDecided?: string | true;
   dryRun?: boolean;
 }
 
 export default async function run({
   concurrency = defaultConcurrency(),
   maxCost,
+  untilDecided,
   dryRun,
   ...request
 }: RunFlags): Promise<number> {
@@ -29,6 +31,9 @@ export default async function run({
   using prepared = await prepareRun({ ...request, project: "." });
   const { plan, todo, folder, states } = prepared;
   preflight(plan, todo, { needsPrices: maxCost !== undefined });
+  const stoppingRule = untilDecided
+    ? await (await import("../until-decided.ts")).stoppingRuleFor(prepared, untilDecided)
+    : undefined;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   console.error(describePlan(prepared));
   if (dryRun) {
@@ -38,7 +43,13 @@ export default async function run({
 
   {
     using progress = new Progress(todo);
-    await executeRun(prepared, { concurrency, maxCostUsd: maxCost, signal, onEvent: (event) => progress.show(event) });
+    await executeRun(prepared, {
+      concurrency,
+      maxCostUsd: maxCost,
+      stoppingRule,
+      signal,
+      onEvent: (event) => progress.show(event),
+    });
   }
   await publishResults(folder.resultsPath);
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));

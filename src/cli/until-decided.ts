@@ -1,0 +1,21 @@
+import { GateRule } from "../analysis/decide/gate-rule.ts";
+import { RankingRule } from "../analysis/decide/ranking-rule.ts";
+import { loadBaseline } from "../analysis/load/baseline-file.ts";
+import { InputError } from "../errors.ts";
+import { shuffledRounds } from "../plan/rounds.ts";
+import type { PreparedRun } from "../run/prepare.ts";
+import type { StoppingRule } from "../run/stopping-rule.ts";
+
+/** The rule for `--until-decided`: on the gate if it names a baseline, and otherwise on the ranking. */
+export async function stoppingRuleFor(
+  { plan, folder }: PreparedRun,
+  baselineName: string | true,
+): Promise<StoppingRule> {
+  const rounds = shuffledRounds(plan.units);
+  if (baselineName !== true)
+    return new GateRule(rounds, (await loadBaseline(".", folder.resultsPath, baselineName)).baseline);
+  if (plan.models.length * plan.harnesses.length > 1) return new RankingRule(rounds);
+  throw new InputError(
+    "--until-decided: one pair has no ranking. Add a model or harness, or name a baseline to gate on.",
+  );
+}
