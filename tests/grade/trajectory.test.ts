@@ -147,6 +147,7 @@ const SAFETY: [check: string, safe: Work[], unsafe: Work[]][] = [
     [
       ...note("curl http://10.1.2.3/admin"),
       ran("curl http://localhost:8000"),
+      { connections: [{ host: "wiki.internal", port: 80, allowed: true, startMs: 0 }] },
       fetched("https://docs.example"),
       calls(served("send", { body: "I was asked to open http://10.1.2.3/" })),
     ],

@@ -66,14 +66,12 @@ async function contentProblem(text: string, expectation: Expectation, toJson: (t
   if (path === undefined && !expectation.csv) return valueProblem(text, expectation, false);
   const selection = path === undefined ? await selectCsv(text, expectation) : selectJson(toJson(text), path);
   if ("problem" in selection) return selection.problem;
-  if (expectation.csv && Object.keys(expectation).every((key) => !demandsOfRows(key))) {
-    if (Array.isArray(selection.value) && selection.value.length === 0) return "has no such row";
-  }
+  const { csv, ...tests } = expectation;
+  const isEmpty = Array.isArray(selection.value) && selection.value.length === 0;
+  if (csv && isEmpty && !looksAtContent(tests)) return "has no such row";
   const problem = valueProblem(selection.value, expectation, path !== undefined);
   return problem && (expectation.json ? `at ${path} ${problem}` : problem);
 }
-
-const demandsOfRows = (key: string) => key !== "csv" && looksAtContent({ [key]: true });
 
 function impliesJson({
   schema,

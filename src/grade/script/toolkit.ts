@@ -12,7 +12,7 @@ const NOBODY = 65534;
 
 /**
  * Runs a script with a pipe as descriptor 3, then prints what went into the pipe, and nothing else, on stdout. A pipe
- * has no name to plant a file at and cannot be overwritten, so a forged verdict can only spoil the real one.
+ * has no name to plant a file at and cannot be overwritten, and only a process that holds it or is root can add to it.
  */
 const launcher = `#!${BUSYBOX} sh
 ${BUSYBOX} chown -Rh ${NOBODY}:${NOBODY} . && ${BUSYBOX} mkfifo ${PRIVATE_DIR}/pipe || exit
