@@ -32,6 +32,8 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
     harness: await readEntries(store, "harness"),
     task: await readEntries(store, "task"),
   };
+  // DuckDB misjudges the sizes here, and would build its hash tables on the units rather than on their few names.
+  await store.database.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
   const result = await store.database.run(
     `SELECT ${KINDS.map((kind) => `${kind}_entries.rowid::INTEGER`)}, outcome_key, repeat,
       ${columns.map((name) => `if(u.status = 'scored', (${EXPRESSIONS[name] ?? name})::DOUBLE, NULL)`)}
@@ -41,6 +43,7 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
       ON o.status = u.status AND o.cause IS NOT DISTINCT FROM u.cause`,
   );
   const chunks = await result.fetchAllChunks();
+  await store.database.run("RESET disabled_optimizers");
   const keys = Object.fromEntries(KEYS.map((key, index) => [key, readColumn(chunks, index, Int32Array)]));
   return {
     runs: runs.map(({ run }) => run),
