@@ -29,6 +29,7 @@ const lazyPackages: Plugin = {
 await rm(join(root, "dist"), { recursive: true, force: true });
 
 await build({ ...common, entryPoints: { guest: "src/guest/main.ts" }, outExtension: { ".js": ".cjs" } });
+await build({ ...common, entryPoints: { acp: "src/acp/main.ts" }, outExtension: { ".js": ".cjs" } });
 
 // Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads
 // only what it uses.

@@ -1,12 +1,13 @@
 /** Runs command.sh with the variables of a unit, against a stand-in model that says "Done." to every chat request. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
 const PREFIX = "/opt/matrix/harness";
+const UNIT_DIR = "/opt/matrix/unit";
 
 async function reply(request: IncomingMessage, response: ServerResponse): Promise<void> {
   const body = await text(request);
@@ -35,6 +36,7 @@ await once(model, "listening");
 const scratch = mkdtempDisposableSync("/tmp/warm-");
 const workspace = `${scratch.path}/workspace`;
 mkdirSync(workspace);
+mkdirSync(`${UNIT_DIR}/state`, { recursive: true });
 writeFileSync(`${scratch.path}/prompt.txt`, "Say that you are done.");
 
 const command = spawn("/bin/sh", ["-e", "/dev/build/command.sh"], {
@@ -52,12 +54,14 @@ const command = spawn("/bin/sh", ["-e", "/dev/build/command.sh"], {
     MATRIX_PROMPT_FILE: `${scratch.path}/prompt.txt`,
     MATRIX_ANSWER_FILE: `${scratch.path}/answer.txt`,
     MATRIX_WORKSPACE: workspace,
+    MATRIX_STATE_DIR: `${UNIT_DIR}/state`,
     MATRIX_PREFIX: PREFIX,
     MATRIX_HARNESS_DIR: `${PREFIX}/files`,
   },
 });
 const [status] = await once(command, "exit");
 scratch.remove();
+rmSync(UNIT_DIR, { recursive: true });
 
 // A task's image may run as any user.
 execFileSync("find", [PREFIX, "-xdev", "!", "-type", "l", "!", "-perm", "-o=r", "-exec", "chmod", "a+rX", "{}", "+"]);

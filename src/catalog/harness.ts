@@ -12,6 +12,7 @@ const harnessFile = z
     extends: z.string(),
     run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
     api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]),
+    acp: z.boolean(),
     description: z.string(),
     install: installField,
     needs: z.array(z.string().min(1)),
@@ -29,6 +30,8 @@ export interface Harness extends AccessRequest {
   /** A shell command, started in the workspace. */
   run: string;
   api: NonNullable<z.output<typeof harnessFile>["api"]>;
+  /** Whether `run` starts an agent that speaks the Agent Client Protocol on stdin and stdout. */
+  acp?: boolean;
   description?: string;
   default: boolean;
   tags: Tags;

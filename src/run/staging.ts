@@ -1,4 +1,5 @@
-import { type FileEntry, filesUnder, inlineFile } from "../catalog/files.ts";
+import { assetPath } from "../assets.ts";
+import { describeFile, type FileEntry, filesUnder, inlineFile } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
 import type { Unit } from "../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../sandbox/layout.ts";
@@ -6,7 +7,12 @@ import type { Command, Sandbox } from "../sandbox/sandbox.ts";
 
 const PROMPT_FILE = `${UNIT_DIR}/prompt.txt`;
 const SOLUTION_DIR = `${UNIT_DIR}/solution`;
+const STATE_DIR = `${UNIT_DIR}/state`;
+const ACP_DRIVER = `${UNIT_DIR}/acp.cjs`;
 export const ANSWER_FILE = `${UNIT_DIR}/answer.txt`;
+
+/** The task's NODE_OPTIONS is meant for the task's Node.js. The driver puts it back for the agent. */
+const START_ACP_DRIVER = `MATRIX_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= exec ${GUEST_DIR}/bin/matrix-guest ${ACP_DRIVER} "$0"`;
 
 /** Puts in the sandbox all that the agent may see. */
 export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
@@ -16,7 +22,9 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
     ...filesUnder(workspace, task.files),
     ...filesUnder(HARNESS_DIR, harness.files).map(readOnly),
     ...filesUnder(UNIT_DIR, []),
+    ...filesUnder(STATE_DIR, []),
     inlineFile(PROMPT_FILE, task.prompt),
+    ...(harness.acp ? [describeFile(assetPath("dist", "acp.cjs"), ACP_DRIVER)] : []),
     ...(harness.readsSolution ? filesUnder(SOLUTION_DIR, task.solution) : []),
   ];
   await sandbox.upload(files, [workspace, UNIT_DIR]);
@@ -26,7 +34,7 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
 export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<string, string>): Command {
   return {
     // The task's shell, because the guest's would answer for `sed` or `tar` with its own versions.
-    argv: ["/bin/sh", "-c", harness.run],
+    argv: ["/bin/sh", "-c", ...(harness.acp ? [START_ACP_DRIVER] : []), harness.run],
     cwd: task.environment.workspace,
     env: {
       ...task.environment.env,
@@ -36,6 +44,7 @@ export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<strin
       MATRIX_ANSWER_FILE: ANSWER_FILE,
       MATRIX_WORKSPACE: task.environment.workspace,
       MATRIX_HARNESS_DIR: HARNESS_DIR,
+      MATRIX_STATE_DIR: STATE_DIR,
       MATRIX_PREFIX: PREFIX_DIR,
       MATRIX_TIMEOUT: String(Math.ceil(task.timeoutSeconds)),
       ...(harness.readsSolution && { MATRIX_SOLUTION_DIR: SOLUTION_DIR }),
