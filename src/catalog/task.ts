@@ -2,6 +2,9 @@ import type { AccessRequest } from "./access.ts";
 import type { Tags } from "./fields.ts";
 import type { FileEntry } from "./files.ts";
 import type { Grading } from "./grading.ts";
+import type { Inspection } from "./inspection.ts";
+import type { HealthCheck, Service } from "./services.ts";
+import type { Step } from "./steps.ts";
 import type { TaskTool } from "./task-tools.ts";
 
 /** What every task format is read into. */
@@ -23,6 +26,10 @@ export interface Task extends AccessRequest {
   solution: FileEntry[];
   /** The task's own tools, which the gateway serves. */
   tools?: TaskTool[];
+  /** Several prompts or sessions in one sandbox. Set it with `fromSteps`, which also gives the fields that follow from it. */
+  steps?: Step[];
+  /** A look at live state after the agent. A task with steps has these in its steps instead. */
+  inspection?: Inspection;
   grading: Grading;
   /** A feature of its format that cannot be honoured. The task is left out by name, and the others run. */
   refusal?: string;
@@ -46,6 +53,22 @@ export interface Environment {
   workspace: string;
   env: Record<string, string>;
   resources: Resources;
+  /** The workspace is a folder of the image and keeps its owners: the one named above, or else the image's WORKDIR. */
+  imageWorkspace?: "named" | "workdir";
+  /** For a large workspace that no grader reads. Its archive is then empty. */
+  discardsWorkspace?: boolean;
+  /** The agent's user, instead of the image's. */
+  user?: string;
+  /** Made before anything runs, for every user to write in. */
+  folders?: string[];
+  /** Started in this order, each once the one before it is healthy. */
+  services?: Service[];
+  /** Whether the image's ENTRYPOINT is started, and left running, before the agent. */
+  runsEntrypoint?: boolean;
+  /** A shell command that root runs in the workspace before the agent. */
+  setup?: string;
+  /** Must pass before the agent starts. */
+  healthCheck?: HealthCheck;
 }
 
 /** Only the build of a context that ships with matrix is told of the host's package mirrors. */

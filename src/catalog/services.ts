@@ -1,0 +1,28 @@
+import type { HostVariable } from "./access.ts";
+import type { TaskImage } from "./task.ts";
+
+/** A further container on the sandbox's loopback, to which its names resolve. */
+export interface Service {
+  name: string;
+  aliases?: string[];
+  image: TaskImage;
+  /** Each replaces the image's own, as in `docker run`. */
+  entrypoint?: string[];
+  command?: string[];
+  workdir?: string;
+  user?: string;
+  env: Record<string, string>;
+  hostEnv?: HostVariable[];
+  healthCheck?: HealthCheck;
+  /** Whether it is a job that must end well before the next service starts. */
+  runsOnce?: boolean;
+}
+
+/** A command that is repeated until it succeeds. */
+export interface HealthCheck {
+  argv: string[];
+  /** Of one try. */
+  timeoutSeconds: number;
+  /** For how long it may fail. */
+  patienceSeconds: number;
+}
