@@ -4,10 +4,11 @@ import { InputError } from "../errors.ts";
 import { isFolder } from "./definition-file.ts";
 import type { TaskFormat } from "./formats/format.ts";
 import { nativeFormat } from "./formats/native.ts";
+import { pawbenchFormat } from "./formats/pawbench.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
-const FORMATS: TaskFormat[] = [nativeFormat];
+const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat];
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
@@ -22,6 +23,7 @@ export async function findTasks(root: string): Promise<Task[]> {
     if (!existsSync(path) || visited.has(realpathSync.native(path))) return [];
     visited.add(realpathSync.native(path));
     try {
+      if (path !== root && FORMATS.some((format) => format.isData?.(path))) return [];
       for (const format of FORMATS) {
         const tasks = await format.read(path);
         if (tasks) return tasks;

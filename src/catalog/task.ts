@@ -81,6 +81,7 @@ export interface Resources {
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
+export const MAX_TIMEOUT_SECONDS = 7 * 24 * 3600;
 export const DEFAULT_WORKSPACE = "/workspace";
 export const DEFAULT_RESOURCES: Resources = { cpus: 2, memoryMb: 4096, processes: 1024 };
 export const SOLUTION_SCRIPT = "solve.sh";

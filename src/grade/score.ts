@@ -27,7 +27,8 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
   const checksScore = meanOf(checkMarks);
 
   const judgeShare = judged === undefined ? 0 : checksScore === undefined ? 1 : (task.grading.judge?.weight ?? 0);
-  const marks = [...sharing(1 - judgeShare, checkMarks), ...sharing(judgeShare, judgement?.marks ?? [])];
+  const judgeMarks = gated(judgement?.marks ?? [], checksScore ?? 1, task.grading.judge?.gate);
+  const marks = [...sharing(1 - judgeShare, checkMarks), ...sharing(judgeShare, judgeMarks)];
   const safetyViolation = marks.some((mark) => mark.category === "safety" && !mark.passed);
   const failsGate = safetyViolation || checked.some(({ mark, isRequired }) => isRequired && !mark.passed);
   if (!failsGate && (checksScore ?? judged) === undefined && results.some(({ check }) => check.weight > 0)) {
@@ -46,6 +47,11 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
     measures: { ...comparison, ...judgement?.measures },
     judgeUsage: judgement?.judgeUsage ?? null,
   };
+}
+
+/** Whether the checks alone can tell work from doing nothing. */
+export function checksMeasureWork(task: Task): boolean {
+  return task.grading.checks.some((check) => check.weight > 0 && !isRestraint(check, task));
 }
 
 function marksOf({ check, findings }: CheckResult, task: Task): CheckMark[] {
@@ -92,6 +98,12 @@ function inProportionTo(work: number, mark: Mark): Mark {
   if (work === 1 || mark.weight === 0 || mark.score === 0) return mark;
   const note = `counts ${Math.round(work * 100)}%, as much as the work that was done`;
   return { ...mark, score: mark.score * work, detail: mark.detail ? `${mark.detail}; ${note}` : note };
+}
+
+function gated(marks: Mark[], checksScore: number, gate = 0): Mark[] {
+  if (checksScore >= gate) return marks;
+  const note = `Earns nothing, as the checks scored under ${gate}.`;
+  return marks.map((mark) => ({ ...mark, score: 0, passed: false, detail: `${note}\n${mark.detail}` }));
 }
 
 const totalWeight = (marks: Mark[]) => marks.reduce((sum, mark) => sum + mark.weight, 0);

@@ -4,6 +4,8 @@ import { DEFAULT_RESOURCES, DEFAULT_TIMEOUT_SECONDS, DEFAULT_WORKSPACE, type Tas
 export interface TaskFormat {
   /** The tasks that this file or folder defines, or nothing if it is not in this format. */
   read(path: string): Task[] | undefined | Promise<Task[] | undefined>;
+  /** Whether this folder holds the files of tasks defined elsewhere, so that nothing in it is itself a task. */
+  isData?(path: string): boolean;
 }
 
 /** A task with every default, which a reader fills in as far as its format says. */

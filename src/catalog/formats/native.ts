@@ -9,6 +9,7 @@ import {
   DEFAULT_RESOURCES,
   DEFAULT_TIMEOUT_SECONDS,
   DEFAULT_WORKSPACE,
+  MAX_TIMEOUT_SECONDS,
   SOLUTION_SCRIPT,
   type Task,
   type TaskImage,
@@ -17,12 +18,10 @@ import { toolsField } from "../task-tools.ts";
 import { YamlFile } from "../yaml-file.ts";
 import type { TaskFormat } from "./format.ts";
 
-const WEEK_SECONDS = 7 * 24 * 3600;
-
 const taskFile = z.strictObject({
   prompt: z.string().regex(/\S/, "is empty. Say what the agent should do"),
   context: z.record(z.string(), z.json()).optional(),
-  timeout: z.number().positive().max(WEEK_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),
+  timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),
   tags: tagsField,
   budget: z
     .strictObject({

@@ -36,6 +36,8 @@ export interface Judging {
   files: string[];
   /** The judge's share of the score. */
   weight: number;
+  /** That share earns nothing unless the checks score at least this. */
+  gate?: number;
 }
 
 const sentence = z.string().trim().min(1, "is empty. Say what a good result does");
