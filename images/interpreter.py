@@ -6,6 +6,7 @@ interpreter.py install LOCK DIR
 
 import asyncio
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -31,7 +32,7 @@ async def pins_for(python, platform):
 async def lock(request_path):
     request = json.loads(Path(request_path).read_text())
     interpreter = {platform: await pins_for(request["python"], platform) for platform in PLATFORMS}
-    print(json.dumps({**request, "interpreter": interpreter}, indent=2))
+    print(json.dumps({**request, "interpreter": interpreter}, indent=2), flush=True)
 
 
 def record_of(path, sha256):
@@ -47,3 +48,5 @@ async def install_locked(lock_path, folder):
 
 
 asyncio.run({"lock": lock, "install": install_locked}[sys.argv[1]](*sys.argv[2:]))
+# Now and then a thread of rattler's aborts Python while it shuts down, after the work is done.
+os._exit(0)
