@@ -2,6 +2,7 @@ import OpenAI from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources";
 import { Agent, fetch } from "undici";
 import { CONTINUE, isStuck, orientation, RETHINK, SYSTEM_PROMPT, VERIFY } from "./guidance.ts";
+import { listTaskTools } from "./task-tools.ts";
 import { type Outcome, Toolbox } from "./tools.ts";
 
 export interface Options {
@@ -18,7 +19,7 @@ const MAX_SILENCES = 2;
 /** Lets the model call tools until it replies without one, and returns that reply. */
 export async function solve(prompt: string, model: string, options: Options): Promise<string> {
   const client = patientClient();
-  const toolbox = new Toolbox(options);
+  const toolbox = new Toolbox(options, await listTaskTools());
   const messages: ChatCompletionMessageParam[] = [
     { role: "system", content: options.orient ? `${SYSTEM_PROMPT}\n\n${orientation()}` : SYSTEM_PROMPT },
     { role: "user", content: prompt },

@@ -2,6 +2,7 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, extname } from "node:path";
 import type { ChatCompletionFunctionTool } from "openai/resources";
 import { runShell, shortened } from "./shell.ts";
+import { callTaskTool, type TaskTool } from "./task-tools.ts";
 
 type Result = string | { imageUrl: string };
 
@@ -78,23 +79,28 @@ const FILE_TOOLS = {
 export class Toolbox {
   readonly definitions: ChatCompletionFunctionTool[];
   readonly #tools: Map<string, Tool>;
+  readonly #taskTools: TaskTool[];
 
-  constructor({ manyTools, images }: { manyTools: boolean; images: boolean }) {
+  constructor({ manyTools, images }: { manyTools: boolean; images: boolean }, taskTools: TaskTool[]) {
     this.#tools = new Map(
       Object.entries({ shell, ...(manyTools && FILE_TOOLS), ...(images && { view_image: viewImage }) }),
     );
+    this.#taskTools = taskTools;
+    for (const { name } of taskTools) this.#tools.delete(name);
     this.definitions = [...this.#tools].map(([name, { description, parameters }]) => {
       const fields = Object.entries(parameters).map(([key, about]) => [key, { type: "string", description: about }]);
       const schema = { type: "object", properties: Object.fromEntries(fields), required: Object.keys(parameters) };
       return { type: "function", function: { name, description, parameters: schema } };
     });
+    for (const definition of taskTools) this.definitions.push({ type: "function", function: definition });
   }
 
   /** Never throws: a bad call is the model's to put right. */
   async use(name: string, json: string): Promise<Outcome> {
     const call = name + json;
     try {
-      const result = await this.#run(name, JSON.parse(json));
+      const isTasks = this.#taskTools.some((tool) => tool.name === name);
+      const result = await (isTasks ? callTaskTool(name, json) : this.#run(name, JSON.parse(json)));
       if (typeof result === "string") return { call, text: shortened(result), failed: false };
       return { call, text: "The image follows.", failed: false, ...result };
     } catch (error) {

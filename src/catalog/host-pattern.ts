@@ -6,6 +6,9 @@ export type HostPattern = { port?: number } & (
   | { address: string; bits: number }
 );
 
+/** In a public range, but it leads to the machine under an Azure guest. */
+const AZURE_HOST_AGENT = "168.63.129.16";
+
 export const HOST_PATTERN_HINT =
   "expected a host such as example.com, *.example.com, example.com:8080, 10.0.0.5 or 10.0.0.0/24, with no http:// or path";
 
@@ -52,5 +55,18 @@ export function covers(outer: HostPattern, inner: HostPattern): boolean {
 /** False for loopback, private, link-local and every other special range, and for IPv6 that may wrap one of them. */
 export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
+  if (parsed.toString() === AZURE_HOST_AGENT) return false;
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(ipaddr.parse("2000::"), 3));
+}
+
+/** A name that only a private network can answer for. */
+export function isLocalName(name: string): boolean {
+  return !name.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(name);
+}
+
+/** For a host that has been validated already. */
+export function hostPatternOf(text: string): HostPattern {
+  const pattern = parseHostPattern(text);
+  if (!pattern) throw new Error(`"${text}": ${HOST_PATTERN_HINT}`);
+  return pattern;
 }

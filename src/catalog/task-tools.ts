@@ -10,6 +10,8 @@ export interface TaskTool {
   forbidden: boolean;
   /** A call gets the first that fits it and is not used up. */
   replies: CannedReply[];
+  /** On a tool that the user gives to open tasks, which the real web answers. */
+  web?: { kind: "fetch" } | { kind: "search"; engine: string };
 }
 
 export interface CannedReply {
@@ -33,7 +35,7 @@ export const toolNameField = z
   .regex(/^[A-Za-z][\w-]{0,47}$/, "use up to 48 letters, digits, _ and -, starting with a letter")
   .refine((name) => !TOOL_KINDS.includes(name), "checks use this name for a kind of harness tool. Choose another");
 
-const delayField = z.number().nonnegative().max(3600).optional();
+const delayField = z.number().nonnegative().max(600).optional();
 
 const replyField = z
   .strictObject({

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { InputError } from "../errors.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { commaList, dollars, repeated, wholeNumber } from "./arguments.ts";
+import { withGrantOptions } from "./grant-options.ts";
 
 export const program = new Command("matrix")
   .description("Shows whether an AI agent failed because of its model, its harness or the task.")
@@ -12,8 +13,7 @@ export const program = new Command("matrix")
   .configureHelp({ showGlobalOptions: true })
   .hook("preAction", (command) => enterProject(command.opts().C));
 
-program
-  .command("run")
+withGrantOptions(program.command("run"))
   .description("run models × harnesses × tasks, or resume a run")
   .option("--models <names>", "names or globs, separated by commas", commaList)
   .option("--harnesses <names>", "names or globs, separated by commas", commaList)
@@ -105,8 +105,7 @@ program
 
 const harness = program.command("harness").description("work on harnesses");
 
-harness
-  .command("check [names...]")
+withGrantOptions(harness.command("check [names...]"))
   .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
   .addOption(formatOption())
   .addHelpText("after", example("harness check openclaw hermes"))

@@ -1,6 +1,8 @@
 import type { Model, RemoteModel } from "../catalog/model.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
 import type { GatewayUnit } from "./model-calls.ts";
+import { destinationOf } from "./network/egress.ts";
+import type { Destination } from "./network/policy.ts";
 import { Providers } from "./providers/providers.ts";
 import { GatewaySession } from "./session.ts";
 
@@ -10,14 +12,18 @@ export type { GatewaySession, MeteredClient };
 /** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */
 export class Gateway implements AsyncDisposable {
   readonly #providers: Providers;
+  readonly #addresses: Destination[];
 
   /** Takes every model and judge of the run. */
   constructor(models: readonly Model[]) {
     this.#providers = new Providers(models);
+    this.#addresses = models.flatMap(
+      (model) => (model.api !== "scripted" && destinationOf(URL.parse(model.base_url))) || [],
+    );
   }
 
   open(unit: GatewayUnit): GatewaySession {
-    return new GatewaySession(unit, this.#providers);
+    return new GatewaySession(unit, this.#providers, this.#addresses);
   }
 
   clientFor(model: RemoteModel): Promise<MeteredClient> {

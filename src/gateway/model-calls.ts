@@ -1,6 +1,7 @@
 import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
+import type { NetworkRules } from "../plan/grants.ts";
 import { Allowance, ContextWindow } from "./allowance.ts";
 import { embed } from "./embeddings.ts";
 import { Failure } from "./failure.ts";
@@ -11,6 +12,7 @@ import type { Providers } from "./providers/providers.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
 import { type Ending, Recorder, type Recording } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
+import type { Redactor } from "./redactor.ts";
 import { ScriptedUpstream } from "./scripted/scripted-model.ts";
 import { StoredTurns } from "./stored-turns.ts";
 import { priced, totalUsage } from "./usage.ts";
@@ -23,8 +25,10 @@ export interface GatewayUnit {
   /** Decides a scripted model's mistakes. Made from the task and repeat alone, so that harnesses face the same ones. */
   seed: string;
   exchangesPath: string;
-  /** Whether the user has granted the task the web. Otherwise the provider's own search is removed too. */
-  open?: boolean;
+  /** Without the public internet, the provider's own search is removed too. */
+  network?: NetworkRules;
+  /** The host's variables that the user granted, by their names in the sandbox. */
+  hostEnv?: Record<string, string>;
   purse?: Purse;
 }
 
@@ -53,12 +57,17 @@ export class ModelCalls {
   readonly #recorder: Recorder;
   #budgetSpent: string | undefined;
 
-  constructor(unit: GatewayUnit, providers: Providers) {
+  constructor(unit: GatewayUnit, providers: Providers, redactor: Redactor) {
     this.#unit = unit;
     this.#providers = providers;
     this.#allowance = new Allowance(unit.task.budget);
     this.#watch = new ProviderWatch(unit.task.timeoutSeconds);
-    this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath);
+    this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, redactor.text);
+  }
+
+  /** The clock of the trajectory. */
+  get elapsedMs(): number {
+    return this.#recorder.elapsedMs;
   }
 
   async serve(request: ClientRequest): Promise<void> {
@@ -187,10 +196,11 @@ export class ModelCalls {
   }
 
   #upstreamOf(model: Model): Upstream {
-    const { task, seed, open = false } = this.#unit;
+    const { task, seed, network } = this.#unit;
+    const webAccess = network?.public ?? false;
     const provider = this.#providers.of(model);
     return model.api === "scripted"
       ? new ScriptedUpstream(model, task, seed, provider.limits, this.clock)
-      : new RemoteUpstream(model, provider, { webAccess: open, drop: (what) => this.#recorder.drop(what) }, this.clock);
+      : new RemoteUpstream(model, provider, { webAccess, drop: (what) => this.#recorder.drop(what) }, this.clock);
   }
 }

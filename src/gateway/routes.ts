@@ -1,17 +1,23 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Model } from "../catalog/model.ts";
 import { Failure } from "./failure.ts";
+import { readBody, sendJson } from "./http.ts";
 import { isObject, type Json, parseJson } from "./json.ts";
 import { modelNameOf } from "./model-call.ts";
 import type { ModelCalls } from "./model-calls.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
+import type { Redactor } from "./redactor.ts";
+import type { TaskTools } from "./tools/task-tools.ts";
+import { routeTools, TOOL_PATH } from "./tools/tool-routes.ts";
 import { estimateInput } from "./usage.ts";
 
-const MAX_REQUEST_BYTES = 64 * 2 ** 20;
+const MAX_REQUEST_MB = 64;
 
 export interface Services {
   model: Model;
   calls: ModelCalls;
+  tools: TaskTools;
+  redactor: Redactor;
 }
 
 /** Every path that a sandbox can reach. Nothing but a model call ever goes to a provider. */
@@ -19,17 +25,19 @@ export async function route(
   request: IncomingMessage,
   response: ServerResponse,
   signal: AbortSignal,
-  { model, calls }: Services,
+  { model, calls, tools, redactor }: Services,
 ): Promise<void> {
   // Clients disagree on whether a base URL includes /v1.
   const path = (request.url ?? "").replace(/^(\/+v1)*\/+/, "/").replace(/\/?(\?.*)?$/, "");
   const posted = request.method === "POST" ? path : undefined;
   const protocol = Object.values(PROTOCOLS).find((candidate) => candidate.path === posted);
+  // A model that is never shown a granted value cannot repeat it, in pieces that no filter would find.
+  const readForModel = async () => redactor.data(await readJson(request));
   try {
     if (protocol) {
-      await calls.serve({ protocol, body: await readJson(request), headers: request.headers, sink: response, signal });
+      await calls.serve({ protocol, body: await readForModel(), headers: request.headers, sink: response, signal });
     } else if (posted === "/embeddings") {
-      sendJson(response, 200, await calls.serveEmbeddings(await readJson(request), signal));
+      sendJson(response, 200, await calls.serveEmbeddings(await readForModel(), signal));
     } else if (posted === "/messages/count_tokens") {
       sendJson(response, 200, {
         input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))),
@@ -38,6 +46,8 @@ export async function route(
       sendJson(response, 200, { object: "list", data: [describe(model)], has_more: false });
     } else if (path.startsWith("/models/")) {
       sendJson(response, 200, describe(model));
+    } else if (tools.all.length > 0 && TOOL_PATH.test(path)) {
+      await routeTools(request, response, path, tools, signal);
     } else {
       throw new Failure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
     }
@@ -57,21 +67,7 @@ function describe(model: Model): Json {
 }
 
 async function readJson(request: IncomingMessage): Promise<Json> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  // Read to the end even when too large: a client that is still sending would not see the refusal.
-  for await (const chunk of request) {
-    bytes += chunk.length;
-    if (bytes <= MAX_REQUEST_BYTES) chunks.push(chunk);
-  }
-  if (bytes > MAX_REQUEST_BYTES) throw new Failure("rejected", 413, "The request is over 64 MB.");
-  const body = parseJson(Buffer.concat(chunks).toString());
+  const body = parseJson(await readBody(request, MAX_REQUEST_MB));
   if (!isObject(body)) throw new Failure("rejected", 400, "The request's body is not a JSON object.");
   return body;
-}
-
-function sendJson(response: ServerResponse, status: number, body: Json | string): void {
-  response
-    .writeHead(status, { "content-type": "application/json" })
-    .end(typeof body === "string" ? body : JSON.stringify(body));
 }

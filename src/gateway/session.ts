@@ -1,11 +1,17 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Model } from "../catalog/model.ts";
-import { GATEWAY_PORT } from "../sandbox/layout.ts";
+import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
 import { modelNameOf } from "./model-call.ts";
 import { type GatewayUnit, ModelCalls, type SessionSummary } from "./model-calls.ts";
+import { Egress } from "./network/egress.ts";
+import type { Destination } from "./network/policy.ts";
+import { forward, isGateway, PROXY_VARIABLES, TUNNEL_OPEN, targetOf, tunnel } from "./network/proxy.ts";
 import type { Providers } from "./providers/providers.ts";
+import { Redactor } from "./redactor.ts";
 import { route, type Services } from "./routes.ts";
+import { TaskTools } from "./tools/task-tools.ts";
+import { TOOL_VARIABLES } from "./tools/tool-routes.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
 
@@ -14,16 +20,29 @@ export class GatewaySession {
   readonly env: Record<string, string>;
   /** Fires when the agent must be stopped: its budget is spent, or its provider has failed for good. */
   readonly stopped: AbortSignal;
+  readonly redactor: Redactor;
   readonly #services: Services;
+  readonly #egress: Egress;
   readonly #connections = new Set<Duplex>();
   readonly #inFlight = new Map<AbortController, Promise<void>>();
   #server: Server | undefined;
   #summary: Promise<SessionSummary> | undefined;
 
-  constructor(unit: GatewayUnit, providers: Providers) {
-    this.#services = { model: unit.model, calls: new ModelCalls(unit, providers) };
-    this.env = environmentFor(unit.model);
-    this.stopped = this.#services.calls.stopped;
+  constructor(unit: GatewayUnit, providers: Providers, providerAddresses: readonly Destination[]) {
+    const { model, task, network, hostEnv = {} } = unit;
+    this.redactor = new Redactor(Object.values(hostEnv));
+    const calls = new ModelCalls(unit, providers, this.redactor);
+    const elapsedMs = () => calls.elapsedMs;
+    this.#egress = new Egress(network, providerAddresses, elapsedMs);
+    const tools = new TaskTools(task.tools ?? [], this.#egress, elapsedMs);
+    this.#services = { model, calls, tools, redactor: this.redactor };
+    this.env = {
+      ...hostEnv,
+      ...environmentFor(model),
+      ...(network && PROXY_VARIABLES),
+      ...(tools.all.length > 0 && TOOL_VARIABLES),
+    };
+    this.stopped = calls.stopped;
   }
 
   /** Time that does not count against the agent, a wait in progress included. */
@@ -39,7 +58,10 @@ export class GatewaySession {
     }
     this.#connections.add(connection);
     connection.once("close", () => this.#connections.delete(connection));
-    this.#server ??= createServer({ keepAliveTimeout: 0 }, (request, response) => this.#serve(request, response));
+    this.#server ??= createServer({ keepAliveTimeout: 0 }, (request, response) => this.#serve(request, response)).on(
+      "connect",
+      (request, client, early) => this.#connect(request, client, early),
+    );
     this.#server.emit("connection", connection);
   }
 
@@ -53,13 +75,43 @@ export class GatewaySession {
     for (const hangUp of this.#inFlight.keys()) hangUp.abort();
     for (const connection of this.#connections) connection.destroy();
     await Promise.all(this.#inFlight.values());
-    return this.#services.calls.close();
+    const { calls, tools } = this.#services;
+    const { connections } = this.#egress;
+    const summary = await calls.close();
+    const trajectory = {
+      ...summary.trajectory,
+      ...(tools.calls.length > 0 && { taskToolCalls: tools.calls }),
+      ...(connections.length > 0 && { connections }),
+    };
+    return this.redactor.data({ ...summary, trajectory });
   }
 
   #serve(request: IncomingMessage, response: ServerResponse): void {
     const hangUp = new AbortController();
     response.once("close", () => response.writableEnded || hangUp.abort());
-    const served = route(request, response, hangUp.signal, this.#services);
+    const target = targetOf(request);
+    if (target && !isGateway(target)) {
+      this.#track(hangUp, forward(request, response, target, this.#egress, hangUp.signal));
+    } else {
+      if (target) request.url = request.url?.replace(/^\w+:\/\/[^/]*/, "");
+      this.#track(hangUp, route(request, response, hangUp.signal, this.#services));
+    }
+  }
+
+  #connect(request: IncomingMessage, client: Duplex, early: Buffer): void {
+    const target = targetOf(request);
+    client.on("error", () => {}).unshift(early);
+    if (target && isGateway(target)) {
+      client.write(TUNNEL_OPEN);
+      this.accept(client);
+      return;
+    }
+    const hangUp = new AbortController();
+    client.once("close", () => hangUp.abort());
+    this.#track(hangUp, tunnel(client, target, this.#egress, hangUp.signal));
+  }
+
+  #track(hangUp: AbortController, served: Promise<void>): void {
     this.#inFlight.set(
       hangUp,
       served.finally(() => this.#inFlight.delete(hangUp)),
@@ -68,11 +120,10 @@ export class GatewaySession {
 }
 
 function environmentFor(model: Model): Record<string, string> {
-  const origin = `http://127.0.0.1:${GATEWAY_PORT}`;
   return {
-    OPENAI_BASE_URL: `${origin}/v1`,
+    OPENAI_BASE_URL: `${GATEWAY_ORIGIN}/v1`,
     OPENAI_API_KEY: DUMMY_KEY,
-    ANTHROPIC_BASE_URL: origin,
+    ANTHROPIC_BASE_URL: GATEWAY_ORIGIN,
     ANTHROPIC_API_KEY: DUMMY_KEY,
     MATRIX_MODEL: modelNameOf(model),
     MATRIX_MODEL_IMAGES: model.images ? "1" : "0",

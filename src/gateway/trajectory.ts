@@ -27,6 +27,8 @@ export interface Connection {
   port: number;
   allowed: boolean;
   startMs: number;
+  /** Later connections like it, once there are too many to list. */
+  repeats?: number;
 }
 
 export interface Step {

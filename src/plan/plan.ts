@@ -6,14 +6,15 @@ import type { Task } from "../catalog/task.ts";
 import { digestOf, digestOfBytes } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import { gradingDigest, harnessDigest, modelDigest, taskDigest } from "./fingerprint.ts";
+import { type Granted, type Grants, grantTo, grantToTask } from "./grants.ts";
 
 const MAX_UNITS = 2_000_000;
 
 type Fingerprinted<Definition> = Definition & { digest: string };
 
 export type PlannedModel = Fingerprinted<Model>;
-export type PlannedHarness = Fingerprinted<Harness>;
-export type PlannedTask = Fingerprinted<Task> & { gradingDigest: string };
+export type PlannedHarness = Fingerprinted<Granted<Harness>>;
+export type PlannedTask = Fingerprinted<Granted<Task>> & { gradingDigest: string };
 
 export interface Unit {
   id: string;
@@ -28,24 +29,29 @@ export interface Plan extends Catalog {
   harnesses: PlannedHarness[];
   tasks: PlannedTask[];
   units: Unit[];
+  grants: Grants;
 }
 
 /** Task by task across all pairs, so that a half-finished run is already a fair comparison. */
-export function makePlan(catalog: Catalog, repeats = 1): Plan {
+export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Plan {
   const count = catalog.models.length * catalog.harnesses.length * catalog.tasks.length * repeats;
   if (count > MAX_UNITS)
     throw new InputError(`That is ${count} units, and one run holds at most ${MAX_UNITS}. Split it with filters.`);
 
   const models = catalog.models.map((model) => ({ ...model, digest: modelDigest(model) }));
-  const harnesses = catalog.harnesses.map((harness) => ({
-    ...harness,
-    digest: harnessDigest(harness, auxiliaryModelsOf(harness, catalog.entries)),
-  }));
-  const tasks = catalog.tasks.map((task) => ({
-    ...task,
-    digest: taskDigest(task),
-    gradingDigest: gradingDigest(task, catalog.judges),
-  }));
+  const harnesses = catalog.harnesses
+    .map((harness) => grantTo(harness, grants))
+    .map((harness) => ({
+      ...harness,
+      digest: harnessDigest(harness, auxiliaryModelsOf(harness, catalog.entries)),
+    }));
+  const tasks = catalog.tasks
+    .map((task) => grantToTask(task, grants))
+    .map((task) => ({
+      ...task,
+      digest: taskDigest(task),
+      gradingDigest: gradingDigest(task, catalog.judges),
+    }));
   const units: Unit[] = [];
   for (const task of tasks) {
     for (let repeat = 1; repeat <= repeats; repeat++) {
@@ -56,7 +62,7 @@ export function makePlan(catalog: Catalog, repeats = 1): Plan {
       }
     }
   }
-  return { ...catalog, models, harnesses, tasks, units };
+  return { ...catalog, models, harnesses, tasks, units, grants };
 }
 
 export function unitId(model: string, harness: string, task: string, repeat: number): string {

@@ -3,6 +3,7 @@ import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
 import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Verdict } from "../grade/verdict.ts";
+import type { Grants } from "../plan/grants.ts";
 import type { Output } from "../sandbox/sandbox.ts";
 
 /** Raised whenever a record changes in a way that needs a migration. */
@@ -15,6 +16,8 @@ export interface PlanRecord {
   createdAt: string;
   /** The filters last used, which a resume keeps unless given others. */
   selection?: Selection;
+  /** What the user granted at the last start. A resume must grant it again. */
+  grants?: Grants;
   models: ModelEntry[];
   harnesses: HarnessEntry[];
   tasks: TaskEntry[];

@@ -1,4 +1,5 @@
 import type { GatewaySession } from "../gateway/gateway.ts";
+import { accessOf } from "../plan/grants.ts";
 import type { Unit } from "../plan/plan.ts";
 import { writeJson } from "../results/atomic-file.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../results/records.ts";
@@ -19,6 +20,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
   const { folder, backend, gateway, purse, signal } = services;
   const { model, harness, task } = unit;
   const paths = folder.evidencePaths(unit.id, attempt);
+  const { network, variables } = accessOf(task, harness);
   // Opened when the harness starts, which is what the times in a trajectory count from.
   let opened: GatewaySession | undefined;
   const session = () =>
@@ -27,6 +29,8 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
       harness,
       task,
       purse,
+      network,
+      hostEnv: Object.fromEntries(variables.map(({ name, as = name }) => [as, process.env[name] ?? ""])),
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
     }));
@@ -96,7 +100,7 @@ async function runAgent(
   await sandbox.killProcesses();
   const [answer, { tooLarge }] = await Promise.all([
     sandbox.readFile(ANSWER_FILE, MAX_ANSWER_BYTES),
-    freezeWorkspace(sandbox, task.environment.workspace, archivePath),
+    freezeWorkspace(sandbox, task.environment.workspace, archivePath, session.redactor),
   ]);
-  return { ...result, ...timing, workspaceTooLarge: tooLarge, answerFile: answer?.toString() };
+  return session.redactor.data({ ...result, ...timing, workspaceTooLarge: tooLarge, answerFile: answer?.toString() });
 }

@@ -1,5 +1,7 @@
 import { writeFile } from "node:fs/promises";
+import type { Redactor } from "../gateway/redactor.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import { redactArchive } from "./redact-archive.ts";
 
 export const MAX_WORKSPACE_BYTES = 4 * 2 ** 30;
 
@@ -10,10 +12,11 @@ export async function freezeWorkspace(
   sandbox: Sandbox,
   workspace: string,
   path: string,
+  redactor: Redactor,
 ): Promise<{ tooLarge: boolean }> {
   let bytes = 0;
   async function* withinLimit() {
-    for await (const chunk of sandbox.archive(workspace)) {
+    for await (const chunk of redactArchive(sandbox.archive(workspace), redactor)) {
       bytes += chunk.length;
       if (bytes > MAX_WORKSPACE_BYTES) return;
       yield chunk;

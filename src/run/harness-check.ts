@@ -1,8 +1,7 @@
 import { assetPath } from "../assets.ts";
 import { findTasks } from "../catalog/find-tasks.ts";
 import type { Harness } from "../catalog/harness.ts";
-import type { RunOptions } from "./run.ts";
-import { runTrial, type TrialResult } from "./trial.ts";
+import { runTrial, type TrialOptions, type TrialResult } from "./trial.ts";
 
 export interface HarnessReport {
   harness: string;
@@ -16,7 +15,7 @@ export interface HarnessReport {
 }
 
 /** Has the scripted model do one small task through each harness. */
-export async function checkHarnesses(harnesses: Harness[], options: RunOptions): Promise<HarnessReport[]> {
+export async function checkHarnesses(harnesses: Harness[], options: TrialOptions): Promise<HarnessReport[]> {
   return runTrial({ harnesses, tasks: await findTasks(assetPath("harnesses", ".check")) }, options, reportOn);
 }
 

@@ -1,6 +1,7 @@
 import { versionsOf } from "../catalog/install.ts";
 import type { Selection } from "../catalog/project.ts";
 import { InputError } from "../errors.ts";
+import { flagsOf } from "../plan/grants.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../results/records.ts";
 
@@ -14,6 +15,7 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
     run,
     createdAt: new Date().toISOString(),
     selection,
+    grants: plan.grants,
     models: plan.models.map(({ name, digest, tags, ...settings }) => ({
       name,
       digest,
@@ -46,6 +48,8 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
  * corrected; after that its results would no longer be comparable.
  */
 export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit: string) => boolean): PlanRecord {
+  const [granted, grantedNow] = [saved, next].map(({ grants = {} }) => flagsOf(grants).join(" "));
+  const undo = granted === grantedNow ? "Undo the change" : `It had ${granted || "no grants"}. Give the same`;
   const merge = <Entry extends PlanEntry>(kind: "model" | "harness" | "task", before: Entry[], after: Entry[]) => {
     const entries = new Map(before.map((entry) => [entry.name, entry]));
     for (const entry of after) {
@@ -53,7 +57,7 @@ export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit
       if (changed && saved.units.some((key) => key[kind] === entry.name && hasResult(key.unit))) {
         throw new InputError(
           `The ${kind} "${entry.name}" has changed since the run "${saved.run}" got results with it. ` +
-            "Undo the change to resume, or start a new run with another --name.",
+            `${undo} to resume, or start a new run with another --name.`,
         );
       }
       entries.set(entry.name, entry);

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { loadCatalog, type Selection } from "../catalog/project.ts";
 import { InputError } from "../errors.ts";
+import type { Grants } from "../plan/grants.ts";
 import { pilotUnits } from "../plan/pilot.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../plan/plan.ts";
 import type { PlanRecord } from "../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
+import { checkGrants } from "./check-grants.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { readStates, statusOf, type UnitState } from "./unit-state.ts";
 
@@ -14,6 +16,8 @@ export interface RunRequest extends Selection {
   name?: string;
   /** Run only this many units of each pair. */
   pilot?: number;
+  /** Unlike the selection, never remembered. */
+  grants?: Grants;
 }
 
 /** A plan set against what its run already holds. Nothing has been written yet, and no one else can start the run. */
@@ -29,7 +33,7 @@ export interface PreparedRun extends Disposable {
 
 const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
 
-export async function prepareRun({ project, name, pilot, ...given }: RunRequest): Promise<PreparedRun> {
+export async function prepareRun({ project, name, pilot, grants, ...given }: RunRequest): Promise<PreparedRun> {
   if (name !== undefined && !RUN_NAME.test(name)) {
     throw new InputError(
       `--name ${name}: use up to 100 letters, digits and _ . @ + -, starting with a letter or digit.`,
@@ -41,7 +45,7 @@ export async function prepareRun({ project, name, pilot, ...given }: RunRequest)
     ...remembered,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
-  const plan = makePlan(await loadCatalog(project, selection), selection.repeats);
+  const plan = makePlan(await loadCatalog(project, selection), selection.repeats, grants);
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
 
   return preparePlan(plan, folder, { selection, pilot });
@@ -52,6 +56,7 @@ export async function preparePlan(
   folder: RunFolder,
   { selection = {}, pilot }: { selection?: Selection; pilot?: number } = {},
 ): Promise<PreparedRun> {
+  checkGrants(plan);
   using held = new DisposableStack();
   const lock = held.use(await lockRun(folder));
   const states = readStates(folder);

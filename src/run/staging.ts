@@ -1,6 +1,7 @@
 import { assetPath } from "../assets.ts";
 import { describeFile, type FileEntry, filesUnder, inlineFile } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
+import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../gateway/tools/tool-command.ts";
 import type { Unit } from "../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../sandbox/layout.ts";
 import type { Command, Sandbox } from "../sandbox/sandbox.ts";
@@ -23,7 +24,8 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
     ...filesUnder(HARNESS_DIR, harness.files).map(readOnly),
     ...filesUnder(UNIT_DIR, []),
     ...filesUnder(STATE_DIR, []),
-    inlineFile(PROMPT_FILE, task.prompt),
+    inlineFile(PROMPT_FILE, promptWithTools(task.prompt, task.tools)),
+    ...(task.tools?.length ? [TOOL_COMMAND] : []),
     ...(harness.acp ? [describeFile(assetPath("dist", "acp.cjs"), ACP_DRIVER)] : []),
     ...(harness.readsSolution ? filesUnder(SOLUTION_DIR, task.solution) : []),
   ];
@@ -32,9 +34,10 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
 }
 
 export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<string, string>): Command {
+  const run = task.tools?.length ? `PATH=$PATH:${TOOL_COMMAND_DIR}; ${harness.run}` : harness.run;
   return {
     // The task's shell, because the guest's would answer for `sed` or `tar` with its own versions.
-    argv: ["/bin/sh", "-c", ...(harness.acp ? [START_ACP_DRIVER] : []), harness.run],
+    argv: ["/bin/sh", "-c", ...(harness.acp ? [START_ACP_DRIVER] : []), run],
     cwd: task.environment.workspace,
     env: {
       ...task.environment.env,

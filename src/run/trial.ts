@@ -6,12 +6,15 @@ import type { Harness } from "../catalog/harness.ts";
 import { readModels } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
 import type { Evidence } from "../grade/evidence.ts";
+import type { Grants } from "../plan/grants.ts";
 import { makePlan, type Unit } from "../plan/plan.ts";
 import type { AttemptRecord, GradeRecord } from "../results/records.ts";
 import { RunFolder } from "../results/run-folder.ts";
 import { preflight } from "./preflight.ts";
 import { preparePlan } from "./prepare.ts";
 import { executeRun, type RunOptions } from "./run.ts";
+
+export type TrialOptions = RunOptions & { grants?: Grants };
 
 export interface TrialResult {
   unit: Unit;
@@ -24,12 +27,12 @@ export interface TrialResult {
 /** A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept. */
 export async function runTrial<Finding>(
   subjects: { harnesses: Harness[]; tasks: Task[] },
-  options: RunOptions,
+  options: TrialOptions,
   examine: (result: TrialResult) => Promise<Finding>,
 ): Promise<Finding[]> {
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
-  const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] });
+  const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);
   preflight(plan, plan.units, { needsPrices: false });
 
   using scratch = mkdtempDisposableSync(join(tmpdir(), "matrix-trial-"));

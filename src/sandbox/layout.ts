@@ -14,3 +14,4 @@ export const UNIT_DIR = "/opt/matrix/unit";
 
 /** Below the ephemeral range and assigned to nothing, so that no task's own server wants it. */
 export const GATEWAY_PORT = 29170;
+export const GATEWAY_ORIGIN = `http://127.0.0.1:${GATEWAY_PORT}`;

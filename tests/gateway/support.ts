@@ -12,6 +12,7 @@ import { readHarness } from "../../src/catalog/harness.ts";
 import { type Model, readModels } from "../../src/catalog/model.ts";
 import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import type { NetworkRules } from "../../src/plan/grants.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
 
 export const TASK_PROMPT = "Write the total of sales.csv to total.txt.";
@@ -39,6 +40,7 @@ export interface UnitOptions {
   harness?: object;
   seed?: string;
   open?: boolean;
+  network?: NetworkRules;
 }
 
 /** A session behind a loopback port, with the official clients pointed at it. */
@@ -62,7 +64,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     task,
     harness,
     seed: options.seed ?? folder,
-    open: options.open,
+    network: options.open ? { public: true, hosts: [], listed: [] } : options.network,
     exchangesPath,
   };
   const session = gateway.open(definition);

@@ -1,12 +1,16 @@
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { InputError } from "../../errors.ts";
+import type { Grants } from "../../plan/grants.ts";
 import { checkHarnesses, type HarnessReport } from "../../run/harness-check.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { type Format, renderTable } from "../output/table.ts";
 import { printableText } from "../output/text.ts";
 
-export default async function harnessCheck(names: string[], { format }: { format: Format }): Promise<number> {
+export default async function harnessCheck(
+  names: string[],
+  { format, ...grants }: { format: Format } & Grants,
+): Promise<number> {
   const signal = interruptSignal();
   const harnesses = loadHarnesses(".", names.length > 0 ? names : undefined).filter(({ api }) => api !== "none");
   if (harnesses.length === 0)
@@ -16,6 +20,7 @@ export default async function harnessCheck(names: string[], { format }: { format
     // One at a time, so that start-up times can be compared.
     concurrency: 1,
     signal,
+    grants,
     onEvent: (event) =>
       event.type === "build" && event.state === "started" && console.error(`Preparing ${event.image}`),
   });

@@ -1,4 +1,5 @@
 import { describeRefusals } from "../../catalog/project.ts";
+import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { publishResults } from "../../results/publish.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import { preflight } from "../../run/preflight.ts";
@@ -6,6 +7,7 @@ import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare
 import { executeRun } from "../../run/run.ts";
 import { statusOf } from "../../run/unit-state.ts";
 import { EXIT } from "../exit-codes.ts";
+import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";
 import { describePlan, renderProjection, renderUnits } from "../output/plan.ts";
@@ -13,7 +15,7 @@ import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
 
-interface RunFlags extends Omit<RunRequest, "project"> {
+interface RunFlags extends Omit<RunRequest, "project" | "grants">, Grants {
   concurrency?: number;
   maxCost?: number;
   untilDecided?: string | true;
@@ -28,7 +30,7 @@ export default async function run({
   ...request
 }: RunFlags): Promise<number> {
   const signal = interruptSignal();
-  using prepared = await prepareRun({ ...request, project: "." });
+  using prepared = await prepareRun({ ...splitGrants(request), project: "." });
   const { plan, todo, folder, states } = prepared;
   preflight(plan, todo, { needsPrices: maxCost !== undefined });
   const stoppingRule = untilDecided
@@ -59,12 +61,12 @@ export default async function run({
   return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
 }
 
-function reportUnfinished({ record, states, folder }: PreparedRun, interrupted: boolean): boolean {
+function reportUnfinished({ plan, record, states, folder }: PreparedRun, interrupted: boolean): boolean {
   const { error = [], pending = [] } = Object.groupBy(record.units, ({ unit }) => statusOf(states.get(unit)));
   if (error.length + pending.length === 0) return true;
   console.error(
     `${interrupted ? "Interrupted. " : ""}${countOf(error.length, "unit")} in error, ${pending.length} pending. ` +
-      `To resume: matrix run --name ${folder.run}`,
+      `To resume: matrix run --name ${[folder.run, ...flagsOf(plan.grants)].join(" ")}`,
   );
   return false;
 }

@@ -9,12 +9,23 @@ const REDACTED = "[redacted]";
 
 /** Removes the models' keys from a text, in the spellings that a provider may echo. */
 export function scrubberFor(models: readonly Model[]): Scrub {
-  const spellings = keysOf(models).flatMap((key) => {
-    const quoted = JSON.stringify(key).slice(1, -1);
-    return [key, quoted, quoted.replaceAll("/", "\\/"), encodeURIComponent(key)];
-  });
-  const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((clean, spelling) => clean.replaceAll(spelling, REDACTED), text);
+  return scrubberOf(keysOf(models));
+}
+
+export function scrubberOf(secrets: readonly string[]): Scrub {
+  const spellings = spellingsOf(secrets);
+  return (text) => spellings.reduce((clean, spelling) => clean.replaceAll(spelling, REDACTED), text);
+}
+
+/** Longest first. */
+export function spellingsOf(secrets: readonly string[]): string[] {
+  const spellings = secrets
+    .filter(({ length }) => length >= MIN_KEY_LENGTH)
+    .flatMap((key) => {
+      const quoted = JSON.stringify(key).slice(1, -1);
+      return [key, quoted, quoted.replaceAll("/", "\\/"), encodeURIComponent(key)];
+    });
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
 
 /** One server-sent event, and what was read from it. */

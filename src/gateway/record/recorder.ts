@@ -1,3 +1,4 @@
+import type { Scrub } from "../providers/secrets.ts";
 import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
 import { totalUsage } from "../usage.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
@@ -30,6 +31,7 @@ const MAX_DROPPED_LENGTH = 100;
 export class Recorder {
   readonly trajectory: TrajectoryBuilder;
   readonly #log: ExchangeLog;
+  readonly #scrub: Scrub;
   readonly #openedAt = performance.now();
   readonly #usages: Usage[] = [];
   readonly #auxiliary = new Map<string, Usage>();
@@ -37,9 +39,14 @@ export class Recorder {
   #calls = 0;
   #retries = 0;
 
-  constructor(taskPrompt: string, exchangesPath: string) {
+  constructor(taskPrompt: string, exchangesPath: string, scrub: Scrub) {
     this.trajectory = new TrajectoryBuilder(taskPrompt);
     this.#log = new ExchangeLog(exchangesPath);
+    this.#scrub = scrub;
+  }
+
+  get elapsedMs(): number {
+    return Math.round(performance.now() - this.#openedAt);
   }
 
   begin(auxiliary: boolean): Entry {
@@ -55,7 +62,7 @@ export class Recorder {
       startMs: Math.round(startedAt - this.#openedAt),
       durationMs: Math.round(performance.now() - startedAt),
     };
-    this.#log.add({ call: number, ...times, ...exchange });
+    this.#log.add({ call: number, ...times, ...exchange, response: this.#scrub(exchange.response) });
     return times;
   }
 

@@ -1,8 +1,8 @@
 import type { CallPattern } from "../../catalog/grading/check.ts";
+import { patternFinds } from "../../catalog/grading/deadline.ts";
 import type { ToolKind } from "../../gateway/trajectory.ts";
 import { isRecord, quote } from "../text.ts";
 import { hasAtLeast, isEqual } from "./compare.ts";
-import { patternFinds } from "./deadline.ts";
 import type { Submission } from "./finding.ts";
 
 /** A call of a task's tool or of a harness's, in one shape. */

@@ -1,10 +1,10 @@
 import type { Check, Spec } from "../../catalog/grading/check.ts";
+import { patternFinds, withinDeadline } from "../../catalog/grading/deadline.ts";
 import { demandsContent, type Expectation, looksAtContent, type Range } from "../../catalog/grading/expectation.ts";
 import { compileSchema } from "../../catalog/grading/json-schema.ts";
 import { cutMiddle, decodeText, isRecord, jsonInReply, parseJson, quote } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { asNumber, type Comparison, contains, isEqual, linesOf } from "./compare.ts";
-import { patternFinds, withinDeadline } from "./deadline.ts";
 import { type Finding, passUnless, type Submission, shareOf } from "./finding.ts";
 import { selectCsv, selectJson } from "./select.ts";
 

@@ -1,6 +1,6 @@
 import { createContext, Script } from "node:vm";
-import { compilePattern } from "../../catalog/grading/expectation.ts";
 import { UnitError } from "../../errors.ts";
+import { compilePattern } from "./expectation.ts";
 
 const PATTERN_SECONDS = 2;
 

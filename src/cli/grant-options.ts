@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/host-pattern.ts";
+import { InputError } from "../errors.ts";
+import type { Grants } from "../plan/grants.ts";
+import { commaList } from "./arguments.ts";
+
+/** Gives a command that runs units the flags by which the user grants. */
+export function withGrantOptions(command: Command): Command {
+  return command
+    .optionsGroup("Grants, which reach only the tasks and harnesses that ask for them:")
+    .addOption(
+      new Option("--allow-network [hosts]", "the public internet, or these hosts, separated by commas")
+        .preset("public")
+        .argParser(hostList),
+    )
+    .option("--allow-env <names>", "these variables of the host, separated by commas", variableList)
+    .addOption(new Option("--sealed", "run open tasks without network, and tag them so").conflicts("allowNetwork"))
+    .addOption(new Option("--web-fetch", "give open tasks a tool that fetches pages").conflicts("sealed"))
+    .addOption(
+      new Option("--web-search <engine>", "give open tasks a search tool: a SearXNG server's address, or brave")
+        .argParser(searchEngine)
+        .conflicts("sealed"),
+    )
+    .optionsGroup("Options:");
+}
+
+/** Takes the grants out of a command's flags. */
+export function splitGrants<Flags extends Grants>(flags: Flags) {
+  const { allowNetwork, allowEnv, sealed, webFetch, webSearch, ...others } = flags;
+  return { grants: { allowNetwork, allowEnv, sealed, webFetch, webSearch }, ...others };
+}
+
+function hostList(text: string, earlier?: string[]): string[] {
+  const hosts = commaList(text.toLowerCase(), earlier);
+  const bad = hosts.find((host) => !parseHostPattern(host));
+  if (bad) throw new InvalidArgumentError(`"${bad}": ${HOST_PATTERN_HINT}.`);
+  return [...new Set(hosts)];
+}
+
+function variableList(text: string, earlier?: string[]): string[] {
+  const names = commaList(text, earlier);
+  // Commander's own error would repeat the argument, which may be the secret itself.
+  if (!names.every((name) => /^[A-Za-z_]\w*$/.test(name))) {
+    throw new InputError("--allow-env: give a variable's name, not its value. Export the value first.");
+  }
+  return [...new Set(names)];
+}
+
+function searchEngine(text: string): string {
+  if (text.toLowerCase() === "brave") return "brave";
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+    throw new InputError("--web-search: give brave, or a SearXNG server's http(s) address with no password or query.");
+  }
+  return url.href;
+}

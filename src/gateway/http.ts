@@ -1,0 +1,22 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Failure } from "./failure.ts";
+
+export async function readBody(request: IncomingMessage, maxMegabytes: number): Promise<string> {
+  const maxBytes = maxMegabytes * 2 ** 20;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // Read to the end even when too large: a client that is still sending would not see the refusal.
+  for await (const chunk of request) {
+    bytes += chunk.length;
+    if (bytes <= maxBytes) chunks.push(chunk);
+  }
+  if (bytes > maxBytes) throw new Failure("rejected", 413, `The request is over ${maxMegabytes} MB.`);
+  return Buffer.concat(chunks).toString();
+}
+
+/** Text is taken to be JSON already. */
+export function sendJson(response: ServerResponse, status: number, body: unknown): void {
+  response
+    .writeHead(status, { "content-type": "application/json" })
+    .end(typeof body === "string" ? body : JSON.stringify(body));
+}

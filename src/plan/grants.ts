@@ -1,0 +1,124 @@
+import type { AccessRequest, HostVariable, NetworkRequest } from "../catalog/access.ts";
+import type { Tags } from "../catalog/fields.ts";
+import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/host-pattern.ts";
+import type { Task } from "../catalog/task.ts";
+import { WEB_FETCH, webSearchTool } from "../catalog/web-tools.ts";
+
+/** What the user allows, by the names of the flags. It holds no secret. */
+export interface Grants {
+  /** Hosts, and `public` for the public internet. */
+  allowNetwork?: string[];
+  allowEnv?: string[];
+  sealed?: boolean;
+  webFetch?: boolean;
+  /** `brave`, or the address of a SearXNG server. */
+  webSearch?: string;
+}
+
+export interface NetworkRules {
+  /** Any host, at a public address. */
+  public: boolean;
+  /** These hosts, at a public address. */
+  hosts: string[];
+  /** These hosts at any address, because the user listed them. */
+  listed: string[];
+}
+
+/** What was both asked for and granted. */
+export interface Access {
+  network?: NetworkRules;
+  variables: HostVariable[];
+}
+
+type Asker = AccessRequest & { tags: Tags };
+
+/** `access` is absent from one that asks for nothing. It counts in a digest, so unlike conditions never share a run. */
+export type Granted<Definition> = Definition & { access?: Access };
+
+export function grantToTask(task: Task, grants: Grants): Granted<Task> {
+  const isOpen = Object.entries(task.tags).some(
+    ([key, values]) => key.toLowerCase() === "environment" && values.some((value) => /^open(\/|$)/i.test(value)),
+  );
+  const granted = grantTo(isOpen ? { ...task, network: task.network ?? "public" } : task, grants);
+  if (granted.network && grants.sealed) return { ...granted, tags: { ...granted.tags, environment: ["sealed"] } };
+
+  const rules = granted.access?.network;
+  const webTools = [
+    ...(rules?.public && grants.webSearch ? [webSearchTool(grants.webSearch)] : []),
+    ...(rules && grants.webFetch ? [WEB_FETCH] : []),
+  ].filter(({ name }) => !task.tools?.some((own) => own.name === name));
+  return webTools.length > 0 ? { ...granted, tools: [...(task.tools ?? []), ...webTools] } : granted;
+}
+
+export function grantTo<Definition extends Asker>(asker: Definition, grants: Grants): Granted<Definition> {
+  if (!asker.network && !asker.hostEnv) return asker;
+  const variables = (asker.hostEnv ?? []).filter(({ name }) => grants.allowEnv?.includes(name));
+  if (!asker.network) return { ...asker, access: { variables } };
+  const network = grants.sealed ? undefined : rulesFor(asker.network, grants);
+  const reach = !network ? "sealed" : network.public ? "public" : "allowlist";
+  return { ...asker, access: { network, variables }, tags: { ...asker.tags, network: [reach] } };
+}
+
+/** What it needs and has not been given, as the values of each flag. */
+export function missingGrants({ network, hostEnv = [] }: AccessRequest, grants: Grants) {
+  // What an open task needs a key for, it cannot reach when sealed.
+  if (network && grants.sealed) return { allowNetwork: [], allowEnv: [] };
+  const isMet = (request: NetworkRequest) => {
+    const rules = rulesFor(request, grants);
+    return rules.public || rules.hosts.length + rules.listed.length > 0;
+  };
+  const wanted = network === "public" ? ["public"] : (network ?? []);
+  return {
+    allowNetwork: wanted.filter((host) => !isMet(network === "public" ? network : [host])),
+    allowEnv: hostEnv
+      .filter(({ name, required }) => required && !grants.allowEnv?.includes(name))
+      .map(({ name }) => name),
+  };
+}
+
+/** A unit has what its task and its harness have together. */
+export function accessOf(...holders: Granted<object>[]): Access {
+  const rules = holders.flatMap(({ access }) => access?.network ?? []);
+  const network = {
+    public: rules.some((each) => each.public),
+    hosts: rules.flatMap(({ hosts }) => hosts),
+    listed: rules.flatMap(({ listed }) => listed),
+  };
+  return { ...(rules.length > 0 && { network }), variables: holders.flatMap(({ access }) => access?.variables ?? []) };
+}
+
+/** The flags that grant the same again, ready for a shell. */
+export function flagsOf({ allowNetwork = [], allowEnv = [], sealed, webFetch, webSearch = "" }: Grants): string[] {
+  const flag = (name: string, value: string) =>
+    value && `${name} ${/^[\w.,:/-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`}`;
+  return [
+    flag("--allow-network", allowNetwork.join()),
+    flag("--allow-env", allowEnv.join()),
+    sealed ? "--sealed" : "",
+    webFetch ? "--web-fetch" : "",
+    flag("--web-search", webSearch),
+  ].filter(Boolean);
+}
+
+function rulesFor(request: NetworkRequest, { allowNetwork = [] }: Grants): NetworkRules {
+  const isPublic = allowNetwork.includes("public");
+  const listed = allowNetwork.filter((host) => host !== "public");
+  if (request === "public") return { public: isPublic, hosts: [], listed: distinct(listed) };
+
+  const within = (hosts: string[]) => (host: string) =>
+    hosts.some((other) => covers(hostPatternOf(other), hostPatternOf(host)));
+  return {
+    public: false,
+    hosts: isPublic ? distinct(request.filter(mayBePublic)) : [],
+    listed: distinct([...request.filter(within(listed)), ...listed.filter(within(request))]),
+  };
+}
+
+function mayBePublic(host: string): boolean {
+  const pattern = hostPatternOf(host);
+  return "address" in pattern ? isPublicAddress(pattern.address) : !isLocalName(pattern.name);
+}
+
+function distinct(hosts: string[]): string[] {
+  return [...new Set(hosts)].sort();
+}

@@ -1,0 +1,41 @@
+import { apiKeyOf } from "../catalog/model.ts";
+import { Problems } from "../catalog/problems.ts";
+import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
+import { InputError } from "../errors.ts";
+import { flagsOf, missingGrants } from "../plan/grants.ts";
+import type { Plan } from "../plan/plan.ts";
+
+/** Refuses a plan that needs what the user has not granted, and a grant that cannot be given. */
+export function checkGrants(plan: Plan): void {
+  const problems = new Problems();
+  for (const message of [...ungrantable(plan), ...ungranted(plan)]) problems.add(new InputError(message));
+  problems.throwIfAny();
+}
+
+function* ungrantable({ grants, entries }: Plan): Iterable<string> {
+  for (const name of grants.allowEnv ?? []) {
+    const value = process.env[name];
+    const owner = entries.find((model) => {
+      const key = apiKeyOf(model);
+      return model.api !== "scripted" && (model.api_key_env === name || (key && key === value?.trim()));
+    });
+    if (owner)
+      yield `--allow-env ${name}: it holds the key of the model "${owner.name}", which never enters a sandbox. Leave it out.`;
+    else if (value === undefined) yield `--allow-env ${name}: it is not set. Export it, or leave it out.`;
+  }
+  if (grants.webSearch === "brave" && !process.env[BRAVE_KEY_VARIABLE]?.trim()) {
+    yield `--web-search brave: ${BRAVE_KEY_VARIABLE} is not set. Export it.`;
+  }
+}
+
+/** One message for each remedy, however many tasks share it. */
+function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
+  const needs = [...harnesses, ...tasks].map((asker) => ({ source: asker.source, ...missingGrants(asker, grants) }));
+  const lacking = needs.filter((need) => flagsOf(need).length > 0);
+  for (const [flags, [first, ...others]] of Map.groupBy(lacking, (need) => flagsOf(need).join(" "))) {
+    const who = `${first?.source}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
+    yield first?.allowNetwork.length
+      ? `${who}: asks for network. Grant it with ${flags}, or run without it with --sealed.`
+      : `${who}: needs a variable of this host. Grant it with ${flags}.`;
+  }
+}
