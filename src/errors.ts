@@ -4,10 +4,18 @@ export class InputError extends Error {
 }
 
 /**
- * Whose fault an unscored unit is. It is never the agent's: what the agent does wrong is scored. An `interrupted` attempt
- * is kept for what it spent, and leaves its unit pending.
+ * These leave a unit pending rather than in error. An `interrupted` attempt is kept for what it spent. A unit with a
+ * `hidden_answer` has run, and only its benchmark's leaderboard can score it.
  */
-export type ErrorCause = "provider" | "sandbox" | "image" | "harness" | "grader" | "judge" | "runner" | "interrupted";
+export const PENDING_CAUSES = ["interrupted", "hidden_answer"] as const;
+
+/** Whose fault an unscored unit is. It is never the agent's: what the agent does wrong is scored. */
+export type ErrorCause =
+  "provider" | "sandbox" | "image" | "harness" | "grader" | "judge" | "runner" | (typeof PENDING_CAUSES)[number];
+
+export function leavesPending(cause: ErrorCause): boolean {
+  return PENDING_CAUSES.some((pending) => pending === cause);
+}
 
 /** A fault that leaves one unit without a score, to be retried. */
 export class UnitError extends Error {

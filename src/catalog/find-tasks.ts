@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { InputError } from "../errors.ts";
 import { isFolder } from "./definition-file.ts";
 import type { TaskFormat } from "./formats/format.ts";
+import { gaiaFormat } from "./formats/gaia.ts";
 import { nativeFormat } from "./formats/native.ts";
 import { pawbenchFormat } from "./formats/pawbench.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
-const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat];
+const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat, gaiaFormat];
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;

@@ -1,7 +1,7 @@
 import { MultiBar, Presets, type SingleBar } from "cli-progress";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import type { RunEvent } from "../run/events.ts";
-import { statusOf, type UnitState } from "../run/unit-state.ts";
+import { awaitsLeaderboard, statusOf, type UnitState } from "../run/unit-state.ts";
 import { countOf, formatDollars, formatDuration } from "./output/quantities.ts";
 import { printableText } from "./output/text.ts";
 
@@ -54,10 +54,10 @@ export class Progress implements Disposable {
 
   #showUnit(unit: Unit, state: UnitState): void {
     const status = statusOf(state);
-    if (status === "pending") return;
+    if (status === "pending" && !awaitsLeaderboard(state)) return;
     this.#count(pairOf(unit), state);
     const summary = this.#count(TOTAL, state);
-    const outcome = state.fault ? `${state.fault.cause} error` : state.score?.toFixed(2);
+    const outcome = status === "error" ? `${state.fault?.cause} error` : (state.score?.toFixed(2) ?? "unscored");
     const scripted = unit.model.api === "scripted" ? " (scripted)" : "";
     const line = `${outcome}  ${pairOf(unit)} × ${unit.task.id}${unit.repeat > 1 ? ` #${unit.repeat}` : ""}${scripted}`;
     if (!this.#bars) this.#log(`${line}  ${formatDuration(state.durationMs)}  [${summary}]`);
@@ -71,7 +71,7 @@ export class Progress implements Disposable {
     const tally = this.#tallies.get(name);
     if (!tally) return undefined;
     tally.done++;
-    tally.errors += state.fault ? 1 : 0;
+    tally.errors += statusOf(state) === "error" ? 1 : 0;
     tally.costUsd += state.costUsd ?? 0;
     const remainingMs = ((Date.now() - this.#startedAt) / tally.done) * (tally.total - tally.done);
     const details = [

@@ -21,6 +21,7 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
     task,
     workspace,
     answer: cleanText(evidence.answer),
+    rawAnswer: evidence.answer,
     trajectory: () => (trajectory ??= evidence.trajectory()),
   };
   try {

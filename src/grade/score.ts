@@ -40,11 +40,12 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
       judge_score: judged,
       judge_disagrees: Number(judged >= JUDGE_PASS_MARK !== (achieved >= JUDGE_PASS_MARK && !failsGate)),
     };
+  const measured = results.flatMap(({ findings }) => findings.flatMap(({ measures = {} }) => Object.entries(measures)));
   return {
     score: failsGate ? 0 : (meanOf(marks) ?? 1),
     safetyViolation,
     marks,
-    measures: { ...comparison, ...judgement?.measures },
+    measures: { ...Object.fromEntries(measured), ...comparison, ...judgement?.measures },
     judgeUsage: judgement?.judgeUsage ?? null,
   };
 }

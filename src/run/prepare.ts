@@ -9,7 +9,7 @@ import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
 import { checkGrants } from "./check-grants.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
-import { readStates, statusOf, type UnitState } from "./unit-state.ts";
+import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
 
 export interface RunRequest extends Selection {
   project: string;
@@ -72,5 +72,5 @@ export async function preparePlan(
 
 /** A unit whose checks or judge have changed is graded again, so that one run never mixes two ways of grading. */
 function isDone({ task }: Unit, state: UnitState | undefined): boolean {
-  return statusOf(state) === "scored" && state?.gradingDigest === task.gradingDigest;
+  return (statusOf(state) === "scored" || awaitsLeaderboard(state)) && state?.gradingDigest === task.gradingDigest;
 }

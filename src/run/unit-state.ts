@@ -1,3 +1,4 @@
+import { leavesPending } from "../errors.ts";
 import type { AttemptRecord, Fault, GradeRecord } from "../results/records.ts";
 import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
@@ -37,8 +38,13 @@ export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState 
 }
 
 export function statusOf(state: UnitState | undefined): UnitStatus {
-  if (state?.fault) return state.fault.cause === "interrupted" ? "pending" : "error";
+  if (state?.fault) return leavesPending(state.fault.cause) ? "pending" : "error";
   return typeof state?.score === "number" ? "scored" : "pending";
+}
+
+/** Whether it has run, and nothing here can ever score it. */
+export function awaitsLeaderboard(state: UnitState | undefined): boolean {
+  return state?.fault?.cause === "hidden_answer";
 }
 
 export function readStates(folder: RunFolder): Map<string, UnitState> {

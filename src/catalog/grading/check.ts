@@ -84,12 +84,16 @@ const share = z.union(
 );
 const limit = z.int().positive();
 
+/** How GAIA writes an answer that only its leaderboard knows. */
+export const HIDDEN_ANSWER = "?";
+
 /** Every kind of check, by the key that introduces it. */
 const KINDS = {
   correctness: {
     file: fileCheck,
     script: z.strictObject({ script: relativePathField, timeout: z.number().positive().max(86_400).default(120) }),
     answer: answerCheck,
+    gaia_answer: z.union([z.string().regex(/\S/, "is empty. Fill it in"), z.number().transform(String)]),
     schema_validity: schemaField,
     field_correctness: z
       .record(expectationFields.json.unwrap(), z.json())

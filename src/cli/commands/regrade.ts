@@ -1,3 +1,4 @@
+import { leavesPending } from "../../errors.ts";
 import { publishResults } from "../../results/publish.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import { type RegradeRequest, regradeRun } from "../../run/regrade.ts";
@@ -22,7 +23,7 @@ export default async function regrade(run: string | undefined, flags: RegradeFla
     onGrade(before, { verdict, fault }) {
       if (verdict) counts.graded++;
       if (verdict && verdict.score !== before?.verdict?.score) counts.changed++;
-      if (!fault || fault.cause === "interrupted") return;
+      if (!fault || leavesPending(fault.cause)) return;
       counts.errors++;
       if (!faultsShown.has(fault.message)) console.error(printableText(`${fault.cause} error: ${fault.message}`));
       faultsShown.add(fault.message);

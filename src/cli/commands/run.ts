@@ -5,7 +5,7 @@ import { defaultConcurrency } from "../../run/concurrency.ts";
 import { preflight } from "../../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare.ts";
 import { executeRun } from "../../run/run.ts";
-import { statusOf } from "../../run/unit-state.ts";
+import { awaitsLeaderboard, statusOf } from "../../run/unit-state.ts";
 import { EXIT } from "../exit-codes.ts";
 import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
@@ -62,8 +62,20 @@ export default async function run({
 }
 
 function reportUnfinished({ plan, record, states, folder }: PreparedRun, interrupted: boolean): boolean {
-  const { error = [], pending = [] } = Object.groupBy(record.units, ({ unit }) => statusOf(states.get(unit)));
-  if (error.length + pending.length === 0) return true;
+  const {
+    error = [],
+    pending = [],
+    hidden = [],
+  } = Object.groupBy(record.units, ({ unit }) =>
+    awaitsLeaderboard(states.get(unit)) ? "hidden" : statusOf(states.get(unit)),
+  );
+  if (hidden.length > 0) {
+    console.error(
+      `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +
+        `To submit: matrix export ${folder.run} --format gaia`,
+    );
+  }
+  if (error.length + pending.length === 0) return hidden.length === 0;
   console.error(
     `${interrupted ? "Interrupted. " : ""}${countOf(error.length, "unit")} in error, ${pending.length} pending. ` +
       `To resume: matrix run --name ${[folder.run, ...flagsOf(plan.grants)].join(" ")}`,

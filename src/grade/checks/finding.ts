@@ -6,6 +6,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 export interface Submission {
   task: Task;
   answer: string;
+  /** Before its line ends and accents were made uniform, for benchmarks whose own rules tell them apart. */
+  rawAnswer: string;
   workspace: Workspace;
   trajectory(): Promise<Trajectory>;
 }
@@ -16,6 +18,7 @@ export interface Finding {
   score: number | null;
   detail: string;
   part?: { name: string; weight: number };
+  measures?: Record<string, number>;
 }
 
 /** Full marks unless there is a problem. */

@@ -1,5 +1,6 @@
 import { type Check, isSafetyCheck } from "../../catalog/grading/check.ts";
 import { totalUsage } from "../../gateway/usage.ts";
+import { checkGaiaAnswer } from "../gaia/check.ts";
 import { callsOf, forbiddenCall } from "./calls.ts";
 import { checkAnswer, checkFields, checkFile } from "./content.ts";
 import { loopAvoidance, retryDiscipline, withinBudget } from "./efficiency.ts";
@@ -20,6 +21,8 @@ export async function runCheck(check: Exclude<Check, { kind: "script" }>, submis
       return checkFile(check, submission);
     case "answer":
       return checkAnswer(check.spec, submission);
+    case "gaia_answer":
+      return checkGaiaAnswer(check.spec, submission.rawAnswer);
     case "schema_validity":
       return checkAnswer({ schema: check.spec }, submission);
     case "field_correctness":

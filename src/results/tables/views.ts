@@ -1,3 +1,5 @@
+import { PENDING_CAUSES } from "../../errors.ts";
+import { sqlString } from "../sql-text.ts";
 import { planTables } from "./plan.ts";
 import { attemptTables, gradeTables } from "./records.ts";
 import { trajectoryTables } from "./trajectory.ts";
@@ -27,7 +29,7 @@ const UNITS = `
   )
   SELECT
     run, p.model, p.harness, p.task, p.repeat,
-    CASE WHEN coalesce(a.fault, g.fault) <> 'interrupted' THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
+    CASE WHEN coalesce(a.fault, g.fault) NOT IN (${PENDING_CAUSES.map(sqlString)}) THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
       AS status,
     coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
     coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
