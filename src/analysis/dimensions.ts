@@ -109,7 +109,7 @@ export function groupByTaskTags(dataset: Dataset, units: Units): { tag: string; 
   });
 }
 
-function topOf(value: string): string {
+export function topOf(value: string): string {
   return value.split("/")[0] ?? value;
 }
 

@@ -2,7 +2,18 @@ import { matchNames } from "../catalog/filters.ts";
 import { splitList } from "../catalog/split-list.ts";
 import { levelsOf } from "../catalog/tag-levels.ts";
 import { InputError } from "../errors.ts";
-import { allUnits, byKind, columnOf, type Dataset, KINDS, nameIds, STATUSES, type Units } from "./dataset.ts";
+import {
+  allUnits,
+  byKind,
+  columnOf,
+  type Dataset,
+  entryOf,
+  KINDS,
+  type Kind,
+  nameIds,
+  STATUSES,
+  type Units,
+} from "./dataset.ts";
 import { type Dimension, dimensionOf, groupUnits } from "./dimensions.ts";
 
 /** Keeps the units that have any of these values (or globs) or, with `exclude`, none of them. */
@@ -43,6 +54,18 @@ export function filterUnits(dataset: Dataset, units: Units, where: readonly Filt
     );
     return kept.filter((unit) => passes[dimension.keys[unit] ?? 0]);
   }, units);
+}
+
+/** Tells whether a row of the store is of one of these units. */
+export function unitMatcher(dataset: Dataset, units: Units) {
+  const keyOf = (unit: number) => [
+    entryOf(dataset, "task", unit).run,
+    dataset.keys.repeat[unit],
+    ...KINDS.map((kind) => entryOf(dataset, kind, unit).name),
+  ];
+  const selected = new Set(units.map((unit) => keyOf(unit).join("\n")));
+  return (row: Record<Kind | "run", string> & { repeat: number }) =>
+    selected.has([row.run, row.repeat, ...KINDS.map((kind) => row[kind])].join("\n"));
 }
 
 /** Only the tasks that every group has scored in full. */

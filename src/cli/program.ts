@@ -1,5 +1,6 @@
-import { Command, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import { InputError } from "../errors.ts";
+import { EXPORT_FORMATS } from "../export/formats.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { commaList, dollars, repeated, wholeNumber } from "./arguments.ts";
 import { withGrantOptions } from "./grant-options.ts";
@@ -96,6 +97,15 @@ program
   .addOption(formatOption("csv", "ids"))
   .addHelpText("after", example('run --tasks "$(matrix subset --size 10 --format ids)"'))
   .action(lazily(() => import("./commands/subset.ts")));
+
+program
+  .command("export")
+  .description("write results in another tool's format")
+  .addArgument(new Argument("<format>", "what to write").choices(Object.keys(EXPORT_FORMATS)))
+  .addOption(whereOption())
+  .option("--out <dir>", "the folder to write in (default: results/exports/<format>)")
+  .addHelpText("after", example("export atif --where run=nightly --out trajectories"))
+  .action(lazily(() => import("./commands/export.ts")));
 
 program
   .command("doctor")

@@ -50,6 +50,8 @@ export interface TaskEntry extends PlanEntry {
   format: string;
   source: string;
   prompt: string;
+  /** Its path in the sandbox, which gives absolute links in the evidence their meaning. */
+  workspace?: string;
 }
 
 export interface UnitKey {

@@ -29,7 +29,7 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
       tags,
       versions: install ? versionsOf(install) : {},
     })),
-    tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, prompt }) => ({
+    tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, prompt, environment }) => ({
       name: id,
       digest,
       tags,
@@ -37,6 +37,7 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
       format,
       source,
       prompt,
+      workspace: environment.workspace,
     })),
     units: plan.units.map(keyOf),
     refused: Object.fromEntries(plan.refused.map(({ id, refusal }) => [id, refusal])),

@@ -1,7 +1,8 @@
 import jStat from "jstat";
-import { at, columnOf, type Dataset, entryOf, KINDS, type Kind, type Units } from "../dataset.ts";
+import { at, columnOf, type Dataset, type Kind, type Units } from "../dataset.ts";
 import { type Difference, Estimator } from "../estimator.ts";
 import { SCORE } from "../measures.ts";
+import { unitMatcher } from "../select.ts";
 import { ALPHA, type Estimate } from "../statistics/intervals.ts";
 import { type Departure, departuresOf } from "./departures.ts";
 import { completeGrid, type Grid } from "./grid.ts";
@@ -81,15 +82,7 @@ function scoreBySteps(dataset: Dataset, units: Units, estimator: Estimator): Exp
 }
 
 function failuresByTool(dataset: Dataset, units: Units, toolUse: readonly ToolUse[]): Explanation["byTool"] {
-  const keyOf = (unit: number) => [
-    entryOf(dataset, "task", unit).run,
-    dataset.keys.repeat[unit],
-    ...KINDS.map((kind) => entryOf(dataset, kind, unit).name),
-  ];
-  const selected = new Set(units.map((unit) => keyOf(unit).join("\n")));
-  const uses = toolUse.filter((use) =>
-    selected.has([use.run, use.repeat, ...KINDS.map((kind) => use[kind])].join("\n")),
-  );
+  const uses = toolUse.filter(unitMatcher(dataset, units));
   return [...Map.groupBy(uses, ({ harness, tool }) => `${harness}\n${tool}`).values()]
     .map((group) => {
       const { harness, tool } = at(group, 0);

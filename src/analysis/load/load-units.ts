@@ -1,0 +1,38 @@
+import type { PlanEntry, PlanRecord } from "../../results/records.ts";
+import { RunFolder } from "../../results/run-folder.ts";
+import { sqlString } from "../../results/sql-text.ts";
+import { Store } from "../../results/store.ts";
+import type { StoredUnit } from "../../results/stored-unit.ts";
+import { type Filter, selectUnits, unitMatcher } from "../select.ts";
+import { readDataset } from "./load-dataset.ts";
+
+type UnitRow = Omit<StoredUnit, "folder" | "entries">;
+
+/** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
+export async function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
+  using store = await Store.open(resultsPath);
+  const dataset = await readDataset(store, []);
+  const isSelected = unitMatcher(dataset, selectUnits(dataset, where));
+  const rows = await store.select<UnitRow>(`
+    SELECT run, unit, model, harness, task, repeat, status, cause, message, score, passed, attempt, grade
+    FROM units JOIN runs USING (run) WHERE starts_with(unit, ${sqlString(idPrefix)})
+    ORDER BY created_at, run, model, harness, task, repeat`);
+
+  return [...Map.groupBy(rows.filter(isSelected), ({ run }) => run)].flatMap(([run, units]) => {
+    const folder = new RunFolder(resultsPath, run);
+    const plan = folder.readPlan() as PlanRecord;
+    const [model, harness, task] = [finder(plan.models), finder(plan.harnesses), finder(plan.tasks)];
+    return units.map(
+      (row): StoredUnit => ({
+        ...row,
+        folder,
+        entries: { model: model(row.model), harness: harness(row.harness), task: task(row.task) },
+      }),
+    );
+  });
+}
+
+function finder<Entry extends PlanEntry>(entries: Entry[]): (name: string) => Entry {
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  return (name) => byName.get(name) as Entry;
+}

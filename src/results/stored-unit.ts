@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
+import type { Trajectory } from "../gateway/trajectory.ts";
+import { Workspace } from "../grade/workspace/workspace.ts";
+import { readJson } from "./atomic-file.ts";
+import type { AttemptRecord, GradeRecord, HarnessEntry, ModelEntry, TaskEntry, UnitKey } from "./records.ts";
+import type { RunFolder } from "./run-folder.ts";
+
+/** A unit as the view `units` shows it, with the way to its records and evidence. */
+export interface StoredUnit extends UnitKey {
+  run: string;
+  status: "scored" | "error" | "pending";
+  cause: string | null;
+  message: string | null;
+  score: number | null;
+  passed: boolean | null;
+  /** The numbers of its latest attempt and of that attempt's latest grade. */
+  attempt: number | null;
+  grade: number | null;
+  folder: RunFolder;
+  entries: { model: ModelEntry; harness: HarnessEntry; task: TaskEntry };
+}
+
+export function attemptOf({ folder, unit, attempt }: StoredUnit): AttemptRecord | undefined {
+  return attempt ? folder.readAttempt(unit, attempt) : undefined;
+}
+
+export function gradeOf({ folder, unit, attempt, grade }: StoredUnit): GradeRecord | undefined {
+  return attempt && grade ? folder.readGrade(unit, attempt, grade) : undefined;
+}
+
+export function trajectoryOf(unit: StoredUnit): Trajectory | undefined {
+  const path = evidencePath(unit, "trajectory");
+  return path === undefined ? undefined : readJson(path);
+}
+
+/** The caller disposes of it. */
+export function workspaceOf(unit: StoredUnit): Workspace | undefined {
+  const path = evidencePath(unit, "workspace");
+  return path === undefined ? undefined : new Workspace(path, unit.entries.task.workspace ?? DEFAULT_WORKSPACE);
+}
+
+function evidencePath({ folder, unit, attempt }: StoredUnit, kind: "trajectory" | "workspace"): string | undefined {
+  const path = attempt ? folder.evidencePaths(unit, attempt)[kind] : undefined;
+  return path && existsSync(path) ? path : undefined;
+}
