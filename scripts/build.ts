@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { buildSiteClient } from "./build-site-client.ts";
 
 const root = join(import.meta.dirname, "..");
 const common: BuildOptions = { absWorkingDir: root, bundle: true, platform: "node", target: "node24", outdir: "dist" };
@@ -30,6 +31,7 @@ await rm(join(root, "dist"), { recursive: true, force: true });
 
 await build({ ...common, entryPoints: { guest: "src/guest/main.ts" }, outExtension: { ".js": ".cjs" } });
 await build({ ...common, entryPoints: { acp: "src/acp/main.ts" }, outExtension: { ".js": ".cjs" } });
+await buildSiteClient(root);
 
 // Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads
 // only what it uses.

@@ -108,6 +108,15 @@ program
   .action(lazily(() => import("./commands/export.ts")));
 
 program
+  .command("site")
+  .description("write the leaderboard as a static site, which opens from a file")
+  .option("--out <dir>", "the folder to write it in; other files there are left alone", "site")
+  .option("--with-answers", "also publish checks' names and details, judges' reasons and solutions")
+  .addOption(new Option("--scores-only", "publish no prompt, trajectory, answer or file").conflicts("withAnswers"))
+  .addHelpText("after", example("site --out public"))
+  .action(lazily(() => import("./commands/site.ts")));
+
+program
   .command("doctor")
   .description("check Docker, the project's files and its keys, and say what is missing")
   .addHelpText("after", example("doctor"))

@@ -42,6 +42,8 @@ export interface ModelEntry extends PlanEntry {
 export interface HarnessEntry extends PlanEntry {
   /** The interpreter and packages that it asks for, by name. */
   versions: Record<string, string>;
+  /** Whether it is handed the task's solution, as the oracle is. */
+  readsSolution?: boolean;
 }
 
 export interface TaskEntry extends PlanEntry {

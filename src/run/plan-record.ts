@@ -23,11 +23,12 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
       scripted: settings.api === "scripted",
       settings,
     })),
-    harnesses: plan.harnesses.map(({ name, digest, tags, install }) => ({
+    harnesses: plan.harnesses.map(({ name, digest, tags, install, readsSolution }) => ({
       name,
       digest,
       tags,
       versions: install ? versionsOf(install) : {},
+      readsSolution,
     })),
     tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, prompt, environment }) => ({
       name: id,

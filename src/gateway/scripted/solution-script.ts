@@ -9,6 +9,9 @@ const PAGE_BYTES = 4000;
 const MAX_ANSWER_BYTES = 256_000;
 const REPORT = /\[solution (?:running|printed (?<size>\d+) bytes: (?<hex>[0-9a-f]*))\]/;
 
+/** In every command that carries or runs a solution, which is how the site knows to leave such a unit out. */
+export const SOLUTION_FOLDER_PREFIX = "/tmp/solution-";
+
 export type Report = "running" | { size: number; page: Buffer };
 
 /**
@@ -21,7 +24,7 @@ export class SolutionScript {
   readonly #path: string;
 
   constructor(task: Task, id: string) {
-    const folder = `/tmp/solution-${id}`;
+    const folder = SOLUTION_FOLDER_PREFIX + id;
     this.#path = `${folder}.sh`;
     const encoded = Buffer.from(scriptFor(task, folder)).toString("base64");
     this.steps = [];

@@ -1,0 +1,11 @@
+import { render } from "preact";
+import { messageOf } from "../../errors.ts";
+import type { SiteIndex } from "../data.ts";
+import { App } from "./app.tsx";
+import { load } from "./load.ts";
+import { siteOf } from "./site.ts";
+
+load<SiteIndex>("index").then(
+  (index) => render(<App site={siteOf(index)} />, document.body),
+  (error) => render(<p role="alert">{messageOf(error)}</p>, document.body),
+);

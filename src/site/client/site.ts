@@ -1,0 +1,63 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { allUnits, at, byKind, columnOf, type Dataset, entryOf } from "../../analysis/dataset.ts";
+import type { Cause, SiteIndex } from "../data.ts";
+import { hrefOf, type Route } from "./route.ts";
+
+export type Site = Omit<SiteIndex, "dataset"> & { dataset: Dataset };
+
+export function siteOf(index: SiteIndex): Site {
+  const { keys, values } = index.dataset;
+  const dataset: Dataset = {
+    ...index.dataset,
+    keys: {
+      ...byKind((kind) => Int32Array.from(keys[kind])),
+      outcome: Int32Array.from(keys.outcome),
+      repeat: Int32Array.from(keys.repeat),
+    },
+    values: Object.fromEntries(
+      Object.entries(values).map(([name, column]) => [name, Float64Array.from(column, (value) => value ?? Number.NaN)]),
+    ),
+  };
+  return { ...index, dataset };
+}
+
+export const ViewContext = createContext<(Site & { route: Route }) | null>(null);
+
+export function useSite() {
+  const view = useContext(ViewContext);
+  if (!view) throw new Error("The site has not loaded.");
+  const { filters } = view.route;
+  return { ...view, link: (page: string, params: Route["params"] = {}) => hrefOf({ page, params, filters }) };
+}
+
+export type Unit = ReturnType<typeof unitAt>;
+
+export function unitAt(site: Site, position: number) {
+  const { dataset } = site;
+  const { model, harness, task } = byKind((kind) => entryOf(dataset, kind, position).name);
+  const { run } = entryOf(dataset, "model", position);
+  const repeat = at(dataset.keys.repeat, position);
+  return {
+    position,
+    /** Unlike its position, this outlasts a new build. */
+    id: [run, model, harness, task, repeat].join(),
+    ...{ run, model, harness, task, repeat },
+    status: at(dataset.outcomes, at(dataset.keys.outcome, position)).status,
+    cause: causeOf(site, position),
+    value: (column: string) => {
+      const value = at(columnOf(dataset, column), position);
+      return Number.isNaN(value) ? null : value;
+    },
+  };
+}
+
+export function causeOf({ causes, causeKeys }: Site, position: number): Cause | undefined {
+  return causes[at(causeKeys, position)];
+}
+
+export function findUnit(site: Site, id: string): Unit {
+  const position = allUnits(site.dataset).find((position) => unitAt(site, position).id === id);
+  if (position === undefined) throw new Error(`This site has no unit "${id}".`);
+  return unitAt(site, position);
+}
