@@ -22,8 +22,8 @@ export interface Selection {
   /** `KEY=VALUE` conditions on tags. */
   where?: string[];
   repeats?: number;
-  /** Instead of the `judge` of models.yaml. */
-  judge?: string[];
+  /** Instead of the `judge` of models.yaml. False leaves judges out. */
+  judge?: string[] | false;
 }
 
 export interface Catalog extends ModelCatalog {
@@ -41,9 +41,13 @@ export async function loadCatalog(project: string, selection: Selection): Promis
     loadTasks(project, selection.tasks),
   ]);
   const kept = filterByTags(selection.where ?? [], { model: modelCatalog.models, harness: harnesses, task: tasks });
-  const { runnable, refused = [] } = Object.groupBy(kept.task, ({ refusal }) => (refusal ? "refused" : "runnable"));
-  if (!runnable) throw new InputError(describeRefusals(refused));
-  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, tasks: runnable, refused };
+  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, ...splitByRefusal(kept.task) };
+}
+
+export function splitByRefusal(all: readonly Task[]): Pick<Catalog, "tasks" | "refused"> {
+  const { tasks, refused = [] } = Object.groupBy(all, ({ refusal }) => (refusal ? "refused" : "tasks"));
+  if (!tasks) throw new InputError(describeRefusals(refused));
+  return { tasks, refused };
 }
 
 export function describeRefusals(tasks: readonly Task[]): string {

@@ -21,6 +21,7 @@ withGrantOptions(program.command("run"))
   .option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own")
   .option("--where <key=value>", "keep only what has this tag; repeat it to require several", repeated)
   .addOption(judgeOption())
+  .option("--no-judge", "score on checks alone, and leave out tasks that only a judge can score")
   .option("--repeats <n>", "run each unit this many times", wholeNumber)
   .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
   .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
@@ -42,6 +43,15 @@ program
   .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
   .addHelpText("after", example("regrade nightly --judge strong"))
   .action(lazily(() => import("./commands/regrade.ts")));
+
+withGrantOptions(program.command("validate"))
+  .description("show, with no key, that solutions pass, idling fails, graders are stable and no answer is visible")
+  .option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own")
+  .option("--where <key=value>", "keep only the tasks with this tag; repeat it to require several", repeated)
+  .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
+  .addOption(formatOption())
+  .addHelpText("after", example("validate --tasks ../PawBench --where complexity=L1"))
+  .action(lazily(() => import("./commands/validate.ts")));
 
 program
   .command("sql <query>")

@@ -1,7 +1,7 @@
 import { assetPath } from "../assets.ts";
 import { findTasks } from "../catalog/find-tasks.ts";
 import type { Harness } from "../catalog/harness.ts";
-import { runTrial, type TrialOptions, type TrialResult } from "./trial.ts";
+import { openTrial, type TrialOptions, type TrialResult } from "./trial.ts";
 
 export interface HarnessReport {
   harness: string;
@@ -16,10 +16,11 @@ export interface HarnessReport {
 
 /** Has the scripted model do one small task through each harness. */
 export async function checkHarnesses(harnesses: Harness[], options: TrialOptions): Promise<HarnessReport[]> {
-  return runTrial({ harnesses, tasks: await findTasks(assetPath("harnesses", ".check")) }, options, reportOn);
+  using trial = await openTrial({ harnesses, tasks: await findTasks(assetPath("harnesses", ".check")) }, options);
+  return await Promise.all(trial.results.map(reportOn));
 }
 
-async function reportOn({ unit, attempt, grade, evidence }: TrialResult): Promise<HarnessReport> {
+async function reportOn({ unit, attempt, grades: [grade], evidence }: TrialResult): Promise<HarnessReport> {
   const trajectory = await evidence?.trajectory();
   const marks = grade?.verdict?.marks ?? [];
   const passed = (name: string) => marks.some((mark) => mark.name === name && mark.passed);

@@ -10,6 +10,7 @@ import { lockRun, type RunLock } from "../results/run-lock.ts";
 import { checkGrants } from "./check-grants.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
+import { withoutJudges } from "./without-judges.ts";
 
 export interface RunRequest extends Selection {
   project: string;
@@ -45,7 +46,8 @@ export async function prepareRun({ project, name, pilot, grants, ...given }: Run
     ...remembered,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
-  const plan = makePlan(await loadCatalog(project, selection), selection.repeats, grants);
+  const catalog = await loadCatalog(project, selection);
+  const plan = makePlan(selection.judge === false ? withoutJudges(catalog) : catalog, selection.repeats, grants);
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
 
   return preparePlan(plan, folder, { selection, pilot });

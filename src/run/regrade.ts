@@ -12,6 +12,7 @@ import { lockRun } from "../results/run-lock.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import { type GradedTask, gradeAttempt } from "./grading.ts";
 import { preflightGrading } from "./preflight.ts";
+import { restsOnJudge, withoutJudge } from "./without-judges.ts";
 
 export interface RegradeRequest {
   project: string;
@@ -32,8 +33,12 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   const judge = request.judge ?? plan.selection?.judge;
   const catalog = loadModels(project, { models: ["*"], judge });
   const found = await loadTasks(project, request.tasks ?? [...new Set(plan.tasks.map(({ source }) => source))]);
+  const scorable = judge === false ? found.filter((task) => !restsOnJudge(task)).map(withoutJudge) : found;
   const tasks = new Map<string, GradedTask>(
-    tasksOfRun(plan, found).map((task) => [task.id, { ...task, gradingDigest: gradingDigest(task, catalog.judges) }]),
+    tasksOfRun(plan, scorable).map((task) => [
+      task.id,
+      { ...task, gradingDigest: gradingDigest(task, catalog.judges) },
+    ]),
   );
   preflightGrading([...tasks.values()], catalog);
 

@@ -20,33 +20,44 @@ export interface TrialResult {
   unit: Unit;
   /** Absent if the unit never started. */
   attempt?: AttemptRecord;
-  grade?: GradeRecord;
+  grades: GradeRecord[];
   evidence?: Evidence;
 }
 
-/** A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept. */
-export async function runTrial<Finding>(
+/** Disposing of it deletes the evidence. */
+export interface Trial extends Disposable {
+  results: TrialResult[];
+}
+
+/**
+ * A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept.
+ * The oracle skips a task that has no solution.
+ */
+export async function openTrial(
   subjects: { harnesses: Harness[]; tasks: Task[] },
   options: TrialOptions,
-  examine: (result: TrialResult) => Promise<Finding>,
-): Promise<Finding[]> {
+  gradings = 1,
+): Promise<Trial> {
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
   const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);
+  plan.units = plan.units.filter(({ harness, task }) => !harness.readsSolution || task.solution.length > 0);
   preflight(plan, plan.units, { needsPrices: false });
 
-  using scratch = mkdtempDisposableSync(join(tmpdir(), "matrix-trial-"));
+  using cleanup = new DisposableStack();
+  const scratch = cleanup.use(mkdtempDisposableSync(join(tmpdir(), "matrix-trial-")));
   const folder = new RunFolder(join(scratch.path, "results"), "trial");
   using run = await preparePlan(plan, folder);
   await executeRun(run, options);
+  const todo = plan.units.filter(({ id }) => run.states.get(id)?.hasEvidence);
+  for (let grading = 2; grading <= gradings; grading++) await executeRun({ ...run, todo }, options);
 
-  const findings: Finding[] = [];
-  for (const unit of plan.units) {
-    const state = run.states.get(unit.id);
-    const attempt = state && folder.readAttempt(unit.id, 1);
-    const grade =
-      state?.gradingDigest && state.fault?.cause !== "interrupted" ? folder.readGrade(unit.id, 1, 1) : undefined;
-    findings.push(await examine({ unit, attempt, grade, evidence: attempt && folder.evidenceOf(attempt) }));
-  }
-  return findings;
+  const saved = folder.latestRecords();
+  const results = plan.units.map((unit): TrialResult => {
+    const latest = saved.get(unit.id);
+    const attempt = latest && folder.readAttempt(unit.id, 1);
+    const grades = Array.from({ length: latest?.grade ?? 0 }, (_, index) => folder.readGrade(unit.id, 1, index + 1));
+    return { unit, attempt, grades, evidence: attempt && folder.evidenceOf(attempt) };
+  });
+  return Object.assign(cleanup.move(), { results });
 }

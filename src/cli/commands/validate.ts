@@ -1,0 +1,43 @@
+import { filterByTags } from "../../catalog/filters.ts";
+import { loadTasks } from "../../catalog/project.ts";
+import type { Grants } from "../../plan/grants.ts";
+import { defaultConcurrency } from "../../run/concurrency.ts";
+import type { RunEvent } from "../../run/events.ts";
+import { validateTasks } from "../../validate/validate.ts";
+import { EXIT } from "../exit-codes.ts";
+import { splitGrants } from "../grant-options.ts";
+import { interruptSignal } from "../interrupt.ts";
+import { countOf } from "../output/quantities.ts";
+import type { Format } from "../output/table.ts";
+import { printableText } from "../output/text.ts";
+import { renderValidation, summarizeValidation } from "../output/validation.ts";
+
+interface ValidateFlags extends Grants {
+  tasks?: string[];
+  where?: string[];
+  concurrency?: number;
+  format: Format;
+}
+
+export default async function validate(flags: ValidateFlags): Promise<number> {
+  const { grants, where = [], concurrency = defaultConcurrency(), format } = splitGrants(flags);
+  const signal = interruptSignal();
+  const { task: tasks } = filterByTags(where, { model: [], harness: [], task: await loadTasks(".", flags.tasks) });
+  console.error(`Validating ${countOf(tasks.length, "task")}`);
+
+  const started = new Set<string>();
+  const onEvent = (event: RunEvent) => {
+    if (event.type === "build" && event.state === "started") console.error(`Preparing ${event.image}`);
+    if (event.type === "held") console.error(printableText(event.reason));
+    if (event.type !== "unit" || started.has(event.unit.task.id)) return;
+    console.error(printableText(`[${started.add(event.unit.task.id).size}/${tasks.length}] ${event.unit.task.id}`));
+  };
+  // A solution seldom needs the network that its task asks for, so none has to be granted.
+  const sealed = grants.allowNetwork === undefined;
+  const reports = await validateTasks(tasks, { concurrency, signal, onEvent, grants: { ...grants, sealed } });
+  if (signal.aborted) return EXIT.interrupted;
+
+  process.stdout.write(renderValidation(reports, format));
+  console.error(summarizeValidation(reports));
+  return reports.some(({ findings }) => findings.length > 0) ? EXIT.gateFailed : EXIT.ok;
+}

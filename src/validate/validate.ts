@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { assetPath } from "../assets.ts";
+import { loadHarnesses } from "../catalog/find-harnesses.ts";
+import { DEFAULT_RESOURCES, type Task } from "../catalog/task.ts";
+import { messageOf } from "../errors.ts";
+import { openTrial, type TrialOptions, type TrialResult } from "../run/trial.ts";
+import { restsOnJudge, withoutJudge } from "../run/without-judges.ts";
+import { openDocker } from "../sandbox/docker/open.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { findLeaks } from "./leaks.ts";
+import {
+  errorsOf,
+  type Finding,
+  idleFindings,
+  listOf,
+  scoreOf,
+  solutionFindings,
+  stabilityFindings,
+  type TaskReport,
+} from "./report.ts";
+
+/** Of the solution's work and the idle agent's each. A grader that tosses a coin is then caught 15 times in 16. */
+const GRADINGS = 3;
+/** Evidence stays on disk until its batch has been examined. */
+const TASKS_PER_BATCH = 50;
+
+/** Tries each task with its solution and with an idle agent, calling no model. */
+export async function validateTasks(tasks: readonly Task[], options: TrialOptions): Promise<TaskReport[]> {
+  const { signal } = options;
+  // The shipped ones, whatever a project calls by these names.
+  const harnesses = loadHarnesses(assetPath(), ["oracle", "idle"]);
+  const backend = await openDocker(randomUUID());
+  const startSandbox = async () =>
+    backend.start({ image: await backend.images.sandboxImage(undefined), resources: DEFAULT_RESOURCES, signal });
+
+  const reports: TaskReport[] = [];
+  for (let start = 0; start < tasks.length && !signal.aborted; start += TASKS_PER_BATCH) {
+    const batch = tasks.slice(start, start + TASKS_PER_BATCH);
+    const runnable = batch.filter(({ refusal }) => !refusal).map(forTrial);
+    using trial = await openTrial({ harnesses, tasks: runnable }, options, GRADINGS);
+    const results = Map.groupBy(trial.results, ({ unit }) => unit.task.id);
+    for (const task of batch) reports.push(await reportOn(task, results.get(task.id) ?? [], startSandbox));
+  }
+  return reports;
+}
+
+/** The workspace is searched for answers even if no grader reads it. */
+function forTrial(task: Task): Task {
+  return { ...withoutJudge(task), environment: { ...task.environment, discardsWorkspace: false } };
+}
+
+async function reportOn(task: Task, results: TrialResult[], startSandbox: () => Promise<Sandbox>): Promise<TaskReport> {
+  const resultOf = (harness: string) => results.find(({ unit }) => unit.harness.name === harness);
+  const { checks, judge } = task.grading;
+  const judgeAlone = judge !== undefined && checks.length === 0;
+  const solution = judgeAlone ? undefined : resultOf("oracle");
+  const idle = restsOnJudge(task) ? undefined : resultOf("idle");
+  const graded = judgeAlone ? [] : results.filter(({ grades }) => grades.some(({ verdict }) => verdict));
+  const unstable = graded.flatMap(stabilityFindings);
+  const search = await searchFor(task, resultOf("idle"), resultOf("oracle"), startSandbox);
+
+  const defects = [...(task.refusal ? [`it cannot run: ${task.refusal}`] : []), ...(task.defects ?? [])];
+  return {
+    task: task.id,
+    solution: scoreOf(solution),
+    idle: scoreOf(idle),
+    stable: graded.length > 0 ? unstable.length === 0 : null,
+    hidden: search.hidden,
+    judged: judge !== undefined,
+    findings: [
+      ...defects.map((message): Finding => ({ kind: "defect", message })),
+      ...results.flatMap(errorsOf),
+      ...(solution ? solutionFindings(solution) : []),
+      ...(idle ? idleFindings(idle) : []),
+      ...unstable,
+      ...search.findings,
+    ],
+  };
+}
+
+async function searchFor(
+  task: Task,
+  idle: TrialResult | undefined,
+  oracle: TrialResult | undefined,
+  startSandbox: () => Promise<Sandbox>,
+): Promise<Pick<TaskReport, "hidden" | "findings">> {
+  const [start, end] = [idle, oracle].map((result) =>
+    result?.attempt?.fault || result?.attempt?.agent?.stop?.cause === "workspace_limit" ? undefined : result?.evidence,
+  );
+  if (!start) return { hidden: null, findings: [] };
+  try {
+    const leaks = await findLeaks(task, { idle: start, oracle: end }, startSandbox);
+    const findings: Finding[] = leaks.length > 0 ? [{ kind: "leak", message: listOf(leaks, "; ") }] : [];
+    return { hidden: leaks.length === 0, findings };
+  } catch (error) {
+    return { hidden: null, findings: [{ kind: "error", message: `in the search for answers: ${messageOf(error)}` }] };
+  }
+}
