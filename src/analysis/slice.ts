@@ -1,5 +1,6 @@
+import { SELF_REPORTED } from "../catalog/agent/self-reported.ts";
 import { InputError } from "../errors.ts";
-import { at, type Dataset, type Status, type Units } from "./dataset.ts";
+import { at, type Dataset, type Entry, type Status, type Units } from "./dataset.ts";
 import { dimensionOf, groupUnits, type Value } from "./dimensions.ts";
 import { Estimator } from "./estimator.ts";
 import { type MissingPolicy, measureOf, SCORE, withMissingAsZero } from "./measures.ts";
@@ -29,6 +30,8 @@ export interface SliceRow extends Counts {
   rank: number | null;
   /** Whether any of its scores comes from a scripted model. */
   scripted: boolean;
+  /** Whether any rests on an outside service's own account of its work. */
+  selfReported: boolean;
 }
 
 export interface Slice {
@@ -55,7 +58,8 @@ export function slice(dataset: Dataset, query: SliceQuery): Slice {
       ...countUnits(dataset, group.units),
       estimates: estimators.map((estimator) => estimator.estimate(group.units)),
       rank: null,
-      scripted: isScripted(dataset, group.units),
+      scripted: hasModel(dataset, group.units, ({ scripted }) => Boolean(scripted)),
+      selfReported: hasModel(dataset, group.units, ({ name }) => name === SELF_REPORTED),
     }),
   );
   const ranked = rankRows(measured, rows, dimensions, at(estimators, 0).measure);
@@ -73,7 +77,7 @@ export function countUnits({ outcomes, keys }: Dataset, units: Units): Counts {
   return counts;
 }
 
-function isScripted({ entries, keys }: Dataset, units: Units): boolean {
-  const scripted = entries.model.map((model) => Boolean(model.scripted));
-  return scripted.includes(true) && units.some((unit) => scripted[keys.model[unit] ?? 0]);
+function hasModel({ entries, keys }: Dataset, units: Units, isWanted: (model: Entry) => boolean): boolean {
+  const wanted = entries.model.map(isWanted);
+  return wanted.includes(true) && units.some((unit) => wanted[keys.model[unit] ?? 0]);
 }

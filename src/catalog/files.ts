@@ -37,6 +37,11 @@ export function listFiles(folder: string, include: (path: string) => boolean = (
   return entries;
 }
 
+/** Leftovers of working on an agent, and the file where its author keeps real keys. */
+export function isLeftover(path: string): boolean {
+  return /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.env(\.[^/]*)?)(\/|$)/.test(path);
+}
+
 export function describeFile(source: string, path: string): FileEntry {
   const stats = lstatSync(source);
   if (stats.isDirectory()) return { path, type: "directory", mode: 0o755 };

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { assetPath } from "../assets.ts";
 import { InputError } from "../errors.ts";
+import { withAgent } from "./agent/with-agent.ts";
 import { findFolder, findYaml, isFolder } from "./definition-file.ts";
 import { pick } from "./filters.ts";
 import { type Harness, readHarness } from "./harness.ts";
@@ -29,10 +30,10 @@ export function loadHarnesses(project: string, patterns?: readonly string[]): Ha
       throw file.errorAt(["extends"], problem);
     });
   };
-  if (patterns) return pick("--harnesses", patterns, all).map((folder) => read(folder));
+  if (patterns) return pick("--harnesses", patterns, all).map((folder) => withAgent(read(folder)));
 
   const harnesses = [...own.values()].map((folder) => read(folder)).filter((harness) => harness.default);
-  if (harnesses.length > 0) return harnesses;
+  if (harnesses.length > 0) return harnesses.map(withAgent);
   throw new InputError(
     `${resolve(project)}: has no harness that runs by default. Add harnesses/<name>/harness.yaml, ` +
       `or choose with --harnesses from: ${[...all.keys()].join(", ")}.`,

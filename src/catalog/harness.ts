@@ -1,8 +1,10 @@
 import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { type AccessRequest, accessFields, readAccess } from "./access.ts";
+import { agentField } from "./agent/agent.ts";
+import type { OwnAgent } from "./agent/with-agent.ts";
 import { nameField, type Tags, tagsField, variablesField } from "./fields.ts";
-import { type FileEntry, listFiles, withUnixScripts } from "./files.ts";
+import { type FileEntry, isLeftover, listFiles, withUnixScripts } from "./files.ts";
 import { type Install, installField, LOCK_FILES } from "./install.ts";
 import { YamlFile } from "./yaml-file.ts";
 
@@ -11,6 +13,7 @@ const harnessFile = z
   .strictObject({
     extends: z.string(),
     run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
+    agent: agentField,
     api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]),
     acp: z.boolean(),
     description: z.string(),
@@ -27,8 +30,9 @@ export interface Harness extends AccessRequest {
   name: string;
   /** Its harness.yaml. */
   source: string;
-  /** A shell command, started in the workspace. */
+  /** A shell command, started in the workspace. Empty if there is an `agent`. */
   run: string;
+  agent?: OwnAgent;
   api: NonNullable<z.output<typeof harnessFile>["api"]>;
   /** Whether `run` starts an agent that speaks the Agent Client Protocol on stdin and stdout. */
   acp?: boolean;
@@ -50,9 +54,6 @@ export interface Harness extends AccessRequest {
   lockFolder: string;
 }
 
-/** Leftovers of working on an agent, and the file where its author keeps real keys. */
-const NOT_COPIED = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.env(\.[^/]*)?)$/;
-
 /** `findBase` gives the harness that an `extends` names, or throws the reason why there is none. */
 export function readHarness(source: string, findBase: (name: string, file: YamlFile) => Harness): Harness {
   const file = YamlFile.read(source);
@@ -69,11 +70,14 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
   if (!name.success) throw file.errorAt([], `rename its folder: ${name.error.issues[0]?.message}.`);
 
   const base = baseName === undefined ? undefined : findBase(baseName, file);
-  const run = own.run ?? base?.run;
-  if (run === undefined) throw file.errorAt(["run"], "is missing. Add the command that starts the agent.");
+  if (own.run && own.agent) throw file.errorAt(["agent"], "cannot go with `run`. Keep one of the two.");
+  const run = own.agent ? "" : (own.run ?? base?.run);
+  if (run === undefined) throw file.errorAt(["run"], "is missing. Add the command that starts the agent, or `agent`.");
+  const agent = own.agent ? { ...own.agent, definedIn: source, codePath: "" } : run ? undefined : base?.agent;
+  const hasOwnLocks = Boolean(own.install ?? own.agent);
 
-  const entries = listFiles(folder, (path) => path !== basename(source) && !NOT_COPIED.test(path));
-  const isLock = (entry: FileEntry) => own.install !== undefined && LOCK_FILES.includes(entry.path);
+  const entries = listFiles(folder, (path) => path !== basename(source) && !isLeftover(path));
+  const isLock = (entry: FileEntry) => hasOwnLocks && LOCK_FILES.includes(entry.path);
   const files = [...(base?.files ?? []), ...withUnixScripts(entries.filter((entry) => !isLock(entry)))];
   return {
     api: "openai-chat",
@@ -84,13 +88,14 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     name: name.data,
     source,
     run,
+    agent,
     tags: { ...base?.tags, ...own.tags },
     env: { ...base?.env, ...own.env },
     auxiliaryModels: auxiliary_models ?? base?.auxiliaryModels,
     readsSolution: readsSolution ?? base?.readsSolution ?? false,
     files: [...new Map(files.map((entry) => [entry.path, entry])).values()],
     // A variant that only changes settings shares its base's locks, and so its image.
-    locks: own.install ? entries.filter(isLock) : (base?.locks ?? []),
-    lockFolder: own.install || !base ? folder : base.lockFolder,
+    locks: hasOwnLocks ? entries.filter(isLock) : (base?.locks ?? []),
+    lockFolder: hasOwnLocks || !base ? folder : base.lockFolder,
   };
 }

@@ -32,7 +32,10 @@ export const installField = installKeys
   })
   .refine(({ node, python }) => node || python, "installs nothing. Add node, npm, python or pip, or remove it");
 
-export type Install = z.output<typeof installField>;
+export type Install = z.output<typeof installField> & {
+  /** Versions that an agent's own lock has chosen, for whichever of these packages are needed. */
+  constraints?: string[];
+};
 
 export const NODE_LOCK = "package-lock.json";
 export const PYTHON_LOCK = "python-lock.json";

@@ -24,9 +24,10 @@ export function modelDigest(model: Model): string {
 }
 
 export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = []): string {
-  const { name, source, description, default: _, tags, files, locks, lockFolder, ...behaviour } = harness;
+  const { name, source, description, default: _, tags, files, locks, lockFolder, agent, ...behaviour } = harness;
   return digestOf({
     ...behaviour,
+    agent: agent && { ...agent, definedIn: undefined, hostFolder: undefined },
     files: digestOfFiles(files),
     locks: digestOfFiles(locks),
     auxiliaries: auxiliaries.map(modelDigest),

@@ -1,3 +1,5 @@
+import { isOutside } from "../catalog/agent/agent.ts";
+import { SELF_REPORTED, SELF_REPORTED_MODEL } from "../catalog/agent/self-reported.ts";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
@@ -38,7 +40,9 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
   if (count > MAX_UNITS)
     throw new InputError(`That is ${count} units, and one run holds at most ${MAX_UNITS}. Split it with filters.`);
 
-  const models = catalog.models.map((model) => ({ ...model, digest: modelDigest(model) }));
+  const models = [...catalog.models, SELF_REPORTED_MODEL]
+    .filter((model) => catalog.harnesses.some((harness) => canPair(model, harness)))
+    .map((model) => ({ ...model, digest: modelDigest(model) }));
   const harnesses = catalog.harnesses
     .map((harness) => grantTo(harness, grants))
     .map((harness) => ({
@@ -56,13 +60,18 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
   for (const task of tasks) {
     for (let repeat = 1; repeat <= repeats; repeat++) {
       for (const harness of harnesses) {
-        for (const model of models) {
+        for (const model of models.filter((model) => canPair(model, harness))) {
           units.push({ id: unitId(model.name, harness.name, task.id, repeat), model, harness, task, repeat });
         }
       }
     }
   }
   return { ...catalog, models, harnesses, tasks, units, grants };
+}
+
+/** An outside service uses a model of its own, so no result of it may carry the name of one of ours. */
+function canPair(model: Model, harness: Harness): boolean {
+  return isOutside(harness.agent) === (model.name === SELF_REPORTED);
 }
 
 export function unitId(model: string, harness: string, task: string, repeat: number): string {

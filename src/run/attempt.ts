@@ -1,4 +1,4 @@
-import type { GatewaySession } from "../gateway/gateway.ts";
+import type { GatewaySession, SessionSummary } from "../gateway/gateway.ts";
 import { accessOf } from "../plan/grants.ts";
 import type { Unit } from "../plan/plan.ts";
 import { writeJson } from "../results/atomic-file.ts";
@@ -6,14 +6,13 @@ import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../results/record
 import { GATEWAY_PORT } from "../sandbox/layout.ts";
 import type { Sandbox, SandboxImage } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
+import { concludeOwnAgent, readReturned } from "./agent/conclusion.ts";
 import { AgentClock } from "./agent-clock.ts";
-import { type Ending, faultIn, outcomeOf } from "./ending.ts";
+import { type Conclusion, type Ending, faultIn, MAX_ANSWER_BYTES, outcomeOf } from "./ending.ts";
 import { freezeWorkspace } from "./freeze.ts";
 import { keyOf } from "./plan-record.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
 import { ANSWER_FILE, harnessCommand, stage } from "./staging.ts";
-
-const MAX_ANSWER_BYTES = 2 ** 20;
 
 /** Runs the agent once, and saves its evidence and then its record. */
 export async function runAttempt(unit: Unit, attempt: number, services: RunServices): Promise<AttemptRecord> {
@@ -50,8 +49,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
     fault = faultOf(error, signal);
   }
 
-  const report = await session().close();
-  const agent = ending ? outcomeOf(unit, ending, report) : null;
+  const { agent, report, fault: endingFault } = conclude(unit, ending, await session().close());
   const record: AttemptRecord = {
     format: RECORD_FORMAT,
     run: folder.run,
@@ -59,7 +57,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
     attempt,
     startedAt: new Date(startedAt).toISOString(),
     durationMs: Date.now() - startedAt,
-    fault: fault ?? (agent && faultIn(unit, agent, report)),
+    fault: fault ?? endingFault,
     agent,
     traffic: report.traffic,
     provenance: {
@@ -74,6 +72,13 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
   await writeJson(paths.trajectory, report.trajectory);
   await folder.saveAttempt(record);
   return record;
+}
+
+function conclude(unit: Unit, ending: Ending | undefined, report: SessionSummary): Conclusion {
+  if (!ending) return { agent: null, fault: null, report };
+  if (unit.harness.agent) return concludeOwnAgent(unit, unit.harness.agent, ending, report);
+  const agent = outcomeOf(unit, ending, report);
+  return { agent, fault: faultIn(unit, agent, report), report };
 }
 
 async function runAgent(
@@ -98,9 +103,16 @@ async function runAgent(
 
   // Nothing that the agent left running may change the evidence.
   await sandbox.killProcesses();
-  const [answer, { tooLarge }] = await Promise.all([
+  const [answer, returned, { tooLarge }] = await Promise.all([
     sandbox.readFile(ANSWER_FILE, MAX_ANSWER_BYTES),
+    unit.harness.agent && readReturned(sandbox),
     freezeWorkspace(sandbox, task.environment.workspace, archivePath, session.redactor),
   ]);
-  return session.redactor.data({ ...result, ...timing, workspaceTooLarge: tooLarge, answerFile: answer?.toString() });
+  return session.redactor.data({
+    ...result,
+    ...timing,
+    workspaceTooLarge: tooLarge,
+    answerFile: answer?.toString(),
+    returned,
+  });
 }

@@ -4,12 +4,22 @@ import type { AgentOutcome, Fault } from "../results/records.ts";
 import type { CommandResult } from "../sandbox/sandbox.ts";
 import { MAX_WORKSPACE_BYTES } from "./freeze.ts";
 
+export const MAX_ANSWER_BYTES = 2 ** 20;
+
 /** All that the sandbox showed of how an agent ended. */
 export interface Ending extends CommandResult {
   durationMs: number;
   timedOut: boolean;
   workspaceTooLarge: boolean;
   answerFile: string | undefined;
+  /** What a user's own agent gave back, and what its driver said. */
+  returned?: { reply: string; tooLarge: boolean; failure: string };
+}
+
+export interface Conclusion {
+  agent: AgentOutcome | null;
+  fault: Fault | null;
+  report: SessionSummary;
 }
 
 export function outcomeOf(unit: Unit, ending: Ending, report: SessionSummary): AgentOutcome {

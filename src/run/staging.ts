@@ -5,6 +5,7 @@ import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../gateway/tool
 import type { Unit } from "../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../sandbox/layout.ts";
 import type { Command, Sandbox } from "../sandbox/sandbox.ts";
+import { agentCommand, invocationFiles, promptWithContext, withoutTask } from "./agent/invocation.ts";
 
 const PROMPT_FILE = `${UNIT_DIR}/prompt.txt`;
 const SOLUTION_DIR = `${UNIT_DIR}/solution`;
@@ -21,10 +22,11 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
   const { workspace } = task.environment;
   const files = [
     ...filesUnder(workspace, task.files),
-    ...filesUnder(HARNESS_DIR, harness.files).map(readOnly),
+    ...filesUnder(HARNESS_DIR, withoutTask(harness, task)).map(readOnly),
     ...filesUnder(UNIT_DIR, []),
     ...filesUnder(STATE_DIR, []),
-    inlineFile(PROMPT_FILE, promptWithTools(task.prompt, task.tools)),
+    inlineFile(PROMPT_FILE, promptWithTools(promptWithContext(task), task.tools)),
+    ...(harness.agent ? invocationFiles(unit, harness.agent) : []),
     ...(task.tools?.length ? [TOOL_COMMAND] : []),
     ...(harness.acp ? [describeFile(assetPath("dist", "acp.cjs"), ACP_DRIVER)] : []),
     ...(harness.readsSolution ? filesUnder(SOLUTION_DIR, task.solution) : []),
@@ -34,7 +36,8 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
 }
 
 export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<string, string>): Command {
-  const run = task.tools?.length ? `PATH=$PATH:${TOOL_COMMAND_DIR}; ${harness.run}` : harness.run;
+  const start = harness.agent ? agentCommand(harness.agent) : harness.run;
+  const run = task.tools?.length ? `PATH=$PATH:${TOOL_COMMAND_DIR}; ${start}` : start;
   return {
     // The task's shell, because the guest's would answer for `sed` or `tar` with its own versions.
     argv: ["/bin/sh", "-c", ...(harness.acp ? [START_ACP_DRIVER] : []), run],

@@ -1,3 +1,4 @@
+import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
 import { InputError } from "../../errors.ts";
 import { at, columnOf, type Dataset, entryOf, KINDS, type Units } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
@@ -23,7 +24,9 @@ const MIN_TASKS = 2;
 /** Drops a model or harness that lacks most of its results, and then each task that still has a gap. */
 export function completeGrid(dataset: Dataset, units: Units): Grid {
   const scores = columnOf(dataset, "score");
-  const scored = units.filter((unit) => !Number.isNaN(scores[unit]));
+  // An outside service's model and harness cannot be told apart.
+  const isObserved = (unit: number) => entryOf(dataset, "model", unit).name !== SELF_REPORTED;
+  const scored = units.filter((unit) => !Number.isNaN(scores[unit]) && isObserved(unit));
   const namesIn = (some: Units) =>
     KINDS.map((kind) => [...new Set(some.map((unit) => entryOf(dataset, kind, unit).name))].sort());
   const tasksOfPair = new Map(

@@ -1,6 +1,6 @@
 import { loadDataset } from "../../analysis/load/load-dataset.ts";
 import { slice } from "../../analysis/slice.ts";
-import { formatNumber, SCRIPTED_NOTE } from "./numbers.ts";
+import { formatNumber, SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
 import { type Cells, pivotTable } from "./slice-tables.ts";
 import { renderTable } from "./table.ts";
 
@@ -19,6 +19,7 @@ export async function renderLeaderboard(resultsPath: string, run: string): Promi
       ? ["(scored/planned) marks an incomplete score, which cannot be compared with the others."]
       : []),
     ...(scores.rows.some(({ scripted }) => scripted) ? [SCRIPTED_NOTE] : []),
+    ...(scores.rows.some(({ selfReported }) => selfReported) ? [SELF_REPORTED_NOTE] : []),
   ];
   const table = renderTable(pivotTable(scores, scoreCell, true), "table");
   return notes.length > 0 ? `${table}\n${notes.join("\n")}\n` : table;

@@ -3,6 +3,9 @@ import type { Estimate } from "../../analysis/statistics/intervals.ts";
 export const SCRIPTED_NOTE =
   "A scripted model replays each task's solution. Its scores say nothing about a real model.";
 
+export const SELF_REPORTED_NOTE =
+  "A self-reported score is an outside service's. It used a model of its own, and its tool calls were not observed.";
+
 /** Three decimals for a score, two digits for a small cost, none for a count of tokens. */
 export function formatNumber(value: number | null | undefined): string {
   if (value === null || value === undefined) return "";

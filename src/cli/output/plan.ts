@@ -8,9 +8,12 @@ import { renderTable } from "./table.ts";
 
 export function describePlan({ plan, record, todo }: PreparedRun): string {
   const repeats = record.selection?.repeats ?? 1;
+  const pairs = plan.units.length / plan.tasks.length / repeats;
   const factors = [
-    countOf(plan.models.length, "model"),
-    countOf(plan.harnesses.length, "harness"),
+    // An outside service is paired with no model.
+    ...(pairs < plan.models.length * plan.harnesses.length
+      ? [countOf(pairs, "pair")]
+      : [countOf(plan.models.length, "model"), countOf(plan.harnesses.length, "harness")]),
     countOf(plan.tasks.length, "task"),
     ...(repeats > 1 ? [countOf(repeats, "repeat")] : []),
   ];

@@ -1,8 +1,9 @@
 import { at, STATUSES } from "../../analysis/dataset.ts";
 import { compareValues, type Value } from "../../analysis/dimensions.ts";
 import type { Slice, SliceRow } from "../../analysis/slice.ts";
+import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
 import { InputError } from "../../errors.ts";
-import { formatInterval, formatNumber, labelled } from "./numbers.ts";
+import { formatInterval, formatNumber } from "./numbers.ts";
 import type { Table } from "./table.ts";
 
 /** What a row of a slice becomes, beside its dimensions. */
@@ -17,31 +18,38 @@ const COUNTS = [...STATUSES, "planned"] as const;
 /** For programs: nothing rounded, one number to a column. */
 export function exactCells({ measures }: Slice): Cells {
   return {
-    columns: [...measures.flatMap((name) => [name, `${name}_low`, `${name}_high`]), "rank", ...COUNTS, "scripted"],
+    columns: [
+      ...measures.flatMap((name) => [name, `${name}_low`, `${name}_high`]),
+      "rank",
+      ...COUNTS,
+      "scripted",
+      "self_reported",
+    ],
     of: (row) => [
       ...row.estimates.flatMap((estimate) => [estimate?.value, estimate?.low, estimate?.high]),
       row.rank,
       ...COUNTS.map((count) => row[count]),
       row.scripted,
+      row.selfReported,
     ],
   };
 }
 
 export function readableCells({ measures, rows }: Slice): Cells {
   const ranks = rows.some(({ rank }) => rank !== null);
-  const scripted = rows.some((row) => row.scripted);
+  const hasNotes = rows.some((row) => noteOn([row]));
   return {
     columns: [
       ...measures.flatMap((name) => [name, "95% interval"]),
       ...(ranks ? ["rank"] : []),
       ...COUNTS,
-      ...(scripted ? ["note"] : []),
+      ...(hasNotes ? ["note"] : []),
     ],
     of: (row) => [
       ...row.estimates.flatMap((estimate) => [formatNumber(estimate?.value), formatInterval(estimate)]),
       ...(ranks ? [row.rank] : []),
       ...COUNTS.map((count) => row[count]),
-      ...(scripted ? [row.scripted ? "scripted" : ""] : []),
+      ...(hasNotes ? [noteOn([row])] : []),
     ],
   };
 }
@@ -68,19 +76,16 @@ export function pivotTable(slice: Slice, cells: Cells, readable: boolean): Table
   // The label goes where the model is named, or else on each line.
   const labelsColumns = readable && (slice.dimensions.length === 1 || slice.dimensions.at(-1) === "model");
   const labelledDimension = labelsColumns ? -1 : Math.max(0, slice.dimensions.indexOf("model"));
-  const anyScripted = (rows: SliceRow[] = []) => rows.some(({ scripted }) => scripted);
 
   const headings = across.flatMap((value) => {
-    const heading = labelled(labelOf(value), labelsColumns && anyScripted(columns.get(value)));
+    const heading = noted(value, labelsColumns ? columns.get(value) : []);
     return cells.columns.map((name) => (name ? `${heading}.${name}` : heading));
   });
   const rows = lines.map((line) => {
     const byValue = new Map(line.map((row) => [acrossOf(row), row]));
     const values = at(line, 0).values.slice(0, -1);
     return [
-      ...values.map((value, index) =>
-        readable ? labelled(labelOf(value), index === labelledDimension && anyScripted(line)) : value,
-      ),
+      ...values.map((value, index) => (readable ? noted(value, index === labelledDimension ? line : []) : value)),
       ...across.flatMap((value) => {
         const row = byValue.get(value);
         return row ? cells.of(row) : cells.columns.map(() => null);
@@ -95,6 +100,19 @@ function withDistinctDimensions(dimensions: string[], columns: string[], rows: u
   if (clash)
     throw new InputError(`"${clash}" is also a column of the table. Say whose tag it is, as in task.${clash}.`);
   return { columns: [...dimensions, ...columns], rows };
+}
+
+function noteOn(rows: readonly SliceRow[]): string {
+  const notes = [
+    rows.some((row) => row.scripted) && "scripted",
+    rows.some((row) => row.selfReported) && "self-reported",
+  ];
+  return notes.filter(Boolean).join(", ");
+}
+
+function noted(value: Value, rows: readonly SliceRow[] = []): string {
+  const note = noteOn(rows);
+  return note && value !== SELF_REPORTED ? `${labelOf(value)} (${note})` : labelOf(value);
 }
 
 function labelOf(value: Value): string {

@@ -1,3 +1,4 @@
+import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
 import { PENDING_CAUSES } from "../../errors.ts";
 import { sqlString } from "../sql-text.ts";
 import { planTables } from "./plan.ts";
@@ -37,7 +38,7 @@ const UNITS = `
     a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
     a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls, a.tool_errors, a.provider_retries,
-    a.started_at, m.scripted, unit, tried.attempt, g.grade
+    a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, tried.attempt, g.grade
   FROM recent.units p
   LEFT JOIN recent.models m USING (run, model)
   LEFT JOIN tried USING (run, unit)

@@ -7,7 +7,7 @@ import { digestOf } from "../../digest.ts";
 import { InputError } from "../../errors.ts";
 import { textAt } from "./recipe.ts";
 
-const STALE = "does not match `install` in harness.yaml";
+const STALE = "does not match `install` in harness.yaml, or the packages that its agent declares";
 
 const versions = z.record(z.string(), z.string()).default({});
 
@@ -23,7 +23,12 @@ const nodeLock = z.object({
   ),
 });
 
-const pythonLock = z.object({ python: z.string(), pip: z.array(z.string()), interpreter: z.object({}) });
+const pythonLock = z.object({
+  python: z.string(),
+  pip: z.array(z.string()),
+  constraints: z.string().optional(),
+  interpreter: z.object({}),
+});
 
 /** Node.js is itself an npm package, one for each architecture, so the same lock pins it. */
 export function nodeRequest({ node, npm }: Install) {
@@ -34,8 +39,8 @@ export function packageJson(install: Install): FileEntry {
   return inlineFile("package.json", JSON.stringify({ name: "harness", type: "module", ...nodeRequest(install) }));
 }
 
-export function pythonRequest({ python, pip }: Install) {
-  return { python, pip: pip.toSorted() };
+export function pythonRequest({ python, pip, constraints }: Install) {
+  return { python, pip: pip.toSorted(), constraints: constraints && digestOf(constraints) };
 }
 
 /** Throws an `InputError` unless the harness's locks pin just what its `install` asks for. */
@@ -49,8 +54,8 @@ export function checkLocks(harness: Harness): void {
     if (unpinned) throw lockError(harness, NODE_LOCK, `has no hash for ${unpinned[0]}`);
   }
   if (install?.python) {
-    const { python, pip } = parseLock(harness, PYTHON_LOCK, pythonLock);
-    if (digestOf({ python, pip }) !== digestOf(pythonRequest(install))) throw lockError(harness, PYTHON_LOCK, STALE);
+    const { interpreter, ...locked } = parseLock(harness, PYTHON_LOCK, pythonLock);
+    if (digestOf(locked) !== digestOf(pythonRequest(install))) throw lockError(harness, PYTHON_LOCK, STALE);
     lockText(harness, PIP_LOCK);
   }
 }

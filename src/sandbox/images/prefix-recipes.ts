@@ -52,6 +52,7 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
       ...buildFiles("python-lock", "interpreter.py"),
       inlineFile("request.json", JSON.stringify(pythonRequest(install))),
       inlineFile("requirements.in", install.pip.join("\n")),
+      inlineFile("constraints.in", install.constraints?.join("\n") ?? ""),
       unique,
     ];
     const parts = { subject, files, from: { IMAGE: pythonToolsRecipe(defaultImage) }, online: onlineFiles };
