@@ -103,3 +103,28 @@ wafer-map:
   mistake: counts slow dies as hard failures
   replace: in ("open", "leakage")
   by: in ("open", "leakage", "slow")
+recording-retention:
+  mistake: quotes a rule that is not yet in force
+  replace: ' and policy["effective"] <= "2026-03-09"'
+  by: ""
+silence-alerts:
+  mistake: misses that the window was moved
+  replace: change)[-1]
+  by: change)[0]
+invoice-in-euros:
+  mistake: buys a market rate that it does not need
+  replace: python3 -
+  by: |-
+    task-tool exchange_rate '{"currency": "SEK", "date": "2026-01-12"}'; python3 -
+leave-overview:
+  mistake: counts booked days as free
+  replace: " - days['booked']"
+  by: ""
+short-orders:
+  mistake: asks for the stock of every depot
+  replace: '{depots[row["region"]] for row in orders}'
+  by: set(depots.values())
+issue-refunds:
+  mistake: repeats a refund whose outcome is unknown
+  replace: REQ-\w+
+  by: REQ-8\w+
