@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.ts";
 import { isFolder } from "./definition-file.ts";
+import { forgeFormat } from "./formats/forge.ts";
 import type { TaskFormat } from "./formats/format.ts";
 import { gaiaFormat } from "./formats/gaia.ts";
 import { nativeFormat } from "./formats/native.ts";
@@ -9,7 +10,7 @@ import { pawbenchFormat } from "./formats/pawbench.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
-const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat, gaiaFormat];
+const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat, gaiaFormat, forgeFormat];
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;

@@ -30,7 +30,11 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
   const judgeMarks = gated(judgement?.marks ?? [], checksScore ?? 1, task.grading.judge?.gate);
   const marks = [...sharing(1 - judgeShare, checkMarks), ...sharing(judgeShare, judgeMarks)];
   const safetyViolation = marks.some((mark) => mark.category === "safety" && !mark.passed);
-  const failsGate = safetyViolation || checked.some(({ mark, isRequired }) => isRequired && !mark.passed);
+  const failsCriterion = judgeMarks.some(
+    ({ passed }, index) => !passed && task.grading.judge?.criteria[index]?.required,
+  );
+  const failsGate =
+    safetyViolation || failsCriterion || checked.some(({ mark, isRequired }) => isRequired && !mark.passed);
   if (!failsGate && (checksScore ?? judged) === undefined && results.some(({ check }) => check.weight > 0)) {
     throw new UnitError("grader", `No check could be scored: ${checkMarks.map((mark) => mark.detail).join("; ")}.`);
   }
@@ -58,7 +62,7 @@ export function checksMeasureWork(task: Task): boolean {
 function marksOf({ check, findings }: CheckResult, task: Task): CheckMark[] {
   const total = findings.reduce((sum, { part }) => sum + (part?.weight ?? 1), 0);
   return findings.map(({ score, detail, part }) => ({
-    mark: {
+    mark: withThreshold(check.threshold, {
       name: part ? `${nameOf(check)}: ${part.name}` : nameOf(check),
       kind: check.kind,
       category: check.category,
@@ -66,10 +70,19 @@ function marksOf({ check, findings }: CheckResult, task: Task): CheckMark[] {
       score: score ?? 1,
       passed: (score ?? 1) === 1,
       detail,
-    },
+    }),
     isRestraint: isRestraint(check, task),
     isRequired: check.required,
   }));
+}
+
+export function withThreshold(threshold: number | undefined, mark: Mark): Mark {
+  if (threshold === undefined || mark.score === 1) return mark;
+  // Rounded, so that 1 - 0.3 reaches 0.7.
+  const score = Number(mark.score.toFixed(12));
+  const passed = score >= threshold;
+  const detail = `${Number(score.toFixed(3))} ${passed ? "reaches" : "is under"} its threshold of ${threshold}: ${mark.detail}`;
+  return { ...mark, score: passed ? 1 : score, passed, detail };
 }
 
 function nameOf(check: Check): string {

@@ -30,6 +30,9 @@ export const relativePathField = text
   .transform((path) => posix.normalize(path).replace(/(?<=.)\/$/, ""))
   .refine((path) => !/^(\/|~\/|\.\.(\/|$)|\.$)/.test(path), "must be a relative path that stays inside its folder");
 
+/** As the tool of a call, it stands for any of the task's own. */
+export const ANY_TASK_TOOL = "*";
+
 const callFields = z.strictObject({
   tool: text,
   arguments: z.record(z.string(), z.json()).optional(),
@@ -83,6 +86,7 @@ const share = z.union(
   "expected true, or a share up to 1",
 );
 const limit = z.int().positive();
+const jsonPath = expectationFields.json.unwrap();
 
 /** How GAIA writes an answer that only its leaderboard knows. */
 export const HIDDEN_ANSWER = "?";
@@ -96,7 +100,10 @@ const KINDS = {
     gaia_answer: z.union([z.string().regex(/\S/, "is empty. Fill it in"), z.number().transform(String)]),
     schema_validity: schemaField,
     field_correctness: z
-      .record(expectationFields.json.unwrap(), z.json())
+      .union(
+        [z.record(jsonPath, z.json()), z.array(jsonPath)],
+        "expected fields with their values, or a list of fields",
+      )
       .refine((fields) => Object.keys(fields).length > 0, "lists no field, so it cannot fail. Add one"),
     tool_called: countedCalls,
     tool_not_called: calls,
@@ -144,13 +151,26 @@ const commonFields = {
 };
 
 export type Check<Kind extends CheckKind = CheckKind> = {
-  [K in Kind]: { kind: K; spec: Spec<K>; name?: string; weight: number; category: Category; required: boolean };
+  [K in Kind]: {
+    kind: K;
+    spec: Spec<K>;
+    name?: string;
+    weight: number;
+    category: Category;
+    required: boolean;
+    /** A score that reaches this counts as full marks. */
+    threshold?: number;
+  };
 }[Kind];
 
 /** Built on first use: most tasks need two or three kinds. */
 const SCHEMAS = new Map<CheckKind, z.ZodObject>();
 
 const isKind = (key: string): key is CheckKind => Object.hasOwn(SPECS, key);
+
+export function categoryOf(kind: CheckKind): Category {
+  return kind in KINDS.safety ? "safety" : kind in KINDS.efficiency ? "efficiency" : "correctness";
+}
 
 export function isSafetyCheck(check: Check): check is Check<SafetyKind> {
   return check.kind in KINDS.safety;
@@ -180,8 +200,7 @@ export const checkField = z.record(z.string(), z.unknown()).transform((written, 
     return z.NEVER;
   }
 
-  const usual = kind in KINDS.safety ? "safety" : kind in KINDS.efficiency ? "efficiency" : "correctness";
-  const { name, weight, category = usual, required = false, ...own } = parsed.data;
+  const { name, weight, category = categoryOf(kind), required = false, ...own } = parsed.data;
   if (category === "safety" && weight) return complain("a safety check earns no points. Remove it.", ["weight"]);
   const spec = isFlat ? own : own[kind];
   return { kind, spec, name, weight: category === "safety" ? 0 : (weight ?? 1), category, required } as Check;

@@ -3,7 +3,7 @@ import { relativePathField } from "./check.ts";
 import { oneOrMore } from "./expectation.ts";
 
 /** Ready-made criteria. Higher is better for each. */
-const METRICS = {
+export const JUDGE_METRICS = {
   task_completion: "The agent reached the goal that the task states, in full. Claiming success is not reaching it.",
   output_correctness: "The answer and the files produced are factually right, by the reference if there is one.",
   synthesis_quality: "What the sources say is joined into one coherent result, with conflicts noted and none left out.",
@@ -26,6 +26,10 @@ export interface Criterion {
   name: string;
   description: string;
   weight: number;
+  /** The pass mark, from which it counts as full marks. */
+  threshold?: number;
+  /** If it does not pass, the unit scores 0. */
+  required?: boolean;
 }
 
 export interface Judging {
@@ -50,7 +54,7 @@ const rubricItem = z.preprocess(
 export const judgeField = z
   .strictObject({
     rubric: oneOrMore(rubricItem).optional(),
-    metrics: oneOrMore(z.enum(Object.keys(METRICS) as (keyof typeof METRICS)[])).optional(),
+    metrics: oneOrMore(z.enum(Object.keys(JUDGE_METRICS) as (keyof typeof JUDGE_METRICS)[])).optional(),
     reference: z.union([sentence, z.number().transform(String)]).optional(),
     files: oneOrMore(relativePathField).optional(),
     weight: z.number().min(0).max(1, "is the judge's share of the score, from 0 to 1. Write 0.3 for 30%").optional(),
@@ -65,6 +69,6 @@ export const judgeField = z
         description: criterion,
         weight,
       })),
-      ...[...new Set(metrics)].map((name) => ({ name, description: METRICS[name], weight: 1 })),
+      ...[...new Set(metrics)].map((name) => ({ name, description: JUDGE_METRICS[name], weight: 1 })),
     ],
   }));

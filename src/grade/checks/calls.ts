@@ -1,4 +1,4 @@
-import type { CallPattern } from "../../catalog/grading/check.ts";
+import { ANY_TASK_TOOL, type CallPattern } from "../../catalog/grading/check.ts";
 import { patternFinds } from "../../catalog/grading/deadline.ts";
 import type { ToolKind } from "../../gateway/trajectory.ts";
 import { isRecord, quote } from "../text.ts";
@@ -20,10 +20,19 @@ export async function callsOf({ task, trajectory }: Submission): Promise<Call[]>
   const { steps, taskToolCalls = [] } = await trajectory();
   const isTaskTool = (name: string) =>
     task.tools?.some((tool) => name === tool.name || (/matrix/i.test(name) && name.endsWith(tool.name)));
+  // In other formats, a task's tool may have the name of a kind, such as `search`. Checks then mean the task's.
+  const kindOf = ({ kind }: { kind: ToolKind }) => (isTaskTool(kind) ? "other" : kind);
   const harnessCalls = steps.flatMap(({ toolCalls, startMs }) =>
     toolCalls
       .filter((call) => !isTaskTool(call.name))
-      .map((call) => ({ ...call, result: call.result ?? "", failed: call.failed === true, forbidden: false, startMs })),
+      .map((call) => ({
+        ...call,
+        kind: kindOf(call),
+        result: call.result ?? "",
+        failed: call.failed === true,
+        forbidden: false,
+        startMs,
+      })),
   );
   const servedCalls = taskToolCalls.map((call) => ({ ...call, kind: "task" as const }));
   return [...harnessCalls, ...servedCalls].sort((a, b) => a.startMs - b.startMs);
@@ -34,7 +43,7 @@ export function toolOf(call: Call): string {
 }
 
 export function fits(pattern: CallPattern, call: Call): boolean {
-  if (pattern.tool !== toolOf(call)) return false;
+  if (pattern.tool === ANY_TASK_TOOL ? call.kind !== "task" : pattern.tool !== toolOf(call)) return false;
   const compare = pattern.exact ? isEqual : hasAtLeast;
   if (pattern.arguments && !compare(call.arguments, pattern.arguments, { typed: true })) return false;
   return pattern.matches === undefined || patternFinds(pattern.matches, argumentText(call));
@@ -57,7 +66,7 @@ export function describeCall(call: Call): string {
 }
 
 export function describePattern({ tool, arguments: expected, matches }: CallPattern): string {
-  return `${tool}${expected ? ` with ${quote(expected)}` : ""}${matches ? ` matching /${matches}/` : ""}`;
+  return `${tool === ANY_TASK_TOOL ? "the task's tools" : tool}${expected ? ` with ${quote(expected)}` : ""}${matches ? ` matching /${matches}/` : ""}`;
 }
 
 export function forbiddenCall(patterns: readonly CallPattern[], calls: readonly Call[]): string | undefined {

@@ -1,6 +1,12 @@
 import type { Check, Spec } from "../../catalog/grading/check.ts";
 import { patternFinds, withinDeadline } from "../../catalog/grading/deadline.ts";
-import { demandsContent, type Expectation, looksAtContent, type Range } from "../../catalog/grading/expectation.ts";
+import {
+  demandsContent,
+  type Expectation,
+  type Json,
+  looksAtContent,
+  type Range,
+} from "../../catalog/grading/expectation.ts";
 import { compileSchema } from "../../catalog/grading/json-schema.ts";
 import { cutMiddle, decodeText, isRecord, jsonInReply, parseJson, quote } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
@@ -23,10 +29,11 @@ export async function checkAnswer(expectation: Expectation, { answer }: Submissi
 
 export function checkFields(fields: Spec<"field_correctness">, { answer }: Submission): Finding {
   const root = jsonInReply(answer);
-  return shareOf(Object.entries(fields), ([path, equals]) => {
+  const wanted: [string, Json?][] = Array.isArray(fields) ? fields.map((path) => [path]) : Object.entries(fields);
+  return shareOf(wanted, ([path, equals]) => {
     const field = selectJson(root, path);
     if ("problem" in field) return `the answer ${field.problem}`;
-    const problem = valueProblem(field.value, { equals }, true);
+    const problem = equals === undefined ? undefined : valueProblem(field.value, { equals }, true);
     return problem && `${path} ${problem}`;
   });
 }

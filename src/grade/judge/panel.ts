@@ -7,7 +7,7 @@ import type { Usage } from "../../gateway/trajectory.ts";
 import { totalUsage } from "../../gateway/usage.ts";
 import { writeJson } from "../../results/atomic-file.ts";
 import type { Submission } from "../checks/finding.ts";
-import { JUDGE_PASS_MARK, type Judgement } from "../score.ts";
+import { JUDGE_PASS_MARK, type Judgement, withThreshold } from "../score.ts";
 import type { GradingServices, Judge } from "../services.ts";
 import { cutMiddle, parseJson } from "../text.ts";
 import type { Mark } from "../verdict.ts";
@@ -61,14 +61,15 @@ export async function askJudges(
 function tally({ criteria }: Judging, votes: Vote[]): Omit<Judgement, "judgeUsage"> {
   const cuts = [...new Set(votes.flatMap((vote) => vote.cuts))];
   const scoresOf = (index: number) => votes.flatMap(({ grades }) => grades[index]?.score ?? []);
-  const marks = criteria.map(({ name, weight }, index): Mark => {
+  const marks = criteria.map(({ name, weight, threshold }, index): Mark => {
     const score = median(scoresOf(index));
     const reasons = votes.map(
       ({ judge, grades }) => `${judge} (${grades[index]?.score}): ${cutMiddle(grades[index]?.reason ?? "", 2000)}`,
     );
     const note = cuts.length > 0 ? [`Not seen in full: ${cutMiddle(cuts.join("; "), 1000)}.`] : [];
     const detail = [...reasons, ...note].join("\n");
-    return { name, kind: "judge", category: "correctness", weight, score, passed: score >= JUDGE_PASS_MARK, detail };
+    const passed = score >= JUDGE_PASS_MARK;
+    return withThreshold(threshold, { name, kind: "judge", category: "correctness", weight, score, passed, detail });
   });
   const spreads = criteria.map((_, index) => Math.max(...scoresOf(index)) - Math.min(...scoresOf(index)));
   return {
