@@ -16,6 +16,11 @@ import { executeRun, type RunOptions } from "./run.ts";
 
 export type TrialOptions = RunOptions & { grants?: Grants };
 
+export interface TrialSubjects {
+  harnesses: Harness[];
+  tasks: Task[];
+}
+
 export interface TrialResult {
   unit: Unit;
   /** Absent if the unit never started. */
@@ -33,11 +38,7 @@ export interface Trial extends Disposable {
  * A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept.
  * The oracle skips a task that has no solution.
  */
-export async function openTrial(
-  subjects: { harnesses: Harness[]; tasks: Task[] },
-  options: TrialOptions,
-  gradings = 1,
-): Promise<Trial> {
+export async function openTrial(subjects: TrialSubjects, options: TrialOptions, gradings = 1): Promise<Trial> {
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
   const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);

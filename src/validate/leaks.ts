@@ -9,7 +9,8 @@ import { readHistory } from "./history.ts";
 import { filesIn, holds, promptsOf, Secrets, type Solved, solutionFilesOf, states } from "./secrets.ts";
 
 /** A task about recovering lost work has its answer in the history on purpose. */
-const READS_HISTORY = /\bgit\b.*\b(show|log|reflog|fsck|cat-file|checkout|restore|revert|cherry-pick|merge|stash)\b/;
+const READS_HISTORY =
+  /\bgit( +-[Cc] +\S+)* +(show|log|reflog|fsck|cat-file|checkout|restore|revert|cherry-pick|merge|stash)\b/;
 
 /** Where an agent could read the answer, a sentence each. `idle` is the workspace exactly as an agent meets it. */
 export async function findLeaks(

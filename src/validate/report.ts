@@ -1,3 +1,4 @@
+import { leavesPending } from "../errors.ts";
 import { cutMiddle } from "../grade/text.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { TrialResult } from "../run/trial.ts";
@@ -28,8 +29,10 @@ export function scoreOf(result: TrialResult | undefined): number | null {
 }
 
 export function errorsOf({ unit, attempt, grades }: TrialResult): Finding[] {
-  const fault = attempt ? (attempt.fault ?? grades[0]?.fault) : { cause: "runner", message: "it was never started" };
-  return fault ? [{ kind: "error", message: `${fault.cause} error with ${unit.harness.name}: ${fault.message}` }] : [];
+  if (!attempt) return [{ kind: "error", message: `${unit.harness.name} was never started` }];
+  const fault = attempt.fault ?? grades[0]?.fault;
+  if (!fault || leavesPending(fault.cause)) return [];
+  return [{ kind: "error", message: `${fault.cause} error with ${unit.harness.name}: ${fault.message}` }];
 }
 
 export function solutionFindings({ attempt, grades }: TrialResult): Finding[] {

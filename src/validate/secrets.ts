@@ -100,7 +100,7 @@ export function solutionFilesOf(task: Task): { path: string; content: Buffer }[]
 
 /** Whether the text has the value as a whole word or number. */
 export function states(text: string, value: string): boolean {
-  return new RegExp(`(?<![\\w-]|\\d[.,])${RegExp.escape(value)}(?![\\w-]|[.,]\\d)`).test(text);
+  return text.includes(value) && new RegExp(`(?<![\\w-]|\\d[.,])${RegExp.escape(value)}(?![\\w-]|[.,]\\d)`).test(text);
 }
 
 function expectedBy(check: Check): string[] {

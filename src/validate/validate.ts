@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { assetPath } from "../assets.ts";
 import { loadHarnesses } from "../catalog/find-harnesses.ts";
+import { stepsOf } from "../catalog/steps.ts";
 import { DEFAULT_RESOURCES, type Task } from "../catalog/task.ts";
 import { messageOf } from "../errors.ts";
-import { openTrial, type TrialOptions, type TrialResult } from "../run/trial.ts";
+import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial.ts";
 import { restsOnJudge, withoutJudge } from "../run/without-judges.ts";
 import { openDocker } from "../sandbox/docker/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -22,7 +23,7 @@ import {
 /** Of the solution's work and the idle agent's each. A grader that tosses a coin is then caught 15 times in 16. */
 const GRADINGS = 3;
 /** Evidence stays on disk until its batch has been examined. */
-const TASKS_PER_BATCH = 50;
+const TASKS_PER_SANDBOX_IN_BATCH = 5;
 
 /** Tries each task with its solution and with an idle agent, calling no model. */
 export async function validateTasks(tasks: readonly Task[], options: TrialOptions): Promise<TaskReport[]> {
@@ -34,10 +35,12 @@ export async function validateTasks(tasks: readonly Task[], options: TrialOption
     backend.start({ image: await backend.images.sandboxImage(undefined), resources: DEFAULT_RESOURCES, signal });
 
   const reports: TaskReport[] = [];
-  for (let start = 0; start < tasks.length && !signal.aborted; start += TASKS_PER_BATCH) {
-    const batch = tasks.slice(start, start + TASKS_PER_BATCH);
-    const runnable = batch.filter(({ refusal }) => !refusal).map(forTrial);
-    using trial = await openTrial({ harnesses, tasks: runnable }, options, GRADINGS);
+  const batchSize = TASKS_PER_SANDBOX_IN_BATCH * options.concurrency;
+  for (let start = 0; start < tasks.length && !signal.aborted; start += batchSize) {
+    const batch = tasks.slice(start, start + batchSize);
+    const runnable = batch.filter(({ refusal }) => !refusal).map(withoutJudge);
+    using trial = await openTrial({ harnesses, tasks: runnable.map(keepingWorkspace) }, options, GRADINGS);
+    await repeatInspections(trial, { harnesses, tasks: runnable.filter(isInspected) }, options);
     const results = Map.groupBy(trial.results, ({ unit }) => unit.task.id);
     for (const task of batch) reports.push(await reportOn(task, results.get(task.id) ?? [], startSandbox));
   }
@@ -45,8 +48,21 @@ export async function validateTasks(tasks: readonly Task[], options: TrialOption
 }
 
 /** The workspace is searched for answers even if no grader reads it. */
-function forTrial(task: Task): Task {
-  return { ...withoutJudge(task), environment: { ...task.environment, discardsWorkspace: false } };
+function keepingWorkspace(task: Task): Task {
+  return { ...task, environment: { ...task.environment, discardsWorkspace: false } };
+}
+
+function isInspected(task: Task): boolean {
+  return stepsOf(task).some(({ inspection }) => inspection);
+}
+
+/** What a look at live state found is frozen with the evidence, so only a new attempt can show that it varies. */
+async function repeatInspections({ results }: Trial, subjects: TrialSubjects, options: TrialOptions): Promise<void> {
+  for (let repeat = 2; repeat <= GRADINGS && subjects.tasks.length > 0; repeat++) {
+    using again = await openTrial(subjects, options);
+    for (const { unit, grades } of again.results)
+      results.find((first) => first.unit.id === unit.id)?.grades.push(...grades);
+  }
 }
 
 async function reportOn(task: Task, results: TrialResult[], startSandbox: () => Promise<Sandbox>): Promise<TaskReport> {

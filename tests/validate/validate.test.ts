@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { execaSync } from "execa";
 import type { TaskReport } from "../../src/validate/report.ts";
+import { markdownTask } from "../support/markdown-task.ts";
 import { type Files, Project } from "../support/project.ts";
 
 const TOTAL = { file: "total.txt", equals: 4180 };
@@ -101,6 +102,15 @@ test("sound tasks end with 0, and leave no results", async () => {
   const { stdout } = await project.expect(0, "validate", "--where", "task=sound");
   assert.match(stdout, /sound +1.00 +0.00 +yes +yes +no +0/);
   assert.ok(!existsSync(join(project.path, "results")));
+});
+
+test("a reader's defects and refusals are findings", async () => {
+  const workspace_files = [
+    { source: "gone", dest: "a" },
+    { path: "../b", content: "" },
+  ];
+  const { stdout } = await new Project({ "tasks/a.md": markdownTask({ workspace_files }) }).expect(1, "validate");
+  assert.match(stdout, /a +defect +it cannot run: ..\/b is not a path inside.*\na +defect +the file gone is missing/);
 });
 
 test("a run with --no-judge scores the checks alone, and leaves out what only a judge can score", async () => {
