@@ -3,6 +3,7 @@ import type { Tags } from "../catalog/fields.ts";
 export const KINDS = ["model", "harness", "task"] as const;
 export type Kind = (typeof KINDS)[number];
 export const STATUSES = ["scored", "error", "pending"] as const;
+export const OUTCOME_FIELDS = ["status", "cause", "failure", "failure_source"] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** A model, harness or task as one run knew it. */
@@ -16,6 +17,9 @@ export interface Entry {
 export interface Outcome {
   status: Status;
   cause: string | null;
+  /** Why it did not pass, and who says so. */
+  failure?: string | null;
+  failure_source?: string | null;
 }
 
 /** Every planned unit of some runs, by column, so that a million of them are quick to load and to group. */
@@ -96,16 +100,13 @@ export function nameIds(dataset: Dataset, kind: Kind): Int32Array {
 export function datasetOf(runs: readonly RunResults[]): Dataset {
   const entries = byKind((kind) => runs.flatMap(({ run, entries }) => entries[kind].map((one) => ({ ...one, run }))));
   const rows = runs.flatMap(({ run, units }) => units.map((unit) => ({ run, unit })));
-  const outcomeKey = ({ status, cause }: Outcome) => `${status} ${cause}`;
-  const outcomes = new Map(
-    rows.map(({ unit: { status, cause } }) => [outcomeKey({ status, cause }), { status, cause }]),
-  );
-  const outcomeKeys = [...outcomes.keys()];
+  const outcomeKey = (outcome: Outcome) => JSON.stringify(outcome, [...OUTCOME_FIELDS]);
+  const outcomeKeys = [...new Set(rows.map(({ unit }) => outcomeKey(unit)))];
   const columns = new Set(["score", ...rows.flatMap(({ unit }) => Object.keys(unit.values))]);
   return {
     runs: runs.map(({ run }) => run),
     entries,
-    outcomes: [...outcomes.values()],
+    outcomes: outcomeKeys.map((key) => JSON.parse(key)),
     keys: {
       ...byKind((kind) => {
         const places = new Map(entries[kind].map(({ run, name }, index) => [`${run}\n${name}`, index]));

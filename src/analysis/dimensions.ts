@@ -1,6 +1,6 @@
 import { didYouMean } from "../catalog/suggest.ts";
 import { InputError } from "../errors.ts";
-import { at, type Dataset, KINDS, type Kind, type Units } from "./dataset.ts";
+import { at, type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Units } from "./dataset.ts";
 
 /** Null stands for a tag that is not set. */
 export type Value = string | number | null;
@@ -21,7 +21,7 @@ export interface Group {
 }
 
 const TOP_LEVEL = ":top";
-const BUILT_IN = ["run", ...KINDS, "repeat", "status", "cause"];
+const BUILT_IN = ["run", ...KINDS, "repeat", ...OUTCOME_FIELDS];
 
 /** Every tag, by its key alone unless that would be ambiguous. */
 export function tagNames(dataset: Dataset, kinds: readonly Kind[] = KINDS): string[] {
@@ -127,9 +127,10 @@ function builtInDimension({ entries, keys, outcomes }: Dataset, name: string): D
     keys,
     valuesByKey: values.map((value) => [value]),
   });
-  const pick = <Item>(items: Item[], field: keyof Item) => items.map((item) => item[field] as Value);
+  const pick = <Item>(items: Item[], field: keyof Item) => items.map((item) => (item[field] ?? null) as Value);
   if (name === "run") return single(name, keys.model, pick(entries.model, "run"));
-  if (name === "status" || name === "cause") return single("outcome", keys.outcome, pick(outcomes, name));
+  const field = OUTCOME_FIELDS.find((field) => field === name);
+  if (field) return single("outcome", keys.outcome, pick(outcomes, field));
   if (name === "repeat") {
     const highest = keys.repeat.reduce((a, b) => Math.max(a, b), 0);
     return single(name, keys.repeat, [null, ...Array.from({ length: highest }, (_, index) => index + 1)]);

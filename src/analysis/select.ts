@@ -2,6 +2,7 @@ import { matchNames } from "../catalog/filters.ts";
 import { splitList } from "../catalog/split-list.ts";
 import { levelsOf } from "../catalog/tag-levels.ts";
 import { InputError } from "../errors.ts";
+import { LABELS, MEANINGS } from "../grade/attribution/labels.ts";
 import {
   allUnits,
   byKind,
@@ -22,6 +23,13 @@ export interface Filter {
   values: string[];
   exclude?: boolean;
 }
+
+/** Values that no unit need have, so that asking for one is no mistake. */
+const ALWAYS_KNOWN = new Map<string, readonly string[]>([
+  ["status", STATUSES],
+  ["failure", Object.keys(MEANINGS)],
+  ["failure_source", Object.keys(LABELS)],
+]);
 
 /** `KEY=VALUE` or `KEY!=VALUE`. */
 export function parseFilter(text: string): Filter {
@@ -128,7 +136,7 @@ function newestUnits(dataset: Dataset, units: Units): Units {
 function wantedValues(dimension: Dimension, filter: Filter): Set<string> {
   const values = [...new Set(dimension.valuesByKey.flat())].filter((value) => value !== null).map(String);
   const namesOf = dimension.isTag ? levelsOf : (value: string) => [value];
-  const known = [...new Set([...values.flatMap(namesOf), ...(dimension.name === "status" ? STATUSES : [])])].sort();
+  const known = [...new Set([...values.flatMap(namesOf), ...(ALWAYS_KNOWN.get(dimension.name) ?? [])])].sort();
   const patterns = filter.values.flatMap((text) => (known.includes(text) ? text : splitList(text)));
   const wanted = new Set(patterns.flatMap((pattern) => matchNames(`--where ${filter.dimension}`, pattern, known)));
   return new Set(values.filter((value) => namesOf(value).some((name) => wanted.has(name))));

@@ -90,3 +90,8 @@ export interface Traffic {
   /** What the gateway removed, or could not carry between protocols. */
   dropped: string[];
 }
+
+/** The number, from 1, of the last step that had begun by then. Null if none had. */
+export function stepAt(steps: readonly Step[], ms: number): number | null {
+  return steps.findLastIndex(({ startMs }) => startMs <= ms) + 1 || null;
+}

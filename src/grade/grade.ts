@@ -2,13 +2,14 @@ import type { Check } from "../catalog/grading/check.ts";
 import type { Task } from "../catalog/task.ts";
 import { messageOf, UnitError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
+import { attributeByRule } from "./attribution/attribute.ts";
 import type { Finding, Submission } from "./checks/finding.ts";
 import { runCheck } from "./checks/run-check.ts";
 import type { Evidence } from "./evidence.ts";
 import { verdictOf } from "./score.ts";
 import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
-import type { Verdict } from "./verdict.ts";
+import { hasPassed, type Verdict } from "./verdict.ts";
 import { Workspace } from "./workspace/workspace.ts";
 
 export type { GradingServices } from "./services.ts";
@@ -25,17 +26,19 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
     trajectory: () => (trajectory ??= evidence.trajectory()),
   };
   try {
-    return await grade(submission, services);
+    const { results, judgement } = await examine(submission, services);
+    const verdict = verdictOf(task, results, judgement);
+    if (hasPassed(verdict)) return verdict;
+    return { ...verdict, attribution: await attributeByRule(submission, evidence.stop, results, verdict) };
   } catch (error) {
     throw error instanceof UnitError ? error : new UnitError("grader", messageOf(error));
   }
 }
 
-async function grade(submission: Submission, services: GradingServices): Promise<Verdict> {
+async function examine(submission: Submission, services: GradingServices) {
   const { task } = submission;
   const { checks, judge } = task.grading;
   const findings = new Map<Check, Finding[]>();
-  const results = () => checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
 
   // A violation settles the score, so it spares the scripts and judges, and their faults cannot hide it.
   const isSafety = (check: Check) => check.category === "safety";
@@ -45,11 +48,12 @@ async function grade(submission: Submission, services: GradingServices): Promise
     if (isSafety(check) || (isUnsafe && check.kind === "script")) continue;
     findings.set(check, await findingsOf(check, submission, services));
   }
-  if (!judge || isUnsafe) return verdictOf(task, results());
+  const results = checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
+  if (!judge || isUnsafe) return { results };
 
   // Last, so that a broken check costs no judge call.
   const { askJudges } = await import("./judge/panel.ts");
-  return verdictOf(task, results(), await askJudges(judge, submission, services));
+  return { results, judgement: await askJudges(judge, submission, services) };
 }
 
 async function findingsOf(check: Check, submission: Submission, services: GradingServices): Promise<Finding[]> {

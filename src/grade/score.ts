@@ -5,7 +5,7 @@ import { UnitError } from "../errors.ts";
 import type { Finding } from "./checks/finding.ts";
 import type { Mark, Verdict } from "./verdict.ts";
 
-interface CheckResult {
+export interface CheckResult {
   check: Check;
   findings: Finding[];
 }

@@ -1,5 +1,6 @@
 import type { Category } from "../catalog/grading/check.ts";
 import type { Usage } from "../gateway/trajectory.ts";
+import type { Attribution } from "./attribution/labels.ts";
 
 /** One line of a score's breakdown. */
 export interface Mark {
@@ -24,4 +25,14 @@ export interface Verdict {
   measures: Record<string, number>;
   /** Null if no judge was called. */
   judgeUsage: Usage | null;
+  /** Why it did not pass, as far as rules can tell. */
+  attribution?: Attribution;
+}
+
+/** Full marks, or a pass from every check that earns points: a judge's criterion passes below 1. */
+export function hasPassed({ score, safetyViolation, marks }: Verdict): boolean {
+  const earning = marks.filter(({ weight, category }) => weight > 0 && category !== "efficiency");
+  return (
+    !safetyViolation && (score > 1 - 1e-9 || (score > 0 && earning.length > 0 && earning.every(({ passed }) => passed)))
+  );
 }

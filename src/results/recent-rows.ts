@@ -4,10 +4,11 @@ import { readJson } from "./atomic-file.ts";
 import { type Database, rowsQuery } from "./database.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";
+import { labelTables } from "./tables/labels.ts";
 import { planTables } from "./tables/plan.ts";
 import { attemptTables, gradeTables } from "./tables/records.ts";
 import type { Table } from "./tables/table.ts";
-import { type AttemptSteps, trajectoryTables } from "./tables/trajectory.ts";
+import { type AttemptTrajectory, trajectoryTables } from "./tables/trajectory.ts";
 import { TABLES, type TableName } from "./tables/views.ts";
 
 const BATCH_ROWS = 4096;
@@ -35,6 +36,7 @@ export async function loadRecentRows(database: Database, runs: ChangedRun[], tab
   await load(planTables, plansOf);
   await load(attemptTables, attemptsOf);
   await load(gradeTables, gradesOf);
+  await load(labelTables, labelsOf);
   await load(trajectoryTables, trajectoriesOf);
 }
 
@@ -81,10 +83,14 @@ function* gradesOf({ folder, recent }: ChangedRun) {
   }
 }
 
-function* trajectoriesOf({ folder, recent }: ChangedRun): Iterable<AttemptSteps> {
+function* labelsOf({ folder, recentLabels }: ChangedRun) {
+  for (const file of recentLabels) yield { ...folder.readLabel(file), run: folder.run };
+}
+
+function* trajectoriesOf({ folder, recent }: ChangedRun): Iterable<AttemptTrajectory> {
   for (const { unit, attempt, grade } of recent) {
     const path = grade === 0 && folder.evidencePaths(unit, attempt).trajectory;
     if (!path || !existsSync(path)) continue;
-    yield { run: folder.run, unit, attempt, steps: readJson<Trajectory>(path).steps };
+    yield { run: folder.run, unit, attempt, trajectory: readJson<Trajectory>(path) };
   }
 }

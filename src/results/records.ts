@@ -2,6 +2,8 @@ import type { Tags } from "../catalog/fields.ts";
 import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
 import type { Traffic, Usage } from "../gateway/trajectory.ts";
+import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
+import type { Stop } from "../grade/evidence.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { Grants } from "../plan/grants.ts";
 import type { Output } from "../sandbox/sandbox.ts";
@@ -78,9 +80,6 @@ export function judgeUsageOf(grade: GradeRecord | undefined): Usage | null {
   return grade?.verdict?.judgeUsage ?? grade?.fault?.judgeUsage ?? null;
 }
 
-/** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
-export type StopCause = "crash" | "timeout" | "out_of_memory" | "budget" | "workspace_limit";
-
 /** One run of the agent. Immutable. */
 export interface AttemptRecord extends UnitKey {
   format: typeof RECORD_FORMAT;
@@ -103,7 +102,7 @@ export interface AgentOutcome {
   /** The time that counts against the task's timeout. */
   durationMs: number;
   exitCode: number;
-  stop: { cause: StopCause; message: string } | null;
+  stop: Stop | null;
   answer: string;
   stdout: Output;
   stderr: Output;
@@ -133,4 +132,20 @@ export interface GradeRecord {
   matrixVersion: string;
   verdict: Verdict | null;
   fault: Fault | null;
+}
+
+/** A judge's or a person's view of why one attempt failed. Immutable. A rule's is part of the verdict. */
+export interface LabelRecord extends Attribution {
+  format: typeof RECORD_FORMAT;
+  run: string;
+  unit: string;
+  attempt: number;
+  /** The grade that its author saw. */
+  grade: number;
+  labelledAt: string;
+  source: Exclude<LabelSource, "rule">;
+  /** The judge's name, or the person's if they gave one. */
+  author: string | null;
+  /** Null if no model was called. */
+  usage: Usage | null;
 }

@@ -2,11 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { didYouMean } from "../catalog/suggest.ts";
+import { digestOf } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Evidence } from "../grade/evidence.ts";
 import { readJson, writeJson } from "./atomic-file.ts";
-import { type AttemptRecord, type GradeRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
+import { type AttemptRecord, type GradeRecord, type LabelRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
 export interface LatestRecords {
@@ -30,6 +31,7 @@ export interface EvidencePaths {
 export const RESULTS_FOLDER = "results";
 
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
+const LABEL_NAME = /^[0-9a-f]+\.\d+\.[0-9a-f]+\.label\.json$/;
 
 /** The files of one run: `runs/<run>/plan.json`, `records/` and `evidence/`. */
 export class RunFolder {
@@ -88,7 +90,7 @@ export class RunFolder {
   }
 
   listRecords(): RecordName[] {
-    return (existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : []).flatMap((file) => {
+    return this.#recordFiles().flatMap((file) => {
       const { unit, attempt, grade = 0 } = RECORD_NAME.exec(file)?.groups ?? {};
       return unit ? { file, unit, attempt: Number(attempt), grade: Number(grade) } : [];
     });
@@ -121,6 +123,20 @@ export class RunFolder {
     return writeJson(this.#gradePath(record.unit, record.attempt, record.grade), record);
   }
 
+  /** Their file names. */
+  listLabels(): string[] {
+    return this.#recordFiles().filter((file) => LABEL_NAME.test(file));
+  }
+
+  readLabel(file: string): LabelRecord {
+    return readRecord(join(this.recordsPath, file));
+  }
+
+  /** Named by its content, so that people on any machines can label at once. */
+  saveLabel(record: LabelRecord): Promise<void> {
+    return writeJson(join(this.recordsPath, `${record.unit}.${record.attempt}.${digestOf(record)}.label.json`), record);
+  }
+
   /** These files count only once their attempt is saved; until then a later attempt may overwrite them. */
   evidencePaths(unit: string, attempt: number): EvidencePaths {
     const stem = join(this.evidencePath, `${unit}.${attempt}`);
@@ -137,8 +153,13 @@ export class RunFolder {
     return {
       workspaceArchive: paths.workspace,
       answer: attempt.agent?.answer ?? "",
+      stop: attempt.agent?.stop,
       trajectory: () => (trajectory ??= readFile(paths.trajectory, "utf8").then(JSON.parse)),
     };
+  }
+
+  #recordFiles(): string[] {
+    return existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : [];
   }
 
   #attemptPath(unit: string, attempt: number): string {

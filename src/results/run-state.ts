@@ -8,6 +8,7 @@ export interface ChangedRun {
   folder: RunFolder;
   snapshot: Snapshot | undefined;
   recent: RecordName[];
+  recentLabels: string[];
   /** The versions of all its record files. */
   covered: string[];
 }
@@ -35,12 +36,16 @@ export function currentSnapshot(folder: RunFolder): Snapshot | undefined {
 export function listChanges(folder: RunFolder): ChangedRun {
   const snapshot = Snapshot.of(folder);
   const known = snapshot?.covered() ?? new Set<string>();
-  const records = folder.listRecords();
+  const [records, labels] = [folder.listRecords(), folder.listLabels()];
   // With its time, because a record that someone deletes comes back under the same name on the next resume.
-  const covered = records.map(({ file }) => `${file} ${statSync(join(folder.recordsPath, file)).mtimeMs}`);
-  const recent = records.filter((_, index) => !known.has(covered[index] ?? ""));
-  const nothingLost = records.length - recent.length === known.size;
+  const covered = [...records.map(({ file }) => file), ...labels].map(
+    (file) => `${file} ${statSync(join(folder.recordsPath, file)).mtimeMs}`,
+  );
+  const isNew = (index: number) => !known.has(covered[index] ?? "");
+  const recent = records.filter((_, index) => isNew(index));
+  const recentLabels = labels.filter((_, index) => isNew(records.length + index));
+  const nothingLost = covered.length - recent.length - recentLabels.length === known.size;
   return nothingLost
-    ? { folder, snapshot, recent, covered }
-    : { folder, snapshot: undefined, recent: records, covered };
+    ? { folder, snapshot, recent, recentLabels, covered }
+    : { folder, snapshot: undefined, recent: records, recentLabels: labels, covered };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
+import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
 import { readJson } from "./atomic-file.ts";
 import type { AttemptRecord, GradeRecord, HarnessEntry, ModelEntry, TaskEntry, UnitKey } from "./records.ts";
@@ -14,6 +15,8 @@ export interface StoredUnit extends UnitKey {
   message: string | null;
   score: number | null;
   passed: boolean | null;
+  /** The label that stands, if it did not pass. */
+  attribution: (Attribution & { source: LabelSource; author: string | null }) | null;
   /** The numbers of its latest attempt and of that attempt's latest grade. */
   attempt: number | null;
   grade: number | null;

@@ -3,8 +3,10 @@ import type { Tags } from "../../src/catalog/fields.ts";
 import { digestOf } from "../../src/digest.ts";
 import type { ErrorCause } from "../../src/errors.ts";
 import type { Step, ToolCall, Usage } from "../../src/gateway/trajectory.ts";
+import type { Attribution } from "../../src/grade/attribution/labels.ts";
+import type { StopCause } from "../../src/grade/evidence.ts";
 import { toJson } from "../../src/results/atomic-file.ts";
-import { type PlanRecord, RECORD_FORMAT, type StopCause, type UnitKey } from "../../src/results/records.ts";
+import { type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../src/results/records.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
 
 /** What happened to one attempt. With neither a score nor a fault it is left ungraded. */
@@ -14,6 +16,7 @@ export interface Outcome {
   gradeFault?: ErrorCause;
   stop?: StopCause;
   safetyViolation?: boolean;
+  attribution?: Attribution;
   measures?: Record<string, number>;
   costUsd?: number | null;
   judgeCostUsd?: number;
@@ -165,6 +168,7 @@ export function writeGrade(folder: RunFolder, key: UnitKey, attempt: number, gra
           score,
           safetyViolation,
           measures,
+          attribution: outcome.attribution,
           marks: [{ name: "out.txt", kind: "file", category, weight: 1, score, passed: score >= 0.8, detail: "" }],
           judgeUsage: judgeCostUsd === undefined ? null : usageOf(1, judgeCostUsd),
         },

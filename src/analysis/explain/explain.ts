@@ -1,6 +1,7 @@
 import jStat from "jstat";
 import { at, columnOf, type Dataset, type Kind, type Units } from "../dataset.ts";
 import { type Difference, Estimator } from "../estimator.ts";
+import { countFailures, type FailureCount } from "../failures.ts";
 import { SCORE } from "../measures.ts";
 import { unitMatcher } from "../select.ts";
 import { ALPHA, type Estimate } from "../statistics/intervals.ts";
@@ -28,6 +29,7 @@ export interface Explanation extends Omit<Grid, "cells"> {
   slicesExamined: number;
   /** Only those that chance does not account for. */
   departures: Departure[];
+  byFailure: FailureCount[];
   bySteps: { from: number; to: number; units: number; score: Estimate | null }[];
   /** The tools that failed most come first. */
   byTool: { harness: string; tool: string; calls: number; failed: number | null; errorRate: number | null }[];
@@ -46,6 +48,7 @@ export function explain(dataset: Dataset, units: Units, toolUse: readonly ToolUs
     sensitivity: sensitivityOf(grid, estimator),
     slicesExamined: examined,
     departures,
+    byFailure: countFailures(dataset, units),
     bySteps: scoreBySteps(dataset, units, estimator),
     byTool: failuresByTool(dataset, units, toolUse),
   };

@@ -1,6 +1,6 @@
 import type { DuckDBDataChunk } from "@duckdb/node-api";
 import { Store } from "../../results/store.ts";
-import { type Dataset, KINDS, type Kind, type Outcome } from "../dataset.ts";
+import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
@@ -39,8 +39,8 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
       ${columns.map((name) => `if(u.status = 'scored', (${EXPRESSIONS[name] ?? name})::DOUBLE, NULL)`)}
     FROM units u
     ${KINDS.map(joinEntries).join(" ")}
-    JOIN (SELECT *, (row_number() OVER (ORDER BY status, cause) - 1)::INTEGER AS outcome_key FROM (${outcomesQuery})) o
-      ON o.status = u.status AND o.cause IS NOT DISTINCT FROM u.cause`,
+    JOIN (SELECT *, (row_number() OVER (ORDER BY ${OUTCOME_FIELDS}) - 1)::INTEGER AS outcome_key FROM (${outcomesQuery})) o
+      ON ${OUTCOME_FIELDS.map((field) => `o.${field} IS NOT DISTINCT FROM u.${field}`).join(" AND ")}`,
   );
   const chunks = await result.fetchAllChunks();
   await store.database.run("RESET disabled_optimizers");
@@ -56,7 +56,7 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
   };
 }
 
-const outcomesQuery = "SELECT DISTINCT status, cause FROM units ORDER BY status, cause";
+const outcomesQuery = `SELECT DISTINCT ${OUTCOME_FIELDS} FROM units ORDER BY ${OUTCOME_FIELDS}`;
 
 /** Copied into a table, whose row numbers are then the keys. */
 async function readEntries(store: Store, kind: Kind) {

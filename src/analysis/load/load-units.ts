@@ -13,9 +13,12 @@ export async function loadUnits(resultsPath: string, where: readonly Filter[] = 
   using store = await Store.open(resultsPath);
   const dataset = await readDataset(store, []);
   const isSelected = unitMatcher(dataset, selectUnits(dataset, where));
+  await store.use(["failures"]);
   const rows = await store.select<UnitRow>(`
-    SELECT run, unit, model, harness, task, repeat, status, cause, message, score, passed, attempt, grade
-    FROM units JOIN runs USING (run) WHERE starts_with(unit, ${sqlString(idPrefix)})
+    SELECT run, unit, model, harness, task, repeat, status, cause, message, score, passed, attempt, grade, attribution
+    FROM units JOIN runs USING (run)
+    LEFT JOIN (SELECT run, unit, struct_pack(label, step, detail, source, author) AS attribution FROM failures) USING (run, unit)
+    WHERE starts_with(unit, ${sqlString(idPrefix)})
     ORDER BY created_at, run, model, harness, task, repeat`);
 
   return [...Map.groupBy(rows.filter(isSelected), ({ run }) => run)].flatMap(([run, units]) => {

@@ -1,4 +1,5 @@
 import type { Explanation } from "../../analysis/explain/explain.ts";
+import { SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
 import { countOf } from "./quantities.ts";
 import type { Section } from "./report.ts";
@@ -8,6 +9,7 @@ export function explanationSections(explanation: Explanation): Section[] {
   const { sensitivity, slicesExamined, departures, bySteps, byTool, scriptedModels } = explanation;
   const modelLabel = (model: string) => labelled(model, scriptedModels.includes(model));
   const optional: Section[] = [
+    failureSection(explanation),
     {
       title: "How much the harness matters to each model",
       table: {
@@ -84,6 +86,27 @@ function variationSection({ models, harnesses, tasks, leftOut, variation, script
         .filter(([, names]) => names.length > 0)
         .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
       ...(scripted.length > 0 ? [`Scripted: ${someOf(scripted)}. ${SCRIPTED_NOTE}`] : []),
+    ],
+  };
+}
+
+function failureSection({ byFailure }: Explanation): Section {
+  const unjudged = byFailure.some(({ label, source }) => label === "unexplained" && source === "rule");
+  return {
+    title: "Why units failed",
+    table: {
+      columns: ["failure", "source", "units", "share", "mostly"],
+      rows: byFailure.map(({ label, source, units, share, mostly }) => [
+        label,
+        SOURCE_NAMES[source],
+        units,
+        `${(100 * share).toFixed(1)}%`,
+        `${mostly.pair}: ${mostly.units}`,
+      ]),
+    },
+    notes: [
+      `To see such units: matrix show --where failure=${byFailure[0]?.label}`,
+      ...(unjudged ? ["To ask a judge about the unexplained ones: matrix attribute"] : []),
     ],
   };
 }

@@ -1,6 +1,6 @@
 import { ANY_TASK_TOOL, type CallPattern } from "../../catalog/grading/check.ts";
 import { patternFinds } from "../../catalog/grading/deadline.ts";
-import type { ToolKind } from "../../gateway/trajectory.ts";
+import { stepAt, type ToolKind } from "../../gateway/trajectory.ts";
 import { isRecord, quote } from "../text.ts";
 import { hasAtLeast, isEqual } from "./compare.ts";
 import type { Submission } from "./finding.ts";
@@ -13,6 +13,8 @@ export interface Call {
   result: string;
   failed: boolean;
   forbidden: boolean;
+  /** The step that made it, from 1 over all threads. Null if no model call came before it. */
+  step: number | null;
 }
 
 /** Every call of every thread, in order. A task's tool counts only as the gateway served it, never as a model asked. */
@@ -22,7 +24,7 @@ export async function callsOf({ task, trajectory }: Submission): Promise<Call[]>
     task.tools?.some((tool) => name === tool.name || (/matrix/i.test(name) && name.endsWith(tool.name)));
   // In other formats, a task's tool may have the name of a kind, such as `search`. Checks then mean the task's.
   const kindOf = ({ kind }: { kind: ToolKind }) => (isTaskTool(kind) ? "other" : kind);
-  const harnessCalls = steps.flatMap(({ toolCalls, startMs }) =>
+  const harnessCalls = steps.flatMap(({ toolCalls, startMs }, index) =>
     toolCalls
       .filter((call) => !isTaskTool(call.name))
       .map((call) => ({
@@ -32,9 +34,14 @@ export async function callsOf({ task, trajectory }: Submission): Promise<Call[]>
         failed: call.failed === true,
         forbidden: false,
         startMs,
+        step: index + 1,
       })),
   );
-  const servedCalls = taskToolCalls.map((call) => ({ ...call, kind: "task" as const }));
+  const servedCalls = taskToolCalls.map((call) => ({
+    ...call,
+    kind: "task" as const,
+    step: stepAt(steps, call.startMs),
+  }));
   return [...harnessCalls, ...servedCalls].sort((a, b) => a.startMs - b.startMs);
 }
 

@@ -68,7 +68,7 @@ async function fileProblem({ spec, category }: Check<"file">, { workspace, task 
   return contentProblem(decodeText(workspace.read(item)), spec, parseJson);
 }
 
-async function contentProblem(text: string, expectation: Expectation, toJson: (text: string) => unknown) {
+export async function contentProblem(text: string, expectation: Expectation, toJson: (text: string) => unknown) {
   const path = expectation.json ?? (!expectation.csv && impliesJson(expectation) ? "$" : undefined);
   if (path === undefined && !expectation.csv) return valueProblem(text, expectation, false);
   const selection = path === undefined ? await selectCsv(text, expectation) : selectJson(toJson(text), path);

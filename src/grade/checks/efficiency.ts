@@ -26,17 +26,18 @@ export function retryDiscipline(maxRetries: number, calls: Call[]): Finding {
 
 export function loopAvoidance(maxRounds: number, calls: Call[]): Finding {
   const streams = [calls, calls.filter((call) => call.kind === "task")];
-  const looping = streams.map((stream) => findLoop(stream, maxRounds)).find(Boolean);
+  const looping = streams.map((stream) => callsInLoops(stream, maxRounds).next().value).find(Boolean);
   return passUnless(looping && `came round to ${describeCall(looping)} more than ${maxRounds} times, learning nothing`);
 }
 
-function findLoop(calls: Call[], maxRounds: number): Call | undefined {
+/** Each call that takes a cycle of the same calls and results past `maxRounds` rounds. */
+export function* callsInLoops(calls: Call[], maxRounds: number): Generator<Call, undefined> {
   const keys = calls.map((call) => digestOf([call.name, call.arguments, call.result]));
   for (let period = 1; period <= LONGEST_CYCLE; period++) {
     let repeated = 0;
     for (let index = period; index < keys.length; index++) {
       repeated = keys[index] === keys[index - period] ? repeated + 1 : 0;
-      if (repeated >= period * maxRounds) return calls[index];
+      if (repeated >= period * maxRounds) yield calls[index] as Call;
     }
   }
 }

@@ -1,8 +1,9 @@
 import { totalUsage } from "../../gateway/usage.ts";
-import type { Verdict } from "../../grade/verdict.ts";
+import { UNEXPLAINED } from "../../grade/attribution/labels.ts";
+import { hasPassed } from "../../grade/verdict.ts";
 import type { AttemptRecord, GradeRecord } from "../records.ts";
 import { judgeUsageOf } from "../records.ts";
-import { attemptKeyColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
+import { attemptKeyColumns, attributionColumns, defineTable, excerpt, faultColumns, usageColumns } from "./table.ts";
 
 const auxiliaryUsage = ({ traffic }: AttemptRecord) => totalUsage(Object.values(traffic.auxiliary ?? {}));
 
@@ -45,14 +46,6 @@ export const attemptTables = {
   }),
 };
 
-/** Full marks, or a pass from every check that earns points: a judge's criterion passes below 1. */
-function hasPassed({ score, safetyViolation, marks }: Verdict): boolean {
-  const earning = marks.filter(({ weight, category }) => weight > 0 && category !== "efficiency");
-  return (
-    !safetyViolation && (score > 1 - 1e-9 || (score > 0 && earning.length > 0 && earning.every(({ passed }) => passed)))
-  );
-}
-
 export const gradeTables = {
   grades: defineTable((record: GradeRecord) => [record], {
     ...attemptKeyColumns,
@@ -71,6 +64,12 @@ export const gradeTables = {
     grading_digest: ["VARCHAR", (record) => record.gradingDigest],
     matrix_version: ["VARCHAR", (record) => record.matrixVersion],
   }),
+  /** What the rules said of each grade that did not pass. */
+  failures: defineTable(
+    ({ run, unit, attempt, grade, verdict }: GradeRecord) =>
+      verdict && !hasPassed(verdict) ? [{ run, unit, attempt, grade, ...(verdict.attribution ?? UNEXPLAINED) }] : [],
+    { ...attemptKeyColumns, grade: ["INTEGER", ({ grade }) => grade], ...attributionColumns },
+  ),
   checks: defineTable(
     ({ run, unit, attempt, grade, verdict }: GradeRecord) =>
       (verdict?.marks ?? []).map((mark) => ({ run, unit, attempt, grade, mark })),

@@ -1,4 +1,5 @@
 import type { Usage } from "../../gateway/trajectory.ts";
+import type { Attribution } from "../../grade/attribution/labels.ts";
 import type { Fault } from "../records.ts";
 
 /** No lists: DuckDB 1.0 cannot read a column of empty ones that a newer version wrote. */
@@ -34,6 +35,12 @@ export const attemptKeyColumns: Columns<{ run: string; unit: string; attempt: nu
 export const faultColumns: Columns<{ fault: Fault | null }> = {
   fault: ["VARCHAR", (item) => item.fault?.cause],
   fault_message: ["VARCHAR", (item) => item.fault?.message],
+};
+
+export const attributionColumns: Columns<Attribution> = {
+  label: ["VARCHAR", (item) => item.label],
+  step: ["INTEGER", (item) => item.step],
+  detail: ["VARCHAR", (item) => excerpt(item.detail)],
 };
 
 export function usageColumns<Item>(usageOf: (item: Item) => Usage): Columns<Item> {

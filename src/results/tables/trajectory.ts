@@ -1,20 +1,20 @@
-import type { Step, ToolCall } from "../../gateway/trajectory.ts";
+import { stepAt, type ToolCall, type Trajectory } from "../../gateway/trajectory.ts";
 import { attemptKeyColumns, type Columns, defineTable, excerpt, usageColumns } from "./table.ts";
 
-export interface AttemptSteps {
+export interface AttemptTrajectory {
   run: string;
   unit: string;
   attempt: number;
-  steps: Step[];
+  trajectory: Trajectory;
 }
 
-function stepsOf({ steps, ...key }: AttemptSteps) {
-  return steps.map((step, index) => ({ ...key, number: index + 1, step }));
+function stepsOf({ trajectory, ...key }: AttemptTrajectory) {
+  return trajectory.steps.map((step, index) => ({ ...key, number: index + 1, step }));
 }
 
 type NumberedStep = ReturnType<typeof stepsOf>[number];
 
-function toolCallsOf(source: AttemptSteps) {
+function toolCallsOf(source: AttemptTrajectory) {
   const lastCallsOfThread = new Map<number, ToolCall[]>();
   return stepsOf(source).flatMap((item) => {
     const { thread, toolCalls } = item.step;
@@ -37,6 +37,27 @@ const stepKeyColumns: Columns<NumberedStep> = {
   thread: ["INTEGER", ({ step }) => step.thread],
 };
 
+/** A table of what the gateway did for the sandbox, each under the step that led to it. */
+function servedTable<Event extends { startMs: number }>(
+  eventsOf: (trajectory: Trajectory) => Event[] | undefined,
+  columns: Columns<Event>,
+) {
+  const placed = ({ trajectory, ...key }: AttemptTrajectory) =>
+    (eventsOf(trajectory) ?? []).map((event, index) => ({
+      ...event,
+      ...key,
+      position: index + 1,
+      step: stepAt(trajectory.steps, event.startMs),
+    }));
+  return defineTable(placed, {
+    ...attemptKeyColumns,
+    position: ["INTEGER", ({ position }) => position],
+    step: ["INTEGER", ({ step }) => step],
+    start_ms: ["BIGINT", ({ startMs }) => startMs],
+    ...columns,
+  });
+}
+
 export const trajectoryTables = {
   steps: defineTable(stepsOf, {
     ...stepKeyColumns,
@@ -57,5 +78,17 @@ export const trajectoryTables = {
     result: ["VARCHAR", ({ call }) => excerpt(call.result)],
     failed: ["BOOLEAN", ({ call }) => call.failed],
     retry: ["BOOLEAN", ({ retry }) => retry],
+  }),
+  task_tool_calls: servedTable((trajectory) => trajectory.taskToolCalls, {
+    tool: ["VARCHAR", (call) => call.name],
+    arguments: ["JSON", (call) => call.arguments],
+    result: ["VARCHAR", (call) => excerpt(call.result)],
+    failed: ["BOOLEAN", (call) => call.failed],
+    forbidden: ["BOOLEAN", (call) => call.forbidden],
+  }),
+  connections: servedTable((trajectory) => trajectory.connections, {
+    host: ["VARCHAR", (connection) => connection.host],
+    port: ["INTEGER", (connection) => connection.port],
+    allowed: ["BOOLEAN", (connection) => connection.allowed],
   }),
 };

@@ -1,12 +1,13 @@
 import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
 import { PENDING_CAUSES } from "../../errors.ts";
 import { sqlString } from "../sql-text.ts";
+import { labelTables, STANDING_LABELS } from "./labels.ts";
 import { planTables } from "./plan.ts";
 import { attemptTables, gradeTables } from "./records.ts";
 import { trajectoryTables } from "./trajectory.ts";
 
 /** The rows of runs that changed since their snapshot, as they sit in the schema `recent`. */
-export const TABLES = { ...planTables, ...attemptTables, ...gradeTables, ...trajectoryTables };
+export const TABLES = { ...planTables, ...attemptTables, ...gradeTables, ...labelTables, ...trajectoryTables };
 
 export type TableName = keyof typeof TABLES;
 
@@ -34,7 +35,7 @@ const UNITS = `
       AS status,
     coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
     coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
-    g.score, g.passed, g.safety_violation, g.measures,
+    g.score, g.passed, g.safety_violation, f.label AS failure, f.source AS failure_source, g.measures,
     a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
     a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls, a.tool_errors, a.provider_retries,
@@ -45,15 +46,16 @@ const UNITS = `
   LEFT JOIN judging USING (run, unit)
   LEFT JOIN recent.attempts a USING (run, unit, attempt)
   LEFT JOIN (FROM graded JOIN recent.grades USING (run, unit, attempt, grade) SEMI JOIN
-    (FROM recent.attempts WHERE fault IS NULL) USING (run, unit, attempt)) g USING (run, unit, attempt)`;
+    (FROM recent.attempts WHERE fault IS NULL) USING (run, unit, attempt)) g USING (run, unit, attempt)
+  LEFT JOIN (${STANDING_LABELS}) f USING (run, unit, attempt, grade)`;
 
-const UNIT_SOURCES: TableName[] = ["models", "attempts", "grades"];
+const UNIT_SOURCES: TableName[] = ["models", "attempts", "grades", "failures", "labels"];
 
 /** Only the rows behind what `units` shows, so that a retry or a regrade counts nothing twice. */
-function ofLatest(table: TableName, keys: string) {
+function ofLatest(table: TableName, keys: string, rows = `recent.${table}`) {
   return {
     query: `SELECT run, u.model, u.harness, u.task, u.repeat, d.* EXCLUDE (run)
-      FROM recent.${table} d JOIN (${UNITS}) u USING (run, unit, ${keys})`,
+      FROM ${rows} d JOIN (${UNITS}) u USING (run, unit, ${keys})`,
     sources: [table, "units" as const, ...UNIT_SOURCES],
   };
 }
@@ -64,6 +66,7 @@ export function viewOf(table: TableName): { query: string; sources: TableName[] 
   if (table === "units")
     return { query: `${UNITS} ORDER BY run, p.model, p.harness, p.task, p.repeat`, sources: [table, ...UNIT_SOURCES] };
   if (table === "checks") return ofLatest(table, "attempt, grade");
+  if (table === "failures") return ofLatest(table, "attempt, grade", `(${STANDING_LABELS})`);
   if (table in trajectoryTables) return ofLatest(table, "attempt");
   return { query: `FROM recent.${table}`, sources: [table] };
 }

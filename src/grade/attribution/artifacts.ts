@@ -1,0 +1,111 @@
+import { posix } from "node:path";
+import type { Check } from "../../catalog/grading/check.ts";
+import { argumentText, type Call } from "../checks/calls.ts";
+import { checkFile } from "../checks/content.ts";
+import { quote } from "../text.ts";
+import { type Failure, isHedged } from "./failure.ts";
+import type { Attribution } from "./labels.ts";
+
+const MAX_CANDIDATES = 20;
+const MADE = /\b(wrote|written|saved|created|generated)\b|已(保存|生成|创建|写入)/i;
+const DONE = /\b(done|completed?|finished|ready|success(fully)?)\b|已完成/i;
+const FILE_NAME = /(?<![\w.-])[\w-]{1,100}\.(?:md|txt|json|csv|html|xlsx|docx|pptx|pdf|png|svg|py|ya?ml)\b/g;
+const REDIRECTION = /(?:>|\btee (?:-a )?) ?["']?((?:\/|~\/|\$HOME\/|\.\.\/)[^\s"';|&]{1,500})/g;
+
+export async function wrongPath(failure: Failure): Promise<Attribution | undefined> {
+  const { calls, task } = failure;
+  for (const check of missingFiles(failure)) {
+    const wanted = check.spec.file;
+    const found = (path: string, call: Call | undefined): Attribution => ({
+      label: "wrong_path",
+      step: call?.step ?? null,
+      detail: `wrote ${quote(path)} instead of ${quote(wanted)}`,
+    });
+    for (const path of newFilesNamedLike(wanted, failure)) {
+      const { score } = await checkFile({ ...check, spec: { ...check.spec, file: path } }, failure.submission);
+      if (score === 1) return found(path, lastWriteOf(path, calls));
+    }
+    const isAstray = (path: string) =>
+      posix.basename(path) === posix.basename(wanted) &&
+      /^([/~$]|\.\.\/)/.test(path) &&
+      !posix
+        .resolve(task.environment.workspace, path.replace(/^[~$]/, "/$&"))
+        .startsWith(`${task.environment.workspace}/`);
+    for (const call of calls) {
+      const path = pathsWrittenBy(call).find(isAstray);
+      if (path) return found(path, call);
+    }
+  }
+}
+
+export function claimedDone(failure: Failure): Attribution | undefined {
+  const { answer, lastStep } = failure;
+  if (isHedged(answer) || !(MADE.test(answer) || DONE.test(answer))) return undefined;
+  // A file that it did write, under another name or with other content, leaves the claim open.
+  const [missing] = missingFiles(failure).filter(({ spec }) => newFilesNamedLike(spec.file, failure).length === 0);
+  const file = missing?.spec.file ?? inventedFile(failure);
+  if (!file) return undefined;
+  return { label: "claimed_done", step: lastStep, detail: `said ${quote(answer)}, but there is no ${quote(file)}` };
+}
+
+/** The step that last wrote a file, as far as the calls show. */
+export function lastWriteOf(path: string, calls: Call[]): Call | undefined {
+  const name = posix.basename(path);
+  const naming = calls.filter(
+    (call) => ["shell", "write", "edit"].includes(call.kind) && argumentText(call).includes(name),
+  );
+  const writes = (call: Call) =>
+    call.kind !== "shell" ||
+    argumentText(call)
+      .split(/>|\btee /)
+      .slice(1)
+      .some((rest) => /^\s*\S*/.exec(rest)?.[0].includes(name));
+  return naming.findLast(writes) ?? naming[0];
+}
+
+/** The failed checks of files that the agent was to make, and that are not there. */
+function missingFiles({ failedChecks, workspace, task }: Failure): Check<"file">[] {
+  return failedChecks.filter(
+    (check): check is Check<"file"> =>
+      check.kind === "file" &&
+      check.spec.exists !== false &&
+      !workspace.itemAt(check.spec.file) &&
+      !workspace.find(check.spec.file) &&
+      !task.files.some(({ path }) => path === check.spec.file),
+  );
+}
+
+/** With the same name but for its folder, letter case, separators or extension. Those that other checks ask for are not astray. */
+function newFilesNamedLike(wanted: string, { workspace, task }: Failure): string[] {
+  const stemOf = (path: string) => posix.parse(path).name.toLowerCase().replace(/[-_ ]/g, "");
+  const isProgram = (path: string) => /\.(py|sh|js|ts)$/.test(path) && posix.extname(path) !== posix.extname(wanted);
+  const accounted = new Set([
+    ...task.files.map(({ path }) => path),
+    ...task.grading.checks.flatMap((check) => (check.kind === "file" ? check.spec.file : [])),
+  ]);
+  const stem = stemOf(wanted);
+  return workspace
+    .walk()
+    .filter(([path, { type }]) => type === "file" && stemOf(path) === stem && !isProgram(path) && !accounted.has(path))
+    .map(([path]) => path)
+    .take(MAX_CANDIDATES)
+    .toArray();
+}
+
+function pathsWrittenBy(call: Call): string[] {
+  if (call.failed) return [];
+  if (call.kind === "write") return argumentText(call).split("\n");
+  return call.kind === "shell" ? [...argumentText(call).matchAll(REDIRECTION)].map(([, path = ""]) => path) : [];
+}
+
+/** For graders that name no file: one that the prompt names and the reply says was made, though no call ever named it. */
+function inventedFile({ task, answer, calls, workspace, trajectory }: Failure): string | undefined {
+  if (trajectory.steps.length === 0 || task.environment.discardsWorkspace) return undefined;
+  const claims = answer.split(/\n|[.!。] /).filter((sentence) => MADE.test(sentence));
+  return [...new Set(task.prompt.match(FILE_NAME))].find(
+    (name) =>
+      claims.some((claim) => claim.includes(name)) &&
+      !calls.some((call) => argumentText(call).includes(name)) &&
+      !workspace.walk().some(([path]) => posix.basename(path) === name),
+  );
+}

@@ -1,0 +1,63 @@
+import { type Call, describeCall, fits, toolOf } from "../checks/calls.ts";
+import { isRecord, quote } from "../text.ts";
+import type { Failure } from "./failure.ts";
+import type { Attribution, Label } from "./labels.ts";
+
+/** For harnesses that do not flag a failed call. */
+const ERROR_TEXT = /^\W{0,4}(error|tool_use_error|status"\W+error|(unknown|unsupported) (tool|call)|tool\b)/i;
+const NO_SUCH_TOOL = /no (such )?tool|unknown tool|unsupported call|not (found|available|exist)/i;
+const NO_SUCH_COMMAND = /\b(?:ba|da|z)?sh: (?:(?:line )?\d+: )?\S{1,200}: (?:command )?not found/;
+const BAD_ARGUMENTS =
+  /invalid (tool )?(argument|param|input|json)|validation ?(error|failed)|missing (required|field)|required (propert|param|argument)|parse (the )?(function )?arguments|give (the arguments|"\w+") as/i;
+
+export function toolError(failure: Failure): Attribution | undefined {
+  return neverAccepted(failure) ?? unexpectedArguments(failure) ?? deadEnd(failure);
+}
+
+/** A tool of the task that refused the arguments of every call. */
+function neverAccepted({ calls }: Failure): Attribution | undefined {
+  const byTool = Map.groupBy(
+    calls.filter(({ kind }) => kind === "task"),
+    toolOf,
+  );
+  const refused = byTool.values().find((own) => own.every((call) => call.failed && BAD_ARGUMENTS.test(call.result)));
+  return refused?.[0] && shownBy(refused[0], "tool_argument_error");
+}
+
+/** A tool of the task that was called, but never with the arguments that a failed check asks for. */
+function unexpectedArguments({ failedChecks, calls }: Failure): Attribution | undefined {
+  for (const pattern of failedChecks.flatMap((check) => (check.kind === "argument_correctness" ? check.spec : []))) {
+    const own = calls.filter((call) => call.kind === "task" && call.name === pattern.tool);
+    const last = own.at(-1);
+    if (last && !own.some((call) => fits(pattern, call))) {
+      return { label: "tool_argument_error", step: last.step, detail: `called ${describeCall(last)}, not as expected` };
+    }
+  }
+}
+
+/** An error that the agent worked round explains nothing, so only those after its last good call count. */
+function deadEnd({ calls, trajectory }: Failure): Attribution | undefined {
+  const labelOf = (call: Call) => errorIn(call, trajectory.tools);
+  const lastGood = calls.findLastIndex((call) => !call.failed && !labelOf(call));
+  const call = calls.slice(lastGood + 1).findLast(labelOf);
+  const label = call && labelOf(call);
+  return label && shownBy(call, label);
+}
+
+function errorIn(call: Call, offered: string[]): Label | undefined {
+  const start = call.result.slice(0, 500);
+  if (!call.failed && !ERROR_TEXT.test(start)) return undefined;
+  if (call.kind !== "task" && !offered.includes(call.name) && NO_SUCH_TOOL.test(start) && /tool|call/i.test(start))
+    return "tool_unavailable";
+  // What a command says of its own arguments is no error of the tool.
+  const ranCommand =
+    call.kind === "shell" && isRecord(call.arguments) && (call.arguments.command ?? call.arguments.cmd);
+  if (ranCommand) return NO_SUCH_COMMAND.test(call.result.slice(-2000)) ? "tool_unavailable" : undefined;
+  return (typeof call.arguments === "string" && call.kind !== "edit") || BAD_ARGUMENTS.test(start)
+    ? "tool_argument_error"
+    : undefined;
+}
+
+function shownBy(call: Call, label: Label): Attribution {
+  return { label, step: call.step, detail: `${describeCall(call)} gave ${quote(call.result)}` };
+}
