@@ -67,7 +67,9 @@ test("a pyproject gives packages, extras and a Python, its lock gives versions, 
   const locked = (name: string, version: string, source = 'registry = "index"') =>
     `[[package]]\nname = "${name}"\nversion = "${version}"\nsource = { ${source} }\n`;
   const code = {
-    ...pyproject('requires-python = ">=3.13"\ndependencies = ["A_b>=1", "c"]\noptional-dependencies = { web = ["d"] }'),
+    ...pyproject(
+      'requires-python = ">=3.13"\ndependencies = ["A_b>=1", "c"]\noptional-dependencies = { web = ["d"], all = ["mine[web, all]"] }',
+    ),
     "uv.lock":
       locked("a-b", "1") +
       locked("c", "2") +
@@ -76,7 +78,7 @@ test("a pyproject gives packages, extras and a Python, its lock gives versions, 
       locked("mine", "1", 'editable = "."'),
   };
   assert.equal(installOf(code)?.python, "3.13");
-  assert.deepEqual(installOf(code, { extras: ["web"] }, { install: { python: "3.14", pip: ["a.b==3"] } }), {
+  assert.deepEqual(installOf(code, { extras: ["all"] }, { install: { python: "3.14", pip: ["a.b==3"] } }), {
     npm: {},
     python: "3.14",
     pip: ["c", "d", "a.b==3"],
@@ -105,6 +107,7 @@ test("packages that are declared but would not be installed stop the run", () =>
       /"a @ elsewhere".*no released package/,
     ],
     [{ "requirements.txt": "git+https://example.invalid/a" }, /no released package/],
+    [{ "requirements.txt": "--extra-index-url https://example.invalid\nprivate" }, /asks for "--extra-index-url/],
     [{ "pyproject.toml": "[project" }, /pyproject\.toml cannot be read/],
   ];
   for (const [code, message] of cases) assert.throws(() => installOf(code), { name: "InputError", message });

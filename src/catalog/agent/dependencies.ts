@@ -62,15 +62,23 @@ export function readDependencies(agent: Agent, code: readonly FileEntry[], writt
 
 function declaredIn(pyproject: Pyproject, { extras = [] }: Agent): string[] {
   const { dependencies = poetryRequirements(pyproject), "optional-dependencies": groups = {} } = pyproject.project;
-  const optional = extras.flatMap((extra) => {
-    if (Object.hasOwn(groups, extra)) return groups[extra] ?? [];
-    throw new InputError(`its ${PYPROJECT} has no extra "${extra}". ${didYouMean(extra, Object.keys(groups))}`);
-  });
+  const wanted = new Set(extras);
+  const requirements = [...dependencies];
+  for (const extra of wanted) {
+    const lines = Object.hasOwn(groups, extra) && groups[extra];
+    if (!lines)
+      throw new InputError(`its ${PYPROJECT} has no extra "${extra}". ${didYouMean(extra, Object.keys(groups))}`);
+    for (const line of lines) {
+      // An extra includes others by naming its own project, as in `all = ["my-agent[web, sql]"]`.
+      if (nameOf(line) !== nameOf(pyproject.project.name ?? "")) requirements.push(line);
+      else for (const included of /\[(.*?)\]/.exec(line)?.[1]?.split(",") ?? []) wanted.add(included.trim());
+    }
+  }
   // A package of the same name on the index would be a stranger's.
   const sources = Object.entries(pyproject.tool.uv?.sources ?? {});
   const elsewhere = sources.filter(([, source]) => /"(path|git|url|workspace|index)":/.test(JSON.stringify(source)));
   const names = new Set(elsewhere.map(([name]) => nameOf(name)));
-  return [...dependencies, ...optional].map((line) => (names.has(nameOf(line)) ? `${nameOf(line)} @ elsewhere` : line));
+  return requirements.map((line) => (names.has(nameOf(line)) ? `${nameOf(line)} @ elsewhere` : line));
 }
 
 /** Code that declares packages in a place or form that was not read would otherwise run without them. */

@@ -10,6 +10,7 @@ const poetryVersion = z.object({
   extras: texts.optional(),
   markers: z.string().optional(),
   optional: z.boolean().optional(),
+  source: z.string().optional(),
 });
 
 const pyprojectFile = z.object({
@@ -77,7 +78,7 @@ export class PythonFiles {
       const included = /^(?:-r|--requirement)[= ]*(.+)/.exec(line)?.[1];
       if (included) return this.requirements(posix.join(posix.dirname(path), included), seen);
       // The project itself is not installed, and the index is the host's.
-      const isSkipped = /^$|^(-e\s*)?\.\/?$|^(-i|--(extra-)?index-url|--trusted-host)\b/.test(line);
+      const isSkipped = /^$|^(-e\s*)?\.\/?$|^(-i|--index-url|--trusted-host)\b/.test(line);
       return isSkipped ? [] : line;
     });
   }
@@ -113,13 +114,13 @@ export class PythonFiles {
   }
 }
 
-/** Poetry's table as standard requirements. One with no version, such as a path, gets the form of a direct reference. */
+/** Poetry's table as standard requirements. One from a path or another index gets the form of a direct reference. */
 export function poetryRequirements({ tool }: Pyproject): string[] {
   return Object.entries(tool.poetry?.dependencies ?? {}).flatMap(([name, value]) => {
     const table = typeof value === "string" ? { version: value } : Array.isArray(value) ? {} : value;
-    const { version, extras, markers, optional } = table;
+    const { version, extras, markers, optional, source } = table;
     if (name === "python" || optional) return [];
-    if (version === undefined) return `${name} @ elsewhere`;
+    if (version === undefined || source) return `${name} @ elsewhere`;
     return `${name}${extras ? `[${extras}]` : ""}${standardRange(version)}${markers ? `; ${markers}` : ""}`;
   });
 }

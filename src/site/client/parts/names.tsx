@@ -1,5 +1,6 @@
 import type { Units } from "../../../analysis/dataset.ts";
 import { entryOf } from "../../../analysis/dataset.ts";
+import { SELF_REPORTED } from "../../../catalog/agent/self-reported.ts";
 import { points, words } from "../format.ts";
 import { type Site, type Unit, useSite } from "../site.ts";
 
@@ -41,12 +42,22 @@ export function Pair({ model, harness }: { model: string; harness: string }) {
 /** Goes on every page that shows a score of these units, since a mean may hide whose scores it holds. */
 export function Caveats({ units }: { units: Units }) {
   const { dataset } = useSite();
-  if (!units.some((unit) => entryOf(dataset, "model", unit).scripted)) return null;
+  const models = [...new Set(units.map((unit) => entryOf(dataset, "model", unit)))];
   return (
-    <p class="caveat">
-      <span class="badge">scripted</span> A scripted model replays each task's solution, with mistakes at a set rate.
-      Its scores say nothing about a real model.
-    </p>
+    <>
+      {models.some(({ scripted }) => scripted) && (
+        <p class="caveat">
+          <span class="badge">scripted</span> A scripted model replays each task's solution, with mistakes at a set
+          rate. Its scores say nothing about a real model.
+        </p>
+      )}
+      {models.some(({ name }) => name === SELF_REPORTED) && (
+        <p class="caveat">
+          <span class="badge">self-reported</span> An outside service used a model of its own, and its tool calls were
+          not observed.
+        </p>
+      )}
+    </>
   );
 }
 
