@@ -20,7 +20,7 @@ export interface Group {
   units: Units;
 }
 
-const TOP_LEVEL = ":top";
+export const TOP_LEVEL = ":top";
 const BUILT_IN = ["run", ...KINDS, "repeat", ...OUTCOME_FIELDS];
 
 /** Every tag, by its key alone unless that would be ambiguous. */
@@ -56,7 +56,7 @@ export function dimensionOf(dataset: Dataset, typed: string): Dimension {
 }
 
 /** The exact spelling if it is known, or else those that differ only in case. */
-function matching(typed: string, known: readonly string[]): string[] {
+export function matching(typed: string, known: readonly string[]): string[] {
   return known.includes(typed) ? [typed] : known.filter((name) => name.toLowerCase() === typed.toLowerCase());
 }
 

@@ -133,7 +133,10 @@ function newestUnits(dataset: Dataset, units: Units): Units {
   return units.filter((unit) => ageOf(unit) === (claimsOf(unit)[task[unit] ?? 0] ?? 0) % runs.length);
 }
 
-function wantedValues(dimension: Dimension, filter: Filter): Set<string> {
+export function wantedValues(
+  dimension: Pick<Dimension, "name" | "isTag" | "valuesByKey">,
+  filter: Filter,
+): Set<string> {
   const values = [...new Set(dimension.valuesByKey.flat())].filter((value) => value !== null).map(String);
   const namesOf = dimension.isTag ? levelsOf : (value: string) => [value];
   const known = [...new Set([...values.flatMap(namesOf), ...(ALWAYS_KNOWN.get(dimension.name) ?? [])])].sort();

@@ -44,8 +44,7 @@ export interface Slice {
 export function slice(dataset: Dataset, query: SliceQuery): Slice {
   const dimensions = query.by.map((name) => dimensionOf(dataset, name));
   const names = dimensions.map(({ name }) => name);
-  const repeated = names.find((name, index) => names.indexOf(name) !== index);
-  if (repeated) throw new InputError(`"${repeated}" is given twice. Name each dimension once.`);
+  requireDistinct(names);
 
   const selected = selectUnits(dataset, query.where, query.by);
   const units = query.sameTasks ? onSameTasks(dataset, selected, dimensions.filter(isContender)) : selected;
@@ -64,6 +63,11 @@ export function slice(dataset: Dataset, query: SliceQuery): Slice {
   );
   const ranked = rankRows(measured, rows, dimensions, at(estimators, 0).measure);
   return { dimensions: names, measures, rows: ranked, units };
+}
+
+export function requireDistinct(names: readonly string[]): void {
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated) throw new InputError(`"${repeated}" is given twice. Name each dimension once.`);
 }
 
 export function countUnits({ outcomes, keys }: Dataset, units: Units): Counts {

@@ -71,6 +71,7 @@ program
   .addOption(
     new Option("--missing <policy>", "for units in error or pending").choices(["skip", "zero"]).default("skip"),
   )
+  .option("--aggregates", "slice the imported aggregates instead of the units (the default if there are no units)")
   .addOption(formatOption("csv", "parquet"))
   .addHelpText("after", example("slice --by model --pivot harness --where complexity=L3"))
   .action(lazily(() => import("./commands/slice.ts")));
@@ -125,6 +126,13 @@ program
   .addOption(new Option("--scores-only", "publish no prompt, trajectory, answer or file").conflicts("withAnswers"))
   .addHelpText("after", example("site --out public"))
   .action(lazily(() => import("./commands/site.ts")));
+
+program
+  .command("import <paths...>")
+  .description("add the runs of another results folder, or PawBench's published submissions")
+  .option("--as <run>", "give the run this name here")
+  .addHelpText("after", example("import ../other-machine/results"))
+  .action(lazily(() => import("./commands/import.ts")));
 
 program
   .command("doctor")

@@ -19,10 +19,10 @@ export async function publishResults(resultsPath: string): Promise<void> {
 
   const newestSnapshots = () => RunFolder.list(resultsPath).flatMap((folder) => Snapshot.of(folder) ?? []);
   const pathsOf = (snapshots: Snapshot[]) => snapshots.map(({ path }) => path).join();
-  let written: Snapshot[] = [];
+  let written: Snapshot[] | undefined;
   // A run that ends meanwhile may publish first, and must not be overwritten with older results.
-  for (let newest = newestSnapshots(); pathsOf(newest) !== pathsOf(written); newest = newestSnapshots()) {
-    await replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(newest, path));
+  for (let newest = newestSnapshots(); !written || pathsOf(newest) !== pathsOf(written); newest = newestSnapshots()) {
+    await replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(resultsPath, newest, path));
     written = newest;
   }
   await removeOld(resultsPath, (name) => name.startsWith(`${DATABASE_FILE}.`) && /\.tmp(\.wal)?$/.test(name));
@@ -39,13 +39,14 @@ async function takeSnapshot(folder: RunFolder): Promise<void> {
   );
 }
 
-async function writeDatabase(snapshots: Snapshot[], path: string): Promise<void> {
+async function writeDatabase(resultsPath: string, snapshots: Snapshot[], path: string): Promise<void> {
   using store = await Store.over(snapshots, []);
+  await store.useAggregates(resultsPath);
   await store.use(TABLE_NAMES);
   await store.database.run(`
     ATTACH ${sqlString(path)} AS published (TYPE duckdb, STORAGE_VERSION 'v1.0.0');
     BEGIN;
-    ${TABLE_NAMES.map((table) => `CREATE TABLE published.${table} AS FROM ${table};`).join("\n")}
+    ${[...TABLE_NAMES, "aggregates"].map((table) => `CREATE TABLE published.${table} AS FROM ${table};`).join("\n")}
     COMMIT;
     CHECKPOINT published;
     DETACH published`);

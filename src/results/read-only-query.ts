@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import { DuckDBDecimalValue, type DuckDBValueConverter, type Json, JsonDuckDBValueConverter } from "@duckdb/node-api";
 import { InputError, messageOf } from "../errors.ts";
+import { aggregatePaths } from "./aggregates.ts";
 import type { Database } from "./database.ts";
+import { RunFolder } from "./run-folder.ts";
 import { sqlPath, sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
 import { trajectoryTables } from "./tables/trajectory.ts";
@@ -20,11 +22,13 @@ const MISSING_TABLE = /Table with name .* does not exist/;
 /** Runs a user's query, which can read the results and nothing else, and can change nothing. */
 export async function runReadOnly(resultsPath: string, sql: string): Promise<QueryResult> {
   const folder = resolve(resultsPath);
-  using store = await Store.open(folder);
+  const onlyAggregates = RunFolder.list(folder).length === 0 && aggregatePaths(folder).length > 0;
+  using store = await (onlyAggregates ? Store.over([], []) : Store.open(folder));
   await requireOneQuery(store.database, sql);
   // `steps` and `tool_calls` are columns too, so these costly views wait until DuckDB misses them.
   const named = TABLE_NAMES.filter((table) => !(table in trajectoryTables) && sql.toLowerCase().includes(table));
   await store.use(LISTS_TABLES.test(sql) ? TABLE_NAMES : named);
+  if (LISTS_TABLES.test(sql) || /aggregates/i.test(sql)) await store.useAggregates(folder);
   await store.database.run(`
     SET allowed_directories = [${sqlString(folder)}, ${sqlPath(folder)}];
     SET enable_external_access = false;
@@ -37,7 +41,7 @@ export async function runReadOnly(resultsPath: string, sql: string): Promise<Que
     });
   } catch (error) {
     if (error instanceof InputError) throw error;
-    const views = MISSING_TABLE.test(messageOf(error)) ? `\nThe views are: ${TABLE_NAMES.join(", ")}.` : "";
+    const views = MISSING_TABLE.test(messageOf(error)) ? `\nThe views are: ${TABLE_NAMES.join(", ")}, aggregates.` : "";
     throw new InputError(`${messageOf(error)}${views}`);
   }
 }

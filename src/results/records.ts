@@ -149,3 +149,21 @@ export interface LabelRecord extends Attribution {
   /** Null if no model was called. */
   usage: Usage | null;
 }
+
+/** The mean scores that someone published for one pair, without the units behind them. */
+export interface Aggregate {
+  format: typeof RECORD_FORMAT;
+  run: string;
+  model: string;
+  harness: string;
+  scripted: boolean;
+  /** A date, or empty. */
+  updated: string;
+  /** Counts of tasks; null where the publisher gave none. */
+  tasks: number | null;
+  errored: number | null;
+  missing: number | null;
+  overall: number;
+  /** By a tag's key, such as `modality` or `scenario:top`, and then by its value. */
+  byTag: Record<string, Record<string, number>>;
+}

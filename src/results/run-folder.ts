@@ -29,7 +29,10 @@ export interface EvidencePaths {
 
 /** Within a project. */
 export const RESULTS_FOLDER = "results";
+/** Within the results. */
+export const AGGREGATES_FOLDER = "aggregates";
 
+const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
 const LABEL_NAME = /^[0-9a-f]+\.\d+\.[0-9a-f]+\.label\.json$/;
 
@@ -42,10 +45,10 @@ export class RunFolder {
   readonly recordsPath: string;
   readonly evidencePath: string;
 
-  constructor(resultsPath: string, run: string) {
+  constructor(resultsPath: string, run: string, path = join(resultsPath, "runs", run)) {
     this.resultsPath = resultsPath;
     this.run = run;
-    this.path = join(resultsPath, "runs", run);
+    this.path = path;
     this.planPath = join(this.path, "plan.json");
     this.recordsPath = join(this.path, "records");
     this.evidencePath = join(this.path, "evidence");
@@ -70,7 +73,7 @@ export class RunFolder {
             .at(-1)?.folder
         : folders.find(({ run }) => run === name);
     if (found) return found;
-    if (folders.length === 0) throw new InputError(`${resultsPath}: holds no results yet. Start with "matrix run".`);
+    if (folders.length === 0) throw noRunsError(resultsPath);
     throw new InputError(
       `No run is named "${name}". ${didYouMean(
         name ?? "",
@@ -171,7 +174,22 @@ export class RunFolder {
   }
 }
 
-function readRecord<Stored extends { format: number }>(path: string): Stored {
+export function requireRunName(flag: string, name: string): void {
+  if (RUN_NAME.test(name)) return;
+  throw new InputError(
+    `${flag} ${name}: use up to 100 letters, digits and _ . @ + -, starting with a letter or digit.`,
+  );
+}
+
+export function noRunsError(resultsPath: string): InputError {
+  return new InputError(
+    existsSync(join(resultsPath, AGGREGATES_FOLDER))
+      ? `${resultsPath}: holds only imported aggregates, and this needs units. Use "matrix slice", or get units with "matrix run".`
+      : `${resultsPath}: holds no results yet. Start with "matrix run".`,
+  );
+}
+
+export function readRecord<Stored extends { format: number }>(path: string): Stored {
   const record = readJson<Stored>(path);
   if (record.format > RECORD_FORMAT) {
     throw new InputError(

@@ -1,10 +1,11 @@
-import { InputError } from "../errors.ts";
-import { type Database, openDatabase } from "./database.ts";
+import { loadAggregates } from "./aggregates.ts";
+import { type Database, openDatabase, rowsQuery } from "./database.ts";
 import { loadRecentRows } from "./recent-rows.ts";
-import { RunFolder } from "./run-folder.ts";
+import { noRunsError, RunFolder } from "./run-folder.ts";
 import { type ChangedRun, currentSnapshot, listChanges } from "./run-state.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { parquetScan } from "./sql-text.ts";
+import { aggregatesTable } from "./tables/aggregates.ts";
 import { type TableName, viewOf } from "./tables/views.ts";
 
 /** The results as they stood when it was opened: snapshots plus recent records. It writes nothing. */
@@ -24,7 +25,7 @@ export class Store implements Disposable {
   /** Every run, or only those named. */
   static open(resultsPath: string, runs?: readonly string[]): Promise<Store> {
     const folders = RunFolder.list(resultsPath).filter(({ run }) => runs?.includes(run) ?? true);
-    if (folders.length === 0) throw new InputError(`${resultsPath}: holds no results yet. Start with "matrix run".`);
+    if (folders.length === 0) throw noRunsError(resultsPath);
     const snapshots = folders.map(currentSnapshot);
     const changed = folders.filter((_, index) => !snapshots[index]).map(listChanges);
     return Store.over(
@@ -34,15 +35,20 @@ export class Store implements Disposable {
   }
 
   static async over(snapshots: Snapshot[], changed: ChangedRun[]): Promise<Store> {
-    const database = await openDatabase();
-    if (changed.length > 0) await database.run("CREATE SCHEMA recent");
-    return new Store(database, snapshots, changed);
+    const store = new Store(await openDatabase(), snapshots, changed);
+    if (store.#readsRecords) await store.database.run("CREATE SCHEMA recent");
+    return store;
+  }
+
+  /** With no run at all, the empty tables of recent rows give each view its columns. */
+  get #readsRecords(): boolean {
+    return this.#changed.length > 0 || this.#snapshots.length === 0;
   }
 
   /** Creates these views. A view exists only once it is asked for, so that a query pays only for what it reads. */
   async use(tables: readonly TableName[]): Promise<void> {
     const missing = new Set(tables).difference(this.#views);
-    if (this.#changed.length > 0) {
+    if (this.#readsRecords) {
       const sources = new Set([...missing].flatMap((table) => viewOf(table).sources)).difference(this.#loaded);
       await loadRecentRows(this.database, this.#changed, [...sources]);
       for (const table of sources) this.#loaded.add(table);
@@ -51,11 +57,18 @@ export class Store implements Disposable {
       const paths = this.#snapshots.map((snapshot) => snapshot.pathOf(table));
       const parts = [
         ...(paths.length > 0 ? [`FROM ${parquetScan(paths)}`] : []),
-        ...(this.#changed.length > 0 ? [`(${viewOf(table).query})`] : []),
+        ...(this.#readsRecords ? [`(${viewOf(table).query})`] : []),
       ];
       await this.database.run(`CREATE VIEW ${table} AS ${parts.join(" UNION ALL ")}`);
       this.#views.add(table);
     }
+  }
+
+  /** Creates the table `aggregates`, which no view of units ever reads. */
+  async useAggregates(resultsPath: string): Promise<void> {
+    const rows = loadAggregates(resultsPath).flatMap(aggregatesTable.rowsOf);
+    const [query, values] = rowsQuery(aggregatesTable.types, rows);
+    await this.database.run(`CREATE TABLE aggregates AS ${query}`, values);
   }
 
   /** For matrix's own queries. The rows cross as JSON, which is quicker than value by value and keeps numbers. */

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { loadCatalog, type Selection } from "../catalog/project.ts";
-import { InputError } from "../errors.ts";
 import type { Grants } from "../plan/grants.ts";
 import { pilotUnits } from "../plan/pilot.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../plan/plan.ts";
 import type { PlanRecord } from "../results/records.ts";
-import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
+import { RESULTS_FOLDER, RunFolder, requireRunName } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
 import { checkGrants } from "./check-grants.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
@@ -32,14 +31,8 @@ export interface PreparedRun extends Disposable {
   todo: Unit[];
 }
 
-const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
-
 export async function prepareRun({ project, name, pilot, grants, ...given }: RunRequest): Promise<PreparedRun> {
-  if (name !== undefined && !RUN_NAME.test(name)) {
-    throw new InputError(
-      `--name ${name}: use up to 100 letters, digits and _ . @ + -, starting with a letter or digit.`,
-    );
-  }
+  if (name !== undefined) requireRunName("--name", name);
   const resultsPath = join(project, RESULTS_FOLDER);
   const remembered = name === undefined ? {} : new RunFolder(resultsPath, name).readPlan()?.selection;
   const selection = {

@@ -1,10 +1,18 @@
+import { sliceAggregates } from "../../analysis/aggregates.ts";
 import { loadDataset } from "../../analysis/load/load-dataset.ts";
 import { columnsFor, type MissingPolicy } from "../../analysis/measures.ts";
 import { parseFilter } from "../../analysis/select.ts";
-import { slice } from "../../analysis/slice.ts";
+import { type SliceQuery, slice } from "../../analysis/slice.ts";
 import { InputError } from "../../errors.ts";
-import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { aggregatePaths, loadAggregates } from "../../results/aggregates.ts";
+import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { EXIT } from "../exit-codes.ts";
+import {
+  AGGREGATE_PIVOT_CELL,
+  aggregateNotes,
+  EXACT_AGGREGATE_CELLS,
+  READABLE_AGGREGATE_CELLS,
+} from "../output/aggregate-tables.ts";
 import { sliceNotes } from "../output/slice-notes.ts";
 import { exactCells, longTable, pivotTable, readableCells, readablePivotCell } from "../output/slice-tables.ts";
 import { type Format, renderTable } from "../output/table.ts";
@@ -16,28 +24,51 @@ interface Options {
   measures?: string[];
   pivot?: string;
   sameTasks?: boolean;
+  aggregates?: boolean;
   missing: MissingPolicy;
   format: Format | "parquet";
 }
 
-export default async function sliceCommand({ pivot, format, ...options }: Options): Promise<number> {
+interface Layout {
+  pivot: boolean;
+  readable: boolean;
+}
+
+export default async function sliceCommand({ pivot, format, aggregates, ...options }: Options): Promise<number> {
   if (format === "parquet" && process.stdout.isTTY) {
     throw new InputError("Parquet is not text. Send it to a file: matrix slice --format parquet > slice.parquet");
   }
   const down = (options.by ?? ["model", "harness"]).filter((name) => name !== pivot);
   const query = { ...options, by: pivot ? [...down, pivot] : down, where: options.where?.map(parseFilter) };
-  const dataset = await loadDataset(RESULTS_FOLDER, columnsFor(query.measures ?? []));
-  const result = slice(dataset, query);
+  const layout = { pivot: Boolean(pivot), readable: format === "table" || format === "markdown" };
 
-  const readable = format === "table" || format === "markdown";
-  const cells = !readable ? exactCells(result) : pivot ? readablePivotCell : readableCells(result);
-  const table = (pivot ? pivotTable : longTable)(result, cells, readable);
+  const hasAggregates = aggregatePaths(RESULTS_FOLDER).length > 0;
+  if (aggregates && !hasAggregates)
+    throw new InputError('--aggregates: there are none. Add some with "matrix import".');
+  const ofAggregates = aggregates || (hasAggregates && RunFolder.list(RESULTS_FOLDER).length === 0);
+  const { table, notes } = ofAggregates ? aggregateReport(query, layout) : await unitReport(query, layout);
+  if (hasAggregates && !ofAggregates) notes.push("Imported aggregates are not part of this. See --aggregates.");
+
   if (format === "parquet") {
     const { renderParquet } = await import("../output/parquet.ts");
     process.stdout.write(await renderParquet(table, down.length));
   } else {
     process.stdout.write(renderTable(table, format));
   }
-  for (const note of sliceNotes(dataset, query, result, readable)) console.error(printableLine(note));
+  for (const note of notes) console.error(printableLine(note));
   return EXIT.ok;
+}
+
+async function unitReport(query: SliceQuery, { pivot, readable }: Layout) {
+  const dataset = await loadDataset(RESULTS_FOLDER, columnsFor(query.measures ?? []));
+  const result = slice(dataset, query);
+  const cells = !readable ? exactCells(result) : pivot ? readablePivotCell : readableCells(result);
+  const table = (pivot ? pivotTable : longTable)(result, cells, readable);
+  return { table, notes: sliceNotes(dataset, query, result, readable) };
+}
+
+function aggregateReport(query: SliceQuery, { pivot, readable }: Layout) {
+  const result = sliceAggregates(loadAggregates(RESULTS_FOLDER), query);
+  const cells = !readable ? EXACT_AGGREGATE_CELLS : pivot ? AGGREGATE_PIVOT_CELL : READABLE_AGGREGATE_CELLS;
+  return { table: (pivot ? pivotTable : longTable)(result, cells, readable), notes: aggregateNotes(result) };
 }

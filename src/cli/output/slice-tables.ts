@@ -7,11 +7,15 @@ import { formatInterval, formatNumber } from "./numbers.ts";
 import type { Table } from "./table.ts";
 
 /** What a row of a slice becomes, beside its dimensions. */
-export interface Cells {
+export interface Cells<Row = SliceRow> {
   /** The names of the columns; in a pivot, what follows the column's value. */
   columns: string[];
-  of(row: SliceRow): unknown[];
+  of(row: Row): unknown[];
 }
+
+/** All that laying out needs of a row, whether of units or of aggregates. */
+type Placed = Pick<SliceRow, "values" | "scripted"> & { selfReported?: boolean };
+type Rows<Row> = { dimensions: string[]; rows: Row[] };
 
 const COUNTS = [...STATUSES, "planned"] as const;
 
@@ -62,14 +66,14 @@ export const readablePivotCell: Cells = {
   },
 };
 
-export function longTable(slice: Slice, cells: Cells, readable: boolean): Table {
+export function longTable<Row extends Placed>(slice: Rows<Row>, cells: Cells<Row>, readable: boolean): Table {
   const rows = slice.rows.map((row) => [...(readable ? row.values.map(labelOf) : row.values), ...cells.of(row)]);
   return withDistinctDimensions(slice.dimensions, cells.columns, rows);
 }
 
 /** The slice's last dimension runs across. */
-export function pivotTable(slice: Slice, cells: Cells, readable: boolean): Table {
-  const acrossOf = (row: SliceRow) => at(row.values, row.values.length - 1);
+export function pivotTable<Row extends Placed>(slice: Rows<Row>, cells: Cells<Row>, readable: boolean): Table {
+  const acrossOf = (row: Row) => at(row.values, row.values.length - 1);
   const columns = Map.groupBy(slice.rows, acrossOf);
   const across = [...columns.keys()].sort(compareValues);
   const lines = [...Map.groupBy(slice.rows, (row) => JSON.stringify(row.values.slice(0, -1))).values()];
@@ -102,7 +106,7 @@ function withDistinctDimensions(dimensions: string[], columns: string[], rows: u
   return { columns: [...dimensions, ...columns], rows };
 }
 
-function noteOn(rows: readonly SliceRow[]): string {
+function noteOn(rows: readonly Placed[]): string {
   const notes = [
     rows.some((row) => row.scripted) && "scripted",
     rows.some((row) => row.selfReported) && "self-reported",
@@ -110,7 +114,7 @@ function noteOn(rows: readonly SliceRow[]): string {
   return notes.filter(Boolean).join(", ");
 }
 
-function noted(value: Value, rows: readonly SliceRow[] = []): string {
+function noted(value: Value, rows: readonly Placed[] = []): string {
   const note = noteOn(rows);
   return note && value !== SELF_REPORTED ? `${labelOf(value)} (${note})` : labelOf(value);
 }

@@ -1,0 +1,54 @@
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError } from "../errors.ts";
+import { aggregatePaths } from "../results/aggregates.ts";
+import type { Aggregate } from "../results/records.ts";
+import { AGGREGATES_FOLDER, RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
+import { readSubmission } from "./pawbench.ts";
+import { isPlain, readForeign } from "./read-file.ts";
+import { aggregateSchema } from "./schemas.ts";
+
+export interface Sources {
+  runs: RunFolder[];
+  aggregates: { path: string; aggregate: Aggregate }[];
+}
+
+/** What is at a path: a project, a results folder, one run's folder, or PawBench's submissions. */
+export function findSources(typed: string): Sources {
+  if (!existsSync(typed)) throw new InputError(`${typed}: there is no such file or folder. Check the path.`);
+  // The user named this one, so it alone may be a link.
+  const path = realpathSync(typed);
+  if (isPlain(path, "file")) return submissionsAt([path]);
+  if (isPlain(join(path, "plan.json"), "file")) {
+    return { runs: [new RunFolder(dirname(dirname(path)), basename(path), path)], aggregates: [] };
+  }
+  const has = (...names: string[]) => isPlain(join(path, ...names), "folder");
+  const isResults = (folder: string) => has(folder) && (has(folder, "runs") || has(folder, AGGREGATES_FOLDER));
+  const results = [".", RESULTS_FOLDER].find(isResults);
+  const found = results
+    ? resultsAt(join(path, results))
+    : submissionsIn(has("submissions") ? join(path, "submissions") : path);
+  if (found.runs.length + found.aggregates.length > 0) return found;
+  throw new InputError(`${typed}: holds no results. Give a results folder of matrix, or PawBench's submission files.`);
+}
+
+function resultsAt(path: string): Sources {
+  const paths = isPlain(join(path, AGGREGATES_FOLDER), "folder") ? aggregatePaths(path) : [];
+  return {
+    runs: RunFolder.list(path).filter((folder) => isPlain(folder.path, "folder")),
+    aggregates: paths.map((path) => ({
+      path,
+      aggregate: readForeign(path, aggregateSchema, "an aggregate") as Aggregate,
+    })),
+  };
+}
+
+function submissionsIn(folder: string): Sources {
+  // macOS leaves a hidden twin beside each file that it copies.
+  const names = readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name));
+  return submissionsAt(names.sort().map((name) => join(folder, name)));
+}
+
+function submissionsAt(paths: string[]): Sources {
+  return { runs: [], aggregates: paths.map((path) => ({ path, aggregate: readSubmission(path) })) };
+}

@@ -1,0 +1,85 @@
+import { constants, readdirSync, readFileSync } from "node:fs";
+import { chmod, copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError, messageOf } from "../errors.ts";
+import type { PlanRecord } from "../results/records.ts";
+import type { RunFolder } from "../results/run-folder.ts";
+import { Store } from "../results/store.ts";
+import { TABLE_NAMES } from "../results/tables/views.ts";
+import { gradedDifferently, mergePlans, planClash } from "./merge-plans.ts";
+import { isPlain, readForeign, requireFile } from "./read-file.ts";
+import { planSchema, recordSchema } from "./schemas.ts";
+
+/** Attempts come first, so that a grade or a label never arrives before what it is about. */
+export function recordFilesOf(folder: RunFolder): string[] {
+  const records = folder.listRecords().sort((a, b) => a.attempt - b.attempt || a.grade - b.grade);
+  return [...records.map(({ file }) => file), ...folder.listLabels()];
+}
+
+/**
+ * Checks a run, and copies into `staged` all that neither it nor `target` holds yet. It changes nothing else, and gives
+ * the number of records that are new.
+ */
+export async function stageRun(source: RunFolder, target: RunFolder, staged: RunFolder): Promise<number> {
+  const [hasRecords, hasEvidence] = [source.recordsPath, source.evidencePath].map((path) => isPlain(path, "folder"));
+  // In this order, a run that is still going gives each record with its evidence and its place in the plan.
+  const files = hasRecords ? recordFilesOf(source) : [];
+  const evidence = hasEvidence ? readdirSync(source.evidencePath) : [];
+  const theirs = readForeign(source.planPath, planSchema, "a plan") as unknown as PlanRecord;
+  const ours = staged.readPlan() ?? target.readPlan();
+  const refuse = (reason: string, remedy = "Import it under another name") =>
+    new InputError(
+      `${source.path}: is not the run "${target.run}" that is already here: it ${reason}. ${remedy}: matrix import ${source.path} --as NAME`,
+    );
+  const clash = ours && planClash(ours, theirs);
+  if (clash) throw refuse(clash);
+
+  const held = new Map(
+    [target, staged].flatMap((folder) => recordFilesOf(folder).map((file) => [file, join(folder.recordsPath, file)])),
+  );
+  const keys = new Map(theirs.units.map((key) => [key.unit, key]));
+  for (const file of files) {
+    const [path, twin] = [join(source.recordsPath, file), held.get(file)];
+    const key = keys.get(readForeign(path, recordSchema(file), "a record").unit);
+    if (!key) throw new InputError(`${path}: is of a unit that the plan does not list. Remove it.`);
+    if (twin && !readFileSync(twin).equals(readFileSync(path))) {
+      throw refuse(`has other results for ${key.model} × ${key.harness} × ${key.task}`);
+    }
+  }
+  const fresh = files.filter((file) => !held.has(file));
+  const planned = new Set(ours?.units.map(({ unit }) => unit));
+  if (ours && fresh.length === 0 && theirs.units.every(({ unit }) => planned.has(unit))) return 0;
+
+  // A later copy of the same run may have been graded again, but two parts must not be graded in two ways.
+  const offered = new Set(files);
+  const isLaterCopy = held.keys().every((file) => offered.has(file) || file.endsWith(".label.json"));
+  const regraded = ours && !isLaterCopy && gradedDifferently(ours, theirs);
+  if (regraded) throw refuse(`grades the task "${regraded}" in another way`, "Regrade both alike, or use another name");
+
+  await staged.savePlan({ ...(ours ? mergePlans(ours, theirs) : theirs), run: target.run });
+  const attemptOf = (file: string) => file.split(".", 2).join(".");
+  const attempts = new Set(fresh.filter((file) => file.endsWith(".attempt.json")).map(attemptOf));
+  for (const file of evidence.filter((file) => attempts.has(attemptOf(file)) && !file.endsWith(".tmp"))) {
+    await copy(source.evidencePath, staged.evidencePath, file);
+  }
+  for (const file of fresh) await copy(source.recordsPath, staged.recordsPath, file);
+  await requireLoadable(source, staged);
+  return fresh.length;
+}
+
+async function copy(from: string, to: string, file: string): Promise<void> {
+  requireFile(join(from, file));
+  await copyFile(join(from, file), join(to, file), constants.COPYFILE_FICLONE);
+  await chmod(join(to, file), 0o644);
+}
+
+/** One record that the store cannot load would break every query. */
+async function requireLoadable(source: RunFolder, staged: RunFolder): Promise<void> {
+  try {
+    using store = await Store.open(staged.resultsPath, [staged.run]);
+    await store.use(TABLE_NAMES);
+  } catch (error) {
+    const reason = messageOf(error).replaceAll(staged.path, source.path);
+    throw new InputError(`${source.path}: holds a file that cannot be read. Copy the results again. ${reason}`);
+  }
+}

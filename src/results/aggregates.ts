@@ -1,0 +1,27 @@
+import { existsSync, readdirSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { digestOf } from "../digest.ts";
+import { writeJson } from "./atomic-file.ts";
+import type { Aggregate } from "./records.ts";
+import { AGGREGATES_FOLDER, readRecord } from "./run-folder.ts";
+
+export function aggregatePaths(resultsPath: string): string[] {
+  const folder = join(resultsPath, AGGREGATES_FOLDER);
+  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
+}
+
+/** Every imported aggregate. None is ever part of `units` or of a dataset. */
+export function loadAggregates(resultsPath: string): Aggregate[] {
+  return aggregatePaths(resultsPath).map((path) => readRecord<Aggregate>(path));
+}
+
+export function aggregatePath(resultsPath: string, { run, model, harness }: Aggregate): string {
+  return join(resultsPath, AGGREGATES_FOLDER, `${digestOf([run, model, harness])}.json`);
+}
+
+export async function saveAggregate(resultsPath: string, aggregate: Aggregate): Promise<void> {
+  await mkdir(join(resultsPath, AGGREGATES_FOLDER), { recursive: true });
+  await writeJson(aggregatePath(resultsPath, aggregate), aggregate);
+}
