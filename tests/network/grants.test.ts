@@ -85,6 +85,7 @@ test("a granted value reaches the agent and its site, but no model, engine recor
     echo "$TOKEN"; echo "$TOKEN" >&2; echo "it is $TOKEN" > "$MATRIX_ANSWER_FILE"
     for size in $(seq 16360 16400) 200000; do head -c $size /dev/zero; printf %s "$TOKEN"; done > large.bin
     mkdir -p "$(printf 'long%.0s' {1..40})/$TOKEN"; ln -s "$TOKEN" link; echo "key=$TOKEN" > saved.env
+    mkfifo pipe; touch empty; ln out.txt twin
     task-tool note "{\\"text\\": \\"$TOKEN\\"}"
     ${ASK_MODEL.replace("hello", `hello '"$TOKEN"'`)}`;
   const project = new Project({
@@ -99,6 +100,8 @@ test("a granted value reaches the agent and its site, but no model, engine recor
         checks: [
           { file: "out.txt", contains: "done" },
           { file: "saved.env", equals: `key=${"*".repeat(SECRET.length)}` },
+          { file: "twin", contains: "done" },
+          { file: "empty" },
           { answer: "it is [redacted]" },
           { tool_called: { tool: "note", arguments: { text: "[redacted]" } } },
         ],
