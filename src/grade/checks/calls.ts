@@ -20,8 +20,11 @@ export interface Call {
 /** Every call of every thread, in order. A task's tool counts only as the gateway served it, never as a model asked. */
 export async function callsOf({ task, trajectory }: Submission): Promise<Call[]> {
   const { steps, taskToolCalls = [] } = await trajectory();
+  // A harness may have its own web_fetch, and a regrade knows no grants, so web tools are known only by being served.
+  const declared = task.tools?.filter((tool) => !tool.web) ?? [];
+  const toolNames = [...new Set([...declared, ...taskToolCalls].map((tool) => tool.name))];
   const isTaskTool = (name: string) =>
-    task.tools?.some((tool) => name === tool.name || (/matrix/i.test(name) && name.endsWith(tool.name)));
+    toolNames.some((toolName) => name === toolName || (/matrix/i.test(name) && name.endsWith(toolName)));
   // In other formats, a task's tool may have the name of a kind, such as `search`. Checks then mean the task's.
   const kindOf = ({ kind }: { kind: ToolKind }) => (isTaskTool(kind) ? "other" : kind);
   const harnessCalls = steps.flatMap(({ toolCalls, startMs }, index) =>
