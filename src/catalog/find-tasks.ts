@@ -5,12 +5,22 @@ import { isFolder } from "./definition-file.ts";
 import { forgeFormat } from "./formats/forge.ts";
 import type { TaskFormat } from "./formats/format.ts";
 import { gaiaFormat } from "./formats/gaia.ts";
+import { harborFormat, terminalBenchFormat } from "./formats/harbor.ts";
 import { nativeFormat } from "./formats/native.ts";
 import { pawbenchFormat } from "./formats/pawbench.ts";
+import { sweBenchFormat } from "./formats/swe-bench.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
-const FORMATS: TaskFormat[] = [nativeFormat, pawbenchFormat, gaiaFormat, forgeFormat];
+const FORMATS: TaskFormat[] = [
+  terminalBenchFormat,
+  nativeFormat,
+  pawbenchFormat,
+  gaiaFormat,
+  forgeFormat,
+  harborFormat,
+  sweBenchFormat,
+];
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;

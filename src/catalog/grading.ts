@@ -27,14 +27,19 @@ interface Surroundings {
   /** The workspace's starting files. */
   files?: readonly FileEntry[];
   tools?: readonly { name: string; forbidden: boolean }[];
+  isInspected?: boolean;
+  /** Their tools are not known until they run. */
+  hasMcpServers?: boolean;
 }
 
 export function readGrading(
   file: YamlFile,
-  { checks, judge }: GradingFields,
+  { checks: written, judge }: GradingFields,
   graderFiles: FileEntry[],
   task: Surroundings = {},
 ): Grading {
+  const impliesReward = task.isInspected && !written.some(({ kind }) => kind === "reward");
+  const checks = impliesReward ? [...written, checkField.parse({ reward: "mean" })] : written;
   if (checks.length === 0 && !judge) throw file.errorAt(["checks"], "nothing grades this task. Add checks or a judge.");
   const files = withUnixScripts(graderFiles);
   const problems = checks.flatMap((check, index) => {
@@ -69,18 +74,22 @@ function impliedChecks(checks: readonly Check[], { tools = [] }: Surroundings): 
   return isNeeded ? [checkField.parse({ [kind]: true })] : [];
 }
 
-function problemOf(check: Check, graderFiles: FileEntry[], { files, tools = [] }: Surroundings): string | undefined {
+function problemOf(check: Check, graderFiles: FileEntry[], task: Surroundings): string | undefined {
+  const { files, tools = [] } = task;
+  if (check.kind === "swe_bench") return "only a SWE-bench instance has this check. Use a script instead.";
+  if (check.kind === "reward") return task.isInspected ? undefined : "nothing gives a reward. Add inspect.";
   if (check.kind === "script") return scriptProblem(check.spec.script, graderFiles);
   if (check.kind === "file") return files && fileProblem(check, files);
   if (check.kind === "zero_disallowed_actions" && Object.keys(check.spec).length === 0) {
     if (!tools.some((tool) => tool.forbidden)) return "no tool is forbidden, so it cannot fail. List the tools here.";
   }
+  if (task.hasMcpServers) return undefined;
   const known = [...tools.map((tool) => tool.name), ...TOOL_KINDS];
   const unknown = toolsNamedBy(check).find((name) => !known.includes(name));
   return unknown && `"${unknown}" is not a tool of this task or a kind of tool. ${didYouMean(unknown, known)}`;
 }
 
-function scriptProblem(path: string, graderFiles: FileEntry[]): string | undefined {
+export function scriptProblem(path: string, graderFiles: FileEntry[]): string | undefined {
   const scripts = graderFiles.filter((file) => file.type === "file" || file.type === "inline");
   const script = scripts.find((file) => file.path === path);
   if (!script) {

@@ -1,5 +1,7 @@
 import type { AccessRequest } from "./access.ts";
 import type { FileEntry } from "./files.ts";
+import { checkField } from "./grading/check.ts";
+import type { Grading } from "./grading.ts";
 import type { TaskImage } from "./task.ts";
 
 /**
@@ -17,7 +19,7 @@ export interface Inspection extends AccessRequest {
   /** For files that name their output folder themselves instead of reading the variable. */
   outputFolder?: string;
   timeoutSeconds: number;
-  /** Root when absent. */
+  /** The image's user when absent. */
   user?: string;
   env: Record<string, string>;
   /** Whether what the agent left running, such as a server, is still there. */
@@ -33,5 +35,13 @@ export interface Apart {
   image?: TaskImage;
   /** Run first, to write what is then copied. `service` is a side service's name; the agent's sandbox when absent. */
   collect: { command: string; service?: string; user?: string; timeoutSeconds: number }[];
-  artifacts: { path: string; service?: string }[];
+  artifacts: { path: string; service?: string; exclude?: string[] }[];
+}
+
+/** The first outranks the second. */
+export const REWARD_FILES = ["reward.json", "reward.txt"];
+
+/** For a task that its inspections alone grade. */
+export function rewardGrading(strategy: "mean" | "final"): Grading {
+  return { checks: [checkField.parse({ reward: strategy })], files: [] };
 }

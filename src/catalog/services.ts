@@ -1,7 +1,6 @@
-import type { HostVariable } from "./access.ts";
 import type { TaskImage } from "./task.ts";
 
-/** A further container on the sandbox's loopback, to which its names resolve. */
+/** A further container on the sandbox's loopback, to which its names resolve. It gets no mount or host variable. */
 export interface Service {
   name: string;
   aliases?: string[];
@@ -12,11 +11,16 @@ export interface Service {
   workdir?: string;
   user?: string;
   env: Record<string, string>;
-  hostEnv?: HostVariable[];
   healthCheck?: HealthCheck;
   /** Whether it is a job that must end well before the next service starts. */
   runsOnce?: boolean;
 }
+
+/** An MCP server in the sandbox or in a side service. Its tools become the task's. */
+export type McpServer = { name: string } & (
+  | { transport: "stdio"; argv: string[] }
+  | { transport: "http" | "sse"; url: string; headers?: Record<string, string> }
+);
 
 /** A command that is repeated until it succeeds. */
 export interface HealthCheck {

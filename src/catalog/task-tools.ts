@@ -12,6 +12,8 @@ export interface TaskTool {
   replies: CannedReply[];
   /** On a tool that the user gives to open tasks, which the real web answers. */
   web?: { kind: "fetch" } | { kind: "search"; engine: string };
+  /** On a tool of an MCP server that is running, which answers for itself. */
+  call?(input: Record<string, unknown>, signal: AbortSignal): Promise<{ result: string; failed: boolean }>;
 }
 
 export interface CannedReply {

@@ -3,7 +3,7 @@ import type { Tags } from "./fields.ts";
 import type { FileEntry } from "./files.ts";
 import type { Grading } from "./grading.ts";
 import type { Inspection } from "./inspection.ts";
-import type { HealthCheck, Service } from "./services.ts";
+import type { HealthCheck, McpServer, Service } from "./services.ts";
 import type { Step } from "./steps.ts";
 import type { TaskTool } from "./task-tools.ts";
 
@@ -63,9 +63,10 @@ export interface Environment {
   folders?: string[];
   /** Started in this order, each once the one before it is healthy. */
   services?: Service[];
-  /** Whether the image's ENTRYPOINT is started, and left running, before the agent. */
-  runsEntrypoint?: boolean;
-  /** A shell command that root runs in the workspace before the agent. */
+  /** Left running before the agent starts: by default the image's ENTRYPOINT, with a command that does nothing. */
+  start?: Pick<Service, "entrypoint" | "command">;
+  mcpServers?: McpServer[];
+  /** A shell command that the image's user runs in the workspace before the agent. */
   setup?: string;
   /** Must pass before the agent starts. */
   healthCheck?: HealthCheck;

@@ -16,6 +16,7 @@ export type Exporter = (
 export const EXPORT_FORMATS = {
   atif: () => import("./atif.ts"),
   pawbench: () => import("./pawbench.ts"),
+  "swe-bench": () => import("./swe-bench.ts"),
 } satisfies Record<string, () => Promise<{ default: Exporter }>>;
 
 export type ExportFormat = keyof typeof EXPORT_FORMATS;

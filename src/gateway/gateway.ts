@@ -1,7 +1,9 @@
 import type { Model, RemoteModel } from "../catalog/model.ts";
+import type { NetworkRules } from "../plan/grants.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
 import type { GatewayUnit } from "./model-calls.ts";
 import { destinationOf } from "./network/egress.ts";
+import { openPassage, type Passage } from "./network/passage.ts";
 import type { Destination } from "./network/policy.ts";
 import { Providers } from "./providers/providers.ts";
 import { GatewaySession } from "./session.ts";
@@ -24,6 +26,10 @@ export class Gateway implements AsyncDisposable {
 
   open(unit: GatewayUnit): GatewaySession {
     return new GatewaySession(unit, this.#providers, this.#addresses);
+  }
+
+  passage(rules: NetworkRules | undefined): Passage {
+    return openPassage(rules, this.#addresses);
   }
 
   clientFor(model: RemoteModel): Promise<MeteredClient> {

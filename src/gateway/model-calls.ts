@@ -10,7 +10,7 @@ import { type ClientRequest, ModelCall, modelNameOf, type Upstream, usagesOf } f
 import { ProviderWatch } from "./provider-watch.ts";
 import type { Providers } from "./providers/providers.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
-import { type Ending, Recorder, type Recording } from "./record/recorder.ts";
+import { type Ending, finalTextOf, Recorder, type Recording } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
 import type { Redactor } from "./redactor.ts";
 import { ScriptedUpstream } from "./scripted/scripted-model.ts";
@@ -48,7 +48,7 @@ export class ModelCalls {
   readonly clock = new WaitClock();
   readonly #stop = new AbortController();
   readonly stopped = this.#stop.signal;
-  readonly #unit: GatewayUnit;
+  #unit: GatewayUnit;
   readonly #providers: Providers;
   readonly #lanes = new Map<Model, { upstream: Upstream; window: ContextWindow }>();
   readonly #turns = new StoredTurns();
@@ -68,6 +68,16 @@ export class ModelCalls {
   /** The clock of the trajectory. */
   get elapsedMs(): number {
     return this.#recorder.elapsedMs;
+  }
+
+  get finalText(): string | undefined {
+    return finalTextOf(this.#recorder.trajectory.build().trajectory);
+  }
+
+  /** A scripted model starts afresh, on this step's solution. */
+  beginStep(task: Task): void {
+    this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
+    this.#lanes.clear();
   }
 
   async serve(request: ClientRequest): Promise<void> {

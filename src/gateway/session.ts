@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Model } from "../catalog/model.ts";
+import type { Task } from "../catalog/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
 import { modelNameOf } from "./model-call.ts";
 import { type GatewayUnit, ModelCalls, type SessionSummary } from "./model-calls.ts";
@@ -48,6 +49,16 @@ export class GatewaySession {
   /** Time that does not count against the agent, a wait in progress included. */
   get waitedMs(): number {
     return this.#services.calls.clock.elapsedMs;
+  }
+
+  /** The main thread's last assistant text so far. */
+  get finalText(): string | undefined {
+    return this.#services.calls.finalText;
+  }
+
+  /** Takes the task as its next step shows it. */
+  beginStep(task: Task): void {
+    this.#services.calls.beginStep(task);
   }
 
   /** Serves HTTP/1.1 on a connection made in the sandbox. */

@@ -1,4 +1,5 @@
 import type { Trajectory } from "../gateway/trajectory.ts";
+import type { CommandResult } from "../sandbox/sandbox.ts";
 
 /** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
 export type StopCause = "crash" | "timeout" | "out_of_memory" | "budget" | "workspace_limit";
@@ -17,4 +18,22 @@ export interface Evidence {
   stop?: Stop | null;
   /** Read only when a grader needs it. */
   trajectory(): Promise<Trajectory>;
+  /** Absent if live state was not inspected. */
+  inspections?: () => Promise<Inspected[]>;
+}
+
+/** What one inspection of live state found. */
+export interface Inspected extends CommandResult {
+  step: string;
+  /** Whether the agent's processes were still running, had been killed, or were in another sandbox. */
+  policy: "live" | "processes-killed" | "apart";
+  timedOut: boolean;
+  /** The files that it wrote, by name. */
+  outputs: Record<string, string>;
+  /** The agent's test hooks that were undone before it ran. */
+  restored?: string[];
+  /** Test hooks that appeared among its own files while it ran. */
+  planted?: string[];
+  /** Whether it asked for network and had none. */
+  wasSealed?: boolean;
 }

@@ -6,6 +6,7 @@ import { attributeByRule } from "./attribution/attribute.ts";
 import type { Finding, Submission } from "./checks/finding.ts";
 import { runCheck } from "./checks/run-check.ts";
 import type { Evidence } from "./evidence.ts";
+import { rewardFindings } from "./reward.ts";
 import { verdictOf } from "./score.ts";
 import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
@@ -24,6 +25,7 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
     answer: cleanText(evidence.answer),
     rawAnswer: evidence.answer,
     trajectory: () => (trajectory ??= evidence.trajectory()),
+    inspections: evidence.inspections,
   };
   try {
     const { results, judgement } = await examine(submission, services);
@@ -57,6 +59,11 @@ async function examine(submission: Submission, services: GradingServices) {
 }
 
 async function findingsOf(check: Check, submission: Submission, services: GradingServices): Promise<Finding[]> {
+  if (check.kind === "reward") return rewardFindings(check.spec, submission);
+  if (check.kind === "swe_bench") {
+    const { checkResolved } = await import("./swe-bench/check.ts");
+    return [await checkResolved(check.spec, submission, services)];
+  }
   if (check.kind !== "script") return [await runCheck(check, submission)];
   const { runScript } = await import("./script/run-script.ts");
   return runScript(check.spec, submission, services);

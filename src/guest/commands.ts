@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
 import { captureOutput } from "./output.ts";
+import { familyOf, killChosen, livingProcesses } from "./processes.ts";
 import type { Command, CommandResult } from "./protocol.ts";
 import { findAccount } from "./users.ts";
 
@@ -21,6 +22,7 @@ const OOM_COUNTERS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/mem
 const PRELUDE = `echo 1000 > /proc/self/oom_score_adj; exec "$@" > >(cat) 2> >(cat >&2)`;
 
 const children = new Set<ChildProcess>();
+let placeholder: ChildProcess | undefined;
 
 export async function runCommand(command: Command, stop: AbortSignal): Promise<CommandResult> {
   const { uid, gid, home } = findAccount(command.user);
@@ -39,7 +41,10 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
   const stdout = captureOutput(child.stdout);
   const stderr = captureOutput(child.stderr);
   const drained = new Promise((resolve) => child.once("close", resolve));
-  const kill = () => void killProcesses();
+  const kill = () => {
+    const isDone = command.stopsAlone && killChosen((processes) => familyOf(idsOf([child]), processes));
+    if (!isDone) void killProcesses();
+  };
   stop.addEventListener("abort", kill);
 
   const [code, signal] = await once(child, "exit");
@@ -64,9 +69,27 @@ export async function killProcesses(): Promise<void> {
   await Promise.all(exits);
 }
 
+export async function killStrays(): Promise<void> {
+  const isDone = killChosen((processes) => {
+    const spared = familyOf(idsOf(children), processes);
+    return processes.flatMap(({ id }) => (spared.has(id) ? [] : id));
+  });
+  if (!isDone) await killProcesses();
+}
+
+export function countProcesses(): number {
+  return livingProcesses().filter(({ id }) => id !== placeholder?.pid).length;
+}
+
+function idsOf(processes: Iterable<ChildProcess>): number[] {
+  return [...processes].flatMap(({ pid }) => pid ?? []);
+}
+
 /** Killed orphans stay as zombies and count against the process limit. This child's place is left for the archiver. */
 function reserveProcessSlot(): void {
-  if (children.size === 0) track(spawn(BUSYBOX, ["infinity"], { argv0: "sleep", stdio: "ignore" }));
+  if (children.size > 0) return;
+  placeholder = spawn(BUSYBOX, ["infinity"], { argv0: "sleep", stdio: "ignore" });
+  track(placeholder);
 }
 
 function track(child: ChildProcess): void {

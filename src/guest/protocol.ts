@@ -6,6 +6,8 @@ export interface Command {
   env?: Record<string, string>;
   /** `name`, `uid`, `name:group` or `uid:gid`. */
   user?: string;
+  /** Stopping it kills only what it started, instead of every process. */
+  stopsAlone?: boolean;
 }
 
 /** The head and tail of what a command printed. */
@@ -30,7 +32,14 @@ export interface Operations {
   unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
   /** Ending the body kills every process. The reply is a `CommandResult`. */
   run: Command;
-  kill: Record<string, never>;
+  /** `strays` are the processes that outlived their commands. */
+  kill: { only?: "strays" };
+  /** The reply is the number of processes that commands have started and that are still there. */
+  count: Record<string, never>;
+  settle: Record<string, never>;
+  remember_hooks: { workspace: string };
+  /** The reply lists paths that had changed, separated by NUL. */
+  restore_hooks: { workspace: string; allowed: readonly string[] };
   /** The reply is empty if the path is not a regular file. */
   read: { path: string; maxBytes: number };
   archive: { folder: string };

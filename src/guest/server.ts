@@ -1,9 +1,17 @@
 import { constants, performServerHandshake, type ServerHttp2Stream } from "node:http2";
 import type { Duplex } from "node:stream";
-import { killProcesses, runCommand } from "./commands.ts";
+import { countProcesses, killProcesses, killStrays, runCommand } from "./commands.ts";
 import { readStart, sendArchive, unpack } from "./files.ts";
+import { rememberHooks, restoreHooks } from "./hooks.ts";
 import { accept, listen, splice } from "./ports.ts";
-import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "./protocol.ts";
+import { settle } from "./processes.ts";
+import {
+  ARGUMENTS_HEADER,
+  CHANNEL_SETTINGS,
+  KEPT_OUTPUT_BYTES,
+  type Operations,
+  SESSION_WINDOW_BYTES,
+} from "./protocol.ts";
 
 type Handlers = { [Name in keyof Operations]: (args: Operations[Name], stream: ServerHttp2Stream) => Promise<void> };
 
@@ -17,9 +25,28 @@ const handlers: Handlers = {
     stream.resume().once("end", () => stop.abort());
     reply(stream, JSON.stringify(await runCommand(command, stop.signal)));
   },
-  async kill(_args, stream) {
-    await killProcesses();
+  async kill({ only }, stream) {
+    await (only ? killStrays() : killProcesses());
     reply(stream);
+  },
+  async count(_args, stream) {
+    reply(stream, String(countProcesses()));
+  },
+  async settle(_args, stream) {
+    await settle();
+    reply(stream);
+  },
+  async remember_hooks({ workspace }, stream) {
+    rememberHooks(workspace);
+    reply(stream);
+  },
+  async restore_hooks({ workspace, allowed }, stream) {
+    reply(
+      stream,
+      restoreHooks(workspace, allowed)
+        .join("\0")
+        .slice(0, KEPT_OUTPUT_BYTES / 4),
+    );
   },
   async read({ path, maxBytes }, stream) {
     reply(stream, readStart(path, maxBytes));

@@ -2,7 +2,8 @@ import { digestOfFiles } from "../catalog/files.ts";
 import { needsJudge } from "../catalog/grading.ts";
 import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
-import type { Task } from "../catalog/task.ts";
+import type { Step } from "../catalog/steps.ts";
+import type { Task, TaskImage } from "../catalog/task.ts";
 import { digestOf } from "../digest.ts";
 
 // Each digest leaves out what cannot change a score and takes in all the rest, so a new field counts by default.
@@ -36,14 +37,29 @@ export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = 
 
 /** Of what the agent meets. Grading has a digest of its own, because it can be redone without the agent. */
 export function taskDigest(task: Task): string {
-  const { id, source, tags, defects, grading, files, solution, environment, ...behaviour } = task;
-  const { image } = environment;
+  const { id, source, tags, defects, grading, environment, steps, ...behaviour } = task;
+  const services = environment.services?.map(withImageDigest);
   return digestOf({
-    ...behaviour,
-    environment: { ...environment, image: image && "context" in image ? digestOfFiles(image.context) : image },
+    ...withFileDigests(behaviour),
+    environment: { ...withImageDigest(environment), services },
+    steps: steps?.map(withFileDigests),
+  });
+}
+
+function withFileDigests(work: Pick<Step, "files" | "solution" | "inspection">) {
+  const { files = [], solution, inspection } = work;
+  const apart = inspection?.apart && withImageDigest(inspection.apart);
+  return {
+    ...work,
     files: digestOfFiles(files),
     solution: digestOfFiles(solution),
-  });
+    inspection: inspection && { ...inspection, files: digestOfFiles(inspection.files), apart },
+  };
+}
+
+function withImageDigest(holder: { image?: TaskImage }) {
+  const { image } = holder;
+  return { ...holder, image: image && "context" in image ? digestOfFiles(image.context) : image };
 }
 
 export function gradingDigest({ grading }: Task, judges: readonly Model[]): string {

@@ -35,7 +35,11 @@ type Asker = AccessRequest & { tags: Tags };
 /** `access` is absent from one that asks for nothing. It counts in a digest, so unlike conditions never share a run. */
 export type Granted<Definition> = Definition & { access?: Access };
 
-export function grantToTask(task: Task, grants: Grants): Granted<Task> {
+export function grantToTask(asked: Task, grants: Grants): Granted<Task> {
+  const task = {
+    ...grantToInspection(asked, grants),
+    steps: asked.steps?.map((step) => grantToInspection(step, grants)),
+  };
   const isOpen = Object.entries(task.tags).some(
     ([key, values]) => key.toLowerCase() === "environment" && values.some((value) => /^open(\/|$)/i.test(value)),
   );
@@ -48,6 +52,13 @@ export function grantToTask(task: Task, grants: Grants): Granted<Task> {
     ...(rules && grants.webFetch ? [WEB_FETCH] : []),
   ].filter(({ name }) => !task.tools?.some((own) => own.name === name));
   return webTools.length > 0 ? { ...granted, tools: [...(task.tools ?? []), ...webTools] } : granted;
+}
+
+/** An inspection has a grant of its own, which its agent does not share. */
+function grantToInspection<Holder extends Pick<Task, "inspection">>(holder: Holder, grants: Grants): Holder {
+  if (!holder.inspection) return holder;
+  const { access } = grantTo({ ...holder.inspection, tags: {} }, grants);
+  return { ...holder, inspection: { ...holder.inspection, access } };
 }
 
 export function grantTo<Definition extends Asker>(asker: Definition, grants: Grants): Granted<Definition> {
@@ -85,6 +96,11 @@ export function accessOf(...holders: Granted<object>[]): Access {
     listed: rules.flatMap(({ listed }) => listed),
   };
   return { ...(rules.length > 0 && { network }), variables: holders.flatMap(({ access }) => access?.variables ?? []) };
+}
+
+/** By their names in the sandbox. */
+export function valuesOf(variables: readonly HostVariable[]): Record<string, string> {
+  return Object.fromEntries(variables.map(({ name, as = name }) => [as, process.env[name] ?? ""]));
 }
 
 /** The flags that grant the same again, ready for a shell. */

@@ -3,7 +3,7 @@ import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
 import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
-import type { Stop } from "../grade/evidence.ts";
+import type { Inspected, Stop } from "../grade/evidence.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { Grants } from "../plan/grants.ts";
 import type { Output } from "../sandbox/sandbox.ts";
@@ -93,6 +93,8 @@ export interface AttemptRecord extends UnitKey {
   fault: Fault | null;
   /** Null if the agent never ended in a way that could be observed. */
   agent: AgentOutcome | null;
+  /** How live state was inspected, if it was. What was found is evidence. */
+  inspected?: Pick<Inspected, "step" | "policy">[];
   /** What was spent, on a faulty attempt too. */
   traffic: Traffic;
   provenance: Provenance;

@@ -25,6 +25,8 @@ export interface EvidencePaths {
   workspace: string;
   trajectory: string;
   exchanges: string;
+  /** Only if live state was inspected. */
+  inspections: string;
 }
 
 /** Within a project. */
@@ -147,6 +149,7 @@ export class RunFolder {
       workspace: `${stem}.workspace.tar`,
       trajectory: `${stem}.trajectory.json`,
       exchanges: `${stem}.exchanges.jsonl`,
+      inspections: `${stem}.inspections.json`,
     };
   }
 
@@ -158,6 +161,7 @@ export class RunFolder {
       answer: attempt.agent?.answer ?? "",
       stop: attempt.agent?.stop,
       trajectory: () => (trajectory ??= readFile(paths.trajectory, "utf8").then(JSON.parse)),
+      inspections: attempt.inspected && (() => readFile(paths.inspections, "utf8").then(JSON.parse)),
     };
   }
 

@@ -1,18 +1,16 @@
 import type { GatewaySession, SessionSummary } from "../gateway/gateway.ts";
-import { accessOf } from "../plan/grants.ts";
+import { accessOf, valuesOf } from "../plan/grants.ts";
 import type { Unit } from "../plan/plan.ts";
 import { writeJson } from "../results/atomic-file.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../results/records.ts";
-import { GATEWAY_PORT } from "../sandbox/layout.ts";
-import type { Sandbox, SandboxImage } from "../sandbox/sandbox.ts";
+import type { SandboxImage } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
-import { concludeOwnAgent, readReturned } from "./agent/conclusion.ts";
-import { AgentClock } from "./agent-clock.ts";
-import { type Conclusion, type Ending, faultIn, MAX_ANSWER_BYTES, outcomeOf } from "./ending.ts";
-import { freezeWorkspace } from "./freeze.ts";
+import { concludeOwnAgent } from "./agent/conclusion.ts";
+import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
+import { Scene, specOf } from "./live/scene.ts";
 import { keyOf } from "./plan-record.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
-import { ANSWER_FILE, harnessCommand, stage } from "./staging.ts";
+import { runSteps } from "./steps.ts";
 
 /** Runs the agent once, and saves its evidence and then its record. */
 export async function runAttempt(unit: Unit, attempt: number, services: RunServices): Promise<AttemptRecord> {
@@ -20,16 +18,17 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
   const { model, harness, task } = unit;
   const paths = folder.evidencePaths(unit.id, attempt);
   const { network, variables } = accessOf(task, harness);
+  let scene: Scene | undefined;
   // Opened when the harness starts, which is what the times in a trajectory count from.
   let opened: GatewaySession | undefined;
   const session = () =>
     (opened ??= gateway.open({
       model,
       harness,
-      task,
+      task: (scene?.unit ?? unit).task,
       purse,
       network,
-      hostEnv: Object.fromEntries(variables.map(({ name, as = name }) => [as, process.env[name] ?? ""])),
+      hostEnv: valuesOf(variables),
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
     }));
@@ -41,15 +40,17 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
   let ending: Ending | undefined;
   let fault: Fault | undefined;
   try {
-    image = await unlessStopped(backend.images.sandboxImage(task.environment.image, harness), signal);
+    const spec = await unlessStopped(specOf(unit, backend.images), signal);
+    image = spec.image;
     startedAt = Date.now();
-    const sandbox = cleanup.use(await backend.start({ image, resources: task.environment.resources, signal }));
-    ending = await runAgent(unit, sandbox, session, paths.workspace);
+    scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
+    ending = await runSteps(scene, session, paths.workspace);
   } catch (error) {
     fault = faultOf(error, signal);
   }
 
   const { agent, report, fault: endingFault } = conclude(unit, ending, await session().close());
+  const inspections = ending?.inspections ?? [];
   const record: AttemptRecord = {
     format: RECORD_FORMAT,
     run: folder.run,
@@ -57,8 +58,9 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
     attempt,
     startedAt: new Date(startedAt).toISOString(),
     durationMs: Date.now() - startedAt,
-    fault: fault ?? endingFault,
+    fault: fault ?? endingFault ?? ending?.fault ?? null,
     agent,
+    ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
     traffic: report.traffic,
     provenance: {
       matrixVersion: MATRIX_VERSION,
@@ -70,6 +72,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
     },
   };
   await writeJson(paths.trajectory, report.trajectory);
+  if (inspections.length > 0) await writeJson(paths.inspections, inspections);
   await folder.saveAttempt(record);
   return record;
 }
@@ -79,40 +82,4 @@ function conclude(unit: Unit, ending: Ending | undefined, report: SessionSummary
   if (unit.harness.agent) return concludeOwnAgent(unit, unit.harness.agent, ending, report);
   const agent = outcomeOf(unit, ending, report);
   return { agent, fault: faultIn(unit, agent, report), report };
-}
-
-async function runAgent(
-  unit: Unit,
-  sandbox: Sandbox,
-  openSession: () => GatewaySession,
-  archivePath: string,
-): Promise<Ending> {
-  const { task } = unit;
-  await Promise.all([
-    stage(sandbox, unit),
-    sandbox.listen(GATEWAY_PORT, (connection) => openSession().accept(connection)),
-  ]);
-
-  const session = openSession();
-  using clock = new AgentClock(task.timeoutSeconds * 1000, () => session.waitedMs);
-  const result = await sandbox.run(
-    harnessCommand(unit, session.env),
-    AbortSignal.any([clock.expired, session.stopped]),
-  );
-  const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: clock.expired.aborted };
-
-  // Nothing that the agent left running may change the evidence.
-  await sandbox.killProcesses();
-  const [answer, returned, { tooLarge }] = await Promise.all([
-    sandbox.readFile(ANSWER_FILE, MAX_ANSWER_BYTES),
-    unit.harness.agent && readReturned(sandbox),
-    freezeWorkspace(sandbox, task.environment.workspace, archivePath, session.redactor),
-  ]);
-  return session.redactor.data({
-    ...result,
-    ...timing,
-    workspaceTooLarge: tooLarge,
-    answerFile: answer?.toString(),
-    returned,
-  });
 }

@@ -1,5 +1,7 @@
+import type { AccessRequest } from "../catalog/access.ts";
 import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
+import { stepsOf } from "../catalog/steps.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError } from "../errors.ts";
 import { flagsOf, missingGrants } from "../plan/grants.ts";
@@ -30,7 +32,15 @@ function* ungrantable({ grants, entries }: Plan): Iterable<string> {
 
 /** One message for each remedy, however many tasks share it. */
 function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
-  const needs = [...harnesses, ...tasks].map((asker) => ({ source: asker.source, ...missingGrants(asker, grants) }));
+  const needOf = (source: string, askers: AccessRequest[]) => {
+    const missing = askers.map((asker) => missingGrants(asker, grants));
+    const all = (flag: "allowNetwork" | "allowEnv") => [...new Set(missing.flatMap((each) => each[flag]))];
+    return { source, allowNetwork: all("allowNetwork"), allowEnv: all("allowEnv") };
+  };
+  const needs = [
+    ...harnesses.map((harness) => needOf(harness.source, [harness])),
+    ...tasks.map((task) => needOf(task.source, [task, ...stepsOf(task).flatMap(({ inspection }) => inspection ?? [])])),
+  ];
   const lacking = needs.filter((need) => flagsOf(need).length > 0);
   for (const [flags, [first, ...others]] of Map.groupBy(lacking, (need) => flagsOf(need).join(" "))) {
     const who = `${first?.source}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;

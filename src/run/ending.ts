@@ -1,4 +1,5 @@
 import type { SessionSummary } from "../gateway/gateway.ts";
+import type { Inspected } from "../grade/evidence.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { AgentOutcome, Fault } from "../results/records.ts";
 import type { CommandResult } from "../sandbox/sandbox.ts";
@@ -10,6 +11,10 @@ export const MAX_ANSWER_BYTES = 2 ** 20;
 export interface Ending extends CommandResult {
   durationMs: number;
   timedOut: boolean;
+  limitSeconds: number;
+  inspections: Inspected[];
+  /** Set if an inspection gave no valid reward. */
+  fault?: Fault;
   workspaceTooLarge: boolean;
   answerFile: string | undefined;
   /** What a user's own agent gave back, and what its driver said. */
@@ -53,7 +58,7 @@ function stopOf({ task }: Unit, ending: Ending, { budgetSpent }: SessionSummary)
     };
   }
   if (budgetSpent) return { cause: "budget", message: budgetSpent };
-  if (ending.timedOut) return { cause: "timeout", message: `stopped at the task's limit of ${task.timeoutSeconds} s` };
+  if (ending.timedOut) return { cause: "timeout", message: `stopped at the task's limit of ${ending.limitSeconds} s` };
   if (ending.outOfMemory) {
     return {
       cause: "out_of_memory",

@@ -7,16 +7,16 @@ export const MAX_WORKSPACE_BYTES = 4 * 2 ** 30;
 
 const EMPTY_ARCHIVE = Buffer.alloc(1024);
 
-/** Saves the workspace as a tar archive. One that is over the limit is saved as empty. */
+/** Saves the workspace as a tar archive. One that is over the limit is saved as empty, as is none. */
 export async function freezeWorkspace(
   sandbox: Sandbox,
-  workspace: string,
+  workspace: string | undefined,
   path: string,
   redactor: Redactor,
 ): Promise<{ tooLarge: boolean }> {
   let bytes = 0;
   async function* withinLimit() {
-    for await (const chunk of redactArchive(sandbox.archive(workspace), redactor)) {
+    for await (const chunk of workspace ? redactArchive(sandbox.archive(workspace), redactor) : [EMPTY_ARCHIVE]) {
       bytes += chunk.length;
       if (bytes > MAX_WORKSPACE_BYTES) return;
       yield chunk;

@@ -6,6 +6,7 @@ import type { Unit } from "../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../sandbox/layout.ts";
 import type { Command, Sandbox } from "../sandbox/sandbox.ts";
 import { agentCommand, invocationFiles, promptWithContext, withoutTask } from "./agent/invocation.ts";
+import { chore } from "./live/commands.ts";
 
 const PROMPT_FILE = `${UNIT_DIR}/prompt.txt`;
 const SOLUTION_DIR = `${UNIT_DIR}/solution`;
@@ -19,9 +20,11 @@ const START_ACP_DRIVER = `MATRIX_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= exec $
 /** Puts in the sandbox all that the agent may see. */
 export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
   const { task, harness } = unit;
-  const { workspace } = task.environment;
+  const { workspace, imageWorkspace } = task.environment;
+  const [, ...inWorkspace] = filesUnder(workspace === "/" ? "" : workspace, task.files);
   const files = [
-    ...filesUnder(workspace, task.files),
+    ...(imageWorkspace ? [] : filesUnder(workspace, [])),
+    ...inWorkspace,
     ...filesUnder(HARNESS_DIR, withoutTask(harness, task)).map(readOnly),
     ...filesUnder(UNIT_DIR, []),
     ...filesUnder(STATE_DIR, []),
@@ -31,8 +34,13 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
     ...(harness.acp ? [describeFile(assetPath("dist", "acp.cjs"), ACP_DRIVER)] : []),
     ...(harness.readsSolution ? filesUnder(SOLUTION_DIR, task.solution) : []),
   ];
-  await sandbox.upload(files, [workspace, UNIT_DIR]);
+  await sandbox.upload(files, imageWorkspace ? [UNIT_DIR] : [workspace, UNIT_DIR]);
   if (harness.needs.length > 0) await requireCommands(sandbox, unit);
+}
+
+/** Removes one step's prompt, answer and solution before the next. The harness's own state stays. */
+export async function clearStage(sandbox: Sandbox): Promise<void> {
+  await chore(sandbox, 'find "$1" -mindepth 1 -maxdepth 1 ! -path "$2" -exec rm -rf {} +', UNIT_DIR, STATE_DIR);
 }
 
 export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<string, string>): Command {

@@ -7,7 +7,7 @@ import { KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { GUEST_DIR } from "./layout.ts";
-import type { Command, CommandResult, Sandbox, SandboxSpec } from "./sandbox.ts";
+import type { Command, CommandResult, Sandbox, SandboxImage, SandboxSpec } from "./sandbox.ts";
 
 /**
  * The entry point of every sandbox. The channel moves to descriptors that no child inherits, and the task image's
@@ -31,11 +31,17 @@ const commandResult = z.object({ exitCode: z.int32(), outOfMemory: z.boolean(), 
 
 /** A sandbox driven through its guest, whichever back end started it. */
 export class GuestSandbox implements Sandbox {
+  readonly image: SandboxImage;
+  readonly sidecars: readonly Sandbox[];
   readonly #channel: Channel;
   readonly #spec: SandboxSpec;
+  readonly #user: string | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(connection: GuestConnection, spec: SandboxSpec) {
+  constructor(connection: GuestConnection, spec: SandboxSpec, sidecars: readonly Sandbox[] = []) {
+    this.image = spec.image;
+    this.#user = spec.user ?? spec.image.user;
+    this.sidecars = sidecars;
     this.#channel = new Channel(connection);
     this.#spec = spec;
     if (spec.signal?.aborted) this.#close();
@@ -51,8 +57,8 @@ export class GuestSandbox implements Sandbox {
   }
 
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
-    const { env, user } = this.#spec.image;
-    const stream = this.#channel.open("run", { user, ...command, env: { PATH: DEFAULT_PATH, ...env, ...command.env } });
+    const env = { PATH: DEFAULT_PATH, ...this.image.env, ...command.env };
+    const stream = this.#channel.open("run", { user: this.#user, ...command, env });
     const kill = () => expectProgress(stream).end();
     if (stop?.aborted) kill();
     stop?.addEventListener("abort", kill);
@@ -66,8 +72,25 @@ export class GuestSandbox implements Sandbox {
     }
   }
 
-  async killProcesses(): Promise<void> {
-    await this.#channel.reply(this.#ask("kill", {}), 0);
+  async killProcesses(only?: "strays"): Promise<void> {
+    await this.#channel.reply(this.#ask("kill", { only }), 0);
+  }
+
+  async hasProcesses(): Promise<boolean> {
+    return `${await this.#channel.reply(this.#ask("count", {}), 16)}` !== "0";
+  }
+
+  async settle(): Promise<void> {
+    await this.#channel.reply(this.#ask("settle", {}), 0);
+  }
+
+  async rememberHooks(workspace: string): Promise<void> {
+    await this.#channel.reply(this.#ask("remember_hooks", { workspace }), 0);
+  }
+
+  async restoreHooks(workspace: string, allowed: readonly string[]): Promise<string[]> {
+    const paths = await this.#channel.reply(this.#ask("restore_hooks", { workspace, allowed }), KEPT_OUTPUT_BYTES);
+    return paths.toString().split("\0").filter(Boolean);
   }
 
   async readFile(path: string, maxBytes: number): Promise<Buffer | undefined> {
@@ -101,7 +124,8 @@ export class GuestSandbox implements Sandbox {
 
   readonly #close = (): Promise<void> => {
     this.#spec.signal?.removeEventListener("abort", this.#close);
-    this.#closed ??= this.#channel.close();
+    const closing = () => [this.#channel.close(), ...this.sidecars.map((sidecar) => sidecar[Symbol.asyncDispose]())];
+    this.#closed ??= Promise.all(closing()).then(() => {});
     return this.#closed;
   };
 
@@ -110,7 +134,7 @@ export class GuestSandbox implements Sandbox {
   }
 
   async #unpack(args: Operations["unpack"], archive: Readable): Promise<void> {
-    const stream = expectProgress(this.#channel.open("unpack", { ...args, user: this.#spec.image.user }));
+    const stream = expectProgress(this.#channel.open("unpack", { ...args, user: this.#user }));
     archive.once("error", (error) => stream.destroy(new UnitError("runner", error.message))).pipe(stream);
     await this.#channel.reply(stream, 0).finally(() => archive.destroy());
   }

@@ -16,6 +16,10 @@ export interface SandboxImage {
   /** The task image's own variables and user, which commands get and the guest does not. */
   env: Record<string, string>;
   user?: string;
+  /** What the task's image would run, and where. */
+  workdir?: string;
+  entrypoint?: string[];
+  command?: string[];
 }
 
 export interface ImageSource {
@@ -26,6 +30,10 @@ export interface ImageSource {
 export interface SandboxSpec {
   image: SandboxImage;
   resources: Resources;
+  /** Takes the place of the image's user, though not in the sidecars. */
+  user?: string;
+  /** Further containers on the same loopback, each with these resources again. They end with the sandbox. */
+  sidecars?: SandboxImage[];
   /** Aborting it ends the sandbox and fails its pending calls. */
   signal?: AbortSignal;
 }
@@ -42,12 +50,22 @@ export interface SandboxBackend {
 
 /** A container with no network. Every failure is a `UnitError` whose cause is `sandbox`. */
 export interface Sandbox extends AsyncDisposable {
+  readonly image: SandboxImage;
+  /** In the order of the spec's. */
+  readonly sidecars: readonly Sandbox[];
   /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */
   upload(files: readonly FileEntry[], owned?: readonly string[]): Promise<void>;
   /** Runs a command with its stdin closed, as the image's user and with its variables. `stop` kills every process. */
   run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
-  /** Kills every process that any command left running. */
-  killProcesses(): Promise<void>;
+  /** Kills every process, or only the strays: those whose command has ended. */
+  killProcesses(only?: "strays"): Promise<void>;
+  hasProcesses(): Promise<boolean>;
+  /** Waits a while for every process to fall idle, as a server does once it has started. */
+  settle(): Promise<void>;
+  /** Notes the files that Python and pytest run unasked, in and around a workspace. */
+  rememberHooks(workspace: string): Promise<void>;
+  /** Puts them back, but for paths that end in one of `allowed`, and gives the paths that had changed. */
+  restoreHooks(workspace: string, allowed: readonly string[]): Promise<string[]>;
   /** The start of a regular file, or nothing if there is none or it is empty. */
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
   /** A tar archive of a folder's contents, with names such as `./a.txt`. Untrusted, and of any size. */

@@ -10,16 +10,16 @@ import {
   DEFAULT_TIMEOUT_SECONDS,
   DEFAULT_WORKSPACE,
   MAX_TIMEOUT_SECONDS,
-  SOLUTION_SCRIPT,
   type Task,
   type TaskImage,
 } from "../task.ts";
 import { toolsField } from "../task-tools.ts";
 import { YamlFile } from "../yaml-file.ts";
 import type { TaskFormat } from "./format.ts";
+import { liveFields, promptField, readLiveEnvironment, readWork } from "./native-live.ts";
 
 const taskFile = z.strictObject({
-  prompt: z.string().regex(/\S/, "is empty. Say what the agent should do"),
+  prompt: promptField.optional(),
   context: z.record(z.string(), z.json()).optional(),
   timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),
   tags: tagsField,
@@ -41,6 +41,7 @@ const taskFile = z.strictObject({
     })
     .prefault({}),
   tools: toolsField.optional(),
+  ...liveFields,
   ...accessFields,
   ...gradingFields,
 });
@@ -62,32 +63,31 @@ function readTask(source: string): Task {
 
   const filesIn = (name: string) => listFiles(findFolder(folder, name));
   const files = filesIn("workspace");
-  const solution = withUnixScripts(filesIn("solution"));
-  if (solution.length > 0 && !solution.some(({ path }) => path === SOLUTION_SCRIPT)) {
-    throw file.errorAt([], `its solution folder has no ${SOLUTION_SCRIPT}. Add one, or remove the folder.`);
-  }
+  const graderFiles = filesIn("grader");
+  const work = readWork(file, fields, graderFiles);
+  const isInspected = [work, ...(work.steps ?? [])].some(({ inspection }) => inspection);
+  const surroundings = { files, tools: fields.tools, isInspected, hasMcpServers: Boolean(fields.mcp_servers) };
   const { cost_usd: costUsd, soft_steps: softSteps, ...budget } = fields.budget;
   const { memory_mb: memoryMb, ...resources } = fields.resources;
   return {
     id: id.data,
     source,
     format: "matrix",
-    prompt: fields.prompt,
+    ...work,
     context: fields.context,
     tags: fields.tags,
-    timeoutSeconds: fields.timeout,
     budget: { ...budget, softSteps, costUsd },
     environment: {
       image: imageOf(file, fields.image, withUnixScripts(filesIn("image"))),
       workspace: DEFAULT_WORKSPACE,
       env: fields.env,
       resources: { ...resources, memoryMb },
+      ...readLiveEnvironment(file, fields),
     },
     files,
-    solution,
     tools: fields.tools,
     ...readAccess(fields),
-    grading: readGrading(file, fields, filesIn("grader"), { files, tools: fields.tools }),
+    grading: readGrading(file, fields, graderFiles, surroundings),
   };
 }
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { LOG_FORMAT_NAMES } from "../formats/swe-bench/names.ts";
 import { explainIssues } from "../schema-issues.ts";
 import { didYouMean } from "../suggest.ts";
 import {
@@ -97,6 +98,13 @@ const KINDS = {
     file: fileCheck,
     script: z.strictObject({ script: relativePathField, timeout: z.number().positive().max(86_400).default(120) }),
     answer: answerCheck,
+    swe_bench: z.strictObject({
+      fail_to_pass: z.array(z.string()),
+      pass_to_pass: z.array(z.string()),
+      log_format: z.enum(LOG_FORMAT_NAMES),
+      fail_only: z.boolean(),
+    }),
+    reward: z.enum(["mean", "final"]),
     gaia_answer: z.union([z.string().regex(/\S/, "is empty. Fill it in"), z.number().transform(String)]),
     schema_validity: schemaField,
     field_correctness: z

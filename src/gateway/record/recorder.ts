@@ -27,6 +27,10 @@ export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "
 const MAX_DROPPED = 100;
 const MAX_DROPPED_LENGTH = 100;
 
+export function finalTextOf({ steps }: Trajectory): string | undefined {
+  return steps.findLast(({ thread, text }) => thread === 0 && text.trim())?.text;
+}
+
 /** All that is kept of one unit's model calls. */
 export class Recorder {
   readonly trajectory: TrajectoryBuilder;
@@ -89,6 +93,6 @@ export class Recorder {
       waitedMs,
       dropped: [...this.#dropped].sort(),
     };
-    return { traffic, trajectory, finalText: main.findLast((step) => step.text.trim())?.text };
+    return { traffic, trajectory, finalText: finalTextOf(trajectory) };
   }
 }

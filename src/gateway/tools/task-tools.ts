@@ -64,6 +64,7 @@ export class TaskTools {
   }
 
   async #answer(tool: TaskTool, input: unknown, signal: AbortSignal): Promise<ToolOutcome> {
+    if (tool.call && isObject(input)) return tool.call(input, signal);
     requireValid(tool, input);
     if (tool.web?.kind === "fetch") return { result: await fetchPage(input, this.#egress, signal), failed: false };
     if (tool.web) return { result: await searchWeb(tool.web.engine, String(input.query), signal), failed: false };

@@ -1,9 +1,10 @@
 import type { Task } from "../../catalog/task.ts";
 import type { Trajectory } from "../../gateway/trajectory.ts";
+import type { Evidence } from "../evidence.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** One unit's evidence, opened for its graders. */
-export interface Submission {
+export interface Submission extends Pick<Evidence, "inspections"> {
   task: Task;
   answer: string;
   /** Before its line ends and accents were made uniform, for benchmarks whose own rules tell them apart. */

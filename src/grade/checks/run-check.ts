@@ -10,7 +10,10 @@ import { checkSafety } from "./safety.ts";
 import { argumentCorrectness, toolCalled, toolCorrectness, toolSequence } from "./tool-use.ts";
 
 /** Runs a check that needs no sandbox. */
-export async function runCheck(check: Exclude<Check, { kind: "script" }>, submission: Submission): Promise<Finding> {
+export async function runCheck(
+  check: Exclude<Check, { kind: "script" | "reward" | "swe_bench" }>,
+  submission: Submission,
+): Promise<Finding> {
   if (isSafetyCheck(check)) return checkSafety(check, submission);
   const calls = () => callsOf(submission);
   const steps = async () => (await submission.trajectory()).steps;

@@ -14,6 +14,15 @@ const MAX_MTIME = 2 ** 31 - 1;
 /** Puts the final workspace in a sandbox, as the checks on the host see it, with the task's own hooks for the agent's. */
 export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Submission): Promise<void> {
   const root = task.environment.workspace;
+  await restoreFolder(sandbox, root, workspace);
+  const hooks = task.files.filter(
+    ({ path }) => HOOK.test(path) && workspace.itemAt(posix.dirname(path))?.type === "directory",
+  );
+  if (hooks.length > 0) await sandbox.upload(hooks.map((file) => ({ ...file, path: `${root}/${file.path}` })));
+}
+
+/** Leaves out hooks, special files and links that lead outside. */
+export async function restoreFolder(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
   const archive = pack();
   fill(archive, workspace).catch((error) => archive.destroy(error));
   try {
@@ -21,10 +30,6 @@ export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Su
   } finally {
     archive.destroy();
   }
-  const hooks = task.files.filter(
-    ({ path }) => HOOK.test(path) && workspace.itemAt(posix.dirname(path))?.type === "directory",
-  );
-  if (hooks.length > 0) await sandbox.upload(hooks.map((file) => ({ ...file, path: `${root}/${file.path}` })));
 }
 
 async function fill(archive: Pack, workspace: Workspace): Promise<void> {

@@ -26,15 +26,32 @@ export class DockerBackend implements SandboxBackend {
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
+    const { connection, id } = await this.#launch(spec);
+    const sidecars: Sandbox[] = [];
+    const sandbox = new GuestSandbox(connection, spec, sidecars);
+    try {
+      for (const image of spec.sidecars ?? []) {
+        const beside = { ...spec, image, user: undefined };
+        sidecars.push(new GuestSandbox((await this.#launch(beside, id)).connection, beside));
+      }
+      return sandbox;
+    } catch (error) {
+      await sandbox[Symbol.asyncDispose]();
+      throw error;
+    }
+  }
+
+  /** `host` is the container whose loopback it shares. */
+  async #launch(spec: SandboxSpec, host?: string): Promise<{ connection: GuestConnection; id: string }> {
     const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
-      container = await this.#docker.createContainer({ ...containerOptions(spec, this.#owner), abortSignal });
+      container = await this.#docker.createContainer({ ...containerOptions(spec, this.#owner, host), abortSignal });
       socket = await attach(container);
       const connection = connectionOver(socket, container);
       await container.start({ abortSignal });
-      return new GuestSandbox(connection, spec);
+      return { connection, id: container.id };
     } catch (error) {
       socket?.destroy();
       if (container) await remove(container);

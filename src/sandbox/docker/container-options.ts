@@ -9,7 +9,12 @@ const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETG
 
 const CPU_PERIOD_MICROSECONDS = 100_000;
 
-export function containerOptions({ image, resources }: SandboxSpec, owner: string): ContainerCreateOptions {
+/** With `host`, it is a sidecar on the loopback of that container, which has no other network. */
+export function containerOptions(
+  { image, resources }: SandboxSpec,
+  owner: string,
+  host?: string,
+): ContainerCreateOptions {
   const memoryBytes = resources.memoryMb * 2 ** 20;
   return {
     Image: image.id,
@@ -17,7 +22,7 @@ export function containerOptions({ image, resources }: SandboxSpec, owner: strin
     Cmd: [],
     User: "0:0",
     WorkingDir: "/",
-    Hostname: "sandbox",
+    Hostname: host ? undefined : "sandbox",
     Labels: { [OWNER_LABEL]: owner },
     Healthcheck: { Test: ["NONE"] },
     // The guest's stdin closes when the runner goes, however it goes. The guest then exits and the container is removed.
@@ -28,9 +33,9 @@ export function containerOptions({ image, resources }: SandboxSpec, owner: strin
     AttachStderr: true,
     Tty: false,
     // Skips the engine's network set-up, which is half the cost of a container. Loopback stays.
-    NetworkDisabled: true,
+    NetworkDisabled: !host,
     HostConfig: {
-      NetworkMode: "none",
+      NetworkMode: host ? `container:${host}` : "none",
       AutoRemove: true,
       // An engine set to add an init would take PID 1 from the guest.
       Init: false,

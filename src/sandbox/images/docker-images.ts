@@ -61,7 +61,9 @@ export class DockerImages implements ImageSource {
     const sandbox = sandboxRecipe(own ? layeredRecipe(own, ours) : ours);
     const image = await this.#built(sandbox);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
-    return { ...existing(sandbox.name, image), env, user: image.Config.User || undefined };
+    const { User, WorkingDir, Entrypoint, Cmd } = image.Config;
+    const start = { workdir: WorkingDir || "/", entrypoint: [Entrypoint ?? []].flat(), command: Cmd ?? [] };
+    return { ...existing(sandbox.name, image), env, user: User || undefined, ...start };
   }
 
   async #taskImage(task: TaskImage): Promise<ExistingImage> {

@@ -1,0 +1,107 @@
+import type { Service } from "../../catalog/services.ts";
+import type { Step } from "../../catalog/steps.ts";
+import type { Environment } from "../../catalog/task.ts";
+import { UnitError } from "../../errors.ts";
+import { accessOf, valuesOf } from "../../plan/grants.ts";
+import type { Command, Sandbox, SandboxImage } from "../../sandbox/sandbox.ts";
+import { awaitHealth, chore, describeFailure, runWithin, type Setting } from "./commands.ts";
+import type { Scene } from "./scene.ts";
+
+const SETUP_SECONDS = 1800;
+const IDLE_COMMAND = ["sh", "-c", "sleep infinity"];
+const MAX_HOSTS_BYTES = 2 ** 15;
+
+export function needsBringingUp(environment: Environment): boolean {
+  const { imageWorkspace, services, start, folders, setup, healthCheck, mcpServers } = environment;
+  return Boolean(imageWorkspace ?? services ?? start ?? folders ?? setup ?? healthCheck ?? mcpServers);
+}
+
+/** Starts all that the agent is to find running. A failure here is never the agent's. */
+export async function bringUp(scene: Scene): Promise<void> {
+  const { sandbox, environment } = scene;
+  const { services = [], folders = [], start, mcpServers = [] } = environment;
+  await chore(sandbox, 'mkdir -p "$@"; shift; chmod 777 "$@"', environment.workspace, ...folders);
+
+  scene.localNames = services.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+  if (services.length > 0) {
+    const line = `127.0.0.1 main ${scene.localNames.join(" ")}`;
+    await Promise.all([sandbox, ...sandbox.sidecars].map((each) => chore(each, 'echo "$1" >> /etc/hosts', line)));
+  }
+  const proxy = openNetwork(scene);
+  for (const service of services) await startService(scene.containerOf(service.name), service, proxy);
+
+  const entrypoint = start && (start.entrypoint ?? sandbox.image.entrypoint ?? []);
+  if (entrypoint && (entrypoint.length > 0 || start.command)) {
+    launch(sandbox, { ...settingOf(scene, proxy), argv: [...entrypoint, ...(start.command ?? IDLE_COMMAND)] });
+    await sandbox.settle();
+  }
+  const problem = await makeReady(scene, environment);
+  if (problem) throw new UnitError("sandbox", `the task's ${problem}`);
+  scene.localNames = [...new Set([...scene.localNames, ...(await loopbackNames(sandbox))])];
+
+  if (mcpServers.length === 0) return;
+  const { connectMcp } = await import("./mcp-tools.ts");
+  const { task } = scene.unit;
+  const tools = await connectMcp(sandbox, mcpServers, task.tools ?? [], settingOf(scene, openNetwork(scene)));
+  scene.unit = { ...scene.unit, task: { ...task, tools } };
+}
+
+/** Runs a set-up command and awaits a health check. Gives what went wrong, if anything did. */
+export async function makeReady(
+  scene: Scene,
+  { setup, healthCheck }: Pick<Step, "setup" | "healthCheck">,
+): Promise<string | undefined> {
+  if (!setup && !healthCheck) return undefined;
+  const setting = settingOf(scene, openNetwork(scene));
+  const result =
+    setup && (await runWithin(scene.sandbox, { ...setting, argv: ["/bin/sh", "-c", setup] }, SETUP_SECONDS));
+  if (result && result.exitCode !== 0) return `set-up ${describeFailure(result)}`;
+  return healthCheck && awaitHealth(scene.sandbox, healthCheck, setting);
+}
+
+/** Gives the sandbox the task's network, and no model. Returns the variables that say so. */
+function openNetwork(scene: Scene): Record<string, string> {
+  const passage = scene.services.gateway.passage(accessOf(scene.unit.task).network);
+  scene.switchboard.switchTo(passage);
+  return scene.withLocalNames(passage.env);
+}
+
+function settingOf({ environment, imageUser, unit }: Scene, proxy: Record<string, string>): Setting {
+  const granted = valuesOf(accessOf(unit.task).variables);
+  return { cwd: environment.workspace, user: imageUser, env: { ...environment.env, ...granted, ...proxy } };
+}
+
+async function startService(container: Sandbox, service: Service, proxy: Record<string, string>): Promise<void> {
+  const { name, workdir = container.image.workdir ?? "/", user, healthCheck } = service;
+  const setting = { cwd: workdir, ...(user && { user }), env: { ...service.env, ...proxy } };
+  const command = { ...setting, argv: argvOf(service, container.image) };
+  const fail = (what: string) => new UnitError("sandbox", `the service "${name}": ${what}`);
+  if (service.runsOnce) {
+    const result = await runWithin(container, command, SETUP_SECONDS);
+    if (result.exitCode !== 0) throw fail(describeFailure(result));
+    return;
+  }
+  const crashed = launch(container, command);
+  const problem = await (healthCheck ? awaitHealth(container, healthCheck, setting, crashed) : container.settle());
+  if (crashed.aborted || problem) throw fail(crashed.reason ?? problem);
+}
+
+/** As in `docker run`, another entry point also drops the image's command. */
+function argvOf({ entrypoint, command }: Service, image: SandboxImage): string[] {
+  return [...(entrypoint ?? image.entrypoint ?? []), ...(command ?? (entrypoint ? [] : (image.command ?? [])))];
+}
+
+/** Leaves a command running. The signal fires, with a description, if it fails. */
+function launch(sandbox: Sandbox, command: Command): AbortSignal {
+  const crash = new AbortController();
+  sandbox.run(command).then(
+    (result) => result.exitCode !== 0 && crash.abort(describeFailure(result)),
+    (error) => crash.abort(error.message),
+  );
+  return crash.signal;
+}
+
+async function loopbackNames(sandbox: Sandbox): Promise<string[]> {
+  const hosts = `${(await sandbox.readFile("/etc/hosts", MAX_HOSTS_BYTES)) ?? ""}`;
+  return [...hosts.matchAll(/^127\.\S+\s+([^#\n]*)/gm)].flatMap(([, names = ""]) => names.match(/[\w.-]+/g) ?? []);
+}

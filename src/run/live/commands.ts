@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { HealthCheck } from "../../catalog/services.ts";
+import { GUEST_DIR } from "../../sandbox/layout.ts";
+import type { Command, CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
+
+const CHORE_SECONDS = 300;
+const HEALTH_INTERVAL_MS = 200;
+const MAX_LOG_CHARACTERS = 1500;
+
+/** Where and as whom a command runs. */
+export type Setting = Omit<Command, "argv">;
+
+/** At the limit only this command is killed, since others may be meant to go on. */
+export async function runWithin(sandbox: Sandbox, command: Command, seconds: number) {
+  const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  return { ...(await sandbox.run({ ...command, stopsAlone: true }, deadline)), timedOut: deadline.aborted };
+}
+
+/** A script of our own, run by root in the guest's shell, which needs nothing of the image. */
+export function chore(sandbox: Sandbox, script: string, ...args: string[]): Promise<CommandResult> {
+  const argv = [`${GUEST_DIR}/bin/busybox`, "sh", "-c", script, "sh", ...args];
+  return runWithin(sandbox, { argv, cwd: "/", user: "0:0" }, CHORE_SECONDS);
+}
+
+/** Nothing once the check passes, or else how its last try ended. */
+export async function awaitHealth(
+  sandbox: Sandbox,
+  { argv, timeoutSeconds, patienceSeconds }: HealthCheck,
+  setting: Setting,
+  giveUp?: AbortSignal,
+): Promise<string | undefined> {
+  const deadline = performance.now() + patienceSeconds * 1000;
+  for (;;) {
+    const isLastTry = performance.now() >= deadline || giveUp?.aborted;
+    const result = await runWithin(sandbox, { ...setting, argv }, timeoutSeconds);
+    if (result.exitCode === 0) return undefined;
+    if (isLastTry) return `health check ${describeFailure(result)}`;
+    await sleep(HEALTH_INTERVAL_MS);
+  }
+}
+
+export function describeFailure({
+  exitCode,
+  stdout,
+  stderr,
+  timedOut,
+}: CommandResult & { timedOut?: boolean }): string {
+  const printed = `${stdout.text.trim()}\n${stderr.text.trim()}`.trim().slice(-MAX_LOG_CHARACTERS);
+  return `${timedOut ? "ran out of time" : `ended with code ${exitCode}`}\n${printed}`.trim();
+}

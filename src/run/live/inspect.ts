@@ -1,0 +1,130 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
+import type { Inspection } from "../../catalog/inspection.ts";
+import { stepsOf } from "../../catalog/steps.ts";
+import type { Passage } from "../../gateway/network/passage.ts";
+import { Redactor } from "../../gateway/redactor.ts";
+import type { Inspected } from "../../grade/evidence.ts";
+import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
+import { GATEWAY_PORT } from "../../sandbox/layout.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { chore, runWithin } from "./commands.ts";
+import { copyArtifacts } from "./copy-artifacts.ts";
+import type { Scene } from "./scene.ts";
+
+const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+const MAX_REWRITTEN_BYTES = 2 ** 22;
+const REPLANTING_WAIT_MS = 1500;
+const HOOK_NAMES = ["conftest.py", "pytest.ini", "pytest.toml", "sitecustomize.py", "usercustomize.py"];
+const CONFIG_NAMES = ["pyproject.toml", "setup.cfg", "tox.ini"];
+
+type Found = Omit<Inspected, "step">;
+
+/** Call it before the agent starts, so that `inspect` can tell the task's test hooks from the agent's. */
+export async function expectInspection({ sandbox, environment }: Scene, inspection: Inspection): Promise<void> {
+  if (inspection.givesReward && !inspection.apart) await sandbox.rememberHooks(environment.workspace);
+}
+
+/** Runs an inspection once the agent has stopped, and leaves nothing of it behind for a later step to find. */
+export async function inspect(scene: Scene, inspection: Granted<Inspection>): Promise<Found> {
+  const { network, variables } = accessOf(inspection);
+  const passage = scene.services.gateway.passage(network);
+  const granted = valuesOf(variables);
+  const env = { ...inspection.env, ...granted, ...scene.withLocalNames(passage.env) };
+  const look = inspection.apart ? lookApart : lookInPlace;
+  const found = await look(scene, { ...inspection, env }, passage);
+  scene.switchboard.switchTo(undefined);
+  const wasSealed = inspection.network !== undefined && network === undefined;
+  return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
+}
+
+async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {
+  const { sandbox, environment } = scene;
+  const restored = inspection.givesReward ? await restoreHooks(scene) : [];
+
+  // A process of the agent's could write to a folder whose name it knows. Either the folder moves or the process goes.
+  const secret = secretFolder();
+  const hasCompany = await sandbox.hasProcesses();
+  const moved = hasCompany ? movedTo(secret, inspection) : inspection;
+  if (!moved) await sandbox.killProcesses("strays");
+  const isLive = inspection.keepsProcesses && moved !== undefined;
+
+  const { folder, outputFolder = secret } = inspection;
+  await chore(sandbox, 'rm -rf "$@"', folder, outputFolder);
+  scene.switchboard.switchTo(passage);
+  const env = { ...environment.env, ...inspection.env };
+  const ready = { ...(moved ?? inspection), env, user: inspection.user ?? scene.imageUser };
+  const found = await run(sandbox, { ...ready, outputFolder: ready.outputFolder ?? secret }, environment.workspace);
+  const planted = hasCompany && isLive ? await foreignHooks(sandbox, inspection) : [];
+  await chore(sandbox, 'rm -rf "$1" "$2" "$3"/* "$3"/.[!.]*', folder, secret, outputFolder);
+  return { ...found, policy: isLive ? "live" : "processes-killed", restored, planted };
+}
+
+async function lookApart(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {
+  const { backend, signal } = scene.services;
+  const { environment } = scene;
+  const own = inspection.apart?.image;
+  const image = await backend.images.sandboxImage(own ?? environment.image);
+  await using sandbox = await backend.start({ image, resources: environment.resources, signal });
+  await Promise.all([copyArtifacts(scene, inspection.apart, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
+
+  const cwd = own ? (image.workdir ?? "/") : environment.workspace;
+  await chore(sandbox, 'mkdir -p "$1"', cwd);
+  const { user = image.user ?? "0", outputFolder = secretFolder() } = inspection;
+  return { ...(await run(sandbox, { ...inspection, user, outputFolder }, cwd)), policy: "apart" };
+}
+
+async function run(sandbox: Sandbox, inspection: Inspection & { user: string; outputFolder: string }, cwd: string) {
+  const { command, files, folder, outputFolder, user, timeoutSeconds } = inspection;
+  if (files.length > 0) await sandbox.upload(filesUnder(folder, files.map(executableScript)));
+  // The agent may have removed the workspace, which must not keep the command from starting.
+  await chore(sandbox, 'rm -rf "$1"; mkdir -p "$1" "$3"; chown "$2" "$1" && chmod 700 "$1"', outputFolder, user, cwd);
+  const env = { ...inspection.env, MATRIX_OUTPUT_DIR: outputFolder, MATRIX_WORKSPACE: cwd };
+  const result = await runWithin(sandbox, { argv: ["/bin/sh", "-c", command], cwd, user, env }, timeoutSeconds);
+  const read = (name: string) => sandbox.readFile(`${outputFolder}/${name}`, MAX_OUTPUT_BYTES);
+  const contents = await Promise.all(inspection.outputs.map(async (name) => [name, (await read(name))?.toString()]));
+  return { ...result, outputs: Object.fromEntries(contents.filter(([, text]) => text !== undefined)) };
+}
+
+function executableScript(file: FileEntry): FileEntry {
+  return file.type !== "link" && file.path.endsWith(".sh") ? { ...file, mode: 0o755 } : file;
+}
+
+function secretFolder(): string {
+  return `/opt/matrix/${randomBytes(12).toString("hex")}`;
+}
+
+/** The inspection with its outputs sent to another folder, or nothing if its files do not spell out the usual one. */
+function movedTo(folder: string, inspection: Inspection): Inspection | undefined {
+  const { outputFolder: usual } = inspection;
+  if (usual === undefined) return inspection;
+  const files = inspection.files.map((file) => {
+    const isSmall = file.type === "inline" || (file.type === "file" && file.size <= MAX_REWRITTEN_BYTES);
+    const text = isSmall ? contentOf(file).toString("latin1") : "";
+    if (!isSmall || !text.includes(usual) || text.includes("\0")) return file;
+    return inlineFile(file.path, Buffer.from(text.replaceAll(usual, folder), "latin1"), file.mode);
+  });
+  return files.some((file, index) => file !== inspection.files[index])
+    ? { ...inspection, files, outputFolder: folder }
+    : undefined;
+}
+
+/** A hook that a prompt asks for stays. Processes that plant one again are killed. */
+async function restoreHooks({ sandbox, environment, unit }: Scene): Promise<string[]> {
+  const prompts = stepsOf(unit.task).map(({ prompt }) => prompt);
+  const asked = [...HOOK_NAMES, ...CONFIG_NAMES].filter((name) => prompts.some((prompt) => prompt.includes(name)));
+  const restore = () => sandbox.restoreHooks(environment.workspace, asked);
+  const restored = await restore();
+  if (restored.length === 0 || !(await sandbox.hasProcesses())) return restored;
+  await sleep(REPLANTING_WAIT_MS);
+  if ((await restore()).length > 0) await sandbox.killProcesses("strays").then(restore);
+  return restored;
+}
+
+/** Hooks that appeared among the hidden files while they ran. */
+async function foreignHooks(sandbox: Sandbox, { folder, files }: Inspection): Promise<string[]> {
+  const names = HOOK_NAMES.flatMap((name) => ["-o", "-name", name]).slice(1);
+  const { stdout } = await chore(sandbox, 'find "$@"', folder, "-maxdepth", "1", "(", ...names, ")");
+  return stdout.text.split("\n").filter((path) => path && !files.some((file) => `${folder}/${file.path}` === path));
+}

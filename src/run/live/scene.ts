@@ -1,0 +1,57 @@
+import { stepsOf } from "../../catalog/steps.ts";
+import type { Environment } from "../../catalog/task.ts";
+import type { Unit } from "../../plan/plan.ts";
+import type { ImageSource, Sandbox, SandboxSpec } from "../../sandbox/sandbox.ts";
+import type { RunServices } from "../services.ts";
+import { Switchboard } from "./switchboard.ts";
+
+/** Builds every image that a unit will need, so that none can fail once its agent has been paid for. */
+export async function specOf({ task, harness }: Unit, images: ImageSource): Promise<SandboxSpec> {
+  const { image: own, services = [], resources, user } = task.environment;
+  const [image, sidecars] = await Promise.all([
+    images.sandboxImage(own, harness),
+    Promise.all(services.map((service) => images.sandboxImage(service.image))),
+    ...stepsOf(task).map(({ inspection }) => inspection?.apart && images.sandboxImage(inspection.apart.image ?? own)),
+  ]);
+  return { image, sidecars, resources, user };
+}
+
+/** One attempt's sandbox, and what is learnt of it while it runs. */
+export class Scene {
+  readonly switchboard = new Switchboard();
+  readonly sandbox: Sandbox;
+  readonly services: RunServices;
+  /** Runs all but the agent, whose user the task may choose. */
+  readonly imageUser: string;
+  /** With its workspace settled and, once they are known, the tools of its MCP servers. */
+  unit: Unit;
+  /** Names that resolve to loopback. */
+  localNames: string[] = [];
+
+  constructor(unit: Unit, sandbox: Sandbox, services: RunServices) {
+    const { image } = sandbox;
+    const { environment } = unit.task;
+    const workspace = environment.imageWorkspace === "workdir" ? image.workdir : undefined;
+    this.unit = workspace ? { ...unit, task: { ...unit.task, environment: { ...environment, workspace } } } : unit;
+    this.imageUser = image.user ?? "0";
+    this.sandbox = sandbox;
+    this.services = services;
+  }
+
+  get environment(): Environment {
+    return this.unit.task.environment;
+  }
+
+  /** A side service's container, or with no name the agent's. */
+  containerOf(service: string | undefined): Sandbox {
+    const index = this.environment.services?.findIndex(({ name }) => name === service) ?? -1;
+    return this.sandbox.sidecars[index] ?? this.sandbox;
+  }
+
+  /** The gateway's variables, changed so that clients do not ask the proxy for a name that is local. */
+  withLocalNames(env: Record<string, string>): Record<string, string> {
+    if (!env.NO_PROXY || this.localNames.length === 0) return env;
+    const names = [env.NO_PROXY, ...this.localNames].join();
+    return { ...env, NO_PROXY: names, no_proxy: names };
+  }
+}

@@ -1,0 +1,133 @@
+import { type Step, stepsOf } from "../catalog/steps.ts";
+import { UnitError } from "../errors.ts";
+import type { GatewaySession } from "../gateway/gateway.ts";
+import type { Inspected } from "../grade/evidence.ts";
+import { reachesMinimum, rewardOf } from "../grade/reward.ts";
+import type { Unit } from "../plan/plan.ts";
+import { GATEWAY_PORT } from "../sandbox/layout.ts";
+import { readReturned } from "./agent/conclusion.ts";
+import { AgentClock } from "./agent-clock.ts";
+import { type Ending, MAX_ANSWER_BYTES } from "./ending.ts";
+import { freezeWorkspace } from "./freeze.ts";
+import { bringUp, makeReady, needsBringingUp } from "./live/bring-up.ts";
+import { expectInspection, inspect } from "./live/inspect.ts";
+import type { Scene } from "./live/scene.ts";
+import { faultOf } from "./services.ts";
+import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
+
+const CONTINUATION = "This continues a conversation. Act on the user's last message.";
+
+type Turn = Omit<Ending, "workspaceTooLarge" | "inspections">;
+
+/** Takes the agent through a task's steps, of which most tasks have one, and freezes the workspace. */
+export async function runSteps(scene: Scene, openSession: () => GatewaySession, archivePath: string): Promise<Ending> {
+  const { sandbox, environment } = scene;
+  const steps = stepsOf(scene.unit.task);
+  const turns: Turn[] = [];
+  const inspections: Inspected[] = [];
+  let conversation = "";
+  let frozen: { tooLarge: boolean } | undefined;
+  const freeze = () => {
+    // The root is no workspace to save: it holds the whole image.
+    const folder = environment.discardsWorkspace || environment.workspace === "/" ? undefined : environment.workspace;
+    return freezeWorkspace(sandbox, folder, archivePath, openSession().redactor);
+  };
+
+  let fault: Ending["fault"];
+  for (const step of steps) {
+    const prompt = step.continues ? `${conversation}User: ${step.prompt}` : step.prompt;
+    const unit = await prepare(
+      scene,
+      step,
+      step.continues ? `${CONTINUATION}\n\n${prompt}` : prompt,
+      turns.length === 0,
+    );
+    if (!unit) break;
+
+    const session = openSession();
+    if (turns.length > 0) session.beginStep(unit.task);
+    const isLast = step === steps.at(-1);
+    const turn = await runAgent(scene, unit, session, step, isLast);
+    turns.push(turn);
+
+    const isOver = isLast || session.stopped.aborted;
+    if (!isOver) {
+      const reply = turn.answerFile ?? session.finalText ?? turn.stdout.text;
+      conversation = `${step.continues ? "" : "User: "}${prompt}\n\nYou: ${reply.trim()}\n\n`;
+    }
+    if (isOver && step.inspection) await session.close();
+    // Before the inspection, whose own traces are not the agent's work.
+    frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
+    if (step.inspection) {
+      const inspected = session.redactor.data({ step: step.name, ...(await inspect(scene, step.inspection)) });
+      inspections.push(inspected);
+      try {
+        if (step.inspection.givesReward && !reachesMinimum(step, rewardOf(inspected))) break;
+      } catch (error) {
+        // Live state is gone with the sandbox, so only another attempt can put this right.
+        fault = faultOf(error, scene.services.signal);
+        break;
+      }
+    }
+    if (isOver) break;
+  }
+
+  const { tooLarge } = frozen ?? (await freeze());
+  return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, fault };
+}
+
+/** Gives the unit as this step shows it to the agent, or nothing if what the agent left is unfit for the step. */
+async function prepare(scene: Scene, step: Step, prompt: string, isFirst: boolean): Promise<Unit | undefined> {
+  const { sandbox, switchboard } = scene;
+  const { timeoutSeconds, solution, files = [] } = step;
+  const showing = (files: Unit["task"]["files"]): Unit => ({
+    ...scene.unit,
+    task: { ...scene.unit.task, prompt, timeoutSeconds, solution, files },
+  });
+  if (isFirst) {
+    const unit = showing([...scene.unit.task.files, ...files]);
+    await Promise.all([stage(sandbox, unit), sandbox.listen(GATEWAY_PORT, switchboard.accept)]);
+    if (needsBringingUp(scene.environment)) await bringUp(scene);
+    // The prompt lists the tools, and those of MCP servers are known only now.
+    if (scene.unit.task.tools !== unit.task.tools) await stage(sandbox, showing([]));
+  } else {
+    await clearStage(sandbox);
+    await stage(sandbox, showing(files));
+  }
+  const problem = await makeReady(scene, step);
+  if (problem && isFirst) throw new UnitError("sandbox", `the step "${step.name}": its ${problem}`);
+  if (problem) return undefined;
+  if (step.inspection) await expectInspection(scene, step.inspection);
+  return showing([]);
+}
+
+async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step: Step, isLast: boolean): Promise<Turn> {
+  const { sandbox, switchboard } = scene;
+  const endsSandbox = isLast && !step.inspection;
+  switchboard.switchTo(session);
+  using clock = new AgentClock(step.timeoutSeconds * 1000, () => session.waitedMs);
+  const result = await sandbox.run(
+    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox },
+    AbortSignal.any([clock.expired, session.stopped]),
+  );
+  const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: clock.expired.aborted };
+  if (!endsSandbox) switchboard.switchTo(undefined);
+
+  // Nothing that the agent left running may change the evidence, unless that is what is to be inspected.
+  if (!step.inspection?.keepsProcesses) await sandbox.killProcesses(endsSandbox ? undefined : "strays");
+  const [answer, returned] = await Promise.all([
+    sandbox.readFile(ANSWER_FILE, MAX_ANSWER_BYTES),
+    unit.harness.agent && readReturned(sandbox),
+  ]);
+  return { ...result, ...timing, limitSeconds: step.timeoutSeconds, answerFile: answer?.toString(), returned };
+}
+
+/** The last step's output, with the time of them all and any limit that one of them met. */
+function asOne(turns: Turn[]): Turn {
+  return turns.reduce((before, turn) => ({
+    ...turn,
+    durationMs: before.durationMs + turn.durationMs,
+    outOfMemory: before.outOfMemory || turn.outOfMemory,
+    ...(before.timedOut && { timedOut: true, limitSeconds: before.limitSeconds }),
+  }));
+}
