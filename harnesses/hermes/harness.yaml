@@ -10,6 +10,9 @@ install:
     export HERMES_HOME="$MATRIX_STATE_DIR"
     # An install that is marked as an image's does not check for updates.
     echo docker >"$HERMES_HOME/.install_method"
+    # With a catalogue in its cache, it does not ask OpenRouter about the model.
+    mkdir -p "$HERMES_HOME/cache"
+    echo '{ "none": {} }' >"$HERMES_HOME/cache/openrouter_model_metadata.json"
     # It takes PATH from a login shell, which would drop the folders that the task's image adds.
     export MATRIX_TASK_PATH="$PATH"
     echo 'PATH=$MATRIX_TASK_PATH' >"$HERMES_HOME/path.sh"
