@@ -24,6 +24,8 @@ install:
       "mcpServers": { $tools }
     }
     END
+    # Its package ships ripgrep without the right to run.
+    for rg in "$MATRIX_PREFIX"/node_modules/@qwen-code/qwen-code/vendor/ripgrep/*-linux/rg; do [ -x "$rg" ] || chmod +x "$rg"; done
     # What its qwen command starts, but with the compile cache and without the task's NODE_OPTIONS.
     exec "$MATRIX_PREFIX/bin/node" --expose-gc "$MATRIX_PREFIX/node_modules/@qwen-code/qwen-code/cli.js" \
       --yolo --auth-type openai <"$MATRIX_PROMPT_FILE"
