@@ -26,8 +26,17 @@ const config = {
     },
   },
   agents: { defaults: { model: { primary: `matrix/${model.id}` } } },
-  // It takes PATH from a login shell, which would drop the folders that the task's image adds.
-  tools: { exec: { timeoutSeconds: A_WEEK_IN_SECONDS, pathPrepend: env.PATH?.split(":") } },
+  tools: {
+    // It takes PATH from a login shell, which would drop the folders that the task's image adds.
+    exec: { timeoutSeconds: A_WEEK_IN_SECONDS, pathPrepend: env.PATH?.split(":") },
+    // A sandbox has no DNS, and the gateway checks each address itself.
+    web: { fetch: { useTrustedEnvProxy: true } },
+  },
+  mcp: env.MATRIX_MCP_URL && {
+    servers: {
+      matrix: { url: env.MATRIX_MCP_URL, transport: "streamable-http", requestTimeoutMs: A_WEEK_IN_SECONDS * 1000 },
+    },
+  },
   update: { checkOnStart: false },
 };
 
