@@ -3,4 +3,5 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/scripts/setup/common.sh"
 source "$root/scripts/setup/node.sh"
 source "$root/scripts/setup/docker.sh"
+source "$root/scripts/setup/chromium.sh"
 cd "$root"

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { assetPath } from "../assets.ts";
+import type { Disclosure } from "./disclosure.ts";
 import { loadResults } from "./load-results.ts";
 import { pageHtml } from "./page.ts";
-import { redactorFor } from "./redact.ts";
+import { publisherOf } from "./publisher.ts";
 import { SiteFolder } from "./site-folder.ts";
 import { indexOf } from "./site-index.ts";
-import { type Disclosure, detailOf } from "./unit-detail.ts";
-import { publisherOf } from "./work.ts";
+import { detailOf } from "./unit-detail.ts";
 
 const CLIENT_FILES = ["app.js", "app.css", "licenses.txt"];
 
@@ -20,7 +20,8 @@ export interface SiteSummary {
 export async function buildSite(resultsPath: string, out: string, disclosure: Disclosure): Promise<SiteSummary> {
   const results = await loadResults(resultsPath);
   const folder = new SiteFolder(out);
-  const publisher = publisherOf(redactorFor(results.plans, resultsPath), (text) => folder.writeText(text));
+  const models = [...new Set(results.units.map(({ entries }) => entries.model))];
+  const publisher = publisherOf(models, resultsPath, (text) => folder.writeText(text));
   let withheld = 0;
   for (const [position, unit] of results.units.entries()) {
     const detail = detailOf(unit, disclosure, publisher);

@@ -21,28 +21,18 @@ export interface SiteIndex {
     keys: Record<keyof Dataset["keys"], number[]>;
     values: Record<string, (number | null)[]>;
   };
-  /** For each of the dataset's tasks. Empty if the site holds only scores. */
-  prompts: TextName[];
+  /** For each of the dataset's tasks. Null where it is left out. */
+  prompts: (TextName | null)[];
   /** The harnesses that are handed the solution. */
   oracles: string[];
-  causes: Cause[];
-  /** For each unit, its place in `causes`, or -1 if it passed or is pending. */
-  causeKeys: number[];
-}
-
-/** Why a unit did not pass. */
-export interface Cause {
-  name: string;
-  /** An error is not the agent's fault, and has no score. */
-  isError: boolean;
 }
 
 export interface UnitDetail {
-  /** Why the agent was stopped, if it was. */
-  stopped: string | null;
+  /** Its label is among the dataset's outcomes. The detail may quote what was expected. */
+  failure: { step: number | null; detail?: string } | null;
   checks: Check[];
   /** What the agent did, or else the reason why that is left out. */
-  work: Work | "solution" | "scores-only" | "none";
+  work: Work | "solution" | "scores-only" | "gated" | "none";
 }
 
 export interface Check {
@@ -58,9 +48,19 @@ export interface Check {
 
 export interface Work {
   answer: string;
+  /** Why it was stopped, if it was. */
+  stopped: string;
   stderr: string;
-  /** Null if the evidence is gone or damaged. */
-  trajectory: { system: TextName | null; steps: Step[]; stepCount: number } | null;
+  /** These two are null if the evidence is gone or damaged. */
+  trajectory: {
+    system: TextName | null;
+    steps: Step[];
+    stepCount: number;
+    /** Calls of the task's own tools. */
+    served: (Call & { forbidden: boolean; step: number | null })[];
+    /** One a line. */
+    hosts: string;
+  } | null;
   workspace: { files: WorkspaceFile[]; fileCount: number } | null;
 }
 
@@ -72,7 +72,14 @@ export interface Step {
   prompt: string;
   reasoning: string;
   text: string;
-  calls: { name: string; arguments: string; result: string | null; failed: boolean | null }[];
+  calls: Call[];
+}
+
+export interface Call {
+  name: string;
+  arguments: string;
+  result: string | null;
+  failed: boolean | null;
 }
 
 export interface WorkspaceFile {

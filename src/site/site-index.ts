@@ -1,29 +1,24 @@
-import { byKind, type Dataset } from "../analysis/dataset.ts";
+import { at, byKind, type Dataset } from "../analysis/dataset.ts";
+import type { TaskEntry } from "../results/records.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import type { SiteIndex } from "./data.ts";
+import { type Disclosure, reasonToHide } from "./disclosure.ts";
 import type { Results } from "./load-results.ts";
-import type { Disclosure } from "./unit-detail.ts";
-import type { Publisher } from "./work.ts";
+import type { Publisher } from "./publisher.ts";
 
 /** All that the first page needs. */
 export function indexOf(results: Results, disclosure: Disclosure, { redact, store }: Publisher): SiteIndex {
-  const { dataset, plans, units } = results;
-  const prompts = new Map(
-    plans.flatMap(({ run, tasks }) => tasks.map((task) => [`${run}\n${task.name}`, task.prompt])),
-  );
-  const promptOf = ({ run, name }: Dataset["entries"]["task"][number]) => prompts.get(`${run}\n${name}`) ?? "";
-  const oracles = plans.flatMap(({ harnesses }) => harnesses.filter(({ readsSolution }) => readsSolution));
-  const causeIds = units.map(({ cause }) => JSON.stringify(cause));
-  const distinct = [...new Set(causeIds)].filter((id) => id !== "null");
+  const { dataset, units } = results;
+  const tasks = new Map(units.map(({ entries }, position) => [at(dataset.keys.task, position), entries.task]));
+  const promptOf = (task?: TaskEntry) => (!task || reasonToHide(task, disclosure) ? null : store(redact(task.prompt)));
+  const oracles = units.filter(({ entries }) => entries.harness.readsSolution);
   return {
     builtAt: new Date().toISOString(),
     version: MATRIX_VERSION,
     hasAnswers: disclosure === "answers",
     dataset: plainDataset(dataset),
-    prompts: disclosure === "scores" ? [] : dataset.entries.task.map((task) => store(redact(promptOf(task)))),
-    oracles: [...new Set(oracles.map(({ name }) => name))],
-    causes: distinct.map((id) => JSON.parse(id)),
-    causeKeys: causeIds.map((id) => distinct.indexOf(id)),
+    prompts: dataset.entries.task.map((_, key) => promptOf(tasks.get(key))),
+    oracles: [...new Set(oracles.map(({ harness }) => harness))],
   };
 }
 

@@ -1,13 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
-import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
-import { UnitError } from "../errors.ts";
+import { InputError, UnitError } from "../errors.ts";
 import type { Scrub } from "../gateway/providers/secrets.ts";
-import type { Trajectory } from "../gateway/trajectory.ts";
-import { cutMiddle, decodeText, isRecord, parseJson } from "../grade/text.ts";
-import { type StoredFile, Workspace } from "../grade/workspace/workspace.ts";
-import type { Step, TextName, Work } from "./data.ts";
+import { stepAt, type ToolCall, type Trajectory } from "../gateway/trajectory.ts";
+import { cutMiddle, decodeText, isRecord } from "../grade/text.ts";
+import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
+import type { AgentOutcome } from "../results/records.ts";
+import { type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
+import type { Call, TextName, Work } from "./data.ts";
+import type { Publisher } from "./publisher.ts";
 
-const MAX_CHARACTERS = 10_000;
 const MAX_STEPS = 400;
 const MAX_FILES = 100;
 const MAX_FILE_BYTES = 64_000;
@@ -17,63 +17,68 @@ const OVERLAP_BYTES = 4096;
 
 const NOT_LISTED = /(^|\/)(\.git|\.venv|node_modules|__pycache__)\//;
 
-/** The only ways by which an agent's text gets into the site. */
-export interface Publisher {
-  /** Redacts, and then cuts. */
-  clean(text: string): string;
-  redact: Scrub;
-  /** Gives a file of its own to a text that is already redacted. */
-  store(text: string): TextName;
-}
-
-export function publisherOf(redact: Scrub, store: Publisher["store"]): Publisher {
-  return { redact, store, clean: (text) => cutMiddle(redact(text), MAX_CHARACTERS) };
-}
-
-/** Evidence may have been deleted to save space. */
-export function readTrajectory(path: string): Trajectory | undefined {
-  return existsSync(path) ? (parseJson(readFileSync(path, "utf8")) as Trajectory | undefined) : undefined;
-}
-
 export function workOf(
-  agent: Pick<Work, "answer" | "stderr">,
+  unit: StoredUnit,
+  agent: AgentOutcome | undefined,
   trajectory: Trajectory | undefined,
-  archivePath: string,
   publisher: Publisher,
 ): Work {
-  const { clean, redact, store } = publisher;
+  const { clean } = publisher;
   return {
-    answer: clean(agent.answer),
-    stderr: clean(agent.stderr),
-    trajectory: trajectory
-      ? {
-          system: trajectory.system ? store(cutMiddle(redact(trajectory.system), MAX_FILE_BYTES)) : null,
-          steps: stepsOf(trajectory, clean),
-          stepCount: trajectory.steps.length,
-        }
-      : null,
-    workspace: existsSync(archivePath) ? workspaceOf(archivePath, publisher) : null,
+    answer: clean(agent?.answer ?? ""),
+    stopped: clean(agent?.stop?.message ?? ""),
+    stderr: clean(agent?.stderr.text ?? ""),
+    trajectory: trajectory ? publishTrajectory(trajectory, unit.attribution?.step, publisher) : null,
+    workspace: unlessDamaged(() => publishWorkspace(unit, publisher)) ?? null,
   };
 }
 
-/** Of a very long trajectory, its start and its end. */
-function stepsOf({ steps }: Trajectory, clean: Scrub): Step[] {
-  return [...steps.entries()]
-    .filter(([index]) => index < MAX_STEPS / 2 || index >= steps.length - MAX_STEPS / 2)
-    .map(([index, step]) => ({
-      number: index + 1,
-      thread: step.thread,
-      startMs: Math.round(step.startMs),
-      prompt: clean(step.prompt),
-      reasoning: clean(step.reasoning),
-      text: clean(step.text),
-      calls: step.toolCalls.map((call) => ({
-        name: clean(call.name),
-        arguments: clean(argumentsText(call.arguments)),
-        result: call.result === null ? null : clean(call.result),
-        failed: call.failed,
+/** One unit's damaged evidence must not cost the whole site. */
+export function unlessDamaged<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof UnitError)) throw error;
+  }
+}
+
+/** Of a very long one: its start, its end and the step that shows the failure. */
+function publishTrajectory(
+  { system, steps, taskToolCalls = [], connections = [] }: Trajectory,
+  failedStep: number | null | undefined,
+  { clean, redact, store }: Publisher,
+): Work["trajectory"] {
+  const isNearAnEnd = (_: unknown, index: number, { length }: unknown[]) =>
+    index < MAX_STEPS / 2 || index >= length - MAX_STEPS / 2;
+  const hosts = new Set(connections.map(({ host, port, allowed }) => `${host}:${port}${allowed ? "" : " (refused)"}`));
+  return {
+    system: system ? store(cutMiddle(redact(system), MAX_FILE_BYTES)) : null,
+    stepCount: steps.length,
+    steps: [...steps.entries()]
+      .filter((entry, index, all) => isNearAnEnd(entry, index, all) || index + 1 === failedStep)
+      .map(([index, step]) => ({
+        number: index + 1,
+        thread: step.thread,
+        startMs: Math.round(step.startMs),
+        prompt: clean(step.prompt),
+        reasoning: clean(step.reasoning),
+        text: clean(step.text),
+        calls: step.toolCalls.map((call) => callOf(call, clean)),
       })),
-    }));
+    served: taskToolCalls
+      .filter(isNearAnEnd)
+      .map((call) => ({ ...callOf(call, clean), forbidden: call.forbidden, step: stepAt(steps, call.startMs) })),
+    hosts: clean([...hosts].join("\n")),
+  };
+}
+
+function callOf(call: Omit<ToolCall, "id" | "kind">, clean: Scrub): Call {
+  return {
+    name: clean(call.name),
+    arguments: clean(argumentsText(call.arguments)),
+    result: call.result === null ? null : clean(call.result),
+    failed: call.failed,
+  };
 }
 
 /** One argument a line, with commands and file contents as they were written rather than as JSON. */
@@ -86,29 +91,25 @@ function argumentsText(value: unknown): string {
 }
 
 /** The newest files come first, which puts what the agent wrote above what it was given. */
-function workspaceOf(archivePath: string, publisher: Publisher): Work["workspace"] {
-  using workspace = new Workspace(archivePath, DEFAULT_WORKSPACE);
-  try {
-    const files = [...workspace.walk()]
-      .flatMap(([path, item]) => (item.type === "file" && !NOT_LISTED.test(path) ? { path, item } : []))
-      .sort((a, b) => b.item.mtime - a.item.mtime || (a.path < b.path ? -1 : 1));
-    return {
-      fileCount: files.length,
-      files: files.slice(0, MAX_FILES).map(({ path, item }) => ({
-        path: publisher.clean(path),
-        size: item.size,
-        text: fileText(workspace, item, publisher),
-      })),
-    };
-  } catch (error) {
-    if (error instanceof UnitError) return null;
-    throw error;
-  }
+function publishWorkspace(unit: StoredUnit, publisher: Publisher): Work["workspace"] {
+  using workspace = workspaceOf(unit);
+  if (!workspace) return null;
+  const files = [...workspace.walk()]
+    .flatMap(([path, item]) => (item.type === "file" && !NOT_LISTED.test(path) ? { path, item } : []))
+    .sort((a, b) => b.item.mtime - a.item.mtime || (a.path < b.path ? -1 : 1));
+  return {
+    fileCount: files.length,
+    files: files.slice(0, MAX_FILES).map(({ path, item }) => ({
+      path: publisher.clean(path),
+      size: item.size,
+      text: fileText(workspace, item, publisher),
+    })),
+  };
 }
 
 function fileText(workspace: Workspace, file: StoredFile, { redact, store }: Publisher): TextName | null {
   const text = decodeText(workspace.read(file, 0, MAX_FILE_BYTES + OVERLAP_BYTES));
   if (text.includes("\0")) return null;
-  const isWhole = file.size <= MAX_FILE_BYTES + OVERLAP_BYTES;
-  return store(isWhole ? redact(text) : `${redact(text).slice(0, -OVERLAP_BYTES).toWellFormed()}\n[… the rest is cut]`);
+  if (file.size <= MAX_FILE_BYTES + OVERLAP_BYTES) return store(redact(text));
+  return store(`${redact(text).slice(0, -OVERLAP_BYTES).toWellFormed()}\n[… the rest is cut]`);
 }

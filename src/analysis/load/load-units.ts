@@ -13,7 +13,12 @@ export async function loadUnits(resultsPath: string, where: readonly Filter[] = 
   using store = await Store.open(resultsPath);
   const dataset = await readDataset(store, []);
   const isSelected = unitMatcher(dataset, selectUnits(dataset, where));
-  await store.use(["failures"]);
+  return (await readUnits(store, resultsPath, idPrefix)).filter(isSelected);
+}
+
+/** Those of every run, replaced ones too. */
+export async function readUnits(store: Store, resultsPath: string, idPrefix = ""): Promise<StoredUnit[]> {
+  await store.use(["runs", "units", "failures"]);
   const rows = await store.select<UnitRow>(`
     SELECT run, unit, model, harness, task, repeat, status, cause, message, score, passed, attempt, grade, attribution
     FROM units JOIN runs USING (run)
@@ -21,7 +26,7 @@ export async function loadUnits(resultsPath: string, where: readonly Filter[] = 
     WHERE starts_with(unit, ${sqlString(idPrefix)})
     ORDER BY created_at, run, model, harness, task, repeat`);
 
-  return [...Map.groupBy(rows.filter(isSelected), ({ run }) => run)].flatMap(([run, units]) => {
+  return [...Map.groupBy(rows, ({ run }) => run)].flatMap(([run, units]) => {
     const folder = new RunFolder(resultsPath, run);
     const plan = folder.readPlan() as PlanRecord;
     const [model, harness, task] = [finder(plan.models), finder(plan.harnesses), finder(plan.tasks)];

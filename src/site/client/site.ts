@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { allUnits, at, byKind, columnOf, type Dataset, entryOf } from "../../analysis/dataset.ts";
-import type { Cause, SiteIndex } from "../data.ts";
+import type { SiteIndex } from "../data.ts";
 import { hrefOf, type Route } from "./route.ts";
 
 export type Site = Omit<SiteIndex, "dataset"> & { dataset: Dataset };
@@ -33,8 +33,7 @@ export function useSite() {
 
 export type Unit = ReturnType<typeof unitAt>;
 
-export function unitAt(site: Site, position: number) {
-  const { dataset } = site;
+export function unitAt({ dataset }: Site, position: number) {
   const { model, harness, task } = byKind((kind) => entryOf(dataset, kind, position).name);
   const { run } = entryOf(dataset, "model", position);
   const repeat = at(dataset.keys.repeat, position);
@@ -43,17 +42,12 @@ export function unitAt(site: Site, position: number) {
     /** Unlike its position, this outlasts a new build. */
     id: [run, model, harness, task, repeat].join(),
     ...{ run, model, harness, task, repeat },
-    status: at(dataset.outcomes, at(dataset.keys.outcome, position)).status,
-    cause: causeOf(site, position),
+    ...at(dataset.outcomes, at(dataset.keys.outcome, position)),
     value: (column: string) => {
       const value = at(columnOf(dataset, column), position);
       return Number.isNaN(value) ? null : value;
     },
   };
-}
-
-export function causeOf({ causes, causeKeys }: Site, position: number): Cause | undefined {
-  return causes[at(causeKeys, position)];
 }
 
 export function findUnit(site: Site, id: string): Unit {

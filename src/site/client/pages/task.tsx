@@ -1,8 +1,8 @@
 import { at } from "../../../analysis/dataset.ts";
 import { type SliceRow, slice } from "../../../analysis/slice.ts";
+import { Caveats } from "../parts/caveats.tsx";
 import { Filters } from "../parts/filters.tsx";
 import { HeatMap } from "../parts/heat-map.tsx";
-import { Caveats } from "../parts/names.tsx";
 import { namesOf } from "../parts/ranking.tsx";
 import { Empty, Section } from "../parts/section.tsx";
 import { TagList } from "../parts/tags.tsx";

@@ -5,9 +5,11 @@ import { Estimator } from "../../../analysis/estimator.ts";
 import { SCORE } from "../../../analysis/measures.ts";
 import { type SliceRow, slice } from "../../../analysis/slice.ts";
 import { counted, percent, points } from "../format.ts";
+import { Caveats, Sealed } from "../parts/caveats.tsx";
 import { Filters } from "../parts/filters.tsx";
 import { heatScale } from "../parts/heat.ts";
-import { Caveats, pairText } from "../parts/names.tsx";
+import { Ramp } from "../parts/heat-map.tsx";
+import { pairText } from "../parts/names.tsx";
 import { namesOf } from "../parts/ranking.tsx";
 import { usePaged } from "../parts/section.tsx";
 import { TagList } from "../parts/tags.tsx";
@@ -37,18 +39,21 @@ export function Tasks() {
         <p class="eyebrow">{counted(found.length, "task")}</p>
         <h1>Tasks, hardest first</h1>
         <p class="lede">
-          Each square is one pair, in the order of the ranking. If even the first pairs fail a task, suspect the task.
+          Each square is one pair, in the order of the ranking. If no pair passes a task, suspect the task.
         </p>
         <Caveats units={units} />
       </div>
       <Filters />
-      <input
-        type="search"
-        class="search"
-        placeholder="Search names and tags"
-        aria-label="Search tasks"
-        onInput={({ currentTarget }) => setSearch(currentTarget.value)}
-      />
+      <div class="toolbar">
+        <input
+          type="search"
+          class="search"
+          placeholder="Search names and tags"
+          aria-label="Search tasks"
+          onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+        />
+        <Ramp domain={[0, 1]} />
+      </div>
       <table class="list tasks">
         <thead>
           <tr>
@@ -66,7 +71,7 @@ export function Tasks() {
           {shown.map(({ name, tags, units, estimates: [score, passed], scored, planned }) => (
             <tr key={name}>
               <th scope="row">
-                <a href={link("task", { task: name })}>{name}</a>
+                <a href={link("task", { task: name })}>{name}</a> <Sealed units={units} />
                 <TagList tags={tags} />
               </th>
               <td>

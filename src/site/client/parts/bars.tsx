@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 
-export interface Bar {
+interface Bar {
   label: ComponentChildren;
   /** From 0 to 1. */
   length: number;

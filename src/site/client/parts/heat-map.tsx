@@ -2,6 +2,7 @@ import type { Filter } from "../../../analysis/select.ts";
 import { type SliceRow, slice } from "../../../analysis/slice.ts";
 import { points, range } from "../format.ts";
 import { useSite } from "../site.ts";
+import { Sealed } from "./caveats.tsx";
 import { HEAT_CLASSES, heatScale, scoreDomain } from "./heat.ts";
 import { Name, pairText } from "./names.tsx";
 
@@ -37,7 +38,9 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
         href={hrefOf(pair)}
         aria-label={`${pairText(site, model, harness)}: ${points(score?.value)}${note && `, ${note}`}`}
       >
-        <b>{points(score?.value)}</b>
+        <b>
+          {points(score?.value)} <Sealed units={pair.units} />
+        </b>
         <small>{note}</small>
       </a>
     );
@@ -86,13 +89,7 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
         </table>
       </div>
       <p class="legend">
-        <span class="ramp" aria-hidden="true">
-          {Math.round(domain[0] * 100)}
-          {HEAT_CLASSES.map((step) => (
-            <i key={step} class={step} />
-          ))}
-          {Math.round(domain[1] * 100)}
-        </span>
+        <Ramp domain={domain} />
         {[...pairs, ...models, ...harnesses].some(({ rank }) => rank === null) &&
           "Hatched cells and means in brackets lack results that the others have."}
       </p>
@@ -103,4 +100,16 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
 function Mean({ row: { estimates, rank } }: { row: SliceRow }) {
   const text = points(estimates[0]?.value);
   return <td class="mean">{rank === null && estimates[0] ? `(${text})` : text}</td>;
+}
+
+export function Ramp({ domain }: { domain: [number, number] }) {
+  return (
+    <span class="ramp" aria-hidden="true">
+      {Math.round(domain[0] * 100)}
+      {HEAT_CLASSES.map((step) => (
+        <i key={step} class={step} />
+      ))}
+      {Math.round(domain[1] * 100)}
+    </span>
+  );
 }

@@ -2,6 +2,7 @@ import { scaleLinear } from "d3-scale";
 import type { SliceRow } from "../../../analysis/slice.ts";
 import { amount, dollars, duration, percent, points, range } from "../format.ts";
 import { useSite } from "../site.ts";
+import { Sealed } from "./caveats.tsx";
 import { scoreDomain } from "./heat.ts";
 import { Pair } from "./names.tsx";
 
@@ -62,7 +63,8 @@ export function Ranking({ pairs }: { pairs: SliceRow[] }) {
               <th scope="row">
                 <a href={link("units", namesOf(pair))}>
                   <Pair {...namesOf(pair)} />
-                </a>
+                </a>{" "}
+                <Sealed units={pair.units} />
                 {pair.rank === null && <small>Not ranked: {whyUnranked(pair)}</small>}
               </th>
               <td class="number strong">{points(score?.value)}</td>

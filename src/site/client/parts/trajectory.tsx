@@ -1,15 +1,21 @@
-import type { Step, Work } from "../../data.ts";
+import type { Ref } from "preact";
+import type { Call, Step, Work } from "../../data.ts";
 import { counted, duration } from "../format.ts";
 import { Section } from "./section.tsx";
 import { Fold, StoredText, Text } from "./text.tsx";
 
-export function Trajectory({ trajectory }: Pick<Work, "trajectory">) {
-  const { system, steps = [], stepCount = 0 } = trajectory ?? {};
+interface Props extends Pick<Work, "trajectory"> {
+  /** The step that shows the failure. */
+  marked: { number?: number | null; ref: Ref<HTMLLIElement> };
+}
+
+export function Trajectory({ trajectory, marked }: Props) {
+  const { system, steps = [], stepCount = 0, served = [], hosts } = trajectory ?? {};
   const note = !trajectory
     ? "Its evidence is missing."
     : stepCount === 0
       ? "The harness called no model."
-      : stepCount > steps.length && `${counted(stepCount - steps.length, "step")} in the middle are left out.`;
+      : stepCount > steps.length && `Left out of the middle: ${counted(stepCount - steps.length, "step")}.`;
   return (
     <Section title="Trajectory" note={note}>
       {system && (
@@ -17,20 +23,48 @@ export function Trajectory({ trajectory }: Pick<Work, "trajectory">) {
           <StoredText name={system} kind="code" />
         </Fold>
       )}
+      {served.length > 0 && (
+        <Fold summary="Calls of the task's tools, as they were served">
+          {served.map((call, index) => (
+            <CallView
+              key={index}
+              call={call}
+              note={[call.step && `step ${call.step}`, call.forbidden && "forbidden"].filter(Boolean).join(", ")}
+            />
+          ))}
+        </Fold>
+      )}
+      {hosts && (
+        <Fold summary="Hosts that it asked for">
+          <Text text={hosts} kind="code" />
+        </Fold>
+      )}
       <ol class="steps">
-        {steps.map((step) => (
-          <StepView key={step.number} step={step} />
-        ))}
+        {steps.map((step) => {
+          const isMarked = step.number === marked.number;
+          return (
+            <li
+              key={step.number}
+              class={isMarked ? "marked" : ""}
+              tabIndex={-1}
+              ref={isMarked ? marked.ref : undefined}
+            >
+              <StepView step={step} isMarked={isMarked} />
+            </li>
+          );
+        })}
       </ol>
     </Section>
   );
 }
 
-function StepView({ step: { number, thread, startMs, prompt, reasoning, text, calls } }: { step: Step }) {
+function StepView({ step, isMarked }: { step: Step; isMarked: boolean }) {
+  const { number, thread, startMs, prompt, reasoning, text, calls } = step;
   return (
-    <li>
+    <>
       <h3>
-        Step {number}{" "}
+        Step {number}
+        {isMarked && " shows the failure"}{" "}
         <small>
           at {duration(startMs)}
           {thread > 0 && ` · side conversation ${thread}`}
@@ -48,14 +82,24 @@ function StepView({ step: { number, thread, startMs, prompt, reasoning, text, ca
       )}
       {text && <Text text={text} kind="prose" />}
       {calls.map((call, index) => (
-        <div key={index} class="call">
-          <p>
-            <bdi>{call.name}</bdi> {call.failed && <span class="outcome failed">Failed</span>}
-          </p>
-          <Text text={call.arguments} kind="code" />
-          {call.result !== null && <Text text={call.result || "(no output)"} kind="code" />}
-        </div>
+        <CallView key={index} call={call} />
       ))}
-    </li>
+    </>
+  );
+}
+
+function CallView({ call, note }: { call: Call; note?: string }) {
+  return (
+    <div class="call">
+      <p>
+        <bdi>{call.name}</bdi> <small>{note}</small> {call.failed && <span class="outcome failed">Failed</span>}
+      </p>
+      {call.arguments && <Text text={call.arguments} kind="code" />}
+      {call.result !== null && (
+        <div class="result">
+          <Text text={call.result || "(no output)"} kind="code" />
+        </div>
+      )}
+    </div>
   );
 }

@@ -1,7 +1,9 @@
 import { useState } from "preact/hooks";
 import { columnOf, entryOf, type Units } from "../../../analysis/dataset.ts";
+import { type LabelSource, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
 import { amount, dollars, points } from "../format.ts";
 import { unitAt, useSite } from "../site.ts";
+import { Sealed } from "./caveats.tsx";
 import { Outcome, Pair } from "./names.tsx";
 import { Empty, Section, usePaged } from "./section.tsx";
 
@@ -55,7 +57,8 @@ export function UnitList({ units }: { units: Units }) {
                   />
                 </td>
                 <th scope="row">
-                  <a href={link("unit", { a: id })}>{showsTask ? task : <Pair {...unit} />}</a>
+                  <a href={link("unit", { a: id })}>{showsTask ? task : <Pair {...unit} />}</a>{" "}
+                  <Sealed units={[position]} />
                   <small>
                     {showsTask && showsPair && <Pair {...unit} />} {hasRepeats && `repeat ${repeat}`}{" "}
                     {hasRuns && `in ${run}`}
@@ -63,6 +66,9 @@ export function UnitList({ units }: { units: Units }) {
                 </th>
                 <td>
                   <Outcome unit={unit} />
+                  {unit.failure_source && unit.failure_source !== "rule" && (
+                    <small>{SOURCE_NAMES[unit.failure_source as LabelSource]}</small>
+                  )}
                 </td>
                 <td class="number wide-only">{amount(value("steps"))}</td>
                 <td class="number wide-only">{dollars(value("cost_usd"))}</td>

@@ -1,0 +1,37 @@
+import { type Dataset, entryOf, type Units } from "../../../analysis/dataset.ts";
+import { SELF_REPORTED } from "../../../catalog/agent/self-reported.ts";
+import { useSite } from "../site.ts";
+
+type Test = (dataset: Dataset, unit: number) => boolean | undefined;
+
+const isSealed: Test = (dataset, unit) => entryOf(dataset, "task", unit).tags.environment?.includes("sealed");
+
+const CAVEATS: { label: string; applies: Test; note: string }[] = [
+  {
+    label: "scripted",
+    applies: (dataset, unit) => entryOf(dataset, "model", unit).scripted,
+    note: "A scripted model replays each task's solution, with mistakes at a set rate. Its scores say nothing about a real model.",
+  },
+  {
+    label: "self-reported",
+    applies: (dataset, unit) => entryOf(dataset, "model", unit).name === SELF_REPORTED,
+    note: "An outside service used a model of its own, and its steps are its own account: they were not observed.",
+  },
+  { label: "sealed", applies: isSealed, note: "Tasks that ask for the network were run without it." },
+];
+
+/** Goes on every page that shows a score of these units, since a mean may hide whose scores it holds. */
+export function Caveats({ units }: { units: Units }) {
+  const { dataset } = useSite();
+  return CAVEATS.filter(({ applies }) => units.some((unit) => applies(dataset, unit))).map(({ label, note }) => (
+    <p key={label} class="caveat">
+      <span class="badge">{label}</span> {note}
+    </p>
+  ));
+}
+
+/** Beside the score of some units. Unlike being scripted, this belongs to a run and not to a name. */
+export function Sealed({ units }: { units: Units }) {
+  const { dataset } = useSite();
+  return units.some((unit) => isSealed(dataset, unit)) && <span class="badge">sealed</span>;
+}

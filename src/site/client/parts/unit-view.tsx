@@ -1,0 +1,89 @@
+import { useRef } from "preact/hooks";
+import { type Label, type LabelSource, MEANINGS, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
+import type { UnitDetail } from "../../data.ts";
+import { amount, dollars, duration, points } from "../format.ts";
+import { useData } from "../load.ts";
+import type { Unit } from "../site.ts";
+import { Sealed } from "./caveats.tsx";
+import { Checks } from "./checks.tsx";
+import { Files } from "./files.tsx";
+import { Outcome, Pair } from "./names.tsx";
+import { Section } from "./section.tsx";
+import { Fold, Text } from "./text.tsx";
+import { Trajectory } from "./trajectory.tsx";
+
+const LEFT_OUT = {
+  solution:
+    "This unit ran the task's own solution, so its work is left out. A site built with --with-answers shows it.",
+  gated: "This task's data is gated, so its prompt and the work on it are left out.",
+  "scores-only": "This site holds only scores.",
+  none: "The agent has not run.",
+};
+
+export function UnitView({ unit }: { unit: Unit }) {
+  const detail = useData<UnitDetail>(`units/${unit.position}`);
+  const markedStep = useRef<HTMLLIElement>(null);
+  const facts = {
+    Score: points(unit.value("score")),
+    Steps: amount(unit.value("steps")),
+    Tokens: amount(unit.value("tokens")),
+    Cost: dollars(unit.value("cost_usd")),
+    Time: duration(unit.value("duration_ms")),
+  };
+  const work = typeof detail?.work === "object" ? detail.work : undefined;
+  const step = detail?.failure?.step;
+  return (
+    <article aria-busy={!detail}>
+      <header>
+        <h2>
+          <Pair {...unit} /> <Sealed units={[unit.position]} />
+        </h2>
+        <p class="note">
+          {unit.task}, repeat {unit.repeat}, in the run {unit.run}
+        </p>
+        <dl class="facts">
+          {Object.entries(facts).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+        <div class="verdict">
+          <p>
+            <Outcome unit={unit} /> <small>{SOURCE_NAMES[unit.failure_source as LabelSource]}</small>
+          </p>
+          {unit.status === "error" && <p>The fault is not the agent's, so the unit has no score.</p>}
+          {unit.failure && (
+            <p>
+              {MEANINGS[unit.failure as Label]}.{" "}
+              {step && work?.trajectory && (
+                <button type="button" class="plain" onClick={() => markedStep.current?.focus()}>
+                  Go to step {step}
+                </button>
+              )}
+            </p>
+          )}
+          {detail?.failure?.detail && <Text text={detail.failure.detail} kind="prose" />}
+          {work?.stopped && <Text text={work.stopped} kind="prose" />}
+        </div>
+      </header>
+      {detail && <Checks checks={detail.checks} />}
+      {typeof detail?.work === "string" && <p class="empty">{LEFT_OUT[detail.work]}</p>}
+      {work && (
+        <>
+          <Section title="Final answer" note={!work.answer && "None."}>
+            {work.answer && <Text text={work.answer} kind="prose" />}
+            {work.stderr && (
+              <Fold summary="The harness's standard error">
+                <Text text={work.stderr} kind="code" />
+              </Fold>
+            )}
+          </Section>
+          <Trajectory trajectory={work.trajectory} marked={{ number: step, ref: markedStep }} />
+          <Files workspace={work.workspace} />
+        </>
+      )}
+    </article>
+  );
+}
