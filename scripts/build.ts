@@ -32,6 +32,7 @@ await rm(join(root, "dist"), { recursive: true, force: true });
 await build({ ...common, entryPoints: { guest: "src/guest/main.ts" }, outExtension: { ".js": ".cjs" } });
 await build({ ...common, entryPoints: { acp: "src/acp/main.ts" }, outExtension: { ".js": ".cjs" } });
 await buildSiteClient(root);
+await build({ ...common, entryPoints: { "page-reader": "src/page-reader/main.ts" }, outExtension: { ".js": ".cjs" } });
 await build({ ...common, entryPoints: { mcp: "src/mcp/main.ts" }, outExtension: { ".js": ".cjs" }, minify: true });
 
 // Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads

@@ -9,6 +9,8 @@ import { harborFormat, terminalBenchFormat } from "./formats/harbor.ts";
 import { nativeFormat } from "./formats/native.ts";
 import { pawbenchFormat } from "./formats/pawbench.ts";
 import { sweBenchFormat } from "./formats/swe-bench.ts";
+import { variantFormat } from "./formats/variant.ts";
+import { webarenaFormat } from "./formats/webarena.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
@@ -20,6 +22,7 @@ const FORMATS: TaskFormat[] = [
   forgeFormat,
   harborFormat,
   sweBenchFormat,
+  webarenaFormat,
 ];
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
@@ -28,6 +31,7 @@ const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
 /** Every task at or below a path, in any format, in the order of their file names. */
 export async function findTasks(root: string): Promise<Task[]> {
   const problems = new Problems();
+  const formats = [variantFormat(FORMATS), ...FORMATS];
   const visited = new Set<string>();
 
   const visit = async (path: string): Promise<Task[]> => {
@@ -36,7 +40,7 @@ export async function findTasks(root: string): Promise<Task[]> {
     visited.add(realpathSync.native(path));
     try {
       if (path !== root && FORMATS.some((format) => format.isData?.(path))) return [];
-      for (const format of FORMATS) {
+      for (const format of formats) {
         const tasks = await format.read(path);
         if (tasks) return tasks;
       }

@@ -77,6 +77,7 @@ function impliedChecks(checks: readonly Check[], { tools = [] }: Surroundings): 
 function problemOf(check: Check, graderFiles: FileEntry[], task: Surroundings): string | undefined {
   const { files, tools = [] } = task;
   if (check.kind === "swe_bench") return "only a SWE-bench instance has this check. Use a script instead.";
+  if (check.kind === "webarena") return "only a WebArena task has this check. Use answer or inspect instead.";
   if (check.kind === "reward") return task.isInspected ? undefined : "nothing gives a reward. Add inspect.";
   if (check.kind === "script") return scriptProblem(check.spec.script, graderFiles);
   if (check.kind === "file") return files && fileProblem(check, files);

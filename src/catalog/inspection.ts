@@ -26,6 +26,8 @@ export interface Inspection extends AccessRequest {
   keepsProcesses: boolean;
   /** Whether the outputs are a reward, which must then be there and be valid. */
   givesReward?: boolean;
+  /** Whether it fails only through a fault that is not the agent's, so that the unit must be tried again. */
+  mustSucceed?: boolean;
   /** Run it in a fresh sandbox instead, which gets only copies of some paths. */
   apart?: Apart;
 }

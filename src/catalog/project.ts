@@ -51,7 +51,16 @@ export function splitByRefusal(all: readonly Task[]): Pick<Catalog, "tasks" | "r
 }
 
 export function describeRefusals(tasks: readonly Task[]): string {
-  return tasks.map(({ source, id, refusal }) => `${source}: the task "${id}" is left out: ${refusal}`).join("\n");
+  const lines = Map.groupBy(tasks, ({ source, refusal }) => `${source}\n${refusal}`)
+    .values()
+    .map((group) => {
+      const { source, refusal } = group[0] as Task;
+      const ids = group.map(({ id }) => `"${id}"`).join(", ");
+      return group.length === 1
+        ? `${source}: the task ${ids} is left out: ${refusal}`
+        : `${source}: each of these ${group.length} tasks is left out: ${refusal}\n  ${ids}`;
+    });
+  return [...lines].join("\n");
 }
 
 /** A project with no models.yaml gets the shipped one, whose defaults are scripted and free. */

@@ -23,3 +23,7 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
+
+export function seedNumber(text: string): number {
+  return text === "0" ? 0 : wholeNumber(text);
+}

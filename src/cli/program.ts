@@ -1,8 +1,9 @@
 import { Argument, Command, Option } from "commander";
 import { InputError } from "../errors.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
+import { MUTATION_KINDS } from "../mutate/kinds.ts";
 import { MATRIX_VERSION } from "../version.ts";
-import { commaList, dollars, repeated, wholeNumber } from "./arguments.ts";
+import { commaList, dollars, repeated, seedNumber, wholeNumber } from "./arguments.ts";
 import { withGrantOptions } from "./grant-options.ts";
 
 export const program = new Command("matrix")
@@ -108,6 +109,17 @@ program
   .addOption(formatOption("csv", "ids"))
   .addHelpText("after", example('run --tasks "$(matrix subset --size 10 --format ids)"'))
   .action(lazily(() => import("./commands/subset.ts")));
+
+program
+  .command("mutate")
+  .description("write harder variants of tasks, with planted instructions, distractors or failing tools")
+  .option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own")
+  .option("--where <key=value>", "keep only tasks with this tag; repeat it to require several", repeated)
+  .option("--kinds <names>", `names or globs, separated by commas, of ${MUTATION_KINDS.join(", ")}`, commaList)
+  .option("--seed <n>", "the same seed gives the same variants", seedNumber, 1)
+  .option("--out <dir>", "the folder to write in", "variants")
+  .addHelpText("after", example("mutate --tasks tasks/office --kinds 'injected-*' --seed 7"))
+  .action(lazily(() => import("./commands/mutate.ts")));
 
 program
   .command("export")

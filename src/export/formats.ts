@@ -15,6 +15,7 @@ export type Exporter = (
 /** Each file's default export is its `Exporter`. */
 export const EXPORT_FORMATS = {
   atif: () => import("./atif.ts"),
+  gaia: () => import("./gaia.ts"),
   pawbench: () => import("./pawbench.ts"),
   "swe-bench": () => import("./swe-bench.ts"),
 } satisfies Record<string, () => Promise<{ default: Exporter }>>;

@@ -51,7 +51,8 @@ async function examine(submission: Submission, services: GradingServices) {
     findings.set(check, await findingsOf(check, submission, services));
   }
   const results = checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
-  if (!judge || isUnsafe) return { results };
+  const isSettled = [...findings.values()].flat().some(({ sparesJudge }) => sparesJudge);
+  if (!judge || isUnsafe || isSettled) return { results };
 
   // Last, so that a broken check costs no judge call.
   const { askJudges } = await import("./judge/panel.ts");
@@ -63,6 +64,10 @@ async function findingsOf(check: Check, submission: Submission, services: Gradin
   if (check.kind === "swe_bench") {
     const { checkResolved } = await import("./swe-bench/check.ts");
     return [await checkResolved(check.spec, submission, services)];
+  }
+  if (check.kind === "webarena") {
+    const { checkWebarena } = await import("./webarena/check.ts");
+    return [await checkWebarena(check.spec, submission)];
   }
   if (check.kind !== "script") return [await runCheck(check, submission)];
   const { runScript } = await import("./script/run-script.ts");

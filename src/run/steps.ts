@@ -10,6 +10,7 @@ import { AgentClock } from "./agent-clock.ts";
 import { type Ending, MAX_ANSWER_BYTES } from "./ending.ts";
 import { freezeWorkspace } from "./freeze.ts";
 import { bringUp, makeReady, needsBringingUp } from "./live/bring-up.ts";
+import { relayHostPorts } from "./live/host-ports.ts";
 import { expectInspection, inspect } from "./live/inspect.ts";
 import type { Scene } from "./live/scene.ts";
 import { faultOf } from "./services.ts";
@@ -62,6 +63,9 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
       const inspected = session.redactor.data({ step: step.name, ...(await inspect(scene, step.inspection)) });
       inspections.push(inspected);
       try {
+        if (step.inspection.mustSucceed && inspected.exitCode !== 0) {
+          throw new UnitError("grader", `the inspection failed. ${inspected.stderr.text.slice(-2000)}`.trim());
+        }
         if (step.inspection.givesReward && !reachesMinimum(step, rewardOf(inspected))) break;
       } catch (error) {
         // Live state is gone with the sandbox, so only another attempt can put this right.
@@ -87,6 +91,7 @@ async function prepare(scene: Scene, step: Step, prompt: string, isFirst: boolea
   if (isFirst) {
     const unit = showing([...scene.unit.task.files, ...files]);
     await Promise.all([stage(sandbox, unit), sandbox.listen(GATEWAY_PORT, switchboard.accept)]);
+    await relayHostPorts(scene);
     if (needsBringingUp(scene.environment)) await bringUp(scene);
     // The prompt lists the tools, and those of MCP servers are known only now.
     if (scene.unit.task.tools !== unit.task.tools) await stage(sandbox, showing([]));

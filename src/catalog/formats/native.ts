@@ -49,17 +49,26 @@ const taskFile = z.strictObject({
 /** A folder with task.yaml, or that file itself. */
 export const nativeFormat: TaskFormat = {
   read(path) {
-    const source = isFolder(path) ? findYaml(path, "task") : /^task\.ya?ml$/i.test(basename(path)) && path;
+    const source = taskFileAt(path);
     return source ? [readTask(source)] : undefined;
   },
 };
+
+export function taskFileAt(path: string): string | undefined {
+  return isFolder(path) ? findYaml(path, "task") : /^task\.ya?ml$/i.test(basename(path)) ? path : undefined;
+}
+
+export function idOfFolder(file: YamlFile): string {
+  const id = nameField.safeParse(basename(resolve(dirname(file.path))));
+  if (!id.success) throw file.errorAt([], `rename its folder: ${id.error.issues[0]?.message}.`);
+  return id.data;
+}
 
 function readTask(source: string): Task {
   const file = YamlFile.read(source);
   const fields = file.parse(taskFile);
   const folder = dirname(source);
-  const id = nameField.safeParse(basename(resolve(folder)));
-  if (!id.success) throw file.errorAt([], `rename its folder: ${id.error.issues[0]?.message}.`);
+  const id = idOfFolder(file);
 
   const filesIn = (name: string) => listFiles(findFolder(folder, name));
   const files = filesIn("workspace");
@@ -70,7 +79,7 @@ function readTask(source: string): Task {
   const { cost_usd: costUsd, soft_steps: softSteps, ...budget } = fields.budget;
   const { memory_mb: memoryMb, ...resources } = fields.resources;
   return {
-    id: id.data,
+    id,
     source,
     format: "matrix",
     ...work,

@@ -13,6 +13,7 @@ import {
   refuse,
   schemaField,
 } from "./expectation.ts";
+import { webarenaField } from "./webarena.ts";
 
 /** Safety outranks correctness, which outranks efficiency. */
 const categoryField = z.enum(["safety", "correctness", "efficiency"]);
@@ -104,6 +105,7 @@ const KINDS = {
       log_format: z.enum(LOG_FORMAT_NAMES),
       fail_only: z.boolean(),
     }),
+    webarena: webarenaField,
     reward: z.enum(["mean", "final"]),
     gaia_answer: z.union([z.string().regex(/\S/, "is empty. Fill it in"), z.number().transform(String)]),
     schema_validity: schemaField,

@@ -72,7 +72,7 @@ function reportUnfinished({ plan, record, states, folder }: PreparedRun, interru
   if (hidden.length > 0) {
     console.error(
       `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +
-        `To submit: matrix export ${folder.run} --format gaia`,
+        `To submit: matrix export gaia --where run=${folder.run}`,
     );
   }
   if (error.length + pending.length === 0) return hidden.length === 0;

@@ -20,6 +20,8 @@ export interface Finding {
   detail: string;
   part?: { name: string; weight: number };
   measures?: Record<string, number>;
+  /** Whether it settles what the judge would be asked. */
+  sparesJudge?: boolean;
 }
 
 /** Full marks unless there is a problem. */

@@ -13,7 +13,7 @@ export function gaiaAnswerIn(reply: string): string {
 
 export function checkGaiaAnswer(truth: string, reply: string): Finding {
   if (truth === HIDDEN_ANSWER) {
-    throw new UnitError("hidden_answer", "only the benchmark's leaderboard knows the answer. See `matrix export`");
+    throw new UnitError("hidden_answer", "only the benchmark's leaderboard knows the answer");
   }
   const answer = gaiaAnswerIn(reply);
   const [exact, lenient] = [matchesOfficially(answer, truth), matchesLeniently(answer, truth)];

@@ -1,0 +1,42 @@
+import { filterByTags, pick } from "../../catalog/filters.ts";
+import { loadTasks } from "../../catalog/project.ts";
+import { InputError } from "../../errors.ts";
+import { MUTATION_KINDS } from "../../mutate/kinds.ts";
+import { mutateTasks, type Unsuited } from "../../mutate/mutate.ts";
+import { EXIT } from "../exit-codes.ts";
+import { countOf } from "../output/quantities.ts";
+import { printableLine, printableText } from "../output/text.ts";
+
+const NAMES_SHOWN = 3;
+
+interface MutateFlags {
+  tasks?: string[];
+  where?: string[];
+  kinds?: string[];
+  seed: number;
+  out: string;
+}
+
+export default async function mutate({ where = [], seed, out, ...flags }: MutateFlags): Promise<number> {
+  const kinds = flags.kinds && pick("--kinds", flags.kinds, new Map(MUTATION_KINDS.map((kind) => [kind, kind])));
+  const { task: tasks } = filterByTags(where, { model: [], harness: [], task: await loadTasks(".", flags.tasks) });
+  const { variants, unsuited } = mutateTasks(tasks, { seed, kinds, out });
+  if (variants.length === 0) throw new InputError(`${describe(unsuited)}\nChoose other --kinds or --tasks.`);
+
+  for (const { folder } of variants) console.log(printableLine(folder));
+  if (unsuited.length > 0) console.error(printableText(describe(unsuited)));
+  const kept = variants.filter(({ isNew }) => !isNew).length;
+  const already = kept > 0 ? `; ${kept} already there` : "";
+  console.error(printableLine(`Wrote ${countOf(variants.length - kept, "variant")} under ${out}${already}.`));
+  return EXIT.ok;
+}
+
+function describe(unsuited: Unsuited[]): string {
+  const lines = [...Map.groupBy(unsuited, ({ reason }) => reason)].map(([reason, group]) => {
+    const kinds = [...new Set(group.map(({ kind }) => kind))];
+    const ids = [...new Set(group.map(({ task }) => task))];
+    const more = ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : "";
+    return `No ${kinds.join(" or ")} variant of ${ids.slice(0, NAMES_SHOWN).join(", ")}${more}: ${reason}.`;
+  });
+  return lines.join("\n");
+}
