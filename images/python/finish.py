@@ -28,14 +28,14 @@ def add_commands():
 
 
 def main_modules(distribution):
-    """Its namesake or else the modules behind its commands, since a stray top-level script may need extras."""
+    """Its namesake or else the packages behind its commands, since a stray script or a command may need extras."""
     code = (file for file in distribution.files or [] if file.suffix in (".py", ".so"))
     modules = {name for name in (file.parts[0].partition(".")[0] for file in code) if name.isidentifier()}
     namesake = re.sub(r"[-.]", "_", distribution.metadata["Name"]).lower()
     commands = (entry for entry in distribution.entry_points if entry.group == "console_scripts")
     return (
         {module for module in modules if module.lower() == namesake}
-        or {entry.value.partition(":")[0] for entry in commands}
+        or {entry.module.partition(".")[0] for entry in commands}
         or modules - {"test", "tests", "docs", "examples"}
     )
 
