@@ -6,9 +6,15 @@ api: openai-responses
 install:
   node: 24.24.0
   npm: { "@openai/codex": 0.177.4 }
+  # Creates its empty databases and unpacks its skills, which is half of a first start.
+  warm: |
+    sleep 10 | CODEX_HOME=$MATRIX_STATE_DIR "$MATRIX_PREFIX/bin/codex" --disable plugins --disable apps app-server
+    mkdir "$MATRIX_PREFIX/state"
+    cp -R "$MATRIX_STATE_DIR"/*.sqlite* "$MATRIX_STATE_DIR/skills" "$MATRIX_PREFIX/state/"
 
 run: |
   export CODEX_HOME="$MATRIX_STATE_DIR"
+  [ -d "$CODEX_HOME/skills" ] || cp -R "$MATRIX_PREFIX/state/." "$CODEX_HOME"
   cat >"$CODEX_HOME/config.toml" <<END
   model = "$MATRIX_MODEL"
   model_provider = "matrix"

@@ -6,6 +6,8 @@ needs: [bash]
 install:
   node: 24.24.0
   npm: { opencode-ai: 1.19.5, "@vscode/ripgrep": 1.18.0 }
+  # Creates its empty database, which a first start would do.
+  warm: XDG_DATA_HOME=$MATRIX_PREFIX/data "$MATRIX_PREFIX/bin/opencode" db "SELECT 1"
 
 run: |
   # Only these variables move its state. The agent's shell gets the task's own back.
@@ -16,6 +18,7 @@ run: |
   export BASH_ENV="$MATRIX_STATE_DIR/restore.sh"
   export XDG_CONFIG_HOME="$MATRIX_STATE_DIR/config" XDG_DATA_HOME="$MATRIX_STATE_DIR/data"
   export XDG_CACHE_HOME="$MATRIX_STATE_DIR/cache" XDG_STATE_HOME="$MATRIX_STATE_DIR/state"
+  [ -d "$XDG_DATA_HOME" ] || cp -R "$MATRIX_PREFIX/data" "$MATRIX_STATE_DIR/"
   mkdir -p "$XDG_CACHE_HOME/opencode/bin" "$XDG_CONFIG_HOME/opencode/node_modules"
   # It would otherwise download ripgrep for its grep and glob tools, and the library for writing plugins.
   ln -sf "$MATRIX_PREFIX"/node_modules/@vscode/ripgrep-linux-*/bin/rg "$XDG_CACHE_HOME/opencode/bin/rg"

@@ -26,7 +26,7 @@ install:
 acp: true
 run: |
   export QWENPAW_WORKING_DIR="$MATRIX_STATE_DIR/qwenpaw" OPENAI_MODEL="$MATRIX_MODEL"
-  cp -R "$MATRIX_PREFIX/qwenpaw" "$MATRIX_STATE_DIR/"
+  [ -d "$QWENPAW_WORKING_DIR" ] || cp -R "$MATRIX_PREFIX/qwenpaw" "$MATRIX_STATE_DIR/"
   [ "$MATRIX_MODEL_IMAGES" = 1 ] && images=true || images=false
   export QWENPAW_MODEL_INFO_JSON="{
     \"supports_image\": $images,
