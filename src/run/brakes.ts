@@ -1,6 +1,7 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import type { CostLimit } from "./cost-limit.ts";
+import { FaultStreak } from "./fault-streak.ts";
 import type { StoppingRule } from "./stopping-rule.ts";
 import type { UnitState } from "./unit-state.ts";
 
@@ -19,8 +20,8 @@ export class Brakes {
   readonly #rule: StoppingRule | undefined;
   readonly #onHold: (reason: string) => void;
   readonly #reasonsGiven = new Set<string>();
-  readonly #harnessFaults = new Map<string, number>();
-  #sandboxFaults = 0;
+  readonly #harnessFaults = new Map<string, FaultStreak>();
+  readonly #sandboxFaults = new FaultStreak(SANDBOX_FAULTS_IN_A_ROW);
 
   constructor(
     gateway: Gateway,
@@ -50,21 +51,30 @@ export class Brakes {
     this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
     this.#costLimit?.unitEnded(costUsd ?? 0);
-    const pair = pairOf(unit);
-    if (fault?.cause === "harness") this.#harnessFaults.set(pair, (this.#harnessFaults.get(pair) ?? 0) + 1);
-    if (fault?.cause === "sandbox") this.#sandboxFaults++;
+    const failedBefore = before?.fault?.cause === fault?.cause;
+    if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
+    if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
     if (fault) return;
-    this.#harnessFaults.delete(pair);
-    this.#sandboxFaults = 0;
+    this.#harnessFaultsOf(unit).end();
+    this.#sandboxFaults.end();
+  }
+
+  #harnessFaultsOf(unit: Unit): FaultStreak {
+    const streak = this.#harnessFaults.get(pairOf(unit)) ?? new FaultStreak(HARNESS_FAULTS_IN_A_ROW);
+    this.#harnessFaults.set(pairOf(unit), streak);
+    return streak;
   }
 
   #reasonAgainst(unit: Unit): string | undefined {
-    const { model, harness } = unit;
-    if (this.#sandboxFaults >= SANDBOX_FAULTS_IN_A_ROW) {
-      return `Starting no more units: ${SANDBOX_FAULTS_IN_A_ROW} sandboxes in a row failed. Try \`matrix doctor\`.`;
+    const { model, harness, task } = unit;
+    const noMore = (scope: "all" | "task") => `Starting no more units${scope === "task" ? ` on ${task.id}` : ""}`;
+    const sandboxScope = this.#sandboxFaults.stops(unit);
+    if (sandboxScope) {
+      return `${noMore(sandboxScope)}: ${SANDBOX_FAULTS_IN_A_ROW} sandboxes in a row failed. Try \`matrix doctor\`.`;
     }
-    if ((this.#harnessFaults.get(pairOf(unit)) ?? 0) >= HARNESS_FAULTS_IN_A_ROW) {
-      return `Starting no more units of ${pairOf(unit)}: it gets no reply from its model. Try \`matrix harness check ${harness.name}\`.`;
+    const harnessScope = this.#harnessFaultsOf(unit).stops(unit);
+    if (harnessScope) {
+      return `${noMore(harnessScope)} for ${pairOf(unit)}: it gets no reply from its model. Try \`matrix harness check ${harness.name}\`.`;
     }
     if (this.#costLimit && !this.#costLimit.allowsAnother) return COST_LIMIT_REASON;
     const refusal = harness.api === "none" ? undefined : this.#gateway.refusal(model);
