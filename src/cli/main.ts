@@ -5,10 +5,10 @@ import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { program } from "./program.ts";
 
-// A reader that has seen enough, such as `head`, is no failure.
+// A reader that has seen enough, such as `head`, is no failure. Nor may a closed terminal keep a run from saving.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code !== "EPIPE" && !(error.code === "EIO" && stream.isTTY)) throw error;
   });
 }
 

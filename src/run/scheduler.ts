@@ -34,5 +34,6 @@ export async function schedule<Job extends { order: number }>(
       await run(job).finally(() => lane.inFlight--);
     }
   };
-  await Promise.all(Array.from({ length: concurrency }, work));
+  const jobs = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);
+  await Promise.all(Array.from({ length: Math.min(concurrency, jobs) }, work));
 }
