@@ -16,7 +16,7 @@ export interface PlanRecord {
   format: typeof RECORD_FORMAT;
   run: string;
   createdAt: string;
-  /** The filters last used, which a resume keeps unless given others. */
+  /** The filters that last picked more than a part of it, which a resume keeps unless given others. */
   selection?: Selection;
   /** What the user granted at the last start. A resume must grant it again. */
   grants?: Grants;

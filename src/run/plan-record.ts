@@ -52,11 +52,13 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
 export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit: string) => boolean): PlanRecord {
   const [granted, grantedNow] = [saved, next].map(({ grants = {} }) => flagsOf(grants).join(" "));
   const undo = granted === grantedNow ? "Undo the change" : `It had ${granted || "no grants"}. Give the same`;
+  const finished = saved.units.filter(({ unit }) => hasResult(unit));
   const merge = <Entry extends PlanEntry>(kind: "model" | "harness" | "task", before: Entry[], after: Entry[]) => {
     const entries = new Map(before.map((entry) => [entry.name, entry]));
+    const withResults = new Set(finished.map((key) => key[kind]));
     for (const entry of after) {
       const changed = (entries.get(entry.name) ?? entry).digest !== entry.digest;
-      if (changed && saved.units.some((key) => key[kind] === entry.name && hasResult(key.unit))) {
+      if (changed && withResults.has(entry.name)) {
         throw new InputError(
           `The ${kind} "${entry.name}" has changed since the run "${saved.run}" got results with it. ` +
             `${undo} to resume, or start a new run with another --name.`,
@@ -67,12 +69,16 @@ export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit
     return [...entries.values()];
   };
   const known = new Set(saved.units.map(({ unit }) => unit));
+  const added = next.units.filter(({ unit }) => !known.has(unit));
+  // Filters that pick a part of the run hold for one start, or a bare resume would never finish the rest.
+  const isPart = added.length === 0 && next.units.length < saved.units.length;
   return {
     ...next,
+    selection: isPart ? { ...saved.selection, judge: next.selection?.judge } : next.selection,
     createdAt: saved.createdAt,
     models: merge("model", saved.models, next.models),
     harnesses: merge("harness", saved.harnesses, next.harnesses),
     tasks: merge("task", saved.tasks, next.tasks),
-    units: [...saved.units, ...next.units.filter(({ unit }) => !known.has(unit))],
+    units: [...saved.units, ...added],
   };
 }

@@ -130,3 +130,12 @@ test("a changed task is never mixed into a run's results, but a run can grow", a
   assert.match((await project.expect(2, "run", "--name", "r")).stderr, /The task "t" has changed/);
   assert.deepEqual(await statuses(project), [{ status: "scored", n: 2 }]);
 });
+
+test("the printed command keeps the folder and the cost limit, and finishes a run of which a part was retried", async () => {
+  const project = new Project({ ...promptRunner(), ...tasks({ a: FINISH, b: FINISH }) });
+  await project.expect(3, "run", "--name", "r", "--pilot", "1", "--repeats", "2");
+  const { stderr } = await project.expect(3, "-C", ".", "run", "--name", "r", "--tasks", "a", "--max-cost", "$5");
+  assert.match(stderr, /To resume: matrix -C \. run --name r --max-cost 5\nThese filters left out \d of them/);
+  await project.expect(0, "run", "--name", "r");
+  assert.deepEqual(await statuses(project), [{ status: "scored", n: 4 }]);
+});

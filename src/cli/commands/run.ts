@@ -1,3 +1,5 @@
+import type { Command } from "commander";
+import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { publishResults } from "../../results/publish.ts";
@@ -22,13 +24,8 @@ interface RunFlags extends Omit<RunRequest, "project" | "grants">, Grants {
   dryRun?: boolean;
 }
 
-export default async function run({
-  concurrency = defaultConcurrency(),
-  maxCost,
-  untilDecided,
-  dryRun,
-  ...request
-}: RunFlags): Promise<number> {
+export default async function run(flags: RunFlags, command: Command): Promise<number> {
+  const { concurrency = defaultConcurrency(), maxCost, untilDecided, dryRun, ...request } = flags;
   const signal = interruptSignal();
   using prepared = await prepareRun({ ...splitGrants(request), project: "." });
   const { plan, todo, folder, states } = prepared;
@@ -57,11 +54,30 @@ export default async function run({
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
   if (request.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
 
-  const isFinished = reportUnfinished(prepared, signal.aborted);
+  const isFinished = reportUnfinished(
+    prepared,
+    signal.aborted,
+    resumeCommand(prepared, maxCost, command.parent?.opts().C),
+  );
   return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
 }
 
-function reportUnfinished({ plan, record, states, folder }: PreparedRun, interrupted: boolean): boolean {
+/** With what a run does not remember, so that pasting it works and spends no more than was allowed. */
+function resumeCommand({ plan, folder }: PreparedRun, maxCost?: number, project?: string): string {
+  const words = [
+    project && `-C ${quote(project)}`,
+    `run --name ${folder.run}`,
+    maxCost && `--max-cost ${maxCost}`,
+    ...flagsOf(plan.grants),
+  ];
+  return `matrix ${words.filter(Boolean).join(" ")}`;
+}
+
+function reportUnfinished(
+  { plan, record, states, folder }: PreparedRun,
+  interrupted: boolean,
+  resume: string,
+): boolean {
   const {
     error = [],
     pending = [],
@@ -78,7 +94,15 @@ function reportUnfinished({ plan, record, states, folder }: PreparedRun, interru
   if (error.length + pending.length === 0) return hidden.length === 0;
   console.error(
     `${interrupted ? "Interrupted. " : ""}${countOf(error.length, "unit")} in error, ${pending.length} pending. ` +
-      `To resume: matrix run --name ${[folder.run, ...flagsOf(plan.grants)].join(" ")}`,
+      `To resume: ${resume}`,
   );
+  const picked = new Set(plan.units.map(({ id }) => id));
+  const [outside, ...more] = [...error, ...pending].filter(({ unit }) => !picked.has(unit));
+  if (outside) {
+    console.error(
+      `These filters left out ${more.length + 1} of them, such as ${outside.model} × ${outside.harness} × ${outside.task} #${outside.repeat}. ` +
+        "Add --dry-run to see what a resume would run.",
+    );
+  }
   return false;
 }

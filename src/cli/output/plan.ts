@@ -7,7 +7,7 @@ import { countOf, formatDollars, formatDuration } from "./quantities.ts";
 import { renderTable } from "./table.ts";
 
 export function describePlan({ plan, record, todo }: PreparedRun): string {
-  const repeats = record.selection?.repeats ?? 1;
+  const repeats = plan.units.at(-1)?.repeat ?? 1;
   const pairs = plan.units.length / plan.tasks.length / repeats;
   const factors = [
     // An outside service is paired with no model.
