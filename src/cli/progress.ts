@@ -6,6 +6,8 @@ import { countOf, formatDollars, formatDuration } from "./output/quantities.ts";
 import { printableText } from "./output/text.ts";
 
 const TOTAL = "all";
+/** For errors, spend and ETA. A line is cut at the terminal's edge, so the bar gives way to them. */
+const DETAILS_WIDTH = 36;
 
 interface Tally {
   total: number;
@@ -29,9 +31,12 @@ export class Progress implements Disposable {
     const rows = isTerminal && pairs.size > 1 && pairs.size < process.stderr.rows - 2 ? [...pairs] : [];
     const width = Math.max(TOTAL.length, ...rows.map(([pair]) => pair.length));
     const format = "{name} {bar} {value}/{total}  {details}";
+    const counts = `${units.length}/${units.length}`;
+    const room = (process.stderr.columns || 80) - width - counts.length - DETAILS_WIDTH;
+    const barsize = Math.max(4, Math.min(24, room));
     this.#bars = isTerminal
       ? new MultiBar(
-          { format, barsize: 24, clearOnComplete: true, linewrap: true, gracefulExit: false },
+          { format, barsize, clearOnComplete: true, linewrap: true, gracefulExit: false },
           Presets.shades_grey,
         )
       : undefined;
