@@ -3,7 +3,10 @@ import { z } from "zod";
 /** Any key, with one or more values. */
 export type Tags = Record<string, string[]>;
 
-const tagValue = z.union([z.string().trim().min(1), z.number(), z.boolean()]);
+/** Stands where text is meant, so a YAML file gives it as typed: 3.10 is not 3.1, nor 007 7. */
+export const numberAsText = z.number();
+
+const tagValue = z.union([z.string().trim().min(1), numberAsText, z.boolean()]);
 
 export const tagsField = z
   .record(z.string(), z.union([tagValue, z.array(tagValue)], "expected a value or a list of values"))
@@ -27,5 +30,5 @@ export const variableNameField = z
   .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "expected the name of an environment variable, such as MY_API_KEY, not its value");
 
 export const variablesField = z
-  .record(variableNameField, z.union([z.string(), z.number(), z.boolean()]).transform(String))
+  .record(variableNameField, z.union([z.string(), numberAsText, z.boolean()]).transform(String))
   .default({});

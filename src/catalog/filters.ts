@@ -14,7 +14,9 @@ export function matchNames(flag: string, pattern: string, names: readonly string
 
 /** The items that any of the names or globs picks, each once. */
 export function pick<Item>(flag: string, patterns: readonly string[], items: ReadonlyMap<string, Item>): Item[] {
-  const names = new Set(patterns.flatMap((pattern) => matchNames(flag, pattern, [...items.keys()])));
+  const names = new Set(
+    patterns.flatMap((pattern) => (items.has(pattern) ? pattern : matchNames(flag, pattern, [...items.keys()]))),
+  );
   return [...names].flatMap((name) => items.get(name) ?? []);
 }
 

@@ -60,14 +60,21 @@ function reword(issue: z.core.$ZodIssue): string {
 }
 
 function keysAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): string[] {
+  const keys = schemasAt(schema, path).flatMap((found) =>
+    found instanceof z.ZodObject ? Object.keys(found.shape) : [],
+  );
+  return [...new Set(keys)];
+}
+
+/** All that may describe the value at a path, without their wrappers. */
+export function schemasAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): z.core.$ZodType[] {
   const [key, ...rest] = path;
-  if (schema instanceof z.ZodPipe) return [...keysAt(schema.in, path), ...keysAt(schema.out, path)];
-  if (schema instanceof z.ZodUnion) return [...new Set(schema.options.flatMap((option) => keysAt(option, path)))];
-  if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
-  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
-  if (schema instanceof z.ZodObject) {
-    return key === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(key)] ?? z.never(), rest);
-  }
+  if (schema instanceof z.ZodPipe) return [...schemasAt(schema.in, path), ...schemasAt(schema.out, path)];
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => schemasAt(option, path));
+  if (schema instanceof z.ZodArray) return schemasAt(schema.element, rest);
+  if (schema instanceof z.ZodRecord) return schemasAt(schema.valueType, rest);
   const { def } = schema._zod;
-  return "innerType" in def ? keysAt(def.innerType as z.core.$ZodType, path) : [];
+  if ("innerType" in def) return schemasAt(def.innerType as z.core.$ZodType, path);
+  if (key === undefined) return [schema];
+  return schema instanceof z.ZodObject ? schemasAt(schema.shape[String(key)] ?? z.never(), rest) : [];
 }

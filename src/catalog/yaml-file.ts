@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { InputError, messageOf } from "../errors.ts";
-import { explainIssues } from "./schema-issues.ts";
+import { numberAsText } from "./fields.ts";
+import { explainIssues, schemasAt } from "./schema-issues.ts";
 
 const MAX_YAML_BYTES = 8 * 2 ** 20;
 
@@ -11,7 +12,7 @@ export type KeyPath = readonly PropertyKey[];
 /** A parsed YAML (or JSON) text that can point at the line of any of its values. */
 export class YamlFile {
   readonly path: string;
-  readonly data: unknown;
+  data: unknown;
   readonly #document: Document;
   readonly #lines = new LineCounter();
 
@@ -36,6 +37,7 @@ export class YamlFile {
 
   /** Validates the whole file, reporting every problem at once. */
   parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    this.#keepDigitsAsTyped(schema);
     const result = schema.safeParse(this.data, { reportInput: true });
     if (result.success) return result.data;
     const problems = explainIssues(result.error.issues, schema);
@@ -45,6 +47,23 @@ export class YamlFile {
   errorAt(path: KeyPath, message: string): InputError {
     const keys = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
     return new InputError(`${this.#place(this.#offsetOf(path))}: ${keys && `${keys.replace(/^\./, "")}: `}${message}`);
+  }
+
+  /** Only where the schema takes a number for text. */
+  #keepDigitsAsTyped(schema: z.ZodType): void {
+    let isChanged = false;
+    visit(this.#document, {
+      Scalar(_, node, parents) {
+        if (typeof node.value !== "number" || node.source === String(node.value)) return;
+        const path = parents.flatMap<PropertyKey>((parent) =>
+          isPair(parent) ? String(parent.key) : isSeq(parent) ? 0 : [],
+        );
+        if (!schemasAt(schema, path).includes(numberAsText)) return;
+        node.value = node.source;
+        isChanged = true;
+      },
+    });
+    if (isChanged) this.data = this.#document.toJS();
   }
 
   /** Where the value is, or else the nearest parent that exists. */

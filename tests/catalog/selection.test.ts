@@ -125,3 +125,17 @@ test("a task's links are never followed on the host", async () => {
   symlinkSync(join(linked.path, "secret"), join(linked.path, "other/b/workspace"));
   await assert.rejects(loadTasks(linked.path, ["other"]), /workspace: expected a folder, not a link/);
 });
+
+test("numbers in tags and variables are kept as typed, and others are numbers", async () => {
+  const typed = new Project({
+    "models.yaml": "models:\n  m: { api: scripted, mistake_rate: 0.50, tags: { version: 4.10 } }",
+    "harnesses/h/harness.yaml": "run: x\nenv: { MODE: 0755, ID: 12345678901234567890 }",
+    "tasks/t/task.yaml":
+      "prompt: p\ntimeout: 1.50\ntags: { python: [3.1, 3.10] }\ncontext: { tags: 1.0 }\nchecks: [{ file: f, contains: x }]",
+  });
+  const { models, harnesses, tasks } = await loadCatalog(typed.path, { where: ["version=4.10"] });
+  assert.partialDeepStrictEqual(models, [{ mistake_rate: 0.5, tags: { version: ["4.10"] } }]);
+  assert.deepEqual(harnesses[0].env, { MODE: "0755", ID: "12345678901234567890" });
+  const [{ tags, timeoutSeconds, context }] = tasks;
+  assert.deepEqual([tags, timeoutSeconds, context], [{ python: ["3.1", "3.10"] }, 1.5, { tags: 1 }]);
+});
