@@ -57,9 +57,15 @@ function withFileDigests(work: Pick<Step, "files" | "solution" | "inspection">) 
   };
 }
 
+/** A whole benchmark may share one image. */
+const CONTEXT_DIGESTS = new WeakMap<TaskImage, string>();
+
 function withImageDigest(holder: { image?: TaskImage }) {
   const { image } = holder;
-  return { ...holder, image: image && "context" in image ? digestOfFiles(image.context) : image };
+  if (!image || !("context" in image)) return { ...holder, image };
+  const digest = CONTEXT_DIGESTS.get(image) ?? digestOfFiles(image.context);
+  CONTEXT_DIGESTS.set(image, digest);
+  return { ...holder, image: digest };
 }
 
 export function gradingDigest({ grading }: Task, judges: readonly Model[]): string {

@@ -12,14 +12,19 @@ import { filesIn, holds, promptsOf, Secrets, type Solved, solutionFilesOf, state
 const READS_HISTORY =
   /\bgit( +-[Cc] +\S+)* +(show|log|reflog|fsck|cat-file|checkout|restore|revert|cherry-pick|merge|stash)\b/;
 
-/** Where an agent could read the answer, a sentence each. `idle` is the workspace exactly as an agent meets it. */
+/**
+ * Where an agent could read the answer, a sentence each, or nothing if the workspace was not saved. `idle` is the
+ * workspace exactly as an agent meets it.
+ */
 export async function findLeaks(
   task: Task,
   evidence: { idle: Evidence; oracle?: Evidence },
   startSandbox: () => Promise<Sandbox>,
-): Promise<string[]> {
+): Promise<string[] | undefined> {
   const { idle, oracle } = evidence;
   using start = new Workspace(idle.workspaceArchive, task.environment.workspace);
+  // A workspace that is the root of its image is saved as empty.
+  if (task.environment.imageWorkspace && start.walk().next().done) return undefined;
   using end = oracle && new Workspace(oracle.workspaceArchive, task.environment.workspace);
   const solved = oracle && end && { workspace: end, answer: oracle.answer };
   const secrets = new Secrets(task, start, solved);

@@ -106,6 +106,7 @@ async function searchFor(
   if (!start) return { hidden: null, findings: [] };
   try {
     const leaks = await findLeaks(task, { idle: start, oracle: end }, startSandbox);
+    if (!leaks) return { hidden: null, findings: [] };
     const findings: Finding[] = leaks.length > 0 ? [{ kind: "leak", message: listOf(leaks, "; ") }] : [];
     return { hidden: leaks.length === 0, findings };
   } catch (error) {
