@@ -86,6 +86,36 @@ program
   .action(lazily(() => import("./commands/explain.ts")));
 
 program
+  .command("show [id]")
+  .description("show a unit's trajectory, checks and files, or list the units that match")
+  .addOption(whereOption())
+  .option("--file <path>", "print this file of its final workspace instead")
+  .option("--raw", "give that file's exact bytes, for saving")
+  .option("--full", "cut no text and no list")
+  .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
+  .addHelpText("after", example("show --where harness=openclaw --where failure=loop"))
+  .action(lazily(() => import("./commands/show.ts")));
+
+program
+  .command("attribute")
+  .description("ask a judge why units failed, where no rule can tell")
+  .addOption(whereOption())
+  .option("--judge <name>", "the model to ask (default: the first judge of models.yaml)")
+  .option("--concurrency <n>", "units at a time (default: two for each core)", wholeNumber)
+  .addHelpText("after", example("attribute --where harness=openclaw"))
+  .action(lazily(() => import("./commands/attribute.ts")));
+
+program
+  .command("label <id> <label>")
+  .description("say yourself why a unit failed, overriding rules and judges")
+  .requiredOption("--note <text>", "what shows it")
+  .option("--step <n>", "the step that shows it", wholeNumber)
+  .option("--author <name>", "who says so")
+  .addOption(whereOption())
+  .addHelpText("after", example('label 3fa9c2d1 bad_task --note "The prompt never names the file."'))
+  .action(lazily(() => import("./commands/label.ts")));
+
+program
   .command("baseline <name> [run]")
   .description("save a run (default: the newest) as baselines/<name>.json, to commit and compare with")
   .addHelpText("after", example("baseline main"))

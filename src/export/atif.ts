@@ -1,3 +1,4 @@
+import { SELF_REPORTED } from "../catalog/agent/self-reported.ts";
 import type { Step, ToolCall, Trajectory, Usage } from "../gateway/trajectory.ts";
 import { totalUsage } from "../gateway/usage.ts";
 import { isRecord } from "../grade/text.ts";
@@ -57,6 +58,7 @@ function documentOf(unit: StoredUnit, trajectory: Trajectory) {
     );
   const notes = [
     entries.model.scripted && SCRIPTED,
+    unit.model === SELF_REPORTED && "The agent ran elsewhere and reported these steps itself.",
     sides.length > 0 && "The token and cost totals include the side conversations in subagent_trajectories.",
   ].filter(Boolean);
   const { taskToolCalls: task_tool_calls, connections } = trajectory;

@@ -61,3 +61,12 @@ export function jsonInReply(reply: string): unknown {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+/** One argument a line, with commands and file contents as they were written rather than as JSON. */
+export function argumentsText(value: unknown): string {
+  const textOf = (part: unknown) => (typeof part === "string" ? part : (JSON.stringify(part) ?? ""));
+  if (!isRecord(value)) return textOf(value);
+  return Object.entries(value)
+    .map(([name, part]) => `${name}: ${textOf(part)}`)
+    .join("\n");
+}

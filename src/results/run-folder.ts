@@ -46,6 +46,8 @@ export class RunFolder {
   readonly planPath: string;
   readonly recordsPath: string;
   readonly evidencePath: string;
+  /** Shared by all runs. */
+  readonly verdictCachePath: string;
 
   constructor(resultsPath: string, run: string, path = join(resultsPath, "runs", run)) {
     this.resultsPath = resultsPath;
@@ -54,6 +56,7 @@ export class RunFolder {
     this.planPath = join(this.path, "plan.json");
     this.recordsPath = join(this.path, "records");
     this.evidencePath = join(this.path, "evidence");
+    this.verdictCachePath = join(resultsPath, "cache", "verdicts");
   }
 
   /** Every run that has saved its plan. */

@@ -4,12 +4,22 @@ import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
 import { readJson } from "./atomic-file.ts";
-import type { AttemptRecord, GradeRecord, HarnessEntry, ModelEntry, TaskEntry, UnitKey } from "./records.ts";
+import {
+  type AttemptRecord,
+  type GradeRecord,
+  type HarnessEntry,
+  type LabelRecord,
+  type ModelEntry,
+  RECORD_FORMAT,
+  type TaskEntry,
+  type UnitKey,
+} from "./records.ts";
 import type { RunFolder } from "./run-folder.ts";
 
-/** A unit as the view `units` shows it, with the way to its records and evidence. */
-export interface StoredUnit extends UnitKey {
+/** A unit as the views `units` and `failures` show it. */
+export interface UnitRow extends UnitKey {
   run: string;
+  scripted: boolean;
   status: "scored" | "error" | "pending";
   cause: string | null;
   message: string | null;
@@ -20,8 +30,25 @@ export interface StoredUnit extends UnitKey {
   /** The numbers of its latest attempt and of that attempt's latest grade. */
   attempt: number | null;
   grade: number | null;
+}
+
+/** The same, with the way to its records and evidence. */
+export interface StoredUnit extends UnitRow {
   folder: RunFolder;
   entries: { model: ModelEntry; harness: HarnessEntry; task: TaskEntry };
+}
+
+export function rowOf({ folder: _folder, entries: _entries, ...row }: StoredUnit): UnitRow {
+  return row;
+}
+
+/** For a unit that failed. */
+export function labelUnit(
+  { folder, run, unit, attempt, grade }: StoredUnit,
+  label: Attribution & Pick<LabelRecord, "source" | "author" | "usage">,
+): Promise<void> {
+  const key = { run, unit, attempt: attempt ?? 0, grade: grade ?? 0 };
+  return folder.saveLabel({ format: RECORD_FORMAT, ...key, labelledAt: new Date().toISOString(), ...label });
 }
 
 export function attemptOf({ folder, unit, attempt }: StoredUnit): AttemptRecord | undefined {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Task } from "../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../grade/grade.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../results/records.ts";
@@ -55,6 +54,6 @@ function gradingServices(
       return engine.start({ image, resources: environment.resources, signal });
     },
     judges: judges.map((model) => ({ model, connect: () => gateway.clientFor(model) })),
-    cachePath: join(folder.resultsPath, "cache", "verdicts"),
+    cachePath: folder.verdictCachePath,
   };
 }

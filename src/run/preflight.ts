@@ -54,6 +54,12 @@ export function preflightGrading(tasks: readonly Task[], catalog: ModelCatalog):
   problems.throwIfAny();
 }
 
+export function preflightJudge(judge: Model, catalog: ModelCatalog): void {
+  const problems = new Problems();
+  checkKey(judge, catalog, problems);
+  problems.throwIfAny();
+}
+
 function judgesFor(tasks: readonly Task[], { judges }: ModelCatalog, problems: Problems): Model[] {
   const judged = tasks.find(({ grading }) => needsJudge(grading));
   if (judged && judges.length === 0) {

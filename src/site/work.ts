@@ -1,7 +1,7 @@
 import { InputError, UnitError } from "../errors.ts";
 import type { Scrub } from "../gateway/providers/secrets.ts";
 import { stepAt, type ToolCall, type Trajectory } from "../gateway/trajectory.ts";
-import { cutMiddle, decodeText, isRecord } from "../grade/text.ts";
+import { argumentsText, cutMiddle, decodeText } from "../grade/text.ts";
 import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
 import type { AgentOutcome } from "../results/records.ts";
 import { type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
@@ -79,15 +79,6 @@ function callOf(call: Omit<ToolCall, "id" | "kind">, clean: Scrub): Call {
     result: call.result === null ? null : clean(call.result),
     failed: call.failed,
   };
-}
-
-/** One argument a line, with commands and file contents as they were written rather than as JSON. */
-function argumentsText(value: unknown): string {
-  const textOf = (part: unknown) => (typeof part === "string" ? part : (JSON.stringify(part) ?? ""));
-  if (!isRecord(value)) return textOf(value);
-  return Object.entries(value)
-    .map(([name, part]) => `${name}: ${textOf(part)}`)
-    .join("\n");
 }
 
 /** The newest files come first, which puts what the agent wrote above what it was given. */

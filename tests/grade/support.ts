@@ -7,6 +7,7 @@ import { nativeFormat } from "../../src/catalog/formats/native.ts";
 import type { Task } from "../../src/catalog/task.ts";
 import type { Step, TaskToolCall, ToolKind, Trajectory } from "../../src/gateway/trajectory.ts";
 import { UNKNOWN_TOKENS } from "../../src/gateway/usage.ts";
+import type { Stop } from "../../src/grade/evidence.ts";
 import { type GradingServices, gradeEvidence } from "../../src/grade/grade.ts";
 import { type Files, Project } from "../support/project.ts";
 import type { ProviderRequest } from "../support/provider.ts";
@@ -44,17 +45,18 @@ export async function archiveOf(entries: Entries): Promise<string> {
 export interface Work extends Partial<Trajectory> {
   files?: Entries;
   answer?: string;
+  stop?: Stop;
 }
 
 export async function grade(
   task: Task,
-  { files = {}, answer = "", ...rest }: Work,
+  { files = {}, answer = "", stop, ...rest }: Work,
   services: Partial<GradingServices> = {},
 ) {
   const trajectory = async () => ({ system: "", tools: [], steps: [], ...rest });
   return gradeEvidence(
     task,
-    { workspaceArchive: await archiveOf(files), answer, trajectory },
+    { workspaceArchive: await archiveOf(files), answer, stop, trajectory },
     {
       startSandbox: () => Promise.reject(new Error("This test has no sandbox.")),
       judges: [],

@@ -2,11 +2,9 @@ import type { PlanEntry, PlanRecord } from "../../results/records.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
-import type { StoredUnit } from "../../results/stored-unit.ts";
+import type { StoredUnit, UnitRow } from "../../results/stored-unit.ts";
 import { type Filter, selectUnits, unitMatcher } from "../select.ts";
 import { readDataset } from "./load-dataset.ts";
-
-type UnitRow = Omit<StoredUnit, "folder" | "entries">;
 
 /** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
 export async function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
@@ -20,7 +18,7 @@ export async function loadUnits(resultsPath: string, where: readonly Filter[] = 
 export async function readUnits(store: Store, resultsPath: string, idPrefix = ""): Promise<StoredUnit[]> {
   await store.use(["runs", "units", "failures"]);
   const rows = await store.select<UnitRow>(`
-    SELECT run, unit, model, harness, task, repeat, status, cause, message, score, passed, attempt, grade, attribution
+    SELECT run, unit, model, harness, task, repeat, scripted, status, cause, message, score, passed, attempt, grade, attribution
     FROM units JOIN runs USING (run)
     LEFT JOIN (SELECT run, unit, struct_pack(label, step, detail, source, author) AS attribution FROM failures) USING (run, unit)
     WHERE starts_with(unit, ${sqlString(idPrefix)})

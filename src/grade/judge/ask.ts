@@ -1,9 +1,15 @@
+import { mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type OpenAI from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources";
 import { z } from "zod";
 import type { RemoteModel } from "../../catalog/model.ts";
+import { digestOf } from "../../digest.ts";
 import { messageOf, UnitError } from "../../errors.ts";
-import { cutMiddle, jsonInReply } from "../text.ts";
+import type { Usage } from "../../gateway/trajectory.ts";
+import { writeJson } from "../../results/atomic-file.ts";
+import type { Judge } from "../services.ts";
+import { cutMiddle, jsonInReply, parseJson } from "../text.ts";
 import type { JudgePrompt } from "./prompt.ts";
 
 const ATTEMPTS = 3;
@@ -22,13 +28,39 @@ export function gradesSchema(criteria: number) {
 
 export type Grades = z.output<ReturnType<typeof gradesSchema>>;
 
-export async function askForGrades(
+export interface Consultation {
+  cachePath: string;
+  /** Gains one for each client that is opened, so that even a failed call's spend is known. */
+  meters: (() => Usage)[];
+}
+
+/** The judge's answer to this prompt, which it is asked for only once. */
+export async function askJudge<Answer>(
+  { model, connect }: Judge,
+  prompt: JudgePrompt,
+  schema: z.ZodType<Answer>,
+  { cachePath, meters }: Consultation,
+): Promise<Answer> {
+  const { api, base_url, params, reasoning_effort, name } = model;
+  const key = digestOf([name, api, base_url, model.model, params, reasoning_effort, prompt.messages]);
+  const path = join(cachePath, `${key}.json`);
+  const cached = schema.safeParse(parseJson(await readFile(path, "utf8").catch(() => "")));
+  if (cached.success) return cached.data;
+
+  const { client, usage } = await connect();
+  meters.push(usage);
+  const answer = await askUntilValid(client, model, prompt, z.object({ seal: z.literal(prompt.seal) }).and(schema));
+  await mkdir(cachePath, { recursive: true });
+  await writeJson(path, answer);
+  return answer;
+}
+
+async function askUntilValid<Answer>(
   client: OpenAI,
   model: RemoteModel,
   prompt: JudgePrompt,
-  criteria: number,
-): Promise<Grades> {
-  const schema = z.object({ seal: z.literal(prompt.seal), grades: gradesSchema(criteria) });
+  schema: z.ZodType<Answer>,
+): Promise<Answer> {
   let correction: ChatCompletionMessageParam[] = [];
   for (let attempt = 1; ; attempt++) {
     const completion = await client.chat.completions
@@ -41,7 +73,7 @@ export async function askForGrades(
     const wasCut = choice?.finish_reason === "length";
     // Some servers leave a model's thinking, with its draft verdicts, in the reply.
     const parsed = schema.safeParse(jsonInReply(reply.replace(/^\s*<think>.*?<\/think>/s, "")));
-    if (parsed.success && !wasCut) return parsed.data.grades;
+    if (parsed.success && !wasCut) return parsed.data;
 
     const problem = parsed.error && !wasCut ? z.prettifyError(parsed.error) : "It stopped at the output limit.";
     if (attempt === ATTEMPTS) {

@@ -26,10 +26,21 @@ const IMAGE_SIGNATURES = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GI
 export async function gatherExhibits(judging: Judging, submission: Submission, allowance: Allowance) {
   const cuts: string[] = [];
   const files = fileExhibits(judging, submission, allowance, cuts);
-  const steps = describeSteps(await submission.trajectory());
+  return fitExhibits(await submission.trajectory(), files, submission.answer, allowance, cuts);
+}
+
+/** Shares the allowance between the three, adding to `cuts`. */
+export function fitExhibits(
+  trajectory: Trajectory,
+  files: Exhibit[],
+  answer: string,
+  allowance: Allowance,
+  cuts: string[],
+) {
+  const steps = describeSteps(trajectory);
   const texts = files.flatMap((file) => ("text" in file ? file.text : []));
 
-  const lengths = [[submission.answer], steps, texts].map((group) => group.map(({ length }) => length));
+  const lengths = [[answer], steps, texts].map((group) => group.map(({ length }) => length));
   const share = evenCap(lengths.map(sum), allowance.characters);
   const fit = (title: string, text: string, cap: number): Exhibit => {
     if (text.length > cap) cuts.push(`the middle of ${title} is cut`);
@@ -43,7 +54,7 @@ export async function gatherExhibits(judging: Judging, submission: Submission, a
     // The notes that mark each cut need room too.
     fit("the trajectory", steps.map((step) => cutMiddle(step, stepCap)).join("\n"), share * 1.2),
     ...files.map((file) => ("text" in file ? fit(file.title, file.text, fileCap) : file)),
-    fit("the final answer", submission.answer, share),
+    fit("the final answer", answer, share),
   ];
   return { exhibits, cuts };
 }
@@ -70,7 +81,9 @@ function describeSteps({ steps, taskToolCalls = [], connections = [] }: Trajecto
     ...step.toolCalls.map(({ name, arguments: input, result, failed }) => ({ tool: name, input, result, failed })),
   ];
   const timed = [
-    ...steps.flatMap((step) => entriesOf(step).map((entry) => ({ ...entry, startMs: step.startMs }))),
+    ...steps.flatMap((step, index) =>
+      entriesOf(step).map((entry) => ({ step: index + 1, ...entry, startMs: step.startMs })),
+    ),
     ...taskToolCalls.map(({ name, ...call }) => ({ task_tool: name, ...call })),
     ...connections.map(({ host, ...connection }) => ({ connection: host, ...connection })),
   ];

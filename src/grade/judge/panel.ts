@@ -1,17 +1,14 @@
-import { mkdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { z } from "zod";
 import type { Judging } from "../../catalog/grading/judge.ts";
-import { digestOf } from "../../digest.ts";
 import { messageOf, UnitError } from "../../errors.ts";
 import type { Usage } from "../../gateway/trajectory.ts";
 import { totalUsage } from "../../gateway/usage.ts";
-import { writeJson } from "../../results/atomic-file.ts";
 import type { Submission } from "../checks/finding.ts";
 import { JUDGE_PASS_MARK, type Judgement, withThreshold } from "../score.ts";
 import type { GradingServices, Judge } from "../services.ts";
-import { cutMiddle, parseJson } from "../text.ts";
+import { cutMiddle } from "../text.ts";
 import type { Mark } from "../verdict.ts";
-import { askForGrades, type Grades, gradesSchema } from "./ask.ts";
+import { askJudge, type Grades, gradesSchema } from "./ask.ts";
 import { JudgeError } from "./judge-error.ts";
 import { promptFor } from "./prompt.ts";
 
@@ -30,22 +27,12 @@ export async function askJudges(
   if (services.judges.length === 0)
     throw new UnitError("judge", "This task needs a judge. Add judge: MODEL to models.yaml.");
   const meters: (() => Usage)[] = [];
+  const schema = z.object({ grades: gradesSchema(judging.criteria.length) });
 
-  const voteOf = async ({ model, connect }: Judge): Promise<Vote> => {
-    const prompt = await promptFor(model, judging, submission);
-    const { api, base_url, params, reasoning_effort, name } = model;
-    const key = digestOf([name, api, base_url, model.model, params, reasoning_effort, prompt.messages]);
-    const path = join(services.cachePath, `${key}.json`);
-    const cached = parseJson(await readFile(path, "utf8").catch(() => ""));
-    let grades = gradesSchema(judging.criteria.length).safeParse(cached).data;
-    if (!grades) {
-      const { client, usage } = await connect();
-      meters.push(usage);
-      grades = await askForGrades(client, model, prompt, judging.criteria.length);
-      await mkdir(services.cachePath, { recursive: true });
-      await writeJson(path, grades);
-    }
-    return { judge: name, grades, cuts: prompt.cuts };
+  const voteOf = async (judge: Judge): Promise<Vote> => {
+    const prompt = await promptFor(judge.model, judging, submission);
+    const { grades } = await askJudge(judge, prompt, schema, { cachePath: services.cachePath, meters });
+    return { judge: judge.model.name, grades, cuts: prompt.cuts };
   };
 
   // Each is awaited even after another fails, so that its verdict is cached and its spend is counted.

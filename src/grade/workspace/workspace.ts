@@ -51,6 +51,11 @@ export class Workspace implements Disposable {
     return folders.at(-1);
   }
 
+  /** A path as the agent may have written it, made relative if it starts with the workspace's own. */
+  relative(path: string): string {
+    return path.startsWith(this.#sandboxPath) ? path.slice(this.#sandboxPath.length) : path;
+  }
+
   /** What is at a path, following no link. */
   itemAt(path: string): Item | undefined {
     let item: Item | undefined = this.#root;

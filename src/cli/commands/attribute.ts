@@ -1,0 +1,44 @@
+import { loadUnits } from "../../analysis/load/load-units.ts";
+import { parseFilter } from "../../analysis/select.ts";
+import { publishResults } from "../../results/publish.ts";
+import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { defaultConcurrency } from "../../run/concurrency.ts";
+import { labelFailures } from "../../run/label-failures.ts";
+import { EXIT } from "../exit-codes.ts";
+import { interruptSignal } from "../interrupt.ts";
+import { countOf, formatDollars } from "../output/quantities.ts";
+import { printableLine, printableText } from "../output/text.ts";
+import { shortId } from "../output/unit.ts";
+
+interface Options {
+  where?: string[];
+  judge?: string;
+  concurrency?: number;
+}
+
+export default async function attribute({ where, judge, concurrency }: Options): Promise<number> {
+  const signal = interruptSignal();
+  const faults: string[] = [];
+  let labelled = 0;
+  const { costUsd } = await labelFailures({
+    project: ".",
+    units: await loadUnits(RESULTS_FOLDER, where?.map(parseFilter)),
+    judge,
+    concurrency: concurrency ?? defaultConcurrency(),
+    signal,
+    onLabel(unit, { label }) {
+      labelled++;
+      console.log(printableLine(`${shortId(unit)}  ${unit.model} × ${unit.harness} × ${unit.task}: ${label}`));
+    },
+    onError(unit, message) {
+      if (!faults.includes(message)) console.error(printableText(`${shortId(unit)}: ${message}`));
+      faults.push(message);
+    },
+  });
+  await publishResults(RESULTS_FOLDER);
+  const errors = faults.length > 0 ? ` ${countOf(faults.length, "error")}: run this again to retry.` : "";
+  console.error(
+    `Model-labelled ${countOf(labelled, "unit")}${costUsd ? ` for ${formatDollars(costUsd)}` : ""}.${errors}`,
+  );
+  return signal.aborted ? EXIT.interrupted : faults.length > 0 ? EXIT.unfinished : EXIT.ok;
+}

@@ -1,0 +1,29 @@
+import { loadUnits } from "../analysis/load/load-units.ts";
+import { parseFilter } from "../analysis/select.ts";
+import { InputError } from "../errors.ts";
+import { RESULTS_FOLDER } from "../results/run-folder.ts";
+import type { StoredUnit } from "../results/stored-unit.ts";
+
+const ANY_RUN = { dimension: "run", values: ["*"] };
+
+/** At least one unit. An id that only older runs have comes from the newest of those. */
+export async function pickUnits(id: string | undefined, where: string[] = []): Promise<StoredUnit[]> {
+  const filters = where.map(parseFilter);
+  const prefix = id?.trim().toLowerCase();
+  const current = await loadUnits(RESULTS_FOLDER, filters, prefix);
+  if (current.length > 0) return current;
+  if (!prefix) throw new InputError("No unit meets every filter. For either of two values, write --where KEY=A,B.");
+
+  const older = await loadUnits(RESULTS_FOLDER, [...filters, ANY_RUN], prefix);
+  if (older.length > 0) return [...new Map(older.map((unit) => [unit.unit, unit])).values()];
+  throw new InputError(
+    `No unit${where.length > 0 ? " that meets every filter" : ""} has an id that starts with "${id}". ` +
+      'To list ids, use "matrix show" or "matrix show --where task=NAME".',
+  );
+}
+
+export function onlyUnit(units: StoredUnit[]): StoredUnit {
+  const [unit, second] = units;
+  if (unit && !second) return unit;
+  throw new InputError(`${units.length} units match. Give more of one's id, or narrow them with --where.`);
+}
