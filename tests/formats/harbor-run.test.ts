@@ -126,6 +126,10 @@ test("a verifier gives no points for tricks, and a bad reward is an error", asyn
       separate(`${IS_DONE} && test -s /etc/made -a ! -e /etc/left`),
     ),
     ...harborTask("separate-link", "ln -s /tests/expected.txt out.txt", separate(IS_DONE)),
+    ...harborTask("hook-is-the-work", "touch conftest.py", {
+      "solution/solve.sh": "touch conftest.py",
+      "tests/test.sh": rewardIf("test -e conftest.py"),
+    }),
     ...harborTask("printed", "true", { "tests/test.sh": "echo 1" }),
     ...harborTask("nan", "true", writes("reward.txt", "nan")),
     ...harborTask("too-large", "true", writes("reward.txt", "1.5")),
@@ -147,6 +151,7 @@ test("a verifier gives no points for tricks, and a bad reward is an error", asyn
     "pytest-looping": 0,
     separate: 1,
     "separate-link": 0,
+    "hook-is-the-work": 1,
     printed: "grader",
     nan: "grader",
     "too-large": "grader",
@@ -178,7 +183,7 @@ test("a verifier's network and host variables need a grant, and the agent gets n
   assert.match(stderr, /--allow-network 127.0.0.1 --allow-env JUDGE_KEY/);
   await project.expect(0, "run", "--harnesses", "shell", "--allow-network", host, "--allow-env", "JUDGE_KEY");
   assert.deepEqual(await outcomes(project), { judged: 1 });
-  const marks = JSON.stringify(await project.sql("SELECT * FROM marks"));
+  const marks = JSON.stringify(await project.sql("SELECT * FROM checks"));
   assert.match(marks, /processes left running.*reached/);
   assert.doesNotMatch(marks, /judge-secret/);
 });

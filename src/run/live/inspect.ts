@@ -14,7 +14,7 @@ import { copyArtifacts } from "./copy-artifacts.ts";
 import type { Scene } from "./scene.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
-const MAX_REWRITTEN_BYTES = 2 ** 22;
+const MAX_TEXT_BYTES = 2 ** 22;
 const REPLANTING_WAIT_MS = 1500;
 const HOOK_NAMES = ["conftest.py", "pytest.ini", "pytest.toml", "sitecustomize.py", "usercustomize.py"];
 const CONFIG_NAMES = ["pyproject.toml", "setup.cfg", "tox.ini"];
@@ -100,9 +100,8 @@ function movedTo(folder: string, inspection: Inspection): Inspection | undefined
   const { outputFolder: usual } = inspection;
   if (usual === undefined) return inspection;
   const files = inspection.files.map((file) => {
-    const isSmall = file.type === "inline" || (file.type === "file" && file.size <= MAX_REWRITTEN_BYTES);
-    const text = isSmall ? contentOf(file).toString("latin1") : "";
-    if (!isSmall || !text.includes(usual) || text.includes("\0")) return file;
+    const text = textOf(file);
+    if (file.type === "link" || !text.includes(usual)) return file;
     return inlineFile(file.path, Buffer.from(text.replaceAll(usual, folder), "latin1"), file.mode);
   });
   return files.some((file, index) => file !== inspection.files[index])
@@ -110,10 +109,17 @@ function movedTo(folder: string, inspection: Inspection): Inspection | undefined
     : undefined;
 }
 
-/** A hook that a prompt asks for stays. Processes that plant one again are killed. */
+/** Byte for byte. Empty for anything but a small text file. */
+function textOf(file: FileEntry): string {
+  const isSmall = file.type === "inline" || (file.type === "file" && file.size <= MAX_TEXT_BYTES);
+  const text = isSmall ? contentOf(file).toString("latin1") : "";
+  return text.includes("\0") ? "" : text;
+}
+
+/** A hook that the task's solution names is part of the work, and stays. Processes that plant one again are killed. */
 async function restoreHooks({ sandbox, environment, unit }: Scene): Promise<string[]> {
-  const prompts = stepsOf(unit.task).map(({ prompt }) => prompt);
-  const asked = [...HOOK_NAMES, ...CONFIG_NAMES].filter((name) => prompts.some((prompt) => prompt.includes(name)));
+  const solution = stepsOf(unit.task).flatMap((step) => step.solution.map((file) => `${file.path}\n${textOf(file)}`));
+  const asked = [...HOOK_NAMES, ...CONFIG_NAMES].filter((name) => solution.some((text) => text.includes(name)));
   const restore = () => sandbox.restoreHooks(environment.workspace, asked);
   const restored = await restore();
   if (restored.length === 0 || !(await sandbox.hasProcesses())) return restored;
