@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { DuckDBInstance } from "@duckdb/node-api";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { findTasks } from "../../src/catalog/find-tasks.ts";
 import { LOG_FORMAT_NAMES, type LogFormat } from "../../src/catalog/formats/swe-bench/names.ts";
 import { type Report, readLog } from "../../src/grade/swe-bench/read-log.ts";
