@@ -55,7 +55,10 @@ function calling(wanted: RegExp, input: object): Handler {
     const call = (name: string, values: object, id = "wanted") => ({ toolCalls: [{ id, name, arguments: values }] });
     const offered = (pattern: RegExp) => tools.find(({ name }) => pattern.test(name));
     const tool = offered(wanted);
-    if (tool) return call(tool.name, input);
+    if (tool) {
+      const accepted = Object.entries(input).filter(([key]) => key in Object(tool.parameters.properties));
+      return call(tool.name, Object.fromEntries(accepted));
+    }
     const search = offered(/^tool_?search$/i);
     if (search && !last) return call(search.name, { query: wanted.source.replace(/\W+/g, " ").trim() }, "search");
     const wrapper = offered(/^tool_call$/);
