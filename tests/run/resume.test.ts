@@ -139,3 +139,14 @@ test("the printed command keeps the folder and the cost limit, and finishes a ru
   await project.expect(0, "run", "--name", "r");
   assert.deepEqual(await statuses(project), [{ status: "scored", n: 4 }]);
 });
+
+test("a run is unfinished while changed checks have graded only a part of it", async () => {
+  const project = new Project({ ...promptRunner(), ...tasks({ t: FINISH }) });
+  await project.expect(0, "run", "--name", "r", "--repeats", "2");
+  project.write(tasks({ t: { prompt: FINISH, checks: [{ file: "out.txt", contains: "other" }] } }));
+  assert.match((await project.expect(3, "run", "--name", "r", "--repeats", "1")).stderr, /1 pending. To resume/);
+  await project.expect(0, "run", "--name", "r");
+  assert.deepEqual(await project.sql("-- both\nSELECT sum(score) AS score, sum(grade) AS grades FROM units"), [
+    { score: 0, grades: 4 },
+  ]);
+});

@@ -3,6 +3,7 @@ import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { publishResults } from "../../results/publish.ts";
+import type { UnitKey } from "../../results/records.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import { preflight } from "../../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare.ts";
@@ -78,13 +79,14 @@ function reportUnfinished(
   interrupted: boolean,
   resume: string,
 ): boolean {
-  const {
-    error = [],
-    pending = [],
-    hidden = [],
-  } = Object.groupBy(record.units, ({ unit }) =>
-    awaitsLeaderboard(states.get(unit)) ? "hidden" : statusOf(states.get(unit)),
-  );
+  const gradingDigests = new Map(record.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
+  const standingOf = ({ unit, task }: UnitKey) => {
+    const state = states.get(unit);
+    // Its checks or judges have changed, and it has yet to be graded again like the others.
+    if (state?.gradingDigest && state.gradingDigest !== gradingDigests.get(task)) return "pending";
+    return awaitsLeaderboard(state) ? "hidden" : statusOf(state);
+  };
+  const { error = [], pending = [], hidden = [] } = Object.groupBy(record.units, standingOf);
   if (hidden.length > 0) {
     console.error(
       `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +
