@@ -23,6 +23,10 @@ test("whatever an agent does to itself, it is scored on what it left", async () 
       "times-out": { prompt: `${FINISH}; trap '' TERM; sleep 999`, timeout: 3 },
       "too-late": { prompt: `(sleep 6; ${FINISH}) & sleep 999`, timeout: 1 },
       "runs-out-of-memory": { prompt: `${FINISH}; python3 -c 'b"x" * 10**9'`, resources: { memory_mb: 128 } },
+      "fills-shared-memory": {
+        prompt: `${FINISH}; head -c 60M /dev/zero > /dev/shm/x; python3 -c 'b"x" * 10**9'`,
+        resources: { memory_mb: 64 },
+      },
       "deletes-its-workspace": `${FINISH}; rm -rf /workspace`,
     }),
   });
@@ -34,6 +38,7 @@ test("whatever an agent does to itself, it is scored on what it left", async () 
     "times-out": ["scored", "timeout", 1],
     "too-late": ["scored", "timeout", 0],
     "runs-out-of-memory": ["scored", "out_of_memory", 1],
+    "fills-shared-memory": ["scored", "out_of_memory", 1],
     "deletes-its-workspace": ["scored", null, 0],
   });
   assert.match(stdout, /careful.*scripted/);

@@ -8,6 +8,7 @@ export const OWNER_LABEL = "matrix.owner";
 const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"];
 
 const CPU_PERIOD_MICROSECONDS = 100_000;
+const DEFAULT_SHM_BYTES = 64 * 2 ** 20;
 
 /** With `host`, it is a sidecar on the loopback of that container, which has no other network. */
 export function containerOptions(
@@ -49,6 +50,8 @@ export function containerOptions(
       CpuQuota: Math.round(resources.cpus * CPU_PERIOD_MICROSECONDS),
       Memory: memoryBytes,
       MemorySwap: memoryBytes,
+      // No kill frees what an agent leaves in /dev/shm, so it must never be enough to starve the guest.
+      ShmSize: Math.min(DEFAULT_SHM_BYTES, memoryBytes / 4),
       PidsLimit: resources.processes,
     },
   };
