@@ -31,4 +31,9 @@ export const variableNameField = z
 
 export const variablesField = z
   .record(variableNameField, z.union([z.string(), numberAsText, z.boolean()]).transform(String))
+  // They travel with their command in one HTTP/2 header, which holds 48 kB.
+  .refine(
+    (variables) => Buffer.byteLength(JSON.stringify(variables)) <= 32_000,
+    "is over 32 kB. Put long text in a file",
+  )
   .default({});

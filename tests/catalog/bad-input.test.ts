@@ -14,6 +14,11 @@ const CASES: Record<string, [files: Files, args: string[], message: RegExp]> = {
     [],
     /tasks\/one\/task.yaml:4:1: timout: unknown key. Did you mean "timeout"\?/,
   ],
+  "a variable too long to send": [
+    { "tasks/one/task.yaml": `${TASK}env: { LONG: ${"x".repeat(70_000)} }\n` },
+    [],
+    /task.yaml:4:1: env: is over 32 kB/,
+  ],
   "a misspelt nested key": [
     { "models.yaml": `${REMOTE}    price: { input: 1, ouput: 2 }\n` },
     [],
