@@ -25,8 +25,8 @@ install:
     }
     END
     [ -d "$HOME" ] || export HOME="$MATRIX_STATE_DIR"
-    # Its package ships ripgrep without the right to run. The build grants it, which a task's user may not.
-    chmod 755 "$MATRIX_PREFIX"/node_modules/@qwen-code/qwen-code/vendor/ripgrep/*-linux/rg 2>/dev/null || true
+    # Its package ships ripgrep without the right to run.
+    for rg in "$MATRIX_PREFIX"/node_modules/@qwen-code/qwen-code/vendor/ripgrep/*-linux/rg; do [ -x "$rg" ] || chmod 755 "$rg"; done
     # What its qwen command starts, but with the compile cache and without the task's NODE_OPTIONS.
     exec "$MATRIX_PREFIX/bin/node" --expose-gc "$MATRIX_PREFIX/node_modules/@qwen-code/qwen-code/cli.js" \
       --yolo --auth-type openai <"$MATRIX_PROMPT_FILE"
