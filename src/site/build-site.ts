@@ -12,6 +12,7 @@ const CLIENT_FILES = ["app.js", "app.css", "licenses.txt"];
 
 export interface SiteSummary {
   units: number;
+  aggregates: number;
   /** Units whose work is left out because it is the task's solution. */
   withheld: number;
   bytes: number;
@@ -28,9 +29,10 @@ export async function buildSite(resultsPath: string, out: string, disclosure: Di
     if (detail.work === "solution") withheld++;
     folder.writeData(`units/${position}`, detail);
   }
+  if (results.aggregates.length > 0) folder.writeData("aggregates", results.aggregates);
   folder.writeData("index", indexOf(results, disclosure, publisher));
   for (const name of CLIENT_FILES) folder.writeAsset(name, readFileSync(assetPath("dist", "site", name), "utf8"));
   // Last, so that an interrupted build leaves no page that half works.
   folder.writePage(pageHtml(Date.now()));
-  return { units: results.units.length, withheld, bytes: folder.bytes };
+  return { units: results.units.length, aggregates: results.aggregates.length, withheld, bytes: folder.bytes };
 }

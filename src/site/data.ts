@@ -8,8 +8,8 @@ export const ASSET_FOLDER = "matrix-site";
 /** Data files are scripts that call this, because a page that was opened from a file may not fetch. */
 export const RECEIVER = "matrixSiteData";
 
-/** `index` is a `SiteIndex`, `units/<position>` a `UnitDetail`, and `texts/<digest>` a string. */
-export type DataName = "index" | `units/${number}` | TextName;
+/** `index` is a `SiteIndex`, `aggregates` a list, `units/<position>` a `UnitDetail` and `texts/<digest>` a string. */
+export type DataName = "index" | "aggregates" | `units/${number}` | TextName;
 export type TextName = `texts/${string}`;
 
 export interface SiteIndex {
@@ -23,6 +23,9 @@ export interface SiteIndex {
   };
   /** For each of the dataset's tasks. Null where it is left out. */
   prompts: (TextName | null)[];
+  hasAggregates: boolean;
+  /** The scripted models. */
+  scripted: string[];
   /** The harnesses that are handed the solution. */
   oracles: string[];
 }

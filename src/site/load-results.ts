@@ -1,6 +1,9 @@
-import { allUnits, at, byKind, type Dataset, entryOf } from "../analysis/dataset.ts";
+import { allUnits, at, byKind, type Dataset, datasetOf, entryOf } from "../analysis/dataset.ts";
 import { readDataset } from "../analysis/load/load-dataset.ts";
 import { readUnits } from "../analysis/load/load-units.ts";
+import { loadAggregates } from "../results/aggregates.ts";
+import type { Aggregate } from "../results/records.ts";
+import { RunFolder } from "../results/run-folder.ts";
 import { Store } from "../results/store.ts";
 import type { StoredUnit } from "../results/stored-unit.ts";
 
@@ -10,10 +13,14 @@ export interface Results {
   dataset: Dataset;
   /** In the dataset's order. */
   units: StoredUnit[];
+  aggregates: Aggregate[];
 }
 
 /** From one view of the store, so that a run that is still going cannot make the two disagree. */
 export async function loadResults(resultsPath: string): Promise<Results> {
+  const aggregates = loadAggregates(resultsPath);
+  const hasOnlyAggregates = aggregates.length > 0 && RunFolder.list(resultsPath).length === 0;
+  if (hasOnlyAggregates) return { dataset: datasetOf([]), units: [], aggregates };
   using store = await Store.open(resultsPath);
   const dataset = await readDataset(store, COLUMNS);
   const keyOf = (unit: Pick<StoredUnit, "run" | "model" | "harness" | "task" | "repeat">) =>
@@ -24,5 +31,5 @@ export async function loadResults(resultsPath: string): Promise<Results> {
     const { run } = entryOf(dataset, "model", position);
     return stored.get(keyOf({ ...names, run, repeat: at(dataset.keys.repeat, position) })) as StoredUnit;
   });
-  return { dataset, units };
+  return { dataset, units, aggregates };
 }

@@ -29,7 +29,7 @@ function secretsOf(models: readonly ModelEntry[], resultsPath: string): string[]
     keyNames.has(name) || SECRET_NAME.test(name) ? value.trim() : [],
   );
   const addresses = models.flatMap(({ settings: { base_url } }) =>
-    typeof base_url === "string" ? [base_url.replace(/\/+$/, ""), new URL(base_url).origin] : [],
+    typeof base_url === "string" ? [base_url.replace(/\/+$/, ""), URL.parse(base_url)?.origin ?? ""] : [],
   );
   // A path of one level, such as /workspace or /root, tells nothing and is common inside sandboxes.
   const paths = [resolve(resultsPath, ".."), homedir()].filter((path) => path.split(/[\\/]/).length > 2);

@@ -22,7 +22,7 @@ const MARK = "Written by matrix site, which replaces it at the next build.";
 /** The names that a build may write, by folder. */
 const OWN_NAMES: Record<string, RegExp> = {
   ".": /^index\.html$/i,
-  [ASSET_FOLDER]: /^(app\.js|app\.css|index\.js|licenses\.txt)$/i,
+  [ASSET_FOLDER]: /^(app\.js|app\.css|index\.js|aggregates\.js|licenses\.txt)$/i,
   [`${ASSET_FOLDER}/units`]: /^\d+\.js$/i,
   [`${ASSET_FOLDER}/texts`]: /^[0-9a-f]{16}\.js$/i,
 };

@@ -8,9 +8,10 @@ import type { Publisher } from "./publisher.ts";
 
 /** All that the first page needs. */
 export function indexOf(results: Results, disclosure: Disclosure, { redact, store }: Publisher): SiteIndex {
-  const { dataset, units } = results;
+  const { dataset, units, aggregates } = results;
   const tasks = new Map(units.map(({ entries }, position) => [at(dataset.keys.task, position), entries.task]));
   const promptOf = (task?: TaskEntry) => (!task || reasonToHide(task, disclosure) ? null : store(redact(task.prompt)));
+  const models = [...dataset.entries.model, ...aggregates.map(({ model, scripted }) => ({ name: model, scripted }))];
   const oracles = units.filter(({ entries }) => entries.harness.readsSolution);
   return {
     builtAt: new Date().toISOString(),
@@ -18,6 +19,8 @@ export function indexOf(results: Results, disclosure: Disclosure, { redact, stor
     hasAnswers: disclosure === "answers",
     dataset: plainDataset(dataset),
     prompts: dataset.entries.task.map((_, key) => promptOf(tasks.get(key))),
+    hasAggregates: aggregates.length > 0,
+    scripted: [...new Set(models.filter(({ scripted }) => scripted).map(({ name }) => name))],
     oracles: [...new Set(oracles.map(({ harness }) => harness))],
   };
 }

@@ -195,6 +195,29 @@ test("served under a path, on a dark phone, no page is wider than the screen", a
   }
 });
 
+test("imported means stand apart from units and are labelled, also in a site that has no units", async () => {
+  const submission = (model: string, overall: number, text: number) =>
+    JSON.stringify({ model, harness: "theirs", overall, scripted: model === "b", by_modality: { text } });
+  const mixed = new Project({ "in/a.json": submission("a", 0.7, 0.2), "in/b.json": submission("b", 0.6, 0.9) });
+  await mixed.expect(0, "import", "in");
+  await using alone = await visit(browser, (await mixed.expect(0, "site")).stdout);
+  assert.deepEqual(await rankingOn(alone.page), [
+    "1|a × theirs|70.0|No interval",
+    "2|b scripted × theirs|60.0|No interval",
+  ]);
+  assert.equal(await region(alone.page, "Ranking").getByText("imported").count(), 2);
+  await alone.page.getByLabel("Tasks").selectOption({ label: "modality: text" });
+  await region(alone.page, "Model × harness").getByText("90.0").first().waitFor();
+  assert.equal((await rankingOn(alone.page))[0], "1|b scripted × theirs|90.0|No interval");
+
+  await writeRun(join(mixed.path, "results"), { harnesses: ["ours"], tasks: ["t"], outcome: () => ({ score: 1 }) });
+  await using both = await visit(browser, (await mixed.expect(0, "site")).stdout);
+  assert.deepEqual(await rankingOn(both.page), ["1|m × ours|100.0|No interval"]);
+  await both.page.getByRole("link", { name: "Imported" }).click();
+  await both.page.getByText("2 pairs").waitFor();
+  assert.deepEqual([...alone.errors, ...both.errors], []);
+});
+
 test("the frontier keeps ties, and drops a pair that costs more for the same score", () => {
   const points = [
     [3, 0.9],

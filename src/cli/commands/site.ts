@@ -20,8 +20,10 @@ const CONTENTS = {
 
 export default async function siteCommand({ out, withAnswers, scoresOnly }: Options): Promise<number> {
   const disclosure = withAnswers ? "answers" : scoresOnly ? "scores" : "work";
-  const { units, withheld, bytes } = await buildSite(RESULTS_FOLDER, out, disclosure);
-  console.error(`Wrote a site of ${countOf(units, "unit")} (${(bytes / 1e6).toFixed(1)} MB). ${CONTENTS[disclosure]}`);
+  const { units, aggregates, withheld, bytes } = await buildSite(RESULTS_FOLDER, out, disclosure);
+  const imported = aggregates > 0 ? ` and ${countOf(aggregates, "imported aggregate")}` : "";
+  console.error(`Wrote a site of ${countOf(units, "unit")}${imported} (${(bytes / 1e6).toFixed(1)} MB).`);
+  if (units > 0) console.error(CONTENTS[disclosure]);
   if (withheld > 0) console.error(`The work of ${countOf(withheld, "unit")} is the task's solution, and is left out.`);
   console.log(pathToFileURL(join(out, PAGE)).href);
   return EXIT.ok;

@@ -1,6 +1,7 @@
 import type { ComponentChildren, FunctionComponent } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "../../errors.ts";
+import { Imported } from "./pages/imported.tsx";
 import { Leaderboard } from "./pages/leaderboard.tsx";
 import { Task } from "./pages/task.tsx";
 import { Tasks } from "./pages/tasks.tsx";
@@ -15,10 +16,12 @@ const PAGES = new Map<string, { title: string; Page: FunctionComponent }>([
   ["task", { title: "Task", Page: Task }],
   ["units", { title: "Units", Page: Units }],
   ["unit", { title: "Unit", Page: UnitPage }],
+  ["imported", { title: "Imported", Page: Imported }],
 ]);
 
 export function App({ site }: { site: Site }) {
-  const route = useRoute();
+  const asked = useRoute();
+  const route = { ...asked, page: asked.page || (menuOf(site)[0] ?? "") };
   const { title = "Not found", Page = NotFound } = PAGES.get(route.page) ?? {};
   const main = useRef<HTMLElement>(null);
   const shownPage = useRef(route.page);
@@ -46,13 +49,17 @@ export function App({ site }: { site: Site }) {
   );
 }
 
+function menuOf({ dataset, hasAggregates }: Site): string[] {
+  return [...(dataset.runs.length > 0 ? ["", "tasks", "units"] : []), ...(hasAggregates ? ["imported"] : [])];
+}
+
 function Masthead() {
-  const { route, link } = useSite();
+  const { route, link, ...site } = useSite();
   return (
     <header class="masthead">
       <span class="wordmark">matrix</span>
       <nav aria-label="Pages">
-        {["", "tasks", "units"].map((page) => (
+        {menuOf(site).map((page) => (
           <a key={page} href={link(page)} aria-current={[route.page, `${route.page}s`].includes(page) && "page"}>
             {PAGES.get(page)?.title}
           </a>

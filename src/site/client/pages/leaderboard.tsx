@@ -8,10 +8,11 @@ import { Causes } from "../parts/causes.tsx";
 import { Caveats } from "../parts/caveats.tsx";
 import { CostChart } from "../parts/cost-chart.tsx";
 import { Filters } from "../parts/filters.tsx";
-import { HeatMap } from "../parts/heat-map.tsx";
+import { HeatMapOfUnits } from "../parts/heat-map.tsx";
 import { Pair, pairText } from "../parts/names.tsx";
-import { MEASURES, namesOf, Ranking } from "../parts/ranking.tsx";
+import { Ranking } from "../parts/ranking.tsx";
 import { Empty, Section } from "../parts/section.tsx";
+import { MEASURES, namesOf, standingOf } from "../parts/standing.tsx";
 import { Variation } from "../parts/variation.tsx";
 import { useSite } from "../site.ts";
 
@@ -20,6 +21,7 @@ export function Leaderboard() {
   const where = route.filters;
   const measures = MEASURES.map(({ name }) => name);
   const { rows: pairs, units } = slice(dataset, { by: ["model", "harness"], where, measures });
+  const standings = pairs.map((pair) => standingOf(pair, link("units", namesOf(pair))));
   const { runs, redefined } = sourcesOf(dataset, units);
   const sizes = KINDS.map((kind) =>
     counted(new Set(units.map((unit) => entryOf(dataset, kind, unit).name)).size, kind),
@@ -42,17 +44,17 @@ export function Leaderboard() {
         <>
           <div class="columns">
             <Section title="Model × harness" note="The mean score and its 95% interval. A cell leads to its units.">
-              <HeatMap where={where} pairs={pairs} hrefOf={(pair) => link("units", namesOf(pair))} />
+              <HeatMapOfUnits where={where} pairs={standings} />
             </Section>
             <Variation units={units} />
           </div>
-          <Section title="Ranking" note="A rank orders the means; the intervals say how far to trust it.">
-            <Ranking pairs={pairs} />
-          </Section>
           <div class="columns">
             <CostChart pairs={pairs} />
             <Causes units={units} />
           </div>
+          <Section title="Ranking" note="A rank orders the means; the intervals say how far to trust it.">
+            <Ranking pairs={standings} />
+          </Section>
         </>
       )}
     </>
@@ -68,7 +70,7 @@ function Lead({ pairs }: { pairs: SliceRow[] }) {
   if (tied > 1)
     return (
       <p class="lede">
-        {tied} pairs share the first place, with a score of {score}.
+        {tied} pairs share first place, with a score of {score}.
       </p>
     );
   const gap = second && gapBetween(site.dataset, second.units, first.units);

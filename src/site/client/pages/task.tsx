@@ -2,9 +2,9 @@ import { at } from "../../../analysis/dataset.ts";
 import { type SliceRow, slice } from "../../../analysis/slice.ts";
 import { Caveats } from "../parts/caveats.tsx";
 import { Filters } from "../parts/filters.tsx";
-import { HeatMap } from "../parts/heat-map.tsx";
-import { namesOf } from "../parts/ranking.tsx";
+import { HeatMapOfUnits } from "../parts/heat-map.tsx";
 import { Empty, Section } from "../parts/section.tsx";
+import { namesOf, standingOf } from "../parts/standing.tsx";
 import { TagList } from "../parts/tags.tsx";
 import { StoredText } from "../parts/text.tsx";
 import { UnitList } from "../parts/unit-list.tsx";
@@ -40,7 +40,11 @@ export function Task() {
           </Section>
         )}
         <Section title="Model × harness">
-          {pairs.length > 0 ? <HeatMap where={where} pairs={pairs} hrefOf={hrefOf} /> : <Empty />}
+          {pairs.length > 0 ? (
+            <HeatMapOfUnits where={where} pairs={pairs.map((pair) => standingOf(pair, hrefOf(pair)))} />
+          ) : (
+            <Empty />
+          )}
         </Section>
       </div>
       <UnitList units={units} />

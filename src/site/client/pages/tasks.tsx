@@ -10,8 +10,8 @@ import { Filters } from "../parts/filters.tsx";
 import { heatScale } from "../parts/heat.ts";
 import { Ramp } from "../parts/heat-map.tsx";
 import { pairText } from "../parts/names.tsx";
-import { namesOf } from "../parts/ranking.tsx";
 import { usePaged } from "../parts/section.tsx";
+import { namesOf } from "../parts/standing.tsx";
 import { TagList } from "../parts/tags.tsx";
 import { useSite } from "../site.ts";
 

@@ -56,7 +56,7 @@ function Rivals({ unit, chosen }: { unit: Unit; chosen?: Unit }) {
     .filter(isRival)
     .map((position) => unitAt(site, position));
   return (
-    <label class="filters rivals">
+    <label class="filters choice">
       Compare with
       <select
         value={chosen?.id ?? ""}

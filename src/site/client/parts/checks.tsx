@@ -4,8 +4,12 @@ import { useSite } from "../site.ts";
 import { Section } from "./section.tsx";
 import { Text } from "./text.tsx";
 
-const HIDDEN =
-  "Names, details and a judge's reasons can quote the answer. A site built with --with-answers shows them.";
+const HIDDEN = (
+  <>
+    Names, details and a judge's reasons can quote the answer, so only a site built with <code>--with-answers</code> has
+    them.
+  </>
+);
 
 export function Checks({ checks }: { checks: Check[] }) {
   const { hasAnswers } = useSite();

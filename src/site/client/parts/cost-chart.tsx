@@ -4,9 +4,9 @@ import { counted, points } from "../format.ts";
 import { replace } from "../route.ts";
 import { useSite } from "../site.ts";
 import { Name, pairText } from "./names.tsx";
-import { MEASURES, namesOf } from "./ranking.tsx";
 import { Marker, Scatter } from "./scatter.tsx";
 import { Section } from "./section.tsx";
+import { MEASURES, namesOf } from "./standing.tsx";
 
 const SPENDS = MEASURES.slice(2);
 

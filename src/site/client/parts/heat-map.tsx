@@ -1,45 +1,37 @@
 import type { Filter } from "../../../analysis/select.ts";
-import { type SliceRow, slice } from "../../../analysis/slice.ts";
-import { points, range } from "../format.ts";
+import { slice } from "../../../analysis/slice.ts";
+import { points } from "../format.ts";
 import { useSite } from "../site.ts";
-import { Sealed } from "./caveats.tsx";
 import { HEAT_CLASSES, heatScale, scoreDomain } from "./heat.ts";
 import { Name, pairText } from "./names.tsx";
+import { type Standing, standingOf } from "./standing.tsx";
 
-interface Props {
-  where: readonly Filter[];
-  /** A slice by model and harness. */
-  pairs: SliceRow[];
-  hrefOf(pair: SliceRow): string;
+/** With the margins of the units that pass these filters. */
+export function HeatMapOfUnits({ pairs, where }: { pairs: Standing[]; where: readonly Filter[] }) {
+  const { dataset } = useSite();
+  const margin = (kind: string) => slice(dataset, { by: [kind], where }).rows.map((row) => standingOf(row));
+  return <HeatMap pairs={pairs} models={margin("model")} harnesses={margin("harness")} />;
 }
 
-export function HeatMap({ where, pairs, hrefOf }: Props) {
+export function HeatMap({ pairs, models, harnesses }: Record<"pairs" | "models" | "harnesses", Standing[]>) {
   const site = useSite();
-  const models = slice(site.dataset, { by: ["model"], where }).rows;
-  const harnesses = slice(site.dataset, { by: ["harness"], where }).rows;
-  const byNames = new Map(pairs.map((pair) => [pair.values.join("\n"), pair]));
-  const domain = scoreDomain(pairs.flatMap(({ estimates: [score] }) => score?.value ?? []));
+  const byNames = new Map(pairs.map((pair) => [pair.names.join("\n"), pair]));
+  const domain = scoreDomain(pairs.flatMap(({ score }) => score?.value ?? []));
   const heatOf = heatScale(domain);
-  const nameOf = ({ values }: SliceRow) => String(values[0]);
+  const nameOf = ({ names }: Standing) => String(names[0]);
 
   const cell = (model: string, harness: string) => {
     const pair = byNames.get(`${model}\n${harness}`);
     if (!pair) return <span class="cell heat-none">not run</span>;
-    const [score] = pair.estimates;
-    const isWhole = pair.scored === pair.planned;
-    const note = isWhole
-      ? pair.rank === null
-        ? "other tasks"
-        : range(score)
-      : `${pair.scored} of ${pair.planned} scored`;
+    const { score, rank, href, note, badge } = pair;
     return (
       <a
-        class={`cell ${heatOf(score?.value)} ${pair.rank === null ? "unranked" : ""}`}
-        href={hrefOf(pair)}
-        aria-label={`${pairText(site, model, harness)}: ${points(score?.value)}${note && `, ${note}`}`}
+        class={`cell ${heatOf(score?.value)} ${rank === null ? "unranked" : ""}`}
+        href={href}
+        aria-label={href && `${pairText(site, model, harness)}: ${points(score?.value)}${note && `, ${note}`}`}
       >
         <b>
-          {points(score?.value)} <Sealed units={pair.units} />
+          {points(score?.value)} {badge}
         </b>
         <small>{note}</small>
       </a>
@@ -72,7 +64,7 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
                 {harnesses.map((harness) => (
                   <td key={nameOf(harness)}>{cell(nameOf(model), nameOf(harness))}</td>
                 ))}
-                <Mean row={model} />
+                <Mean of={model} />
               </tr>
             ))}
           </tbody>
@@ -82,7 +74,7 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
                 Mean
               </th>
               {harnesses.map((harness) => (
-                <Mean key={nameOf(harness)} row={harness} />
+                <Mean key={nameOf(harness)} of={harness} />
               ))}
             </tr>
           </tfoot>
@@ -97,9 +89,9 @@ export function HeatMap({ where, pairs, hrefOf }: Props) {
   );
 }
 
-function Mean({ row: { estimates, rank } }: { row: SliceRow }) {
-  const text = points(estimates[0]?.value);
-  return <td class="mean">{rank === null && estimates[0] ? `(${text})` : text}</td>;
+function Mean({ of: { score, rank } }: { of: Standing }) {
+  const text = points(score?.value);
+  return <td class="mean">{rank === null && score ? `(${text})` : text}</td>;
 }
 
 export function Ramp({ domain }: { domain: [number, number] }) {

@@ -3,9 +3,9 @@ import { points, words } from "../format.ts";
 import { type Site, type Unit, useSite } from "../site.ts";
 
 /** What a reader must know about a model or harness before trusting its score. */
-function labelsOf({ dataset, oracles }: Site, kind: "model" | "harness", name: string): string[] {
+function labelsOf({ scripted, oracles }: Site, kind: "model" | "harness", name: string): string[] {
   if (kind === "harness") return oracles.includes(name) ? ["given the solution"] : [];
-  return dataset.entries.model.some((model) => model.name === name && model.scripted) ? ["scripted"] : [];
+  return scripted.includes(name) ? ["scripted"] : [];
 }
 
 /** For places that take only text. */

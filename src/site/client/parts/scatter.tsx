@@ -64,6 +64,11 @@ export function Scatter({ dots, format }: { dots: Dot[]; format(spend: number): 
             </text>
           </g>
         ))}
+        {isLog && (
+          <text class="end" x={width} y={HEIGHT - MARGIN.bottom - 6}>
+            log scale
+          </text>
+        )}
         {ticks.map((tick) => (
           <text key={tick} x={x(tick)} y={HEIGHT - 6}>
             {format(tick)}
