@@ -3,6 +3,7 @@
  * else 150 generated ones. Each sample is a fresh process, so nothing is warm.
  */
 import { resolve } from "node:path";
+import { remoteModel } from "../tests/support/agents.ts";
 import { gradeFunction, markdownTask } from "../tests/support/markdown-task.ts";
 import { Project } from "../tests/support/project.ts";
 import { median, timed } from "./support/measure.ts";
@@ -35,12 +36,16 @@ function generateTasks(project: Project): string {
   return "set";
 }
 
-const project = new Project({ "one/task.yaml": { prompt: "Say yes.", checks: [{ answer: "yes" }] } });
+const project = new Project({
+  // A dry run needs a judge to be named, and never calls it.
+  "models.yaml": { models: { judge: remoteModel("http://127.0.0.1/v1") }, judge: "judge" },
+  "one/task.yaml": { prompt: "Say yes.", checks: [{ answer: "yes" }] },
+});
 const given = process.argv[2] ?? process.env.MATRIX_BENCH_TASKS;
 const path = given ? resolve(given) : generateTasks(project);
 
 const plan = (tasks: string) =>
-  project.expect(0, "run", "--dry-run", "--harnesses", "idle", "--no-judge", "--sealed", "--tasks", tasks);
+  project.expect(0, "run", "--dry-run", "--harnesses", "idle", "--sealed", "--tasks", tasks);
 console.log((await plan(path)).stderr.split("\n").at(-1));
 const [startUps, totals]: number[][] = [[], []];
 for (let sample = 0; sample < SAMPLES; sample++) {
