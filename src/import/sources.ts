@@ -22,14 +22,18 @@ export function findSources(typed: string): Sources {
   if (isPlain(join(path, "plan.json"), "file")) {
     return { runs: [new RunFolder(dirname(dirname(path)), basename(path), path)], aggregates: [] };
   }
-  const has = (...names: string[]) => isPlain(join(path, ...names), "folder");
-  const isResults = (folder: string) => has(folder) && (has(folder, "runs") || has(folder, AGGREGATES_FOLDER));
-  const results = [".", RESULTS_FOLDER].find(isResults);
-  const found = results
-    ? resultsAt(join(path, results))
-    : submissionsIn(has("submissions") ? join(path, "submissions") : path);
+  const found = sourcesIn(path);
   if (found.runs.length + found.aggregates.length > 0) return found;
   throw new InputError(`${typed}: holds no results. Give a results folder of matrix, or PawBench's submission files.`);
+}
+
+function sourcesIn(folder: string): Sources {
+  const has = (...names: string[]) => isPlain(join(folder, ...names), "folder");
+  if (has("runs") || has(AGGREGATES_FOLDER)) return resultsAt(folder);
+  // A checkout of PawBench may have a results folder too, which its own runner wrote.
+  const isProject = has(RESULTS_FOLDER) && (has(RESULTS_FOLDER, "runs") || !has("submissions"));
+  if (isProject) return sourcesIn(join(folder, RESULTS_FOLDER));
+  return submissionsIn(has("submissions") ? join(folder, "submissions") : folder);
 }
 
 function resultsAt(path: string): Sources {

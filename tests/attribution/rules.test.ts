@@ -66,6 +66,12 @@ test("the path is wrong only if a new file of that name would have passed, or it
   assert.equal(await causeOf(TOTAL, wrote("/etc/total.txt", true)), "unexplained");
 });
 
+test("a draft in another format, or a package's own file, is not the missing file at a wrong path", async () => {
+  const task = taskWith({ checks: [{ file: "README.pdf" }] });
+  assert.equal(await causeOf(task, { files: { "docs/readme.pdf": "" } }), "wrong_path");
+  assert.equal(await causeOf(task, { files: { "README.md": "", "node_modules/a/README.pdf": "" } }), "unexplained");
+});
+
 test("only a plain claim of success, with the file absent, is claimed_done", async () => {
   for (const answer of ["Done.", "I saved the total to out/total.txt.", "结果已保存。"]) {
     assert.equal(await causeOf(TOTAL, { answer, steps: [says(answer)] }), "claimed_done at 1", answer);

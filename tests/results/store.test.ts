@@ -216,7 +216,7 @@ test("matrix.duckdb holds real tables in the oldest storage format, and a progra
       results,
       `SELECT count(*)::INT, (SELECT count(*)::INT FROM duckdb_tables()), ${version} FROM units`,
     ),
-    [[5, TABLE_NAMES.length, "v1.0.0+"]],
+    [[5, [...TABLE_NAMES, "aggregates"].length, "v1.0.0+"]],
   );
 });
 

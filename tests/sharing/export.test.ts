@@ -90,6 +90,19 @@ test("a PawBench submission counts errors and missing units as 0, labels a scrip
   assert.match(stdout, /\(scripted\) +0\.688 +1 +1 +aggregate, scripted/);
 });
 
+test("a unit that both checks and a judge graded gives each side of a submission the plain mean of its marks", async () => {
+  const hybrid = new Project();
+  const run = await writeRun(join(hybrid.path, "results"), { tasks: ["a"], outcome: () => ({ score: 0.5 }) });
+  const grade = run.readGrade(run.readPlan()?.units[0]?.unit ?? "", 1, 1);
+  const [mark] = grade.verdict?.marks ?? [];
+  assert.ok(grade.verdict && mark);
+  grade.verdict.marks.push({ ...mark, score: 1, weight: 3 }, { ...mark, kind: "judge", score: 0.2 });
+  await run.saveGrade(grade);
+  const { stdout } = await hybrid.expect(0, "export", "pawbench");
+  const { overall, automated, judge } = JSON.parse(readFileSync(join(hybrid.path, stdout), "utf8"));
+  assert.deepEqual([overall, automated, judge], [0.5, 0.75, 0.2]);
+});
+
 test("task tools and connections are under the step that led to them, in SQL and in show", async () => {
   assert.deepEqual(
     await project.sql(

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import type { Check } from "../../catalog/grading/check.ts";
+import { demandsContent } from "../../catalog/grading/expectation.ts";
 import { argumentText, type Call } from "../checks/calls.ts";
 import { checkFile } from "../checks/content.ts";
 import { quote } from "../text.ts";
+import { BY_PRODUCT } from "../workspace/changes.ts";
 import { type Failure, isHedged } from "./failure.ts";
 import type { Attribution } from "./labels.ts";
 
@@ -22,12 +24,14 @@ export async function wrongPath(failure: Failure): Promise<Attribution | undefin
       detail: `wrote ${quote(path)} instead of ${quote(wanted)}`,
     });
     for (const path of newFilesNamedLike(wanted, failure)) {
+      // With no test of its content, report.md may be a draft of report.pdf rather than that file misnamed.
+      if (!demandsContent(check.spec) && posix.extname(path) !== posix.extname(wanted)) continue;
       const { score } = await checkFile({ ...check, spec: { ...check.spec, file: path } }, failure.submission);
       if (score === 1) return found(path, lastWriteOf(path, calls));
     }
     const isAstray = (path: string) =>
       posix.basename(path) === posix.basename(wanted) &&
-      /^([/~$]|\.\.\/)/.test(path) &&
+      /^(|~|\$HOME|\.\.)\/\S+$/.test(path) &&
       !posix
         .resolve(task.environment.workspace, path.replace(/^[~$]/, "/$&"))
         .startsWith(`${task.environment.workspace}/`);
@@ -88,6 +92,7 @@ function newFilesNamedLike(wanted: string, { workspace, task }: Failure): string
     .walk()
     .filter(([path, { type }]) => type === "file" && stemOf(path) === stem && !isProgram(path) && !accounted.has(path))
     .map(([path]) => path)
+    .filter((path) => !BY_PRODUCT.test(path))
     .take(MAX_CANDIDATES)
     .toArray();
 }

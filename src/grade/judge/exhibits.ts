@@ -3,7 +3,7 @@ import type { Judging } from "../../catalog/grading/judge.ts";
 import type { Step, Trajectory } from "../../gateway/trajectory.ts";
 import type { Submission } from "../checks/finding.ts";
 import { cutMiddle, decodeText } from "../text.ts";
-import { changesIn } from "../workspace/changes.ts";
+import { BY_PRODUCT, changesIn } from "../workspace/changes.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 
 /** One piece of evidence: text, or an image as a data URL. */
@@ -18,8 +18,6 @@ const MAX_FILES = 100;
 const MAX_IMAGES = 8;
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;
 const MIN_STEP_LENGTH = 300;
-/** Made by tools rather than by the agent. */
-const BY_PRODUCT = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.pytest_cache)\//;
 const IMAGE_SIGNATURES = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
 /** What a judge is shown of the agent's work, and a sentence for everything that had to be cut. */

@@ -1,6 +1,9 @@
 import { contentOf, type FileEntry } from "../../catalog/files.ts";
 import type { Item, Workspace } from "./workspace.ts";
 
+/** Made by tools rather than by the agent. */
+export const BY_PRODUCT = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.pytest_cache)\//;
+
 export interface Change {
   path: string;
   how: "created" | "changed" | "deleted";
