@@ -71,6 +71,8 @@ test("metrics count by weight, and in full from their threshold", async () => {
   assert.equal(await scoreOf(await taskOf({ ...RENEW, metrics: { tool_called: { blocking: true } } }), half), 0);
   assert.equal(await scoreOf(task, { answer: "Renewed." }), 0);
 
+  assert.equal(await scoreOf(await taskOf({ ...RENEW, metrics: { tool_called: { threshold: 0 } } }), {}), 0);
+
   const steps = (count: number) => ({ answer: "Yes.", steps: Array.from({ length: count }, () => step()) });
   const thrifty = await taskOf({ metrics: { step_efficiency: null }, budget: { max_steps: 10 } });
   assert.deepEqual([await scoreOf(thrifty, steps(13)), await scoreOf(thrifty, steps(15))], [1, 0.5]);

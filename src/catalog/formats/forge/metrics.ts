@@ -111,7 +111,8 @@ export function gradingOf(scenario: Scenario): { grading: Grading; defects: stri
 
   const [checksWeight, judgeWeight] = [totalWeight(checks), totalWeight(criteria)];
   const seesWork = checks.some(
-    ({ kind, category, weight }) => category === "correctness" && kind !== "tool_correctness" && weight > 0,
+    ({ kind, category, weight, threshold }) =>
+      category === "correctness" && kind !== "tool_correctness" && weight > 0 && threshold !== 0,
   );
   // Silence breaks no rule and spends nothing, so it would get full marks.
   if (!seesWork && judgeWeight === 0) {

@@ -28,8 +28,9 @@ const text = z.union([z.string(), z.number().transform(String)], "expected text"
 
 const gaiaRow = z.object({
   task_id: text.pipe(z.string().trim()).pipe(nameField),
-  question: z.string().regex(/\S/, "is empty. Fill it in"),
-  level: text
+  question: z.string().trim().regex(/\S/, "is empty. Fill it in"),
+  level: z.coerce
+    .string()
     .pipe(
       z
         .string()

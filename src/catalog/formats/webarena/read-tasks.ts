@@ -69,6 +69,9 @@ function taskOf(source: string, row: WebarenaRow, sites: Sites): Task {
     files: loginFiles(cookies),
     solution: solutionOf(row.eval),
     grading: gradingOf(row.eval),
+    ...(row.eval.reference_answers?.must_include?.some((part) => part.includes(ALTERNATIVES)) && {
+      defects: ["its answer must include a text with |OR|, which WebArena takes literally there"],
+    }),
     ...(pages.length > 0 && {
       inspection: pageInspection({ origins, finalUrlFile: FINAL_URL_PATH, cookies, pages }, hosts),
     }),
