@@ -17,10 +17,9 @@ export interface SiteIndex {
   version: string;
   /** Whether it was built with `--with-answers`. */
   hasAnswers: boolean;
-  dataset: Omit<Dataset, "keys" | "values"> & {
-    keys: Record<keyof Dataset["keys"], number[]>;
-    values: Record<string, (number | null)[]>;
-  };
+  dataset: Omit<Dataset, keyof Columns>;
+  /** `Columns` as JSON, gzip and base64. They are most of what the first page loads, and a file has no server to compress it. */
+  columns: string;
   /** For each of the dataset's tasks. Null where it is left out. */
   prompts: (TextName | null)[];
   hasAggregates: boolean;
@@ -28,6 +27,11 @@ export interface SiteIndex {
   scripted: string[];
   /** The harnesses that are handed the solution. */
   oracles: string[];
+}
+
+export interface Columns {
+  keys: Record<keyof Dataset["keys"], number[]>;
+  values: Record<string, (number | null)[]>;
 }
 
 export interface UnitDetail {

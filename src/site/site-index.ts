@@ -1,7 +1,8 @@
+import { gzipSync } from "node:zlib";
 import { at, byKind, type Dataset } from "../analysis/dataset.ts";
 import type { TaskEntry } from "../results/records.ts";
 import { MATRIX_VERSION } from "../version.ts";
-import type { SiteIndex } from "./data.ts";
+import type { Columns, SiteIndex } from "./data.ts";
 import { type Disclosure, reasonToHide } from "./disclosure.ts";
 import type { Results } from "./load-results.ts";
 import type { Publisher } from "./publisher.ts";
@@ -17,7 +18,8 @@ export function indexOf(results: Results, disclosure: Disclosure, { redact, stor
     builtAt: new Date().toISOString(),
     version: MATRIX_VERSION,
     hasAnswers: disclosure === "answers",
-    dataset: plainDataset(dataset),
+    dataset: { runs: dataset.runs, entries: dataset.entries, outcomes: dataset.outcomes },
+    columns: gzipSync(JSON.stringify(columnsOf(dataset))).toString("base64"),
     prompts: dataset.entries.task.map((_, key) => promptOf(tasks.get(key))),
     hasAggregates: aggregates.length > 0,
     scripted: [...new Set(models.filter(({ scripted }) => scripted).map(({ name }) => name))],
@@ -25,12 +27,11 @@ export function indexOf(results: Results, disclosure: Disclosure, { redact, stor
   };
 }
 
-function plainDataset({ keys, values, ...names }: Dataset): SiteIndex["dataset"] {
+function columnsOf({ keys, values }: Dataset): Columns {
   // Scores keep enough digits to tie as they do in `matrix slice`.
   const rounded = (name: string, value: number) =>
     Number.isNaN(value) ? null : Number(value.toPrecision(name === "score" ? 12 : 6));
   return {
-    ...names,
     keys: { ...byKind((kind) => [...keys[kind]]), outcome: [...keys.outcome], repeat: [...keys.repeat] },
     values: Object.fromEntries(
       Object.entries(values).map(([name, column]) => [name, Array.from(column, (value) => rounded(name, value))]),

@@ -5,7 +5,9 @@ import { App } from "./app.tsx";
 import { load } from "./load.ts";
 import { siteOf } from "./site.ts";
 
-load<SiteIndex>("index").then(
-  (index) => render(<App site={siteOf(index)} />, document.body),
-  (error) => render(<p role="alert">{messageOf(error)}</p>, document.body),
-);
+load<SiteIndex>("index")
+  .then(siteOf)
+  .then(
+    (site) => render(<App site={site} />, document.body),
+    (error) => render(<p role="alert">{messageOf(error)}</p>, document.body),
+  );

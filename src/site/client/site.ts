@@ -1,13 +1,15 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { allUnits, at, byKind, columnOf, type Dataset, entryOf } from "../../analysis/dataset.ts";
-import type { SiteIndex } from "../data.ts";
+import type { Columns, SiteIndex } from "../data.ts";
 import { hrefOf, type Route } from "./route.ts";
 
-export type Site = Omit<SiteIndex, "dataset"> & { dataset: Dataset };
+export type Site = Omit<SiteIndex, "dataset" | "columns"> & { dataset: Dataset };
 
-export function siteOf(index: SiteIndex): Site {
-  const { keys, values } = index.dataset;
+export async function siteOf({ columns, ...index }: SiteIndex): Promise<Site> {
+  const packed = new Blob([Uint8Array.from(atob(columns), (byte) => byte.charCodeAt(0))]);
+  const unpacked = packed.stream().pipeThrough(new DecompressionStream("gzip"));
+  const { keys, values }: Columns = await new Response(unpacked).json();
   const dataset: Dataset = {
     ...index.dataset,
     keys: {
