@@ -11,6 +11,7 @@ import { parquetScan, sqlString } from "../src/results/sql-text.ts";
 import { Project } from "../tests/support/project.ts";
 import { numbered, writeRun } from "../tests/support/synthetic-results.ts";
 import { median, timed } from "./support/measure.ts";
+import { taggedTasks } from "./support/tasks.ts";
 
 const ROUNDS = 5;
 const PAIRS = { models: numbered("model", 9), harnesses: numbered("harness", 3) };
@@ -24,16 +25,9 @@ const BARE = `
 async function projectWith(taskCount: number) {
   const project = new Project();
   const results = join(project.path, "results");
-  const tagsOf = (index: number) => ({
-    scenario: [`area${index % 11}/part${index % 3}`],
-    capability: ["tool-use", `skill${index % 6}`],
-    complexity: [`L${1 + (index % 3)}`],
-    modality: [index % 6 ? "text" : "multimodal"],
-    environment: [index % 7 ? "closed" : "open"],
-  });
   const folder = await writeRun(results, {
     ...PAIRS,
-    tasks: Object.fromEntries(numbered("task", taskCount).map((name, index) => [name, tagsOf(index)])),
+    tasks: taggedTasks(taskCount),
     outcome: ({ unit }) => ({
       score: Number.parseInt(unit.slice(0, 2), 16) / 255,
       toolCalls: [{}, { failed: true }, {}],

@@ -10,23 +10,19 @@ import { filesIn } from "../tests/site/support.ts";
 import { Project } from "../tests/support/project.ts";
 import { numbered, writeRun } from "../tests/support/synthetic-results.ts";
 import { timed } from "./support/measure.ts";
+import { taggedTasks } from "./support/tasks.ts";
 
 const PAIRS = { models: numbered("model", 9), harnesses: numbered("harness", 3) };
-const TASK_COUNTS = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [150, 1500];
+const TASK_COUNTS = [150, 1500];
 
 /** Each unit has ten tool calls that return 1 kB, three files that its task gave it, and one of its own. */
 async function projectWith(taskCount: number): Promise<Project> {
   const project = new Project();
   const results = join(project.path, "results");
-  const tagsOf = (index: number) => ({
-    scenario: [`area${index % 11}/part${index % 3}`],
-    capability: ["tool-use", `skill${index % 6}`],
-    complexity: [`L${1 + (index % 3)}`],
-  });
   const draw = (unit: string, start: number) => Number.parseInt(unit.slice(start, start + 4), 16) / 0xffff;
   const folder = await writeRun(results, {
     ...PAIRS,
-    tasks: Object.fromEntries(numbered("task", taskCount).map((name, index) => [name, tagsOf(index)])),
+    tasks: taggedTasks(taskCount),
     outcome: ({ unit }) => ({
       score: draw(unit, 0),
       costUsd: draw(unit, 4) / 10,

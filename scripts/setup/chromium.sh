@@ -7,5 +7,5 @@ install_chromium() {
 }
 
 if [[ -z ${CHROMIUM:-} ]] && ! command -v chromium chromium-browser google-chrome >/dev/null && can_install_packages; then
-  exclusively /run/matrix-chromium.lock install_chromium
+  exclusively /run/matrix-chromium.lock install_chromium || say "the site's tests will fail without Chromium."
 fi

@@ -5,7 +5,7 @@ import { verdictFor } from "../grade/support.ts";
 import { remoteModel } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
-import { planOf, writeRun } from "../support/synthetic-results.ts";
+import { writeRun } from "../support/synthetic-results.ts";
 import { launchBrowser, visit } from "./browser.ts";
 import { textOfSite } from "./support.ts";
 
@@ -87,10 +87,10 @@ test("only --with-answers publishes what gives an answer away, and nothing publi
 
 test("a gated data set's questions, and the answers that agents gave, are left out unless asked for", async () => {
   const gated = new Project();
-  const spec = { tasks: ["question"], outcome: () => ({ score: 1, answer: "RIGHT-ANSWER" }) };
-  const folder = await writeRun(join(gated.path, "results"), spec);
-  const plan = planOf(spec);
-  await folder.savePlan({ ...plan, tasks: plan.tasks.map((task) => ({ ...task, format: "gaia" })) });
+  await writeRun(join(gated.path, "results"), {
+    tasks: { question: { source: ["gaia"] } },
+    outcome: () => ({ score: 1, answer: "RIGHT-ANSWER" }),
+  });
   const found = async (...flags: string[]) => {
     await gated.expect(0, "site", ...flags);
     return new Set(textOfSite(join(gated.path, "site")).match(/RIGHT-ANSWER|Do question/g)).size;

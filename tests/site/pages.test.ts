@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
+import { SELF_REPORTED } from "../../src/catalog/agent/self-reported.ts";
 import { frontierOf } from "../../src/site/client/parts/frontier.ts";
 import { Project } from "../support/project.ts";
 import { numbered, type Outcome, writeRun } from "../support/synthetic-results.ts";
@@ -210,9 +211,15 @@ test("imported means stand apart from units and are labelled, also in a site tha
   await region(alone.page, "Model × harness").getByText("90.0").first().waitFor();
   assert.equal((await rankingOn(alone.page))[0], "1|b scripted × theirs|90.0|No interval");
 
-  await writeRun(join(mixed.path, "results"), { harnesses: ["ours"], tasks: ["t"], outcome: () => ({ score: 1 }) });
+  await writeRun(join(mixed.path, "results"), {
+    models: [SELF_REPORTED],
+    harnesses: ["ours"],
+    tasks: ["t"],
+    outcome: () => ({ score: 1 }),
+  });
   await using both = await visit(browser, (await mixed.expect(0, "site")).stdout);
-  assert.deepEqual(await rankingOn(both.page), ["1|m × ours|100.0|No interval"]);
+  assert.deepEqual(await rankingOn(both.page), ["1|self-reported × ours|100.0|No interval"]);
+  assert.deepEqual(await both.page.locator(".caveat .badge").allTextContents(), ["self-reported"]);
   await both.page.getByRole("link", { name: "Imported" }).click();
   await both.page.getByText("2 pairs").waitFor();
   assert.deepEqual([...alone.errors, ...both.errors], []);
