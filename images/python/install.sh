@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 export HOME="$scratch" TMPDIR="$scratch"
 cd "$scratch"
 
-PYTHONPATH=/dev/tools python3 /dev/build/interpreter.py install /dev/build/python-lock.json "$prefix/python"
+PYTHONPATH=/dev/tools python3 /dev/build/conda.py install /dev/build/python-lock.json "$prefix/python"
 /dev/tools/bin/uv pip install --quiet --python "$python" --require-hashes --no-deps -r /dev/build/requirements.lock
 
 cd "$prefix/python"

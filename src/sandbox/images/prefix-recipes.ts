@@ -20,13 +20,17 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
   let image = defaultImage;
 
   if (install?.python) {
-    const files = [...buildFiles("python", "interpreter.py", "relocate.py"), lock(PYTHON_LOCK), lock(PIP_LOCK)];
-    const from = { IMAGE: image, TOOLS_IMAGE: pythonToolsRecipe(defaultImage) };
+    const files = [...buildFiles("python", "conda.py", "relocate.py"), lock(PYTHON_LOCK), lock(PIP_LOCK)];
+    const from = { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) };
     image = recipe("python", { subject, files, from, online: onlineFiles });
   }
   if (install?.node) {
     const files = [...buildFiles("node", "npm.sh", "relocate.py"), packageJson(install), lock(NODE_LOCK)];
-    image = recipe("node", { subject, files, from: { IMAGE: image }, online: withNpm }, NPM);
+    image = recipe(
+      "node",
+      { subject, files, from: { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) }, online: withNpm },
+      NPM,
+    );
   }
   if (install?.warm) {
     const command = [...Object.entries(harness.env).map(([name, value]) => exportLine(name, value)), install.warm];
@@ -49,13 +53,13 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
 
   if (install?.python) {
     const files = [
-      ...buildFiles("python-lock", "interpreter.py"),
+      ...buildFiles("python-lock", "conda.py"),
       inlineFile("request.json", JSON.stringify(pythonRequest(install))),
       inlineFile("requirements.in", install.pip.join("\n")),
       inlineFile("constraints.in", install.constraints?.join("\n") ?? ""),
       unique,
     ];
-    const parts = { subject, files, from: { IMAGE: pythonToolsRecipe(defaultImage) }, online: onlineFiles };
+    const parts = { subject, files, from: { IMAGE: toolsRecipe(defaultImage) }, online: onlineFiles };
     recipes.push({ recipe: recipe("lock", parts), names: [PYTHON_LOCK, PIP_LOCK] });
   }
   if (install?.node) {
@@ -66,10 +70,10 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
   return recipes;
 }
 
-function pythonToolsRecipe(defaultImage: Recipe): Recipe {
-  const files = buildFiles("python-tools", "pip.sh");
-  return recipe("python-tools", {
-    subject: "Python's installers",
+function toolsRecipe(defaultImage: Recipe): Recipe {
+  const files = buildFiles("tools", "conda.py");
+  return recipe("tools", {
+    subject: "the tools that build prefixes",
     files,
     from: { IMAGE: defaultImage },
     online: onlineFiles,

@@ -8,7 +8,7 @@ export function defaultRecipe(base: ExistingImage): Recipe {
   const node = nodePackage(base.platform);
   const parts = {
     subject: "the default image",
-    files: buildFiles("default", "pip.sh", "relocate.py"),
+    files: buildFiles("default", "relocate.py"),
     from: { BASE_IMAGE: base },
     online: () => onlineFiles(fetchPackage(node, "node.tgz")),
   };

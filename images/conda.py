@@ -1,7 +1,7 @@
-"""Pins Python and its libraries from conda-forge, and installs what was pinned.
+"""Pins Python and its libraries from conda-forge, and installs pinned packages.
 
-interpreter.py lock REQUEST      prints the request with the packages of each platform
-interpreter.py install LOCK DIR
+conda.py lock REQUEST      prints the request with the packages of each platform
+conda.py install LOCK DIR
 """
 
 import asyncio
