@@ -1,6 +1,7 @@
 import type { AccessRequest, HostVariable, NetworkRequest } from "../catalog/access.ts";
 import type { Tags } from "../catalog/fields.ts";
 import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/host-pattern.ts";
+import { stepsOf } from "../catalog/steps.ts";
 import type { Task } from "../catalog/task.ts";
 import { WEB_FETCH, webSearchTool } from "../catalog/web-tools.ts";
 
@@ -85,6 +86,16 @@ export function missingGrants({ network, hostEnv = [] }: AccessRequest, grants: 
       .filter(({ name, required }) => required && !grants.allowEnv?.includes(name))
       .map(({ name }) => name),
   };
+}
+
+/** The same for a task and its inspections together. */
+export function missingForTask(task: Task, grants: Grants) {
+  const inspections = stepsOf(task).flatMap(({ inspection }) => inspection ?? []);
+  // Even when sealed, an inspection needs its variables: one that failed for want of them would score the agent 0.
+  const askers = [task, ...inspections.flatMap(({ network, hostEnv }) => [{ network }, { hostEnv }])];
+  const missing = askers.map((asker) => missingGrants(asker, grants));
+  const all = (flag: "allowNetwork" | "allowEnv") => [...new Set(missing.flatMap((each) => each[flag]))];
+  return { allowNetwork: all("allowNetwork"), allowEnv: all("allowEnv") };
 }
 
 /** A unit has what its task and its harness have together. */

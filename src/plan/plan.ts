@@ -59,7 +59,7 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
   const units: Unit[] = [];
   for (const task of tasks) {
     for (let repeat = 1; repeat <= repeats; repeat++) {
-      for (const harness of harnesses) {
+      for (const harness of harnesses.filter((harness) => canAttempt(harness, task))) {
         for (const model of models.filter((model) => canPair(model, harness))) {
           units.push({ id: unitId(model.name, harness.name, task.id, repeat), model, harness, task, repeat });
         }
@@ -67,6 +67,11 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
     }
   }
   return { ...catalog, models, harnesses, tasks, units, grants };
+}
+
+/** An oracle has nothing to run on a task with no solution. */
+export function canAttempt(harness: Harness, task: Task): boolean {
+  return !harness.readsSolution || task.solution.length > 0;
 }
 
 /** An outside service uses a model of its own, so no result of it may carry the name of one of ours. */

@@ -1,10 +1,8 @@
-import type { AccessRequest } from "../catalog/access.ts";
 import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
-import { stepsOf } from "../catalog/steps.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError } from "../errors.ts";
-import { flagsOf, missingGrants } from "../plan/grants.ts";
+import { flagsOf, missingForTask, missingGrants } from "../plan/grants.ts";
 import type { Plan } from "../plan/plan.ts";
 
 /** Refuses a plan that needs what the user has not granted, and a grant that cannot be given. */
@@ -32,14 +30,9 @@ function* ungrantable({ grants, entries }: Plan): Iterable<string> {
 
 /** One message for each remedy, however many tasks share it. */
 function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
-  const needOf = (source: string, askers: AccessRequest[]) => {
-    const missing = askers.map((asker) => missingGrants(asker, grants));
-    const all = (flag: "allowNetwork" | "allowEnv") => [...new Set(missing.flatMap((each) => each[flag]))];
-    return { source, allowNetwork: all("allowNetwork"), allowEnv: all("allowEnv") };
-  };
   const needs = [
-    ...harnesses.map((harness) => needOf(harness.source, [harness])),
-    ...tasks.map((task) => needOf(task.source, [task, ...stepsOf(task).flatMap(({ inspection }) => inspection ?? [])])),
+    ...harnesses.map((harness) => ({ source: harness.source, ...missingGrants(harness, grants) })),
+    ...tasks.map((task) => ({ source: task.source, ...missingForTask(task, grants) })),
   ];
   const lacking = needs.filter((need) => flagsOf(need).length > 0);
   for (const [flags, [first, ...others]] of Map.groupBy(lacking, (need) => flagsOf(need).join(" "))) {

@@ -28,15 +28,6 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
     }
   }
 
-  const unsolved = new Set(
-    units.filter(({ harness, task }) => harness.readsSolution && task.solution.length === 0).map(({ task }) => task),
-  );
-  for (const { source } of unsolved) {
-    problems.add(
-      new InputError(`${source}: has no solution for the oracle to run. Add solution/solve.sh, or leave the task out.`),
-    );
-  }
-
   for (const harness of new Set(units.map((unit) => unit.harness))) {
     try {
       checkLocks(harness);
@@ -64,7 +55,9 @@ function judgesFor(tasks: readonly Task[], { judges }: ModelCatalog, problems: P
   const judged = tasks.find(({ grading }) => needsJudge(grading));
   if (judged && judges.length === 0) {
     problems.add(
-      new InputError(`${judged.source}: needs a judge. Name a model as \`judge:\` in models.yaml, or with --judge.`),
+      new InputError(
+        `${judged.source}: needs a judge. Name a model as \`judge:\` in models.yaml, or with --judge. A run with --no-judge uses the checks alone.`,
+      ),
     );
   }
   return judged ? judges : [];

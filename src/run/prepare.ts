@@ -7,6 +7,7 @@ import type { PlanRecord } from "../results/records.ts";
 import { RESULTS_FOLDER, RunFolder, requireRunName } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
 import { checkGrants } from "./check-grants.ts";
+import { withServableTasks } from "./leave-out.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
 import { withoutJudges } from "./without-judges.ts";
@@ -40,7 +41,8 @@ export async function prepareRun({ project, name, pilot, grants, ...given }: Run
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
   const catalog = await loadCatalog(project, selection);
-  const plan = makePlan(selection.judge === false ? withoutJudges(catalog) : catalog, selection.repeats, grants);
+  const scorable = selection.judge === false ? withoutJudges(catalog) : catalog;
+  const plan = makePlan(withServableTasks(scorable, grants), selection.repeats, grants);
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
 
   return preparePlan(plan, folder, { selection, pilot });

@@ -36,13 +36,11 @@ export interface Trial extends Disposable {
 
 /**
  * A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept.
- * The oracle skips a task that has no solution.
  */
 export async function openTrial(subjects: TrialSubjects, options: TrialOptions, gradings = 1): Promise<Trial> {
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
   const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);
-  plan.units = plan.units.filter(({ harness, task }) => !harness.readsSolution || task.solution.length > 0);
   preflight(plan, plan.units, { needsPrices: false });
 
   using cleanup = new DisposableStack();

@@ -4,6 +4,7 @@ import { loadHarnesses } from "../catalog/find-harnesses.ts";
 import { stepsOf } from "../catalog/steps.ts";
 import { DEFAULT_RESOURCES, type Task } from "../catalog/task.ts";
 import { messageOf } from "../errors.ts";
+import { unlessVariableMissing } from "../run/leave-out.ts";
 import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial.ts";
 import { restsOnJudge, withoutJudge } from "../run/without-judges.ts";
 import { openDocker } from "../sandbox/docker/open.ts";
@@ -37,7 +38,7 @@ export async function validateTasks(tasks: readonly Task[], options: TrialOption
   const reports: TaskReport[] = [];
   const batchSize = TASKS_PER_SANDBOX_IN_BATCH * options.concurrency;
   for (let start = 0; start < tasks.length && !signal.aborted; start += batchSize) {
-    const batch = tasks.slice(start, start + batchSize);
+    const batch = tasks.slice(start, start + batchSize).map((task) => unlessVariableMissing(task, options.grants));
     const runnable = batch.filter(({ refusal }) => !refusal).map(withoutJudge);
     using trial = await openTrial({ harnesses, tasks: runnable.map(keepingWorkspace) }, options, GRADINGS);
     await repeatInspections(trial, { harnesses, tasks: runnable.filter(isInspected) }, options);

@@ -79,7 +79,7 @@ const CASES: Record<string, [files: Files, args: string[], message: RegExp]> = {
     /models.yaml:6:1: judge: .*Did you mean "mini"/,
   ],
   "a cost limit without a price": [{ "models.yaml": REMOTE }, ["--max-cost", "5"], /models.yaml:2:3: .*Add `price`/],
-  "an oracle without a solution": [{}, ["--harnesses", "oracle"], /task.yaml: has no solution/],
+  "an oracle without a solution": [{}, ["--harnesses", "oracle"], /task.yaml: .* it has no solution/],
   "a model filter that matches nothing": [
     {},
     ["--models", "careful,carful"],

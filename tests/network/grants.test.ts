@@ -33,10 +33,10 @@ test("what is asked for and not granted is refused before the run, with the flag
   const all = await refusal();
   assert.match(all, /tagged.task.yaml: asks for network. Grant it with --allow-network public, or .* --sealed/);
   assert.match(all, /listed.task.yaml: .* --allow-network example.com,10.0.0.5,/);
-  assert.match(all, /keyed.task.yaml: .* --allow-env SEARCH_KEY\./);
+  assert.match(await refusal("--tasks", "keyed"), /keyed.task.yaml: .* --allow-env SEARCH_KEY\./);
   assert.match(await refusal("--tasks", "listed", "--allow-network"), /--allow-network 10.0.0.5,/);
   assert.match(await refusal("--tasks", "closed", "--harnesses", "online"), /harness.yaml: .* agent.example/);
-  assert.match(await refusal("--sealed"), /--allow-env SEARCH_KEY/);
+  assert.match(await refusal("--tasks", "keyed", "--sealed"), /--allow-env SEARCH_KEY/);
   assert.match(await refusal("--allow-network", "https://example.com"), /expected a host/);
 
   const keys = await refusal("--tasks", "closed", "--allow-env", "PAID_KEY,COPY,SEARCH_KEY");

@@ -13,7 +13,7 @@ import { EXIT } from "../exit-codes.ts";
 import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";
-import { describePlan, renderProjection, renderUnits } from "../output/plan.ts";
+import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
@@ -35,6 +35,7 @@ export default async function run(flags: RunFlags, command: Command): Promise<nu
     ? await (await import("../until-decided.ts")).stoppingRuleFor(prepared, untilDecided)
     : undefined;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
+  for (const line of describeUnsolved(plan)) console.error(printableText(line));
   console.error(describePlan(prepared));
   if (dryRun) {
     process.stdout.write(renderUnits(prepared));

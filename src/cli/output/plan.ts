@@ -1,4 +1,4 @@
-import type { Unit } from "../../plan/plan.ts";
+import { canAttempt, type Plan, pairOf, type Unit } from "../../plan/plan.ts";
 import type { PreparedRun } from "../../run/prepare.ts";
 import { projectPairs, sumOfKnown } from "../../run/projection.ts";
 import type { UnitState } from "../../run/unit-state.ts";
@@ -8,7 +8,8 @@ import { renderTable } from "./table.ts";
 
 export function describePlan({ plan, record, todo }: PreparedRun): string {
   const repeats = plan.units.at(-1)?.repeat ?? 1;
-  const pairs = plan.units.length / plan.tasks.length / repeats;
+  const pairs = new Set(plan.units.map(pairOf)).size;
+  const skipped = pairs * plan.tasks.length * repeats - plan.units.length;
   const factors = [
     // An outside service is paired with no model.
     ...(pairs < plan.models.length * plan.harnesses.length
@@ -17,9 +18,19 @@ export function describePlan({ plan, record, todo }: PreparedRun): string {
     countOf(plan.tasks.length, "task"),
     ...(repeats > 1 ? [countOf(repeats, "repeat")] : []),
   ];
-  const summary = `${record.run}: ${factors.join(" × ")} = ${countOf(plan.units.length, "unit")}`;
+  const summary = `${record.run}: ${factors.join(" × ")}${skipped > 0 ? ` − ${skipped}` : ""} = ${countOf(plan.units.length, "unit")}`;
   if (todo.length === 0) return `${summary}, with nothing left to run. To run them afresh, give a new --name.`;
   return todo.length < plan.units.length ? `${summary}, ${todo.length} to run now` : summary;
+}
+
+/** One line for each oracle that skips tasks. */
+export function describeUnsolved({ harnesses, tasks }: Plan): string[] {
+  return harnesses.flatMap((harness) => {
+    const ids = tasks.filter((task) => !canAttempt(harness, task)).map(({ id }) => `"${id}"`);
+    return ids.length > 0
+      ? `${harness.name} skips ${countOf(ids.length, "task")} with no solution: ${ids.join(", ")}`
+      : [];
+  });
 }
 
 export function renderUnits({ todo, states }: PreparedRun): string {
