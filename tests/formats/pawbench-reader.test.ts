@@ -56,16 +56,25 @@ test("the five dimensions and the source become tags, and labels win over older 
     modality: { type: "multimodal", channels: ["image"] },
     environment: "open",
   };
-  const { tags } = await readOne({ "tasks/T007_ours_mail.md": markdownTask({ labels, complexity: "L1" }) });
+  const { tags } = await readOne({
+    "tasks/T007_ours_mail.md": markdownTask({ labels, complexity: "L1", subcategory: "Email" }),
+  });
   assert.deepEqual(tags, {
     scenario: ["Office/Mail"],
     capability: ["Tool_Use", "Planning"],
     complexity: ["L2"],
     modality: ["multimodal"],
+    channel: ["image"],
+    subcategory: ["Email"],
     environment: ["open"],
     source: ["ours"],
     grading: ["automated"],
   });
+});
+
+test("a task that leaves its type and timeout to their defaults is still found", async () => {
+  const task = await readOne({ "tasks/a.md": markdownTask({ timeout_seconds: undefined }) });
+  assert.equal(task.timeoutSeconds, 120);
 });
 
 test("a prompt keeps its own headings, and known ones inside a fence", async () => {

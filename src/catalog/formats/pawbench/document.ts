@@ -30,18 +30,19 @@ const TEMPLATE = /^task\d*_template\.md$/i;
 const FRONT_MATTER = /^(\s*)---[ \t]*\n(.*?\n)---[ \t]*\n/s;
 const TITLES = new Map(SECTIONS.map((title) => [title.toLowerCase(), title]));
 
-/** Other Markdown has front matter too, as skills and blog posts do, but not these keys and a section of a task. */
+/** Other Markdown has front matter too, as skills and blog posts do, but not two of the signs of a task. */
 export function isTaskDocument(path: string): boolean {
   if (!/\.md$/i.test(path) || TEMPLATE.test(basename(path))) return false;
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > MAX_BYTES) return false;
   // Read as bytes, so that a task in another encoding is recognised and then refused for that.
   const text = readFileSync(path, "latin1").replaceAll("\0", "");
-  return (
-    /^[\s\x80-\xff]{0,9}---\s*\n/.test(text) &&
-    /^(grading_type|timeout_seconds):/m.test(text) &&
-    /^## +(prompt|automated checks|llm judge rubric)\s*$/im.test(text)
-  );
+  const signs = [
+    /^(grading_type|timeout_seconds):/m,
+    /^## +prompt\s*$/im,
+    /^## +(automated checks|llm judge rubric)\s*$/im,
+  ];
+  return /^[\s\x80-\xff]{0,9}---\s*\n/.test(text) && signs.filter((sign) => sign.test(text)).length >= 2;
 }
 
 export function readDocument(path: string): TaskDocument {

@@ -3,7 +3,12 @@ import { MAX_TIMEOUT_SECONDS } from "../../task.ts";
 
 const label = z.union([z.string().trim(), z.number().transform(String)]).nullish();
 const labels = z.preprocess((value) => [value ?? []].flat(), z.array(z.string().trim()));
-const modality = z.union([label, z.object({ type: label }).transform(({ type }) => type)]).optional();
+const modality = z
+  .preprocess(
+    (value) => (typeof value === "object" && value !== null ? value : { type: value }),
+    z.object({ type: label, channels: labels.optional() }),
+  )
+  .optional();
 const weight = z.number().nonnegative().default(0.5);
 
 /** `{ path, content }` is written into the workspace, and `{ source, dest }` is copied there. */
@@ -42,7 +47,7 @@ export const frontMatterFields = z.object({
   timeout_seconds: z.number().positive().max(MAX_TIMEOUT_SECONDS).default(120),
   workspace_files: z.array(workspaceFile).nullish(),
   sessions: z.array(session).max(1000).nullish(),
-  modality: modality.catch(null),
+  modality: modality.catch(undefined),
   labels: z
     .object({
       scenario: label,

@@ -80,10 +80,12 @@ function tagsOf(id: string, { labels, ...fields }: FrontMatter, dialect: Dialect
     scenario: labels?.scenario,
     capability: labels?.capabilities,
     complexity: labels?.complexity,
-    modality: labels?.modality ?? fields.modality,
+    modality: labels?.modality?.type ?? fields.modality?.type,
+    channel: labels?.modality?.channels,
     environment: labels?.environment,
     source: /^T\d+_([a-z\d]+)_/.exec(id)?.[1] ?? dialect.name,
     category: fields.category,
+    subcategory: fields.subcategory,
     grading: fields.grading_type,
   };
   return Object.fromEntries(
