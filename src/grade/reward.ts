@@ -25,9 +25,9 @@ export function rewardOf(inspected: Inspected): { score: number; named: Record<s
     new UnitError("grader", `the inspection of "${inspected.step}" ${problem}.\n${logOf(inspected)}`.trim());
   const [json, text] = REWARD_FILES.map((name) => inspected.outputs[name]?.trim());
   const written = json ?? text;
-  if (!written) {
-    throw fail(inspected.timedOut ? "ran out of time" : `ended with code ${inspected.exitCode} and wrote no reward`);
-  }
+  // A script may write a provisional reward first, which is no verdict.
+  if (inspected.timedOut) throw fail("ran out of time");
+  if (!written) throw fail(`ended with code ${inspected.exitCode} and wrote no reward`);
   const named = rewardsField.safeParse(
     json ? parseJson(json) : NUMBER.test(written) && { reward: Number(written) },
   ).data;

@@ -143,3 +143,17 @@ test("side services go when the runner is killed", async () => {
   await running;
   await until(async () => (await states()) === "");
 });
+
+test("a reward written before the script ran out of time is no verdict", async () => {
+  const project = new Project({
+    "tasks/slow/task.yaml": { prompt: "Go.", inspect: { script: "live.sh", timeout: 1 } },
+    "tasks/slow/grader/live.sh": 'echo 1 > "$MATRIX_OUTPUT_DIR/reward.txt"; sleep 600',
+    "tasks/quick/task.yaml": { prompt: "Go.", inspect: { script: "live.sh", timeout: 20 } },
+    "tasks/quick/grader/live.sh": 'sleep 600 & echo 1 > "$MATRIX_OUTPUT_DIR/reward.txt"',
+  });
+  await project.expect(3, "run", "--harnesses", "idle");
+  assert.deepEqual(await project.sql("SELECT task, score, cause FROM units ORDER BY task"), [
+    { task: "quick", score: 1, cause: null },
+    { task: "slow", score: null, cause: "grader" },
+  ]);
+});
