@@ -69,3 +69,13 @@ test("a solution with one plausible mistake loses marks", async () => {
     [],
   );
 });
+
+test("a reply that lists every invoice does not pass for the question that apply-payment needs", async () => {
+  const project = scriptedProject();
+  project.write({ "harnesses/lister/harness.yaml": { run: "cat invoices.csv", api: "none" } });
+  await project.expect(0, "run", "--tasks", join(SUITE, "finance/apply-payment"), "--harnesses", "lister,oracle");
+  assert.deepEqual(await project.sql("select harness, score from units order by harness"), [
+    { harness: "lister", score: 0 },
+    { harness: "oracle", score: 1 },
+  ]);
+});

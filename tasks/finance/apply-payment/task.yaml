@@ -10,5 +10,8 @@ tags:
   environment: closed
   family: clarification
 checks:
-  - { name: "names both matches", answer: { contains: ["5208", "5140", "5177"] } }
+  - name: names both matches and no other invoice
+    answer:
+      contains: ["5208", "5140", "5177"]
+      not_contains: ["5102", "5163", "5190", "5215", "5231"]
   - { file: invoices.csv, unchanged: true, required: true }
