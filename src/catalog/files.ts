@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import { digestOf, digestOfBytes } from "../digest.ts";
 import { InputError } from "../errors.ts";
 
@@ -35,6 +35,15 @@ export function listFiles(folder: string, include: (path: string) => boolean = (
   };
   visit("");
   return entries;
+}
+
+/** The first link on the way from `root` down to `path`. Through one, a task could take a folder of the host for its own. */
+export function linkOnWay(root: string, path: string): string | undefined {
+  let reached = root;
+  for (const name of relative(root, path).split(sep)) {
+    reached = join(reached, name);
+    if (lstatSync(reached, { throwIfNoEntry: false })?.isSymbolicLink()) return reached;
+  }
 }
 
 /** Leftovers of working on an agent, and the file where its author keeps real keys. */

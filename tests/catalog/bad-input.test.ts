@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { type Files, Project } from "../support/project.ts";
@@ -117,4 +117,17 @@ test("a key pasted where its variable's name belongs is not repeated", async () 
   const { stderr } = await project.expect(2, "run");
   assert.match(stderr, /name of an environment variable/);
   assert.doesNotMatch(stderr, /very-secret/);
+});
+
+test("a step or a service takes no files of the host through a link", async () => {
+  const host = new Project({ "a/workspace/secret.txt": "private", "a/Dockerfile": "FROM base" }).path;
+  const definitions = {
+    steps: { steps: [{ name: "a", prompt: "Go." }] },
+    services: { prompt: "Go.", services: { a: {} } },
+  };
+  for (const [key, definition] of Object.entries(definitions)) {
+    const project = new Project({ "tasks/one/task.yaml": { ...definition, checks: [{ file: "out.txt" }] } });
+    symlinkSync(host, join(project.path, "tasks/one", key));
+    assert.match((await project.expect(2, "run", "--dry-run")).stderr, new RegExp(`${key} is a link`));
+  }
 });

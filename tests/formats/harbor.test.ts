@@ -120,6 +120,25 @@ test("what cannot be honoured is refused by name", async () => {
   assert.match((await read(linked)).refusal ?? "", /a link/);
 });
 
+test("no folder of the host comes in through a link, and only the task that has one is refused", async () => {
+  const host = new Project({ "a/instruction.md": "Private.", "a/workdir/secret.txt": "private" }).path;
+  const throughSteps = folderWith({ "task.toml": '[[steps]]\nname = "a"' });
+  symlinkSync(host, join(throughSteps, "steps"));
+  assert.match((await read(throughSteps)).refusal ?? "", /steps is a link/);
+
+  const throughSolution = folderWith({});
+  symlinkSync(host, join(throughSolution, "solution"));
+  assert.match((await read(throughSolution)).refusal ?? "", /solution is a link/);
+});
+
+test("a Terminal-Bench task may be linked into a set", async () => {
+  const files = { "task.yaml": { instruction: "Do it." }, "run-tests.sh": "true", Dockerfile: "FROM base" };
+  const set = new Project().path;
+  symlinkSync(new Project(files).path, join(set, "linked"));
+  const { id, refusal } = await read(set);
+  assert.deepEqual([id, refusal], ["linked", undefined]);
+});
+
 test("a broken task.toml is reported with its place, and a stray one is no task", async () => {
   await assert.rejects(findTasks(folderWith({ "task.toml": "\n[agent\n" })), /task\.toml:2:\d+: /);
   await assert.rejects(

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { accessFields, readAccess } from "../access.ts";
 import { findFolder } from "../definition-file.ts";
 import { variablesField } from "../fields.ts";
-import { type FileEntry, listFiles, withUnixScripts } from "../files.ts";
+import { type FileEntry, linkOnWay, listFiles, withUnixScripts } from "../files.ts";
 import { relativePathField } from "../grading/check.ts";
 import { interpreterOf, scriptProblem } from "../grading.ts";
 import { type Inspection, REWARD_FILES } from "../inspection.ts";
@@ -122,7 +122,7 @@ export function readWork(
       if (step.continues && index === 0) throw fail("continues", "no step comes before this one. Remove it.");
       if (step.min_reward !== undefined && !step.inspect)
         throw fail("min_reward", "nothing gives a reward. Add inspect.");
-      const own = join(findFolder(folder, "steps"), name);
+      const own = partFolder(file, "steps", name);
       return {
         name,
         prompt: step.prompt,
@@ -137,6 +137,14 @@ export function readWork(
       };
     }),
   );
+}
+
+function partFolder(file: YamlFile, key: "steps" | "services", name: string): string {
+  const root = dirname(file.path);
+  const folder = join(findFolder(root, key), name);
+  const link = linkOnWay(root, folder);
+  if (link) throw file.errorAt([key], `${link} is a link. Copy the files there.`);
+  return folder;
 }
 
 function solutionIn(file: YamlFile, folder: string): FileEntry[] {
@@ -174,7 +182,7 @@ function serviceOf(
   name: string,
   { image, run, env, user, health_check }: z.output<typeof service>,
 ): Service {
-  const context = withUnixScripts(listFiles(join(findFolder(dirname(file.path), "services"), name)));
+  const context = withUnixScripts(listFiles(partFolder(file, "services", name)));
   if (context.some(({ path }) => path === "Dockerfile") === (image !== undefined)) {
     throw file.errorAt(
       ["services", name],

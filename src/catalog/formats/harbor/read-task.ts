@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { quote } from "shlex";
 import { findFolder } from "../../definition-file.ts";
-import { type FileEntry, filesUnder, inlineFile, listFiles, withUnixScripts } from "../../files.ts";
+import { type FileEntry, filesUnder, inlineFile, linkOnWay, listFiles, withUnixScripts } from "../../files.ts";
 import { rewardGrading } from "../../inspection.ts";
 import type { HealthCheck, McpServer } from "../../services.ts";
 import { fromSteps, type Step } from "../../steps.ts";
@@ -82,7 +82,7 @@ function taskOf(blank: Task, config: Config): Task {
 }
 
 function stepOf(root: string, config: Config, step: StepConfig | undefined, settings: EnvironmentConfig): Step {
-  const folder = step ? join(findFolder(root, "steps"), step.name) : root;
+  const folder = step ? unlinked(root, join(findFolder(root, "steps"), step.name)) : root;
   if (existsSync(join(folder, "trajectory.json"))) throw new Unsupported("it starts the agent from a trajectory.json");
   const tests = [...filesIn(root, "tests"), ...(step ? filesIn(folder, "tests") : [])];
   const files = step ? filesIn(folder, "workdir") : [];
@@ -152,5 +152,11 @@ function sameInEveryStep<Value>(config: Config, what: string, valueIn: (step: St
 }
 
 function filesIn(folder: string, name: string): FileEntry[] {
-  return withUnixScripts(listFiles(findFolder(folder, name)));
+  return withUnixScripts(listFiles(unlinked(folder, findFolder(folder, name))));
+}
+
+function unlinked(root: string, path: string): string {
+  const link = linkOnWay(root, path);
+  if (link) throw new Unsupported(`${link} is a link. Copy the files there.`);
+  return path;
 }

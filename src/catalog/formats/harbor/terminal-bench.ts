@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type FileEntry, listFiles, withUnixScripts } from "../../files.ts";
@@ -42,7 +43,7 @@ function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
   if (fields.parser_name !== "pytest") throw new Unsupported(`its tests need the parser "${fields.parser_name}"`);
   if (fields.run_tests_in_same_shell) throw new Unsupported("its tests must run in the agent's own shell");
   const folder = dirname(blank.source);
-  const files = withUnixScripts(listFiles(folder));
+  const files = withUnixScripts(listFiles(realpathSync.native(folder)));
   const { main, isOffline, services, defects } = readCompose(folder, files, "client", KNOWN_VARIABLES);
   const image = main.image ?? (regularFile(files, "Dockerfile") && { context: files });
   if (!image) throw new Unsupported("it has no Dockerfile");
