@@ -183,3 +183,23 @@ test("a pack runs: fixtures are served, calls are observed, and the judge gets t
     ],
   );
 });
+
+test("the oracle cites its tools where the pack demands it, beside the expected answer", async () => {
+  const scenario = (id: string, expected: object, metrics: object) => ({
+    id,
+    input: "Which plan?",
+    allowed_tools: ["lookup"],
+    expected: { required_tools: ["lookup"], ...expected },
+    metrics: { source_citation: {}, ...metrics },
+  });
+  const scenarios = [
+    scenario("text", { value: "Premium." }, {}),
+    scenario("json", { schema: { plan: "str" } }, { schema_validity: {} }),
+  ];
+  const project = new Project({
+    "tasks/pack.yaml": { pack: { name: "cited" }, scenarios },
+    "tasks/fixtures/lookup.json": '{"return": "Premium"}',
+  });
+  await project.expect(0, "run", "--harnesses", "oracle");
+  assert.deepEqual(await project.sql("SELECT score FROM units"), [{ score: 1 }, { score: 1 }]);
+});

@@ -64,7 +64,7 @@ export function expectedText({ value }: Expected): string | undefined {
 }
 
 /** Makes the expected calls and gives the expected answer, or one of its shape. */
-export function solutionOf(expected: Expected): FileEntry[] {
+export function solutionOf(expected: Expected, citesTools: boolean): FileEntry[] {
   const traced = expectedCalls(expected);
   const others = expected.required_tools.filter((name) => !traced.some(({ tool }) => tool === name));
   const calls: CallPattern[] = [...traced, ...others.map((tool) => ({ tool }))];
@@ -75,7 +75,7 @@ export function solutionOf(expected: Expected): FileEntry[] {
   return [
     ...calls.map((call, index) => inlineFile(`call-${index}.json`, JSON.stringify(call.arguments ?? {}))),
     ...solutionPrinting(
-      answer,
+      citesTools ? `${answer}\n\nSources: ${requiredTools(expected).join(", ")}` : answer,
       calls.map(({ tool }, index) => `task-tool ${tool} - < "$(dirname "$0")/call-${index}.json" >&2`),
     ),
   ];

@@ -44,8 +44,9 @@ function taskOf(source: string, pack: Pack, scenario: Scenario, fixtures: Fixtur
   for (const name of usable.filter((name) => fixtures.repliesOf(name).length === 0)) {
     defects.push(`the tool ${name} has no fixture, so every call of it fails`);
   }
+  const has = (wanted: string) => grading.checks.some(({ kind }) => kind === wanted);
   // With no tool named as the right one, any will do.
-  const needsAny = requiredTools(expected).length === 0 && grading.checks.some(({ kind }) => kind === "tool_called");
+  const needsAny = requiredTools(expected).length === 0 && has("tool_called");
   const solved = needsAny ? { ...expected, required_tools: usable.slice(0, 1) } : expected;
   return {
     ...task,
@@ -55,7 +56,7 @@ function taskOf(source: string, pack: Pack, scenario: Scenario, fixtures: Fixtur
     ...(tools.length > 0 && { tools }),
     ...(pack.infra_tags.includes("network_access") && { network: "public" }),
     // Only a person can write an answer that meets a rubric.
-    solution: grading.judge && expectedText(expected) === undefined ? [] : solutionOf(solved),
+    solution: grading.judge && expectedText(expected) === undefined ? [] : solutionOf(solved, has("source_citation")),
     grading,
     ...(defects.length > 0 && { defects }),
   };
