@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempDisposableSync,
+  realpathSync,
   renameSync,
   symlinkSync,
   writeFileSync,
@@ -41,7 +42,7 @@ export function variantFiles(origin: Task, changes: Changes, tags: Tags, folder:
   const part = (name: string, entries: FileEntry[]) => (entries.length > 0 ? filesUnder(name, entries) : []);
   return [
     inlineFile("task.yaml", stringify(definition, { lineWidth: 0, aliasDuplicateObjects: false })),
-    ...(isCopy ? listFiles(dirname(origin.source), (name) => !REWRITTEN.test(name)) : []),
+    ...(isCopy ? listFiles(realpathSync.native(dirname(origin.source)), (name) => !REWRITTEN.test(name)) : []),
     ...part(
       "workspace",
       replacing(isCopy ? origin.files : [], files, (file) => file.path),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assetPath } from "../../src/assets.ts";
@@ -150,4 +150,14 @@ test("variants of every kind are sound, on a sample of the bundled suite and on 
   await project.expect(0, "mutate", "--tasks", sample?.source ?? "");
   await project.expect(0, "mutate", "--kinds", "failing-tools");
   await assertSoundVariants(project, 6);
+});
+
+test("a task that is linked into a set gets its variants", async () => {
+  const project = new Project({
+    "kept/task.yaml": { prompt: "Write out.txt.", checks: [{ file: "out.txt" }] },
+    "tasks/.keep": "",
+  });
+  symlinkSync("../kept", join(project.path, "tasks/linked"));
+  const { stdout } = await project.expect(0, "mutate", "--kinds", "distractor-files", "--out", "variants");
+  assert.match(stdout, /linked--distractor-files/);
 });
