@@ -7,7 +7,9 @@ export class AgentClock implements Disposable {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(limitMs: number, waitedMs: () => number) {
-    this.#waitedMs = waitedMs;
+    // The waits of a task's earlier steps are not this one's.
+    const waitedBefore = waitedMs();
+    this.#waitedMs = () => waitedMs() - waitedBefore;
     const check = () => {
       const remainingMs = limitMs - this.elapsedMs;
       if (remainingMs <= 0) this.#expiry.abort();

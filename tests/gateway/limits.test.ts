@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { WaitClock } from "../../src/gateway/wait-clock.ts";
+import { AgentClock } from "../../src/run/agent-clock.ts";
 import { startProvider } from "../support/provider.ts";
 import { ASK, functionTool, openUnit, remoteModel, type Unit, unitWith } from "./support.ts";
 
@@ -115,4 +116,13 @@ test("overlapping waits count once", async (context) => {
   now = 2000;
   await clock.during(over.promise, 0);
   assert.equal(clock.elapsedMs, 1100);
+});
+
+test("a step's clock leaves out its own waits, and not those of earlier steps", (context) => {
+  let [now, waitedMs] = [60_000, 50_000];
+  context.mock.method(performance, "now", () => now);
+  using clock = new AgentClock(10_000, () => waitedMs);
+  now += 3000;
+  waitedMs += 1000;
+  assert.equal(clock.elapsedMs, 2000);
 });
