@@ -46,9 +46,9 @@ export function linkOnWay(root: string, path: string): string | undefined {
   }
 }
 
-/** Leftovers of working on an agent, and the file where its author keeps real keys. */
+/** Leftovers of working on an agent, and the files where its author keeps real keys. */
 export function isLeftover(path: string): boolean {
-  return /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.env(\.[^/]*)?)(\/|$)/.test(path);
+  return /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.DS_Store|\.env[^/]*)(\/|$)/.test(path);
 }
 
 export function describeFile(source: string, path: string): FileEntry {

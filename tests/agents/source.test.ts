@@ -144,6 +144,8 @@ test("a commit is read as it was stored, with nothing of it run, and is fetched 
   const origin = new Project({
     "app/main.py": "first $Id$\n",
     "app/.env": "KEY=1",
+    "app/.envrc": "export KEY=1",
+    "app/.env-prod": "KEY=1",
     "app/.gitattributes": "* filter=mark ident export-ignore",
   });
   const marker = join(new Project().path, randomUUID());
