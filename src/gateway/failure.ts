@@ -65,6 +65,8 @@ export function failureOf(httpStatus: number, body: string, model: RemoteModel):
 function kindOf(status: number, text: string, model: RemoteModel): FailureKind {
   if (NO_CREDIT.test(text)) return "denied";
   if (status === 429) return "throttled";
+  // Groq's answer to a request that the account's tier can never admit, though the model could.
+  if (status === 413 && /rate_limit/.test(text)) return "denied";
   if (status < 400 || [401, 402, 403, 404, 405, 407, 410].includes(status)) return "denied";
   if (OVERFLOW.test(text)) return "overflow";
   if (status >= 500 || [408, 409, 425].includes(status)) return "broken";

@@ -11,6 +11,9 @@ import { type Provider, readAll } from "./provider.ts";
 import { type Frame, SplitKeyFilter } from "./secrets.ts";
 import { Translator } from "./translator.ts";
 
+/** Finish reasons by which a server says that it, not the model, ended the reply. */
+const INTERRUPTIONS: unknown[] = ["abort", "insufficient_system_resource", "network_error"];
+
 /** A provider's model, as one unit or judge uses it. */
 export class RemoteUpstream implements Upstream {
   readonly #model: RemoteModel;
@@ -123,11 +126,13 @@ export class RemoteUpstream implements Upstream {
   /** Throws if the text is an error, in any of the shapes that providers put inside a 200 reply. */
   #parse(text: string, event?: string): Json {
     const json = parseJson(text);
+    const reason = objectsOf(objectOf(json).choices)[0]?.finish_reason;
+    if (INTERRUPTIONS.includes(reason)) throw new Failure("broken", 502, `the reply was cut short: ${reason}`);
     const failed =
       event === "error" ||
       (isObject(json) &&
         (json.error ||
-          [json.type, json.object, objectsOf(json.choices)[0]?.finish_reason].includes("error") ||
+          [json.type, json.object, reason].includes("error") ||
           objectOf(json.response).status === "failed"));
     if (failed) throw failureOf(200, text, this.#model);
     if (!isObject(json)) throw notAReply(text);
