@@ -3,6 +3,9 @@ import { Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import { describeFault, retriesOf } from "./providers/provider.ts";
 
+/** A call held for less than this was given up for a reason of the harness's own. */
+const LONG_HOLD_MS = 10_000;
+
 /** Decides whether a unit's outcome is its provider's fault. */
 export class ProviderWatch {
   readonly #patienceMs: number;
@@ -47,12 +50,19 @@ export class ProviderWatch {
 
   /** The harness hung up, or was stopped, before its reply. */
   abandoned(call: ModelCall): void {
-    const silentMs = performance.now() - (call.silentSince ?? Infinity);
-    const failure =
-      silentMs > this.#patienceMs
-        ? new Failure("broken", 504, `it sent nothing for ${Math.round(silentMs / 1000)} s`)
-        : !call.status && call.failedTries.at(-1)?.failure;
+    const failure = this.#delayOf(call);
     if (failure && !failure.isAgents) this.#leaveOpen(call, failure);
+  }
+
+  #delayOf({ model, startedAt, silentSince, status, failedTries }: ModelCall): Failure | undefined {
+    if (model.api === "scripted") return undefined;
+    const ms = performance.now() - (silentSince ?? startedAt);
+    const long = `for ${Math.round(ms / 1000)} s`;
+    if (silentSince === undefined) {
+      return ms > LONG_HOLD_MS ? new Failure("throttled", 429, `its limits held a call ${long}`) : undefined;
+    }
+    if (ms > this.#patienceMs) return new Failure("broken", 504, `it sent nothing ${long}`);
+    return status ? undefined : failedTries.at(-1)?.failure;
   }
 
   #leaveOpen({ model, prompt, startedAt }: ModelCall, failure: Failure): void {

@@ -126,3 +126,19 @@ test("a step's clock leaves out its own waits, and not those of earlier steps", 
   waitedMs += 1000;
   assert.equal(clock.elapsedMs, 2000);
 });
+
+test("a harness that gives up on a call long held by the limits is not to blame", async (context) => {
+  const now = performance.now.bind(performance);
+  let skippedMs = 0;
+  context.mock.method(performance, "now", () => now() + skippedMs);
+  for (const heldMs of [0, 30_000]) {
+    await using unit = await unitWith(() => "Hi", { requests_per_minute: 1 });
+    await statusOf(unit);
+    const held = assert.rejects(statusOf(unit));
+    while (unit.session.waitedMs === 0) await sleep(5);
+    skippedMs += heldMs;
+    const { providerFault } = await unit.session.close();
+    assert.equal(providerFault?.includes("its limits held a call"), heldMs > 0 || undefined);
+    await held;
+  }
+});
