@@ -40,7 +40,8 @@ export function faultIn(
   { traffic, providerFault }: SessionSummary,
 ): Fault | null {
   if (providerFault) return { cause: "provider", message: providerFault };
-  if (harness.api === "none" || traffic.replies > 0) return null;
+  // Steps, not replies: a harness that was given only a title has not been put to the task.
+  if (harness.api === "none" || traffic.steps > 0 || agent.stop?.cause === "budget") return null;
   if (traffic.requests > 0 && agent.stop?.cause === "timeout") {
     return { cause: "provider", message: "no model call was answered within the task's time limit" };
   }

@@ -3,6 +3,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { hasFailed, kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
+import type { Unit as PlannedUnit } from "../../src/plan/plan.ts";
+import type { AgentOutcome } from "../../src/results/records.ts";
+import { faultIn } from "../../src/run/ending.ts";
 import type { Handler } from "../support/provider.ts";
 import { functionTool, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
@@ -37,6 +40,16 @@ test("titles stay out of the main thread, which survives a changing system promp
     { prompt: TASK_PROMPT, toolCalls: [{ result: "result of call_1_0" }] },
     { prompt: "Go on.", toolCalls: [{ result: "result of call_2_0" }] },
   ]);
+});
+
+test("a title is no answer, and no reply to score, when the calls for work were all refused", async () => {
+  await using unit = await unitWith(({ body }) => (body.tools ? { status: 400 } : "Totalling sales"));
+  await step(unit, [system("You are a title generator."), user(TASK_PROMPT)]);
+  await unit.post("/v1/chat/completions", { messages: [user(TASK_PROMPT)], tools: TOOLS });
+  const summary = await unit.session.close();
+  assert.deepEqual([summary.traffic.steps, summary.finalText], [0, undefined]);
+  const agent = { stop: null, stdout: { text: "" }, stderr: { text: "" } } as AgentOutcome;
+  assert.equal(faultIn({ harness: unit.definition.harness } as PlannedUnit, agent, summary)?.cause, "harness");
 });
 
 test("a compacted history continues the main thread, and a sub-agent with the same tools does not", async () => {

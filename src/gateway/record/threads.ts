@@ -40,6 +40,8 @@ export class Threads {
   readonly #taskPrompt: string;
   readonly #threads: Thread[] = [];
   readonly #byReply = new Map<string, Thread>();
+  /** Whether any call, answered or not, was for work on the task. */
+  #hasWork = false;
 
   constructor(taskPrompt: string) {
     this.#taskPrompt = taskPrompt.trim();
@@ -49,6 +51,7 @@ export class Threads {
   place(prompt: Prompt): Thread {
     const { messages } = prompt;
     const housekeeping = isHousekeeping(prompt, this.#taskPrompt);
+    this.#hasWork ||= !housekeeping;
     const tools = prompt.tools.length > 0 ? digestOf(prompt.tools.map(({ name }) => name).sort()) : "";
     const earlier = this.#continued(prompt);
     if (earlier && !housekeeping && Boolean(tools) === Boolean(earlier.tools)) {
@@ -72,7 +75,7 @@ export class Threads {
   }
 
   #main(): Thread[] {
-    const work = preferring(this.#threads, (thread) => !thread.housekeeping);
+    const work = this.#threads.filter((thread) => !this.#hasWork || !thread.housekeeping);
     const withTools = work.filter((thread) => thread.tools);
     // An agent without tools has no sub-agents to tell apart: its calls are a chain of prompts.
     const [first] = preferring(withTools, (thread) => thread.holdsTask);
