@@ -3,7 +3,6 @@ import { Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import type { Thread } from "./record/threads.ts";
 import type { Usage } from "./trajectory.ts";
-import { estimateTokens, priced, UNKNOWN_TOKENS } from "./usage.ts";
 
 /** Until a provider has counted, the estimate is lowered, so that only a clear overflow is refused. */
 const LOWEST_TOKEN_RATIO = 0.8;
@@ -42,13 +41,6 @@ export class Allowance {
     if (!thread || thread.housekeeping) return;
     if (thread.tools || thread.parent) this.#stepsWithTools += change;
     else this.#stepsWithout += change;
-  }
-
-  /** Estimates stand in where the provider does not count, so that the budget still holds. */
-  charge({ reply, estimatedInput, model }: ModelCall): void {
-    const inputTokens = reply.tokens?.inputTokens ?? estimatedInput;
-    const outputTokens = reply.tokens?.outputTokens ?? estimateTokens(reply.parts);
-    this.spend(priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model));
   }
 
   spend({ inputTokens, outputTokens, costUsd }: Usage): void {

@@ -5,7 +5,7 @@ import type { Failure } from "./failure.ts";
 import type { Json } from "./json.ts";
 import type { Protocol, StreamWriter } from "./protocols/protocol.ts";
 import type { Usage } from "./trajectory.ts";
-import { estimateInput, priced, UNKNOWN_TOKENS } from "./usage.ts";
+import { estimateInput, estimateTokens, priced, UNKNOWN_TOKENS } from "./usage.ts";
 
 /** Where a reply goes: an HTTP response, or a judge in this process. */
 export interface Sink {
@@ -133,4 +133,11 @@ export function usagesOf({ reply, failedTries, model }: ModelCall): Usage[] {
   return [...failedTries.map((failed) => failed.reply), reply]
     .filter(({ tokens, finish }) => tokens || finish)
     .map(({ tokens }) => priced(tokens ?? UNKNOWN_TOKENS, model));
+}
+
+/** For limits. Estimates stand in where the provider does not count, so that they still hold. */
+export function chargeFor({ reply, estimatedInput, model }: ModelCall): Usage {
+  const inputTokens = reply.tokens?.inputTokens ?? estimatedInput;
+  const outputTokens = reply.tokens?.outputTokens ?? estimateTokens(reply.parts);
+  return priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model);
 }

@@ -6,7 +6,7 @@ import { Allowance, ContextWindow } from "./allowance.ts";
 import { embed } from "./embeddings.ts";
 import { Failure } from "./failure.ts";
 import { type Json, stringOf } from "./json.ts";
-import { type ClientRequest, ModelCall, modelNameOf, type Upstream, usagesOf } from "./model-call.ts";
+import { type ClientRequest, chargeFor, ModelCall, modelNameOf, type Upstream, usagesOf } from "./model-call.ts";
 import { ProviderWatch } from "./provider-watch.ts";
 import type { Providers } from "./providers/providers.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
@@ -103,7 +103,8 @@ export class ModelCalls {
 
     const { prompt, reply, failedTries } = call;
     const usage = totalUsage(usagesOf(call));
-    this.#unit.purse?.pay(usage.costUsd ?? 0);
+    const charged = reply.parts.length > 0 || reply.finish ? chargeFor(call).costUsd : 0;
+    this.#unit.purse?.pay(Math.max(usage.costUsd ?? 0, charged ?? 0));
     const times = this.#recorder.end(entry, {
       path: request.protocol.path,
       model: call.model.name,
@@ -172,7 +173,7 @@ export class ModelCalls {
       window.learn(call);
     } finally {
       if (!call.reply.finish) this.#allowance.countStep(thread, -1);
-      if (call.reply.finish || call.status) this.#allowance.charge(call);
+      if (call.reply.finish || call.status) this.#allowance.spend(chargeFor(call));
     }
   }
 

@@ -5,7 +5,7 @@ import { Gateway } from "../../src/gateway/gateway.ts";
 import { WaitClock } from "../../src/gateway/wait-clock.ts";
 import { AgentClock } from "../../src/run/agent-clock.ts";
 import { startProvider } from "../support/provider.ts";
-import { ASK, functionTool, openUnit, remoteModel, type Unit, unitWith } from "./support.ts";
+import { ASK, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
 const WORK = { ...ASK, tools: [functionTool("bash")] };
 const TITLE = { messages: [{ role: "user", content: "Generate a title for this conversation." }] };
@@ -46,6 +46,15 @@ test("a token budget holds on a provider that reports no usage, and the usage st
   );
   assert.deepEqual([await statusOf(unit), await statusOf(unit)], [200, 400]);
   assert.partialDeepStrictEqual((await unit.session.close()).traffic.usage, { inputTokens: null, costUsd: null });
+});
+
+test("the run's money is spent by estimate on a provider that reports no usage", async () => {
+  await using unit = await unitWith(() => ({ text: "Hi", usage: null }), { price: { input: 1e6, output: 1e6 } });
+  const paid: number[] = [];
+  Object.assign(unit.definition, { purse: { admitsCall: () => true, pay: (usd: number) => paid.push(usd) } });
+  await statusOf(unit, ASK);
+  await unit.session.close();
+  assert.deepEqual(paid, [Math.ceil(TASK_PROMPT.length / 4) + 1]);
 });
 
 test("past the soft budget, the model is told to finish", async () => {
