@@ -174,6 +174,17 @@ test("settings are carried, and those that cannot be, or that the provider refus
   assert.equal(providerFault, undefined);
 });
 
+test("calls that are refused the same setting at the same time all go on without it", async () => {
+  const both = Promise.withResolvers<void>();
+  await using unit = await unitWith(async ({ body, index }) => {
+    if (index === 1) both.resolve();
+    await both.promise;
+    return body.max_tokens ? { status: 400, message: "max_tokens is too large" } : "Hi";
+  });
+  const ask = async () => (await unit.post("/v1/messages", { ...ASK, max_tokens: 9000 })).status;
+  assert.deepEqual(await Promise.all([ask(), ask()]), [200, 200]);
+});
+
 test("when both sides match, unknown fields and the reply's bytes pass through", async () => {
   const reply =
     'data: {"choices": [{"delta": {"content": "\\u00e9"}, "finish_reason": "stop"}], "odd": 1.0}\n\ndata: [DONE]\n\n';

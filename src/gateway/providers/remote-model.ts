@@ -34,11 +34,12 @@ export class RemoteUpstream implements Upstream {
 
   async answer(call: ModelCall): Promise<void> {
     if (call.request.protocol === this.#protocol) return this.#send(call, call.request.body);
+    const prompt = this.#translator.acceptable(call.prompt);
     try {
-      await this.#send(call, this.#translator.write(call.prompt));
+      await this.#send(call, this.#translator.write(prompt));
       this.#translator.answered(call.reply);
     } catch (error) {
-      if (call.status || !(error instanceof Failure) || !this.#translator.yieldsTo(error, call.prompt)) throw error;
+      if (call.status || !(error instanceof Failure) || !this.#translator.yieldsTo(error, prompt)) throw error;
       call.restart(error);
       return this.answer(call);
     }

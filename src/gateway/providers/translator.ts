@@ -26,21 +26,24 @@ export class Translator {
     this.#drop = drop;
   }
 
+  /** Without the settings that the provider has refused so far. */
+  acceptable(prompt: Prompt): Prompt {
+    return { ...prompt, ...this.#refused };
+  }
+
   write(prompt: Prompt): Json {
     if (prompt.continues) throw new Failure("rejected", 400, `Previous response ${prompt.continues} was not found.`);
     prompt.unread.forEach(this.#drop);
     const flagsErrors = prompt.messages.some(({ parts }) => partsOf(parts, "result").some(({ failed }) => failed));
     if (flagsErrors) this.#drop("error flag of a tool result");
     const messages = prompt.messages.map((message) => this.#withSignatures(message));
-    return this.#protocol.writeRequest({ ...prompt, ...this.#refused, messages }, this.#drop);
+    return this.#protocol.writeRequest({ ...prompt, messages }, this.#drop);
   }
 
-  /** Whether the failure names a setting that will be left out from now on. */
+  /** Whether the failure names a setting of the prompt as it was sent, which will be left out from now on. */
   yieldsTo({ kind, message }: Failure, prompt: Prompt): boolean {
     const [setting] =
-      OPTIONAL_SETTINGS.find(
-        ([name, words]) => prompt[name] !== undefined && !(name in this.#refused) && words.test(message),
-      ) ?? [];
+      OPTIONAL_SETTINGS.find(([name, words]) => prompt[name] !== undefined && words.test(message)) ?? [];
     if (!setting || kind !== "rejected") return false;
     this.#refused[setting] = undefined;
     this.#drop(`setting ${setting}, which the provider refused`);
