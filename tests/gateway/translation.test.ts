@@ -214,6 +214,7 @@ const ODD_CALLS = {
   "one index": [start("a", 0), rest(1, 0), start("b", 0), rest(2, 0)],
   "a drifting index": [start("a", 0), rest(1, 1), start("b", 2), rest(2, 3)],
   "no ids": [start(undefined, 0), rest(1, 0), start(undefined, 1), rest(2, 1)],
+  "no ids and one index": [start(undefined, 0), rest(1, 0), start(undefined, 0), rest(2, 0)],
   "interleaved pieces": [start("a", 0), start("b", 1), rest(2, 1), rest(1, 0)],
 };
 for (const [oddity, pieces] of Object.entries(ODD_CALLS)) {

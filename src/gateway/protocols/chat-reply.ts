@@ -94,13 +94,14 @@ export class ChatReader implements StreamReader {
     return native ? [{ type: "seal", native }] : [];
   }
 
-  /** `index` may be missing, constant or drifting, so a new id, or a name at a new index, starts a call. */
+  /** `index` may be missing, constant or drifting, so a call starts at a new id, or a name at a new index or after a whole call. */
   #addToCall(delta: Json): void {
     const piece = readCall(delta);
     const candidates = piece.id ? this.#calls.filter(({ id }) => id === piece.id) : this.#calls;
     let call =
       candidates.findLast(({ index }) => index === delta.index) ?? (piece.name ? undefined : candidates.at(-1));
-    if (!call) {
+    const followsWhole = call && !piece.id && piece.name && piece.arguments && isObject(parseJson(call.arguments));
+    if (!call || followsWhole) {
       call = {
         ...piece,
         id: piece.id || newId("call_"),
