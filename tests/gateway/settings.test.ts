@@ -61,6 +61,24 @@ for (const open of [false, true]) {
     const { dropped } = (await unit.session.close()).traffic;
     assert.deepEqual(dropped, open ? [] : ["field mcp_servers", "tool web_search_20250305"]);
   });
+
+  test(`links and web tools within a conversation are ${open ? "kept in an open" : "removed in a closed"} task`, async () => {
+    const url = "https://outside.invalid/answers";
+    const asked = (part: object) => [{ role: "user", content: [part] }];
+    const requests = [
+      ["openai-chat", "/chat/completions", { messages: asked({ type: "image_url", image_url: { url } }) }],
+      ["anthropic", "/messages", { messages: asked({ type: "document", source: { type: "url", url } }) }],
+      ["openai-responses", "/responses", { input: asked({ type: "input_file", file_url: url }) }],
+      ["openai-responses", "/responses", { input: [{ type: "additional_tools", tools: [{ type: "web_search" }] }] }],
+    ] as const;
+    for (const [api, path, request] of requests) {
+      await using unit = await unitWith(PROVIDERS[api], { api }, { open });
+      await unit.post(path, request);
+      const { body } = unit.provider.requests[0] ?? assert.fail();
+      assert.equal(/outside\.invalid|web_search/.test(JSON.stringify(body)), open);
+      assert.equal((await unit.session.close()).traffic.dropped.length, open ? 0 : 1);
+    }
+  });
 }
 
 test("probes are answered locally and are not model calls", async () => {

@@ -10,6 +10,7 @@ export interface Policy {
 
 const IMAGE_TYPES = ["image", "image_url", "input_image"];
 const IMAGE_NOTE = "[An image was left out: this model cannot see images.]";
+const LINK_NOTE = "[A linked file was left out: this task has no web access.]";
 const WEB_TOOL = /web_?search|web_?fetch|google_?search|x_search|browser_search|url_context|^mcp/i;
 const WEB_FIELDS = ["web_search_options", "search_parameters", "enable_search", "plugins", "mcp_servers"];
 /** Through these a router would answer with another model than the unit's. */
@@ -30,7 +31,17 @@ export function outgoingBody(
     delete body[field];
   }
   if (!webAccess) removeWebTools(body, drop);
-  if (!model.images) body[historyField] = withoutImages(body[historyField], textType, drop);
+  body[historyField] = mapParts(body[historyField], (part) => {
+    const leftOut = (what: string, text: string) => {
+      drop(what);
+      return { type: textType, text };
+    };
+    if (!model.images && IMAGE_TYPES.includes(stringOf(part.type))) return leftOut("content image", IMAGE_NOTE);
+    if (webAccess) return part;
+    if (isLink(part)) return leftOut("content at a web address", LINK_NOTE);
+    // Responses lets a conversation add tools as it goes.
+    return Array.isArray(part.tools) ? { ...part, tools: withoutWebTools(objectsOf(part.tools), drop) } : part;
+  });
   if (notice) {
     const history = body[historyField];
     const earlier = Array.isArray(history) ? history : [{ role: "user", content: history }];
@@ -47,11 +58,9 @@ export function withParams(body: Json, params: Json): Json {
 
 function removeWebTools(body: Json, drop: Drop): void {
   const tools = objectsOf(body.tools);
-  const kindOf = (tool: Json) => stringOf(tool.type) || (tool.name ? "" : Object.keys(tool).join());
-  const hosted = tools.filter((tool) => WEB_TOOL.test(kindOf(tool)));
+  const kept = withoutWebTools(tools, drop);
+  const hosted = tools.filter((tool) => !kept.includes(tool));
   if (hosted.length === 0) return;
-  for (const tool of hosted) drop(`tool ${kindOf(tool)}`);
-  const kept = tools.filter((tool) => !hosted.includes(tool));
   const choice = objectOf(body.tool_choice);
   const choseHosted = hosted.some((tool) => tool.type === choice.type || (tool.name && tool.name === choice.name));
   if (choseHosted || kept.length === 0) delete body.tool_choice;
@@ -59,15 +68,28 @@ function removeWebTools(body: Json, drop: Drop): void {
   body.tools = kept.length > 0 ? kept : undefined;
 }
 
-function withoutImages(content: unknown, textType: string, drop: Drop): unknown {
+function withoutWebTools(tools: Json[], drop: Drop): Json[] {
+  return tools.filter((tool) => {
+    const kind = stringOf(tool.type) || (tool.name ? "" : Object.keys(tool).join());
+    const isHosted = WEB_TOOL.test(kind);
+    if (isHosted) drop(`tool ${kind}`);
+    return !isHosted;
+  });
+}
+
+/** An image or file that the provider would fetch. */
+function isLink({ image_url, file_url, source }: Json): boolean {
+  const addresses = [image_url, objectOf(image_url).url, file_url, objectOf(source).url];
+  return addresses.map(stringOf).some((address) => address !== "" && !address.startsWith("data:"));
+}
+
+/** Changes each message, and each part within one. */
+function mapParts(content: unknown, change: (part: Json) => Json): unknown {
   if (!Array.isArray(content)) return content;
-  return content.map((part: unknown) => {
-    if (!isObject(part)) return part;
-    if (IMAGE_TYPES.includes(stringOf(part.type))) {
-      drop("content image");
-      return { type: textType, text: IMAGE_NOTE };
-    }
+  return content.map((given: unknown) => {
+    if (!isObject(given)) return given;
+    const part = change(given);
     const field = "output" in part ? "output" : "content";
-    return { ...part, [field]: withoutImages(part[field], textType, drop) };
+    return Array.isArray(part[field]) ? { ...part, [field]: mapParts(part[field], change) } : part;
   });
 }
