@@ -2,6 +2,7 @@ import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError } from "../errors.ts";
+import { scrubberFor } from "../gateway/providers/secrets.ts";
 import { flagsOf, missingForTask, missingGrants } from "../plan/grants.ts";
 import type { Plan } from "../plan/plan.ts";
 
@@ -16,8 +17,9 @@ function* ungrantable({ grants, entries }: Plan): Iterable<string> {
   for (const name of grants.allowEnv ?? []) {
     const value = process.env[name];
     const owner = entries.find((model) => {
-      const key = apiKeyOf(model);
-      return model.api !== "scripted" && (model.api_key_env === name || (key && key === value?.trim()));
+      if (model.api === "scripted") return false;
+      const text = value?.trim() ?? "";
+      return model.api_key_env === name || apiKeyOf(model) === text || scrubberFor([model])(text) !== text;
     });
     if (owner)
       yield `--allow-env ${name}: it holds the key of the model "${owner.name}", which never enters a sandbox. Leave it out.`;

@@ -27,7 +27,7 @@ test("what is asked for and not granted is refused before the run, with the flag
       keyed: { prompt: FINISH, host_env: { SEARCH_KEY: "required", EXTRA: "optional" } },
     }),
   });
-  project.env = { PAID_KEY: SECRET, COPY: SECRET };
+  project.env = { PAID_KEY: SECRET, COPY: SECRET, HEADER: `Bearer ${SECRET}` };
   const refusal = async (...flags: string[]) => (await project.expect(2, "run", "--dry-run", ...flags)).stderr;
 
   const all = await refusal();
@@ -41,6 +41,7 @@ test("what is asked for and not granted is refused before the run, with the flag
 
   const keys = await refusal("--tasks", "closed", "--allow-env", "PAID_KEY,COPY,SEARCH_KEY");
   assert.match(keys, /PAID_KEY: it holds the key.*\n.*COPY: it holds the key.*\n.*SEARCH_KEY: it is not set/);
+  assert.match(await refusal("--tasks", "closed", "--allow-env", "HEADER"), /HEADER: it holds the key/);
   assert.ok(!(await refusal("--allow-env", `SEARCH_KEY=${SECRET}`)).includes(SECRET));
 });
 
