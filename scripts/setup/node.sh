@@ -3,7 +3,7 @@
 node_version=24.24.0
 node_folder=$root/.cache/node-$node_version
 
-has_node() { [[ $(node --version 2>/dev/null) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= 24)); }
+has_node() { [[ $(node --version 2>/dev/null) =~ ^v([0-9]+)\.([0-9]+) ]] && ((BASH_REMATCH[1] * 1000 + BASH_REMATCH[2] >= 24011)); }
 
 needs_npm() {
   command -v npm >/dev/null && return

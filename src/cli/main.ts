@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { InputError } from "../errors.ts";
+import { OLDEST_NODE } from "../version.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { program } from "./program.ts";
@@ -13,6 +14,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
+  requireNode();
   await program.parseAsync();
 } catch (error) {
   process.exitCode = report(error);
@@ -26,4 +28,11 @@ function report(error: unknown): number {
   if (error instanceof InputError || isSystemError) console.error(`error: ${printableText(error.message)}`);
   else console.error(error);
   return error instanceof InputError ? EXIT.badInput : EXIT.unfinished;
+}
+
+function requireNode(): void {
+  if (process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0) return;
+  throw new InputError(
+    `matrix needs Node.js ${OLDEST_NODE} or later, and this is ${process.version}. Upgrade Node.js.`,
+  );
 }
