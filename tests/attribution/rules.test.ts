@@ -88,6 +88,34 @@ test("where no check names a file, a claim about one that the prompt names still
   assert.equal(await causeOf(task, { answer, steps: [says(answer)], files: { "a/report.md": "" } }), "unexplained");
 });
 
+test("a reply with no try at the file is told, even where only the prompt names that file", async () => {
+  const checked = taskWith({ checks: [{ file: "out/rota.csv" }] }, { "workspace/data/last.csv": "a" });
+  const withPrompt = (prompt: string) =>
+    taskWith({ prompt, checks: [{ answer: "zebra" }] }, { "workspace/data/last.csv": "a" });
+  const files = { "data/last.csv": "a" };
+  const after = (command: string, answer: string) => ({ files, answer, steps: [shell(command), says(answer)] });
+  const gaveUp = "I have looked at the files, and will leave the rest to you.";
+  for (const task of [
+    checked,
+    withPrompt("Write rota.csv like last.csv."),
+    withPrompt("Save it to\n`out/rota.csv`."),
+  ]) {
+    assert.equal(await causeOf(task, after("ls", "I have finished the task.")), "claimed_done at 2");
+    assert.equal(await causeOf(task, after("ls", gaveUp)), "nothing_written at 2");
+    assert.equal(await causeOf(task, after("cd nowhere", "The files are not there.")), "nothing_written at 2");
+    assert.equal(await causeOf(task, after("./plan > out/rota.csv", gaveUp)), "unexplained");
+    assert.equal(await causeOf(task, { ...after("ls", gaveUp), files: { ...files, "b.txt": "" } }), "unexplained");
+    assert.equal(await causeOf(task, { files, answer: gaveUp }), "unexplained");
+  }
+  for (const prompt of [
+    "Write what last.csv says.",
+    "Write it as in last.csv.",
+    "Write the title of a.example/b.html.",
+  ]) {
+    assert.equal(await causeOf(withPrompt(prompt), after("ls", "Done.")), "unexplained", prompt);
+  }
+});
+
 test("the format is wrong only if the same content passes every failed check in another form", async () => {
   const cases: [expectation: object, right: string[], wrong: string[]][] = [
     [{ equals: 3 }, ["The total is 3 euros.", "**3**", "Answer: 3"], ["Q3 was empty", "3 or 4", "It is not 3", "30"]],

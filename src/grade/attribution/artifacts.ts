@@ -4,7 +4,7 @@ import { demandsContent } from "../../catalog/grading/expectation.ts";
 import { argumentText, type Call } from "../checks/calls.ts";
 import { checkFile } from "../checks/content.ts";
 import { quote } from "../text.ts";
-import { BY_PRODUCT } from "../workspace/changes.ts";
+import { BY_PRODUCT, changesIn } from "../workspace/changes.ts";
 import { type Failure, isHedged } from "./failure.ts";
 import type { Attribution } from "./labels.ts";
 
@@ -12,6 +12,8 @@ const MAX_CANDIDATES = 20;
 const MADE = /\b(wrote|written|saved|created|generated)\b|已(保存|生成|创建|写入)/i;
 const DONE = /\b(done|completed?|finished|ready|success(fully)?)\b|已完成/i;
 const FILE_NAME = /(?<![\w.-])[\w-]{1,100}\.(?:md|txt|json|csv|html|xlsx|docx|pptx|pdf|png|svg|py|ya?ml)\b/g;
+const ASKED_FILE =
+  /\b(?:write|save|create)\s+(?:[^.]{1,60}?\s(?:to|in|as)\s+)?`?(?:[\w-]+\/){0,9}([\w-]{1,100}\.[a-z]{2,5})\b/gi;
 const REDIRECTION = /(?:>|\btee (?:-a )?) ?["']?((?:\/|~\/|\$HOME\/|\.\.\/)[^\s"';|&]{1,500})/g;
 
 export async function wrongPath(failure: Failure): Promise<Attribution | undefined> {
@@ -47,9 +49,16 @@ export function claimedDone(failure: Failure): Attribution | undefined {
   if (isHedged(answer) || !(MADE.test(answer) || DONE.test(answer))) return undefined;
   // A file that it did write, under another name or with other content, leaves the claim open.
   const [missing] = missingFiles(failure).filter(({ spec }) => newFilesNamedLike(spec.file, failure).length === 0);
-  const file = missing?.spec.file ?? inventedFile(failure);
+  const file = missing?.spec.file ?? inventedFile(failure) ?? untriedFile(failure);
   if (!file) return undefined;
   return { label: "claimed_done", step: lastStep, detail: `said ${quote(answer)}, but there is no ${quote(file)}` };
+}
+
+export function nothingWritten(failure: Failure): Attribution | undefined {
+  const { answer, lastStep } = failure;
+  const file = answer.trim() && untriedFile(failure);
+  if (!file) return undefined;
+  return { label: "nothing_written", step: lastStep, detail: `said ${quote(answer)}, and never wrote ${quote(file)}` };
 }
 
 /** The step that last wrote a file, as far as the calls show. */
@@ -104,13 +113,31 @@ function pathsWrittenBy(call: Call): string[] {
 }
 
 /** For graders that name no file: one that the prompt names and the reply says was made, though no call ever named it. */
-function inventedFile({ task, answer, calls, workspace, trajectory }: Failure): string | undefined {
-  if (trajectory.steps.length === 0 || task.environment.discardsWorkspace) return undefined;
-  const claims = answer.split(/\n|[.!。] /).filter((sentence) => MADE.test(sentence));
-  return [...new Set(task.prompt.match(FILE_NAME))].find(
-    (name) =>
-      claims.some((claim) => claim.includes(name)) &&
-      !calls.some((call) => argumentText(call).includes(name)) &&
-      !workspace.walk().some(([path]) => posix.basename(path) === name),
+function inventedFile(failure: Failure): string | undefined {
+  const claims = failure.answer.split(/\n|[.!。] /).filter((sentence) => MADE.test(sentence));
+  return [...new Set(failure.task.prompt.match(FILE_NAME))].find(
+    (name) => claims.some((claim) => claim.includes(name)) && leftNoTrace(name, failure),
+  );
+}
+
+/** One that a check or the prompt asks for, where the agent never named it and changed no other file either. */
+function untriedFile(failure: Failure): string | undefined {
+  const { task, workspace } = failure;
+  const wanted = [
+    ...missingFiles(failure).map(({ spec }) => spec.file),
+    ...task.prompt.matchAll(ASKED_FILE).map(([, name = ""]) => name),
+  ];
+  const file = wanted.find((path) => leftNoTrace(posix.basename(path), failure));
+  const isWork = (path: string) => !BY_PRODUCT.test(path) && workspace.itemAt(path)?.type !== "directory";
+  return file && !changesIn(workspace, task.files).some(({ path }) => isWork(path)) ? file : undefined;
+}
+
+/** Only where both the calls and the workspace were seen. */
+function leftNoTrace(name: string, { task, calls, workspace, trajectory }: Failure): boolean {
+  return (
+    trajectory.steps.length > 0 &&
+    !task.environment.discardsWorkspace &&
+    !calls.some((call) => argumentText(call).includes(name)) &&
+    !workspace.walk().some(([path]) => posix.basename(path) === name)
   );
 }

@@ -14,6 +14,7 @@ export const LABELS = {
     tool_argument_error: "It called the right tool with bad arguments",
     claimed_done: "It said that it was done, without the file",
     skill_unopened: "It never opened the task's skills",
+    nothing_written: "It gave its reply without trying to write the file",
   },
   judge: {
     reasoning: "It had the facts, but its logic, arithmetic or reading of the task was wrong",
