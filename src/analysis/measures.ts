@@ -79,8 +79,11 @@ export function withMissingAsZero(dataset: Dataset): Dataset {
   for (const name of MEASURES.filter(({ better }) => better === "higher").flatMap(({ columns }) => columns)) {
     const column = values[name];
     if (!column) continue;
-    // GAIA's scores exist only for its own tasks, which are known by having one.
-    const measured = new Set(dataset.keys.task.filter((_, unit) => !Number.isNaN(column[unit])));
+    // GAIA's scores exist only for its own tasks, which are known by their tag or by having one.
+    const measured = new Set([
+      ...dataset.entries.task.flatMap(({ tags }, task) => (tags.source?.includes("gaia") ? task : [])),
+      ...dataset.keys.task.filter((_, unit) => !Number.isNaN(column[unit])),
+    ]);
     const applies = (unit: number) => !name.startsWith("gaia_") || measured.has(at(dataset.keys.task, unit));
     values[name] = column.map((value, unit) => (Number.isNaN(scores[unit]) && applies(unit) ? 0 : value));
   }

@@ -33,11 +33,10 @@ export function rankRows<Row extends Rankable>(
   const leagues = [...Map.groupBy(rows, (row) => JSON.stringify(leagueOf(row))).values()];
   leagues.sort((a, b) => compareLists(leagueOf(at(a, 0)), leagueOf(at(b, 0))));
   return leagues.flatMap((league) => {
-    const byWork = Map.groupBy(league, (row) => workOf(row.units));
-    const size = (work: string) => Number.parseInt(work, 10);
-    const [, widest] = [...byWork].reduce((a, b) =>
-      (size(b[0]) - size(a[0]) || b[1].length - a[1].length) > 0 ? b : a,
-    );
+    const works = league.map((row) => ({ row, ...workOf(row.units) }));
+    const widest = [...Map.groupBy(works, ({ checksums }) => checksums.join()).values()]
+      .reduce((a, b) => ((compareWork(at(b, 0), at(a, 0)) || b.length - a.length) > 0 ? b : a))
+      .map(({ row }) => row);
     const complete = (row: Row) => row.estimates[0] && !row.units.some((unit) => Number.isNaN(scores[unit]));
     const ranked = widest.filter(complete).sort(byLag);
     for (const [index, row] of ranked.entries()) {
@@ -48,26 +47,40 @@ export function rankRows<Row extends Rankable>(
   });
 }
 
+interface Work {
+  /** Of its fullest repeat. */
+  size: number;
+  /** One for each repeat, or a single one if every repeat holds the same. */
+  checksums: number[];
+}
+
+/** More work comes first, and then work that is evenly repeated. */
+function compareWork(a: Work, b: Work): number {
+  return a.size - b.size || b.checksums.length - a.checksums.length;
+}
+
 /**
- * The size and a checksum of what some units were asked to do: their tasks and, where a row pools them, their models
- * or harnesses. A model that ran only on the best harness must not outrank one that ran on all.
+ * What some units were asked to do: their tasks and, where a row pools them, their models or harnesses. A model that ran
+ * only on the best harness must not outrank one that ran on all, nor one that repeated only its best tasks.
  */
-function workMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => string {
+function workMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => Work {
   const pooled = KINDS.filter((kind) => kind === "task" || !dimensions.some(({ of }) => of === kind));
   const columns = pooled.map((kind) => nameIds(dataset, kind));
-  const { repeat } = dataset.keys;
   return (units) => {
-    const firstRepeat = units.reduce((lowest, unit) => Math.min(lowest, repeat[unit] ?? 0), repeat[at(units, 0)] ?? 0);
-    let size = 0;
-    let checksum = 0;
+    const sizes: number[] = [];
+    const sums: number[] = [];
     for (const unit of units) {
-      if (repeat[unit] !== firstRepeat) continue;
+      const repeat = dataset.keys.repeat[unit] ?? 0;
       let slot = 0;
       for (const column of columns) slot = scramble(slot + (column[unit] ?? 0) + 1);
-      size += 1;
-      checksum = (checksum + slot) | 0;
+      sizes[repeat] = (sizes[repeat] ?? 0) + 1;
+      sums[repeat] = ((sums[repeat] ?? 0) + slot) | 0;
     }
-    return `${size} ${checksum}`;
+    const checksums = Object.values(sums);
+    return {
+      size: sizes.reduce((most, size) => Math.max(most, size)),
+      checksums: new Set(checksums).size === 1 ? checksums.slice(0, 1) : checksums,
+    };
   };
 }
 

@@ -114,6 +114,26 @@ test("a model that ran on only some of the harnesses is not ranked against one t
   ]);
 });
 
+test("a model that repeated only some tasks is not ranked, but one that repeated them all is", () => {
+  const easyOnly = ({ task }: { task: number }) => Number(task === 0);
+  const dataset = datasetOf([
+    runOf({ run: "all", models: ["again", "once"], tasks: 2 }, easyOnly),
+    runOf({ run: "subset", models: ["again"], tasks: 1, repeats: 3 }, easyOnly),
+    runOf({ run: "repeated", models: ["thrice"], tasks: 2, repeats: 3 }, easyOnly),
+  ]);
+  const ranksWhere = (...where: string[]) => ranks(dataset, { by: ["model"], where }).join(" ");
+  assert.equal(ranksWhere(), "once,1 thrice,1 again,");
+  assert.equal(ranksWhere("model=again,once"), "once,1 again,");
+  assert.equal(ranksWhere("repeat=1"), "again,1 once,1 thrice,1");
+});
+
+test("with missing results as zeros, a GAIA task that nobody scored fails, and no other task counts", () => {
+  const results = [{ score: 1, gaia_exact: 1 }, "error", "error"] as const;
+  const tagsOf = (task: number) => ({ source: [task < 2 ? "gaia" : "own"] });
+  const dataset = datasetOf([runOf({ tasks: 3, tagsOf }, ({ task }) => results[task])]);
+  assert.deepEqual(summary(dataset, { by: [], measures: ["gaia_exact"], missing: "zero" }), [[0.5, 3]]);
+});
+
 test("pass@k and pass^k are the share of all draws of k repeats, and unknown with fewer", () => {
   const dataset = datasetOf([runOf({ tasks: 1, repeats: 5 }, ({ repeat }) => (repeat <= 2 ? 1 : 0.9))]);
   const [{ estimates }] = sliced(dataset, { by: [], measures: ["pass_rate", "pass@2", "pass^2", "pass@6"] }).rows;
