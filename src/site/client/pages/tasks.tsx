@@ -10,7 +10,7 @@ import { Filters } from "../parts/filters.tsx";
 import { heatScale } from "../parts/heat.ts";
 import { Ramp } from "../parts/heat-map.tsx";
 import { pairText } from "../parts/names.tsx";
-import { usePaged } from "../parts/section.tsx";
+import { FigureHeads, usePaged } from "../parts/section.tsx";
 import { namesOf } from "../parts/standing.tsx";
 import { TagList } from "../parts/tags.tsx";
 import { useSite } from "../site.ts";
@@ -59,12 +59,7 @@ export function Tasks() {
           <tr>
             <th scope="col">Task</th>
             <th scope="col">Pairs</th>
-            <th scope="col" class="number wide-only">
-              Passed
-            </th>
-            <th scope="col" class="number">
-              Score
-            </th>
+            <FigureHeads beforeScore={["Passed"]} />
           </tr>
         </thead>
         <tbody>

@@ -22,6 +22,19 @@ export function Empty() {
   return <p class="empty">No unit meets every filter.</p>;
 }
 
+/** The heads of a list's numbers. A narrow screen keeps only the score. */
+export function FigureHeads({ beforeScore }: { beforeScore: string[] }) {
+  return (
+    <>
+      {[...beforeScore, "Score"].map((title) => (
+        <th key={title} scope="col" class={title === "Score" ? "number" : "number wide-only"}>
+          {title}
+        </th>
+      ))}
+    </>
+  );
+}
+
 const PAGE_SIZE = 100;
 
 /** The start of a long list, and the button that shows more of it. */

@@ -5,7 +5,7 @@ import { amount, dollars, points } from "../format.ts";
 import { unitAt, useSite } from "../site.ts";
 import { Sealed } from "./caveats.tsx";
 import { Outcome, Pair } from "./names.tsx";
-import { Empty, Section, usePaged } from "./section.tsx";
+import { Empty, FigureHeads, Section, usePaged } from "./section.tsx";
 
 export function UnitList({ units }: { units: Units }) {
   const site = useSite();
@@ -31,15 +31,7 @@ export function UnitList({ units }: { units: Units }) {
             <td />
             <th scope="col">Unit</th>
             <th scope="col">Outcome</th>
-            <th scope="col" class="number wide-only">
-              Steps
-            </th>
-            <th scope="col" class="number wide-only">
-              Cost
-            </th>
-            <th scope="col" class="number">
-              Score
-            </th>
+            <FigureHeads beforeScore={["Steps", "Cost"]} />
           </tr>
         </thead>
         <tbody>
