@@ -57,6 +57,16 @@ test("measures come from scored units, and are null where a harness does not rev
   ]);
 });
 
+test("where a harness marks only the calls that fail, its clean units count towards its error rate", async () => {
+  const own = new Project();
+  await writeRun(join(own.path, "results"), {
+    tasks: ["a", "b", "c", "d"],
+    outcome: ({ task }) => ({ score: 1, toolCalls: [{ failed: task === "a" ? true : null }] }),
+  });
+  const { stdout } = await own.expect(0, "slice", "--measures", "tool_error_rate", "--format", "json");
+  assert.equal(JSON.parse(stdout)[0].tool_error_rate, 0.25);
+});
+
 test("--missing zero counts an error as a failure, and still shows it as an error", async () => {
   const rows = await json("slice", "--by", "harness", "--missing", "zero");
   assert.deepEqual(pick(rows, "harness", "score", "rank", "error"), [

@@ -28,6 +28,9 @@ const UNITS = `
     SELECT run, unit, attempt, max(grade) AS grade FROM recent.grades GROUP BY run, unit, attempt
   ), judging AS (
     SELECT run, unit, ${totalOf("judge_cost_usd", "judged")} AS judge_cost_usd FROM recent.grades GROUP BY run, unit
+  ), revealing AS (
+    -- Some harnesses mark a call only when it fails. Without their clean units, an error rate would be far too high.
+    SELECT DISTINCT run, harness FROM recent.attempts WHERE tool_calls > 0 AND tool_errors IS NOT NULL
   )
   SELECT
     run, p.model, p.harness, p.task, p.repeat,
@@ -38,10 +41,12 @@ const UNITS = `
     g.score, g.passed, g.safety_violation, f.label AS failure, f.source AS failure_source, g.measures,
     a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
-    a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls, a.tool_errors, a.provider_retries,
+    a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls,
+    coalesce(a.tool_errors, if(a.tool_calls > 0 AND r.harness IS NOT NULL, 0, NULL)) AS tool_errors, a.provider_retries,
     a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, tried.attempt, g.grade
   FROM recent.units p
   LEFT JOIN recent.models m USING (run, model)
+  LEFT JOIN revealing r USING (run, harness)
   LEFT JOIN tried USING (run, unit)
   LEFT JOIN judging USING (run, unit)
   LEFT JOIN recent.attempts a USING (run, unit, attempt)
