@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # The guest has Debian's, which is too old for the programs that Bun compiles, as several agents are.
-PATCHELF = shutil.which("patchelf", path="/dev/tools/patchelf/bin:/opt/matrix/guest/bin")
+PATCHELF = shutil.which("patchelf", path="/dev/tools/bin:/opt/matrix/guest/bin")
 
 # Loaded by name at run time, where ldd cannot see it. The task's copies would belong to another C library.
 LOADED_LATE = "libdl.so.2 libm.so.6 libpthread.so.0 libresolv.so.2 librt.so.1 libutil.so.1 libgcc_s.so.1".split()

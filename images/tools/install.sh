@@ -7,5 +7,3 @@ apt-get download -qq -o APT::Sandbox::User=root python3-pip-whl
 dpkg-deb --extract python3-pip-whl_*.deb pip
 python3 -I "$(find pip -name 'pip-*.whl')/pip" install --quiet --no-cache-dir --disable-pip-version-check --no-compile \
   --require-hashes --target /tools --requirement /dev/build/requirements.txt
-
-PYTHONPATH=/tools python3 /dev/build/conda.py install /dev/build/patchelf-lock.json /tools/patchelf

@@ -71,7 +71,7 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
 }
 
 function toolsRecipe(defaultImage: Recipe): Recipe {
-  const files = buildFiles("tools", "conda.py");
+  const files = buildFiles("tools");
   return recipe("tools", {
     subject: "the tools that build prefixes",
     files,
