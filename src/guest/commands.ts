@@ -48,10 +48,12 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
   stop.addEventListener("abort", kill);
 
   const [code, signal] = await once(child, "exit");
+  const stopped = stop.aborted;
   stop.removeEventListener("abort", kill);
   await Promise.race([drained, sleep(DRAIN_MS)]);
   return {
     exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],
+    stopped,
     outOfMemory: countOomKills() > oomKillsBefore,
     stdout: stdout(),
     stderr: stderr(),

@@ -20,6 +20,8 @@ export interface Output {
 export interface CommandResult {
   /** 128 plus the signal's number if a signal ended it. */
   exitCode: number;
+  /** Whether it was still running when the host stopped it. */
+  stopped: boolean;
   /** Whether the kernel killed any process for want of memory while it ran. */
   outOfMemory: boolean;
   stdout: Output;

@@ -115,7 +115,7 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
     { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox },
     AbortSignal.any([clock.expired, session.stopped]),
   );
-  const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: clock.expired.aborted };
+  const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: result.stopped && clock.expired.aborted };
   if (!endsSandbox) switchboard.switchTo(undefined);
 
   // Nothing that the agent left running may change the evidence, unless that is what is to be inspected.

@@ -27,7 +27,13 @@ const MAX_CONNECTIONS = 512;
 const MAX_RESULT_BYTES = 13 * KEPT_OUTPUT_BYTES;
 
 const output = z.object({ text: z.string(), bytes: z.int(), truncated: z.boolean() });
-const commandResult = z.object({ exitCode: z.int32(), outOfMemory: z.boolean(), stdout: output, stderr: output });
+const commandResult = z.object({
+  exitCode: z.int32(),
+  stopped: z.boolean(),
+  outOfMemory: z.boolean(),
+  stdout: output,
+  stderr: output,
+});
 
 /** A sandbox driven through its guest, whichever back end started it. */
 export class GuestSandbox implements Sandbox {

@@ -78,7 +78,7 @@ test("stopping a command kills a child that ignores signals and has left its ses
   );
   while (!(await sandbox.readFile("/work/pid", 20))) await sleep(20);
   stop.abort();
-  assert.equal((await running).exitCode, 137);
+  assert.partialDeepStrictEqual(await running, { exitCode: 137, stopped: true });
   assert.match(await printed(sandbox, "grep State /proc/$(cat pid)/status || echo gone"), /zombie|gone/);
 });
 
@@ -86,6 +86,19 @@ test("a command ends even though a background child holds its output open", asyn
   await using sandbox = await start();
   const { exitCode, stdout } = await bash(sandbox, "sleep 999 & echo done");
   assert.deepEqual([exitCode, stdout.text], [0, "done\n"]);
+});
+
+test("a command that has ended is not reported as stopped while its output drains", async () => {
+  await using sandbox = await start();
+  const stop = new AbortController();
+  const running = bash(
+    sandbox,
+    "(while [ -e /proc/$PPID ]; do sleep 0.01; done; echo yes > ended; sleep 999) &",
+    stop.signal,
+  );
+  while (!(await sandbox.readFile("/work/ended", 20))) await sleep(20);
+  stop.abort();
+  assert.partialDeepStrictEqual(await running, { exitCode: 0, stopped: false });
 });
 
 test("orphans are reaped while a command runs", async () => {

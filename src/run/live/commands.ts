@@ -13,7 +13,8 @@ export type Setting = Omit<Command, "argv">;
 /** At the limit only this command is killed, since others may be meant to go on. */
 export async function runWithin(sandbox: Sandbox, command: Command, seconds: number) {
   const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  return { ...(await sandbox.run({ ...command, stopsAlone: true }, deadline)), timedOut: deadline.aborted };
+  const result = await sandbox.run({ ...command, stopsAlone: true }, deadline);
+  return { ...result, timedOut: result.stopped };
 }
 
 /** A script of our own, run by root in the guest's shell, which needs nothing of the image. */
