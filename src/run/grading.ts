@@ -1,6 +1,7 @@
 import type { Task } from "../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../grade/grade.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../results/records.ts";
+import type { RunFolder } from "../results/run-folder.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
@@ -12,7 +13,7 @@ export interface GradingContext extends Omit<RunServices, "backend"> {
   backend: SandboxBackend | (() => Promise<SandboxBackend>);
 }
 
-/** Grades an attempt from its saved evidence, and saves the grade. */
+/** Grades an attempt from its saved evidence. */
 export async function gradeAttempt(
   task: GradedTask,
   attempt: AttemptRecord,
@@ -39,6 +40,11 @@ export async function gradeAttempt(
     ...outcome,
   };
   services.purse?.pay(judgeUsageOf(record)?.costUsd ?? 0);
+  return record;
+}
+
+/** A grading that was cut off leaves no record, so the earlier grade stands. */
+export async function keepGrade(folder: RunFolder, record: GradeRecord): Promise<GradeRecord> {
   if (record.fault?.cause !== "interrupted") await folder.saveGrade(record);
   return record;
 }

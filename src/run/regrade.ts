@@ -10,9 +10,12 @@ import type { GradeRecord, PlanRecord } from "../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { lockRun } from "../results/run-lock.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
-import { type GradedTask, gradeAttempt } from "./grading.ts";
+import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
 import { preflightGrading } from "./preflight.ts";
 import { restsOnJudge, withoutJudge } from "./without-judges.ts";
+
+/** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */
+const SAVES_AT_ONCE = 32;
 
 export interface RegradeRequest {
   project: string;
@@ -56,19 +59,23 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
   setMaxListeners(0, signal);
 
+  const graders = new PQueue({ concurrency: request.concurrency });
   const latest = folder.latestRecords();
   const regrade = async (unit: string, task: GradedTask) => {
     const numbers = latest.get(unit);
     const attempt = numbers && folder.readAttempt(unit, numbers.attempt);
     if (!attempt || attempt.fault || signal.aborted) return;
     const before = numbers.grade > 0 ? folder.readGrade(unit, numbers.attempt, numbers.grade) : undefined;
-    request.onGrade(before, await gradeAttempt(task, attempt, numbers.grade + 1, context));
+    const grade = await graders.add(async () =>
+      signal.aborted ? undefined : gradeAttempt(task, attempt, numbers.grade + 1, context),
+    );
+    if (grade) request.onGrade(before, await keepGrade(folder, grade));
   };
   const jobs = plan.units.flatMap(({ unit, task: id }) => {
     const task = tasks.get(id);
     return task ? () => regrade(unit, task) : [];
   });
-  await new PQueue({ concurrency: request.concurrency }).addAll(jobs);
+  await new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs);
   await opened?.then(
     (engine) => engine.removeLeftovers(),
     () => {},

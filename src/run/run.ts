@@ -8,7 +8,7 @@ import { runAttempt } from "./attempt.ts";
 import { Brakes } from "./brakes.ts";
 import { CostLimit } from "./cost-limit.ts";
 import type { RunEvent } from "./events.ts";
-import { gradeAttempt } from "./grading.ts";
+import { gradeAttempt, keepGrade } from "./grading.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
@@ -62,7 +62,9 @@ async function advance(unit: Unit, before: UnitState | undefined, services: RunS
   const [attempt, grades] = before?.hasEvidence
     ? [services.folder.readAttempt(unit.id, before.attempts), before.grades]
     : [await runAttempt(unit, (before?.attempts ?? 0) + 1, services), 0];
-  return stateOf(attempt, attempt.fault ? undefined : await gradeAttempt(unit.task, attempt, grades + 1, services));
+  if (attempt.fault) return stateOf(attempt);
+  const grade = await gradeAttempt(unit.task, attempt, grades + 1, services);
+  return stateOf(attempt, await keepGrade(services.folder, grade));
 }
 
 /** A unit beyond its provider's limit would only sit in a sandbox and wait. */
