@@ -6,10 +6,13 @@ import { buildSiteClient } from "./build-site-client.ts";
 const root = join(import.meta.dirname, "..");
 const common: BuildOptions = { absWorkingDir: root, bundle: true, platform: "node", target: "node24", outdir: "dist" };
 
-/** dockerode's BuildKit modules read files beside themselves and load gRPC, so they stay out, and load at first use. */
-const lazyBuildKit: Plugin = {
-  name: "lazy-buildkit",
+/** dockerode's modules for SSH and BuildKit are slow to load and read files beside themselves, so they load at first use. */
+const lazyDockerParts: Plugin = {
+  name: "lazy-docker-parts",
   setup(bundler) {
+    bundler.onLoad({ filter: /docker-modem.lib.ssh\.js$/ }, () => ({
+      contents: 'module.exports = (...args) => require("docker-modem/lib/ssh.js")(...args);',
+    }));
     bundler.onLoad({ filter: /dockerode.lib.session\.js$/ }, () => ({
       contents: 'module.exports = (...args) => require("dockerode/lib/session.js")(...args);',
     }));
@@ -42,8 +45,8 @@ await build({
   entryPoints: { matrix: "src/cli/main.ts" },
   format: "esm",
   splitting: true,
-  external: ["@duckdb/node-api", "ssh2", "dockerode/lib/*"],
-  plugins: [lazyBuildKit, lazyPackages],
+  external: ["@duckdb/node-api", "dockerode/lib/*", "docker-modem/lib/*"],
+  plugins: [lazyDockerParts, lazyPackages],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },

@@ -5,6 +5,7 @@ install:
   node: 24.24.0
   npm: { openclaw: 2026.9.6 }
   warm: &run |
+    unset NODE_OPTIONS
     "$MATRIX_PREFIX/bin/node" "$MATRIX_HARNESS_DIR/config.ts" >"$MATRIX_STATE_DIR/openclaw.json"
     OPENCLAW_STATE_DIR=$MATRIX_STATE_DIR exec "$MATRIX_PREFIX/bin/openclaw" agent exec \
       --config "$MATRIX_STATE_DIR/openclaw.json" --cwd "$MATRIX_WORKSPACE" --message-file "$MATRIX_PROMPT_FILE" --timeout 604800

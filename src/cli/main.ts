@@ -6,6 +6,9 @@ import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { program } from "./program.ts";
 
+// Bundled dependencies no longer count as dependencies, so users would see warnings that are meant for their authors.
+process.noDeprecation = true;
+
 // A reader that has seen enough, such as `head`, is no failure. Nor may a closed terminal keep a run from saving.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
@@ -31,7 +34,9 @@ function report(error: unknown): number {
 }
 
 function requireNode(): void {
-  if (process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0) return;
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  const [oldestMajor = 0, oldestMinor = 0] = OLDEST_NODE.split(".").map(Number);
+  if ((major - oldestMajor || minor - oldestMinor) >= 0) return;
   throw new InputError(
     `matrix needs Node.js ${OLDEST_NODE} or later, and this is ${process.version}. Upgrade Node.js.`,
   );

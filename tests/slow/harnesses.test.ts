@@ -76,7 +76,9 @@ test("every shipped harness passes its check", async () => {
 
 test("in an awkward image, each harness runs the task's interpreters, keeps out of the workspace and leaves a whole trajectory", async () => {
   const prompt = '--Say which `python3` and "node" you have, for $USER\'s café, and what is in the workspace.';
-  const answer = "own python3, own node, /missing, --require=/missing, notes.txt";
+  const usualAnswer = "own python3, own node, /missing, --require=/missing, notes.txt";
+  // By its own policy, OpenClaw keeps these two variables from every command.
+  const openClawAnswer = "own python3, own node, , , notes.txt";
   const project = new Project({
     "tasks/awkward/image/Dockerfile": `
       ARG MATRIX_BASE_IMAGE
@@ -85,11 +87,12 @@ test("in an awkward image, each harness runs the task's interpreters, keeps out 
         printf '#!/bin/sh\\necho own %s\\n' $name >/opt/own/$name && chmod +x /opt/own/$name; done
       ENV PATH=/opt/own:$PATH PYTHONHOME=/missing NODE_OPTIONS=--require=/missing
       USER nobody`,
-    "tasks/awkward/task.yaml": { prompt, timeout: 600, checks: [{ answer: { equals: answer } }] },
+    "tasks/awkward/task.yaml": { prompt, timeout: 600, checks: [{ answer: { one_of: [usualAnswer, openClawAnswer] } }] },
     "tasks/awkward/workspace/notes.txt": "",
     "tasks/awkward/solution/solve.sh": 'echo "$(python3), $(node), $PYTHONHOME, $NODE_OPTIONS, $(ls -A)"',
   });
   for (const [harness, { tools, steps }] of await solve(project, HARNESSES)) {
+    const answer = harness === "openclaw" ? openClawAnswer : usualAnswer;
     const main = steps.filter(({ thread }) => thread === 0);
     const [call] = main[0].toolCalls;
     assert.deepEqual(

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
-import { publishResults } from "../../results/publish.ts";
 import type { UnitKey } from "../../results/records.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import { preflight } from "../../run/preflight.ts";
@@ -12,7 +11,6 @@ import { awaitsLeaderboard, statusOf } from "../../run/unit-state.ts";
 import { EXIT } from "../exit-codes.ts";
 import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
-import { renderLeaderboard } from "../output/leaderboard.ts";
 import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
@@ -52,6 +50,9 @@ export default async function run(flags: RunFlags, command: Command): Promise<nu
       onEvent: (event) => progress.show(event),
     });
   }
+  // Only now, so that loading DuckDB does not delay the first unit.
+  const { publishResults } = await import("../../results/publish.ts");
+  const { renderLeaderboard } = await import("../output/leaderboard.ts");
   await publishResults(folder.resultsPath);
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
   if (request.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
