@@ -15,7 +15,7 @@ import { GATEWAY_PORT } from "../src/sandbox/layout.ts";
 import { Project } from "../tests/support/project.ts";
 import { median } from "./support/measure.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const TARGET = 1.2;
 
 const names = process.argv.slice(2);

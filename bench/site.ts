@@ -14,6 +14,8 @@ import { taggedTasks } from "./support/tasks.ts";
 
 const PAIRS = { models: numbered("model", 9), harnesses: numbered("harness", 3) };
 const TASK_COUNTS = [150, 1500];
+/** Tells the work of the build from that of the disk and its cache. */
+const REPORT_CPU = 'process.on("exit", () => console.error(process.cpuUsage().user / 1000))';
 
 /** Each unit has ten tool calls that return 1 kB, three files that its task gave it, and one of its own. */
 async function projectWith(taskCount: number): Promise<Project> {
@@ -51,10 +53,8 @@ const sizeOf = (paths: string[]) => paths.reduce((sum, path) => sum + statSync(p
 const rows = [];
 for (const taskCount of TASK_COUNTS) {
   const project = await projectWith(taskCount);
-  let url = "";
-  const buildMs = await timed(async () => {
-    url = (await project.expect(0, "site")).stdout;
-  });
+  project.env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(REPORT_CPU)}` };
+  const { stdout: url, stderr, durationMs: buildMs } = await project.expect(0, "site");
   const rebuildMs = await timed(() => project.expect(0, "site"));
   await using browser = await launchBrowser();
   const { page, requests, errors } = await visit(browser, url);
@@ -63,6 +63,7 @@ for (const taskCount of TASK_COUNTS) {
   rows.push({
     units: taskCount * PAIRS.models.length * PAIRS.harnesses.length,
     "build ms": Math.round(buildMs),
+    "user CPU ms": Math.round(Number(stderr.split("\n").at(-1))),
     "rebuild ms": Math.round(rebuildMs),
     "site kB": Math.round(sizeOf(filesIn(join(project.path, "site"))) / 1000),
     "first page kB": Math.round(

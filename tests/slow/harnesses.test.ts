@@ -87,7 +87,11 @@ test("in an awkward image, each harness runs the task's interpreters, keeps out 
         printf '#!/bin/sh\\necho own %s\\n' $name >/opt/own/$name && chmod +x /opt/own/$name; done
       ENV PATH=/opt/own:$PATH PYTHONHOME=/missing NODE_OPTIONS=--require=/missing
       USER nobody`,
-    "tasks/awkward/task.yaml": { prompt, timeout: 600, checks: [{ answer: { one_of: [usualAnswer, openClawAnswer] } }] },
+    "tasks/awkward/task.yaml": {
+      prompt,
+      timeout: 600,
+      checks: [{ answer: { one_of: [usualAnswer, openClawAnswer] } }],
+    },
     "tasks/awkward/workspace/notes.txt": "",
     "tasks/awkward/solution/solve.sh": 'echo "$(python3), $(node), $PYTHONHOME, $NODE_OPTIONS, $(ls -A)"',
   });
