@@ -19,6 +19,8 @@ start_private_engine() {
     install_packages docker.io
     command -v docker >/dev/null || install_packages docker-cli
   fi
+  # An engine that was killed leaves these, and the next would take it to be alive.
+  rm -f "$engine_state/pid" "$engine_state/exec/containerd/containerd.pid"
   setsid dockerd --bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false \
     --data-root "$engine_data" --exec-root "$engine_state/exec" --pidfile "$engine_state/pid" --host "$private_host" \
     >"$engine_state/log" 2>&1 </dev/null &
