@@ -4,7 +4,7 @@ import { InputError } from "../errors.ts";
 import { OLDEST_NODE } from "../version.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
-import { program } from "./program.ts";
+import { createProgram } from "./program.ts";
 
 // Bundled dependencies no longer count as dependencies, so users would see warnings that are meant for their authors.
 process.noDeprecation = true;
@@ -18,7 +18,7 @@ for (const stream of [process.stdout, process.stderr]) {
 
 try {
   requireNode();
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   process.exitCode = report(error);
 }

@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { withGrantOptions } from "../grant-options.ts";
+import { example, formatOption, lazily } from "./shared.ts";
+
+export function harnessCommand(program: Command): void {
+  const harness = program.command("harness").description("work on harnesses");
+
+  withGrantOptions(harness.command("check [names...]"))
+    .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
+    .addOption(formatOption())
+    .addHelpText("after", example("harness check openclaw hermes"))
+    .action(lazily(() => import("../commands/harness-check.ts")));
+
+  harness
+    .command("lock <names...>")
+    .description("pin by hash what these harnesses install, taking the newest versions that they allow")
+    .addHelpText("after", example("harness lock my-agent"))
+    .action(lazily(() => import("../commands/harness-lock.ts")));
+}

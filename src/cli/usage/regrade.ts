@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { concurrencyOption, example, judgeOption, lazily } from "./shared.ts";
+
+export function regradeCommand(program: Command): void {
+  program
+    .command("regrade [run]")
+    .description(
+      "grade a run (default: the newest) again from its evidence, calling no agent and keeping earlier grades",
+    )
+    .option("--tasks <paths...>", "grade only these tasks, as defined there (default: all, where the run found them)")
+    .addOption(judgeOption())
+    .addOption(concurrencyOption())
+    .addHelpText("after", example("regrade nightly --judge strong"))
+    .action(lazily(() => import("../commands/regrade.ts")));
+}
