@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/host-pattern.ts";
 import { InputError } from "../errors.ts";
-import type { Grants } from "../plan/grants.ts";
 import { commaList } from "./arguments.ts";
 
 /** Gives a command that runs units the flags by which the user grants. */
@@ -22,12 +21,6 @@ export function withGrantOptions(command: Command): Command {
         .conflicts("sealed"),
     )
     .optionsGroup("Options:");
-}
-
-/** Takes the grants out of a command's flags. */
-export function splitGrants<Flags extends Grants>(flags: Flags) {
-  const { allowNetwork, allowEnv, sealed, webFetch, webSearch, ...others } = flags;
-  return { grants: { allowNetwork, allowEnv, sealed, webFetch, webSearch }, ...others };
 }
 
 function hostList(text: string, earlier?: string[]): string[] {

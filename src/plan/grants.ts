@@ -16,6 +16,12 @@ export interface Grants {
   webSearch?: string;
 }
 
+/** Takes the grants out of a command's flags. */
+export function splitGrants<Flags extends Grants>(flags: Flags) {
+  const { allowNetwork, allowEnv, sealed, webFetch, webSearch, ...others } = flags;
+  return { grants: { allowNetwork, allowEnv, sealed, webFetch, webSearch }, ...others };
+}
+
 export interface NetworkRules {
   /** Any host, at a public address. */
   public: boolean;

@@ -1,37 +1,23 @@
 import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
-import { flagsOf, type Grants } from "../../plan/grants.ts";
-import type { UnitKey } from "../../results/records.ts";
-import { defaultConcurrency } from "../../run/concurrency.ts";
-import { preflight } from "../../run/preflight.ts";
-import { type PreparedRun, prepareRun, type RunRequest } from "../../run/prepare.ts";
-import { executeRun } from "../../run/run.ts";
-import { awaitsLeaderboard, statusOf } from "../../run/unit-state.ts";
+import { openRun, type RunSettings } from "../../library/open-run.ts";
+import { unitsByStanding } from "../../library/standing.ts";
+import { flagsOf } from "../../plan/grants.ts";
+import type { PreparedRun } from "../../run/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
-import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
 
-interface RunFlags extends Omit<RunRequest, "project" | "grants">, Grants {
-  concurrency?: number;
-  maxCost?: number;
-  untilDecided?: string | true;
-  dryRun?: boolean;
-}
+type RunFlags = Omit<RunSettings, "project"> & { dryRun?: boolean };
 
-export default async function run(flags: RunFlags, command: Command): Promise<number> {
-  const { concurrency = defaultConcurrency(), maxCost, untilDecided, dryRun, ...request } = flags;
+export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
   const signal = interruptSignal();
-  using prepared = await prepareRun({ ...splitGrants(request), project: "." });
-  const { plan, todo, folder, states } = prepared;
-  preflight(plan, todo, { needsPrices: maxCost !== undefined });
-  const stoppingRule = untilDecided
-    ? await (await import("../until-decided.ts")).stoppingRuleFor(prepared, untilDecided)
-    : undefined;
+  using prepared = await openRun({ ...settings, project: "." });
+  const { plan, todo, folder, states, concurrency } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));
   console.error(describePlan(prepared));
@@ -42,25 +28,16 @@ export default async function run(flags: RunFlags, command: Command): Promise<nu
 
   {
     using progress = new Progress(todo);
-    await executeRun(prepared, {
-      concurrency,
-      maxCostUsd: maxCost,
-      stoppingRule,
-      signal,
-      onEvent: (event) => progress.show(event),
-    });
+    await prepared.execute({ signal, onEvent: (event) => progress.show(event) });
   }
-  // Only now, so that loading DuckDB does not delay the first unit.
-  const { publishResults } = await import("../../results/publish.ts");
   const { renderLeaderboard } = await import("../output/leaderboard.ts");
-  await publishResults(folder.resultsPath);
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
-  if (request.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
+  if (settings.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
 
   const isFinished = reportUnfinished(
     prepared,
     signal.aborted,
-    resumeCommand(prepared, maxCost, command.parent?.opts().C),
+    resumeCommand(prepared, settings.maxCost, command.parent?.opts().C),
   );
   return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
 }
@@ -76,19 +53,9 @@ function resumeCommand({ plan, folder }: PreparedRun, maxCost?: number, project?
   return `matrix ${words.filter(Boolean).join(" ")}`;
 }
 
-function reportUnfinished(
-  { plan, record, states, folder }: PreparedRun,
-  interrupted: boolean,
-  resume: string,
-): boolean {
-  const gradingDigests = new Map(record.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
-  const standingOf = ({ unit, task }: UnitKey) => {
-    const state = states.get(unit);
-    // Its checks or judges have changed, and it has yet to be graded again like the others.
-    if (state?.gradingDigest && state.gradingDigest !== gradingDigests.get(task)) return "pending";
-    return awaitsLeaderboard(state) ? "hidden" : statusOf(state);
-  };
-  const { error = [], pending = [], hidden = [] } = Object.groupBy(record.units, standingOf);
+function reportUnfinished(prepared: PreparedRun, interrupted: boolean, resume: string): boolean {
+  const { plan, folder } = prepared;
+  const { error = [], pending = [], hidden = [] } = unitsByStanding(prepared);
   if (hidden.length > 0) {
     console.error(
       `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +

@@ -1,11 +1,10 @@
 import { filterByTags } from "../../catalog/filters.ts";
 import { loadTasks } from "../../catalog/project.ts";
-import type { Grants } from "../../plan/grants.ts";
+import { type Grants, splitGrants } from "../../plan/grants.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { validateTasks } from "../../validate/validate.ts";
 import { EXIT } from "../exit-codes.ts";
-import { splitGrants } from "../grant-options.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { countOf } from "../output/quantities.ts";
 import type { Format } from "../output/table.ts";

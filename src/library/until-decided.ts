@@ -9,11 +9,12 @@ import type { StoppingRule } from "../run/stopping-rule.ts";
 /** The rule for `--until-decided`: on the gate if it names a baseline, and otherwise on the ranking. */
 export async function stoppingRuleFor(
   { plan, folder }: PreparedRun,
+  project: string,
   baselineName: string | true,
 ): Promise<StoppingRule> {
   const rounds = shuffledRounds(plan.units);
   if (baselineName !== true)
-    return new GateRule(rounds, (await loadBaseline(".", folder.resultsPath, baselineName)).baseline);
+    return new GateRule(rounds, (await loadBaseline(project, folder.resultsPath, baselineName)).baseline);
   if (plan.models.length * plan.harnesses.length > 1) return new RankingRule(rounds);
   throw new InputError(
     "--until-decided: one pair has no ranking. Add a model or harness, or name a baseline to gate on.",

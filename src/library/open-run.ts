@@ -1,0 +1,43 @@
+import { type Grants, splitGrants } from "../plan/grants.ts";
+import { defaultConcurrency } from "../run/concurrency.ts";
+import { preflight } from "../run/preflight.ts";
+import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare.ts";
+import { executeRun, type RunOptions } from "../run/run.ts";
+
+/** The flags of `matrix run`, in camel case. The command and the library both start a run from these. */
+export interface RunSettings extends Omit<RunRequest, "grants">, Grants {
+  concurrency?: number;
+  /** In dollars. */
+  maxCost?: number;
+  /** A baseline to gate on, or true to decide the ranking. */
+  untilDecided?: string | true;
+}
+
+export interface OpenRun extends PreparedRun {
+  concurrency: number;
+  /** Works through `todo`, and publishes the results. */
+  execute(watcher: Pick<RunOptions, "signal" | "onEvent">): Promise<void>;
+}
+
+/** Plans a run and refuses what would fail later. Nothing is written or spent until `execute`. */
+export async function openRun(settings: RunSettings): Promise<OpenRun> {
+  const { concurrency = defaultConcurrency(), maxCost, untilDecided, ...request } = settings;
+  using held = new DisposableStack();
+  const prepared = held.use(await prepareRun(splitGrants(request)));
+  preflight(prepared.plan, prepared.todo, { needsPrices: maxCost !== undefined });
+  const stoppingRule = untilDecided
+    ? await (await import("./until-decided.ts")).stoppingRuleFor(prepared, request.project, untilDecided)
+    : undefined;
+  held.move();
+
+  return {
+    ...prepared,
+    concurrency,
+    async execute(watcher) {
+      await executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, ...watcher });
+      // Only now, so that loading DuckDB does not delay the first unit.
+      const { publishResults } = await import("../results/publish.ts");
+      await publishResults(prepared.folder.resultsPath);
+    },
+  };
+}
