@@ -1,0 +1,21 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
+import { docker } from "../support/containers.ts";
+import { dockerTarget } from "./docker-target.ts";
+import { subjectOf } from "./subject.ts";
+import { conformance } from "./suite.ts";
+
+const target = await dockerTarget();
+const { owner, start } = await subjectOf(target);
+await conformance(target);
+
+test("a container has limits, no mount and no log, and may ask for more cores than the host has", async () => {
+  await using _sandbox = await start({ resources: { cpus: 64, memoryMb: 256, processes: 99 } });
+  const [listed] = await docker.listContainers({ filters: { label: [`${OWNER_LABEL}=${owner}`] } });
+  const { HostConfig: host, Mounts } = await docker.getContainer(listed.Id).inspect();
+  assert.deepEqual(
+    [host.NetworkMode, host.Memory, host.PidsLimit, host.LogConfig.Type, Mounts],
+    ["none", 2 ** 28, 99, "none", []],
+  );
+});
