@@ -51,7 +51,7 @@ export function lifeTests({ target, owner, backend, image, start }: Subject): vo
         scripted: { prompt: `${ASK_MODEL}; ${FINISH}`, checks: [{ script: "check.sh" }] },
       }),
       "tasks/copies/workspace/given.txt": "done",
-      "tasks/scripted/grader/check.sh": "grep -q done out.txt",
+      "tasks/scripted/grader/check.sh": 'grep -c done out.txt > "$MATRIX_VERDICT_FILE"',
     });
     project.env = { ...target.cli?.env };
     await project.expect(0, "run", "--name", "conformance", ...(target.cli?.args ?? []));
