@@ -1,4 +1,6 @@
-import { hash } from "node:crypto";
+import { type Hash, hash } from "node:crypto";
+
+const DIGEST_LENGTH = 16;
 
 /** A short content address. Equal data gives equal digests, whatever the order of its keys. */
 export function digestOf(data: unknown): string {
@@ -6,7 +8,12 @@ export function digestOf(data: unknown): string {
 }
 
 export function digestOfBytes(bytes: string | Uint8Array): string {
-  return hash("sha256", bytes).slice(0, 16);
+  return hash("sha256", bytes).slice(0, DIGEST_LENGTH);
+}
+
+/** The same digest, of bytes that came in pieces. */
+export function finishDigest(sha256: Hash): string {
+  return sha256.digest("hex").slice(0, DIGEST_LENGTH);
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {

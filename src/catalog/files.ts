@@ -1,11 +1,12 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { digestOf, digestOfBytes } from "../digest.ts";
 import { InputError } from "../errors.ts";
+import { digestOfHostFile, type HostFile, readHostFile } from "./host-file.ts";
 
 /** A file on its way into a sandbox or a build. `path` is relative and uses forward slashes. */
 export type FileEntry = { path: string } & (
-  | { type: "file"; mode: number; source: string; size: number }
+  | ({ type: "file"; mode: number } & HostFile)
   | { type: "inline"; mode: number; content: string | Uint8Array }
   | { type: "directory"; mode: number }
   | { type: "link"; target: string }
@@ -58,7 +59,7 @@ export function describeFile(source: string, path: string): FileEntry {
   if (!stats.isFile()) throw new InputError(`${source}: pipes, sockets and devices cannot be copied. Remove it.`);
   if (stats.size > MAX_FILE_BYTES) throw new InputError(`${source}: is over 2 GB. Put it in an image instead.`);
   // Only the execute bit is kept, as in git, so that a digest does not depend on the user's umask.
-  return { path, type: "file", mode: stats.mode & 0o100 ? 0o755 : 0o644, source, size: stats.size };
+  return { path, type: "file", mode: stats.mode & 0o100 ? 0o755 : 0o644, source, size: stats.size, firstRead: {} };
 }
 
 export function inlineFile(path: string, content: string | Uint8Array, mode = 0o644): FileEntry {
@@ -77,7 +78,8 @@ export function filesUnder(folder: string, files: readonly FileEntry[]): FileEnt
 export function withUnixScripts(files: readonly FileEntry[]): FileEntry[] {
   return files.map((file) => {
     if (file.type !== "file" || !/\.(sh|bash|py)$/i.test(file.path)) return file;
-    const script = readFileSync(file.source, "latin1")
+    const script = contentOf(file)
+      .toString("latin1")
       .replace(/^\xef\xbb\xbf/, "")
       .replaceAll("\r\n", "\n");
     return inlineFile(file.path, Buffer.from(script, "latin1"), file.mode);
@@ -85,14 +87,15 @@ export function withUnixScripts(files: readonly FileEntry[]): FileEntry[] {
 }
 
 export function contentOf(file: FileEntry & { type: "file" | "inline" }): Buffer {
-  return file.type === "file" ? readFileSync(file.source) : Buffer.from(file.content);
+  return file.type === "file" ? readHostFile(file) : Buffer.from(file.content);
 }
 
 /** Depends on paths, modes and content, never on where the files are kept. */
 export function digestOfFiles(files: readonly FileEntry[]): string {
   return digestOf(
-    files.map((file) =>
-      file.type === "file" || file.type === "inline" ? [file.path, file.mode, digestOfBytes(contentOf(file))] : file,
-    ),
+    files.map((file) => {
+      if (file.type === "file") return [file.path, file.mode, digestOfHostFile(file)];
+      return file.type === "inline" ? [file.path, file.mode, digestOfBytes(file.content)] : file;
+    }),
   );
 }

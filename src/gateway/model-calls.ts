@@ -104,7 +104,8 @@ export class ModelCalls {
     const { prompt, reply, failedTries } = call;
     const usage = totalUsage(usagesOf(call));
     const charged = reply.parts.length > 0 || reply.finish ? chargeFor(call).costUsd : 0;
-    this.#unit.purse?.pay(Math.max(usage.costUsd ?? 0, charged ?? 0));
+    const chargedUsd = Math.max(usage.costUsd ?? 0, charged ?? 0);
+    this.#unit.purse?.pay(chargedUsd);
     const times = this.#recorder.end(entry, {
       path: request.protocol.path,
       model: call.model.name,
@@ -116,6 +117,7 @@ export class ModelCalls {
       ),
       retries: failedTries.length,
       usage,
+      chargedUsd,
     });
     if (thread && reply.finish) {
       this.#recorder.trajectory.answered({ number: entry.number, thread, prompt, reply, ...times, usage });

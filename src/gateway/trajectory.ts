@@ -84,6 +84,8 @@ export interface Traffic {
   usage: Usage;
   /** Of the harness's embedding and auxiliary models, by name, if it called any. */
   auxiliary?: Record<string, Usage>;
+  /** What counted against `--max-cost`, if estimates for calls that the provider did not count made it more than the cost. */
+  chargedUsd?: number;
   /** Calls that the gateway repeated, and the time spent on back-off and provider limits. */
   retries: number;
   waitedMs: number;

@@ -5,6 +5,7 @@ import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
+import { isDiskFull, watchDisk } from "./disk.ts";
 import { captureOutput } from "./output.ts";
 import { familyOf, killChosen, livingProcesses } from "./processes.ts";
 import type { Command, CommandResult } from "./protocol.ts";
@@ -45,7 +46,13 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
     const isDone = command.stopsAlone && killChosen((processes) => familyOf(idsOf([child]), processes));
     if (!isDone) void killProcesses();
   };
+  if (stop.aborted) kill();
   stop.addEventListener("abort", kill);
+  let diskFull = false;
+  using _watch = watchDisk(() => {
+    diskFull = true;
+    if (child.exitCode === null) kill();
+  });
 
   const [code, signal] = await once(child, "exit");
   const stopped = stop.aborted;
@@ -55,6 +62,7 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
     exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],
     stopped,
     outOfMemory: countOomKills() > oomKillsBefore,
+    diskFull: diskFull || isDiskFull(),
     stdout: stdout(),
     stderr: stderr(),
   };

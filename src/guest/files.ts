@@ -2,12 +2,10 @@ import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { finished, startApplet } from "./busybox.ts";
-import type { Operations } from "./protocol.ts";
+import { EMPTY_ARCHIVE, type Operations } from "./protocol.ts";
 import { findAccount } from "./users.ts";
 
 // File calls here are synchronous: the others start threads, which fails once an agent has used up its process limit.
-
-const EMPTY_ARCHIVE = Buffer.alloc(1024);
 
 export async function unpack({ folder, replace, user, owned }: Operations["unpack"], archive: Readable): Promise<void> {
   mkdirSync(folder, { recursive: true });

@@ -8,6 +8,8 @@ export interface Command {
   user?: string;
   /** Stopping it kills only what it started, instead of every process. */
   stopsAlone?: boolean;
+  /** A full disk is then reported in its result. Otherwise it is an error. */
+  mayFillDisk?: boolean;
 }
 
 /** The head and tail of what a command printed. */
@@ -24,6 +26,8 @@ export interface CommandResult {
   stopped: boolean;
   /** Whether the kernel killed any process for want of memory while it ran. */
   outOfMemory: boolean;
+  /** Whether the engine's disk was full while it ran, which stops it. */
+  diskFull: boolean;
   stdout: Output;
   stderr: Output;
 }
@@ -32,8 +36,8 @@ export interface CommandResult {
 export interface Operations {
   /** The body is a tar archive. */
   unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
-  /** Ending the body kills every process. The reply is a `CommandResult`. */
-  run: Command;
+  /** The body is a `Command` as JSON, too long for a header. Ending the body kills it. The reply is a `CommandResult`. */
+  run: { commandBytes: number };
   /** `strays` are the processes that outlived their commands. */
   kill: { only?: "strays" };
   /** The reply is the number of processes that commands have started and that are still there. */
@@ -52,6 +56,11 @@ export interface Operations {
 
 /** Holds the arguments, as JSON in base64, which leaves the body free for a byte stream. */
 export const ARGUMENTS_HEADER = "matrix-arguments";
+
+export const DISK_FULL = "the engine's disk is full. Free some of it, and resume";
+
+/** A tar archive with nothing in it. */
+export const EMPTY_ARCHIVE = Buffer.alloc(1024);
 
 /** Of each output stream, half from its start and half from its end. */
 export const KEPT_OUTPUT_BYTES = 64 * 1024;

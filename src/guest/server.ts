@@ -8,6 +8,7 @@ import { settle } from "./processes.ts";
 import {
   ARGUMENTS_HEADER,
   CHANNEL_SETTINGS,
+  type Command,
   KEPT_OUTPUT_BYTES,
   type Operations,
   SESSION_WINDOW_BYTES,
@@ -20,9 +21,10 @@ const handlers: Handlers = {
     await unpack(args, stream);
     reply(stream);
   },
-  async run(command, stream) {
+  async run({ commandBytes }, stream) {
     const stop = new AbortController();
-    stream.resume().once("end", () => stop.abort());
+    stream.once("end", () => stop.abort());
+    const command = await readCommand(stream, commandBytes);
     reply(stream, JSON.stringify(await runCommand(command, stop.signal)));
   },
   async kill({ only }, stream) {
@@ -76,6 +78,18 @@ export function serve(channel: Duplex): void {
     handler(args, stream).catch((error: Error) => {
       if (stream.headersSent) stream.close(constants.NGHTTP2_INTERNAL_ERROR);
       else reply(stream, error.message, 500);
+    });
+  });
+}
+
+function readCommand(stream: ServerHttp2Stream, bytes: number): Promise<Command> {
+  const chunks: Buffer[] = [];
+  let missing = bytes;
+  return new Promise((resolve) => {
+    stream.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      missing -= chunk.length;
+      if (missing === 0) resolve(JSON.parse(Buffer.concat(chunks).toString()));
     });
   });
 }

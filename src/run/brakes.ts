@@ -47,10 +47,10 @@ export class Brakes {
   }
 
   record(unit: Unit, before: UnitState | undefined, state: UnitState): void {
-    const { fault, costUsd } = state;
+    const { fault, chargedUsd } = state;
     this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
-    this.#costLimit?.unitEnded(costUsd ?? 0);
+    this.#costLimit?.unitEnded(chargedUsd);
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);

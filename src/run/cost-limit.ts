@@ -1,4 +1,5 @@
 import type { Purse } from "../gateway/gateway.ts";
+import { chargeOf } from "../gateway/record/spending.ts";
 import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 
@@ -19,11 +20,13 @@ export class CostLimit implements Purse {
   constructor(maxUsd: number, folder: RunFolder) {
     this.#maxUsd = maxUsd;
     for (const { unit, attempt, grade } of folder.listRecords()) {
-      const usage = grade
-        ? judgeUsageOf(folder.readGrade(unit, attempt, grade))
-        : folder.readAttempt(unit, attempt).traffic.usage;
-      this.#spentUsd += usage?.costUsd ?? 0;
-      if (!grade && usage?.costUsd) this.#settledUnits++;
+      if (grade) {
+        this.#spentUsd += judgeUsageOf(folder.readGrade(unit, attempt, grade))?.costUsd ?? 0;
+        continue;
+      }
+      const chargedUsd = chargeOf(folder.readAttempt(unit, attempt).traffic);
+      this.#spentUsd += chargedUsd;
+      if (chargedUsd > 0) this.#settledUnits++;
     }
     this.#settledUsd = this.#spentUsd;
   }

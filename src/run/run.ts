@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
-import { providerOf } from "../catalog/model.ts";
+import { lowestLimit, providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { openDocker } from "../sandbox/docker/open.ts";
@@ -10,6 +10,7 @@ import { CostLimit } from "./cost-limit.ts";
 import type { RunEvent } from "./events.ts";
 import { gradeAttempt, keepGrade } from "./grading.ts";
 import type { PreparedRun } from "./prepare.ts";
+import { recoverRun } from "./recover.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
 import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
@@ -28,6 +29,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const { plan, folder, states } = run;
   const { maxCostUsd, stoppingRule, onEvent } = options;
   const backend = await openDocker(run.lock.owner, (build) => onEvent({ type: "build", ...build }));
+  await recoverRun(folder, states);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
@@ -75,9 +77,7 @@ function lanesOf(plan: Plan, todo: readonly Unit[]): Lane<{ unit: Unit; order: n
   );
   return [...jobs].map(([model, jobs]) => {
     const provider = providerOf(model);
-    const limits = plan.models
-      .filter((other) => providerOf(other) === provider)
-      .map(({ concurrency }) => concurrency ?? Infinity);
-    return { jobs, provider, limit: Math.min(...limits) };
+    const sharing = plan.models.filter((other) => providerOf(other) === provider);
+    return { jobs, provider, limit: lowestLimit(sharing, "concurrency") };
   });
 }

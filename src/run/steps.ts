@@ -3,6 +3,7 @@ import { UnitError } from "../errors.ts";
 import type { GatewaySession } from "../gateway/gateway.ts";
 import type { Inspected } from "../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../grade/reward.ts";
+import { DISK_FULL } from "../guest/protocol.ts";
 import type { Unit } from "../plan/plan.ts";
 import { GATEWAY_PORT } from "../sandbox/layout.ts";
 import { readReturned } from "./agent/conclusion.ts";
@@ -50,6 +51,12 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     const isLast = step === steps.at(-1);
     const turn = await runAgent(scene, unit, session, step, isLast);
     turns.push(turn);
+    if (turn.diskFull) {
+      // Only a workspace over its limit shows that this agent is to blame, rather than a neighbour or a small disk.
+      frozen = await freeze();
+      if (!frozen.tooLarge || step.inspection) throw new UnitError("sandbox", DISK_FULL);
+      break;
+    }
 
     const isOver = isLast || session.stopped.aborted;
     if (!isOver) {
@@ -112,7 +119,7 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
   switchboard.switchTo(session);
   using clock = new AgentClock(step.timeoutSeconds * 1000, () => session.waitedMs);
   const result = await sandbox.run(
-    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox },
+    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox, mayFillDisk: true },
     AbortSignal.any([clock.expired, session.stopped]),
   );
   const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: result.stopped && clock.expired.aborted };

@@ -1,4 +1,5 @@
 import { leavesPending } from "../errors.ts";
+import { chargeOf } from "../gateway/record/spending.ts";
 import type { AttemptRecord, Fault, GradeRecord } from "../results/records.ts";
 import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
@@ -16,6 +17,8 @@ export interface UnitState {
   fault: Fault | null;
   /** Of the latest attempt and its latest grade. */
   costUsd: number | null;
+  /** The same as `--max-cost` counts it, with estimates for what is unknown. */
+  chargedUsd: number;
   durationMs: number;
 }
 
@@ -24,6 +27,7 @@ export type UnitStatus = "scored" | "error" | "pending";
 export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState {
   const { usage, requests } = attempt.traffic;
   const agentCost = requests === 0 ? 0 : usage.costUsd;
+  const judgeCost = judgeUsageOf(grade)?.costUsd ?? 0;
   return {
     attempts: attempt.attempt,
     grades: grade?.grade ?? 0,
@@ -32,7 +36,8 @@ export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState 
     score: grade?.verdict?.score ?? null,
     safetyViolation: grade?.verdict?.safetyViolation ?? false,
     fault: attempt.fault ?? grade?.fault ?? null,
-    costUsd: agentCost === null ? null : agentCost + (judgeUsageOf(grade)?.costUsd ?? 0),
+    costUsd: agentCost === null ? null : agentCost + judgeCost,
+    chargedUsd: chargeOf(attempt.traffic) + judgeCost,
     durationMs: attempt.durationMs + (grade?.durationMs ?? 0),
   };
 }

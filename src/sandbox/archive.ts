@@ -1,8 +1,8 @@
-import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type Pack, pack } from "tar-stream";
 import { contentOf, type FileEntry } from "../catalog/files.ts";
+import { streamHostFile } from "../catalog/host-file.ts";
 
 /** Smaller files are read in one call, which costs far less than a stream each. */
 const STREAM_FROM_BYTES = 2 ** 20;
@@ -22,7 +22,7 @@ function addFile(archive: Pack, file: FileEntry, mtime: Date): Promise<void> {
   const header = { name: file.path.replace(/^\//, ""), mtime };
   if (file.type === "file" && file.size >= STREAM_FROM_BYTES) {
     const entry = archive.entry({ ...header, mode: file.mode, size: file.size });
-    return pipeline(createReadStream(file.source), entry as unknown as NodeJS.WritableStream);
+    return pipeline(streamHostFile(file), entry as unknown as NodeJS.WritableStream);
   }
   return new Promise((resolve, reject) => {
     const done = (error?: Error | null) => (error ? reject(error) : resolve());

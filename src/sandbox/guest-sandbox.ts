@@ -3,7 +3,7 @@ import { type Duplex, Readable } from "node:stream";
 import { z } from "zod";
 import type { FileEntry } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
-import { KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { DISK_FULL, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { GUEST_DIR } from "./layout.ts";
@@ -31,6 +31,7 @@ const commandResult = z.object({
   exitCode: z.int32(),
   stopped: z.boolean(),
   outOfMemory: z.boolean(),
+  diskFull: z.boolean(),
   stdout: output,
   stderr: output,
 });
@@ -64,18 +65,18 @@ export class GuestSandbox implements Sandbox {
 
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
     const env = { PATH: DEFAULT_PATH, ...this.image.env, ...command.env };
-    const stream = this.#channel.open("run", { user: this.#user, ...command, env });
+    const body = Buffer.from(JSON.stringify({ user: this.#user, ...command, env }));
+    const stream = this.#channel.open("run", { commandBytes: body.length });
+    stream.write(body);
     const kill = () => expectProgress(stream).end();
     if (stop?.aborted) kill();
     stop?.addEventListener("abort", kill);
     const reply = await this.#channel
       .reply(stream, MAX_RESULT_BYTES)
       .finally(() => stop?.removeEventListener("abort", kill));
-    try {
-      return commandResult.parse(JSON.parse(reply.toString()));
-    } catch {
-      throw new UnitError("sandbox", "the guest's report of a command is malformed");
-    }
+    const result = resultIn(reply);
+    if (result.diskFull && !command.mayFillDisk) throw new UnitError("sandbox", DISK_FULL);
+    return result;
   }
 
   async killProcesses(only?: "strays"): Promise<void> {
@@ -147,6 +148,14 @@ export class GuestSandbox implements Sandbox {
 
   #ask<Name extends keyof Operations>(operation: Name, args: Operations[Name]): ClientHttp2Stream {
     return expectProgress(this.#channel.open(operation, args)).end();
+  }
+}
+
+function resultIn(reply: Buffer): CommandResult {
+  try {
+    return commandResult.parse(JSON.parse(reply.toString()));
+  } catch {
+    throw new UnitError("sandbox", "the guest's report of a command is malformed");
   }
 }
 

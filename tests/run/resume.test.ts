@@ -29,7 +29,13 @@ test("killed at any moment, the same command finishes every unit exactly once an
   await project.expect(0, ...command);
 
   const [folder, ...otherRuns] = RunFolder.list(`${project.path}/results`);
-  assert.deepEqual([otherRuns, recordCount(project)], [[], 2 * 48]);
+  assert.deepEqual(otherRuns, []);
+  assert.deepEqual(
+    await project.sql(
+      "SELECT count(*) FILTER (fault IS NULL) AS whole, (SELECT count(*) FROM grades) AS grades FROM attempts",
+    ),
+    [{ whole: 48, grades: 48 }],
+  );
   assert.deepEqual(
     await project.sql("SELECT task, count(score) AS n, avg(score) AS score FROM units GROUP BY ALL ORDER BY ALL"),
     [

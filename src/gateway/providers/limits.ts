@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import type { Model } from "../../catalog/model.ts";
+import { lowestLimit, type Model } from "../../catalog/model.ts";
 import type { WaitClock } from "../wait-clock.ts";
 
 const MINUTE_MS = 60_000;
@@ -21,11 +21,9 @@ export class Limits {
   #slowedAt = 0;
 
   constructor(models: readonly Model[]) {
-    const lowest = (limit: "concurrency" | "requests_per_minute" | "tokens_per_minute") =>
-      Math.min(...models.map((model) => model[limit] ?? Infinity));
-    this.#slots = new PQueue({ concurrency: lowest("concurrency") });
-    this.#msPerRequest = MINUTE_MS / lowest("requests_per_minute");
-    this.#msPerToken = MINUTE_MS / lowest("tokens_per_minute");
+    this.#slots = new PQueue({ concurrency: lowestLimit(models, "concurrency") });
+    this.#msPerRequest = MINUTE_MS / lowestLimit(models, "requests_per_minute");
+    this.#msPerToken = MINUTE_MS / lowestLimit(models, "tokens_per_minute");
   }
 
   /** Runs `send` when the limits allow it. */

@@ -4,6 +4,7 @@ import { finished } from "node:stream/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
 import type { Json } from "../json.ts";
+import type { Spent } from "./spending.ts";
 
 /** A request as the harness made it, and the reply as the harness got it. */
 export interface Exchange {
@@ -22,6 +23,8 @@ export interface Exchange {
   response: string;
   /** What went wrong with each try. */
   failures: string[];
+  /** Lets an attempt that was killed be accounted for. Older files lack it. */
+  spent?: Spent;
 }
 
 /** A field's value by its number, or a list's values as runs of numbers: first and count. */

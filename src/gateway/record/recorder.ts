@@ -1,7 +1,7 @@
 import type { Scrub } from "../providers/secrets.ts";
 import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
-import { totalUsage } from "../usage.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
+import { type Spent, totalSpent } from "./spending.ts";
 import { TrajectoryBuilder } from "./trajectory-builder.ts";
 
 export interface Recording {
@@ -19,8 +19,10 @@ export interface Entry {
   auxiliary: boolean;
 }
 
-export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs"> {
+export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs" | "spent"> {
   usage: Usage;
+  /** If estimates make it more than the cost. */
+  chargedUsd?: number;
   retries: number;
 }
 
@@ -37,8 +39,7 @@ export class Recorder {
   readonly #log: ExchangeLog;
   readonly #scrub: Scrub;
   readonly #openedAt = performance.now();
-  readonly #usages: Usage[] = [];
-  readonly #auxiliary = new Map<string, Usage>();
+  readonly #spent: Spent[] = [];
   readonly #dropped = new Set<string>();
   #calls = 0;
   #retries = 0;
@@ -57,16 +58,18 @@ export class Recorder {
     return { number: ++this.#calls, startedAt: performance.now(), auxiliary };
   }
 
-  end({ number, startedAt, auxiliary }: Entry, { usage, retries, ...exchange }: Ending) {
-    const earlier = this.#auxiliary.get(exchange.model);
-    if (auxiliary) this.#auxiliary.set(exchange.model, earlier ? totalUsage([earlier, usage]) : usage);
-    else this.#usages.push(usage);
+  end(
+    { number, startedAt, auxiliary }: Entry,
+    { usage, chargedUsd = usage.costUsd ?? 0, retries, ...exchange }: Ending,
+  ) {
+    const spent = { usage, chargedUsd, ...(auxiliary && { auxiliary: exchange.model }) };
+    this.#spent.push(spent);
     this.#retries += retries;
     const times = {
       startMs: Math.round(startedAt - this.#openedAt),
       durationMs: Math.round(performance.now() - startedAt),
     };
-    this.#log.add({ call: number, ...times, ...exchange, response: this.#scrub(exchange.response) });
+    this.#log.add({ call: number, ...times, ...exchange, spent, response: this.#scrub(exchange.response) });
     return times;
   }
 
@@ -80,15 +83,12 @@ export class Recorder {
     const main = trajectory.steps.filter((step) => step.thread === 0);
     const toolCalls = main.flatMap((step) => step.toolCalls);
     const revealsErrors = toolCalls.length === 0 || toolCalls.some(({ failed }) => failed !== null);
-    const { costUsd } = totalUsage([...this.#usages, ...this.#auxiliary.values()]);
     const traffic: Traffic = {
-      requests: this.#usages.length,
+      ...totalSpent(this.#spent),
       replies: trajectory.steps.length,
       steps: main.length,
       toolCalls: toolCalls.length,
       toolErrors: revealsErrors ? toolCalls.filter(({ failed }) => failed).length : null,
-      usage: { ...totalUsage(this.#usages), costUsd },
-      ...(this.#auxiliary.size > 0 && { auxiliary: Object.fromEntries(this.#auxiliary) }),
       retries: this.#retries,
       waitedMs,
       dropped: [...this.#dropped].sort(),

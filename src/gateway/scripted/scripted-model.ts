@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ScriptedModel } from "../../catalog/model.ts";
 import type { Task } from "../../catalog/task.ts";
 import { digestOf } from "../../digest.ts";
+import { messageOf } from "../../errors.ts";
 import { latestTurn, type Prompt, partsOf, type ReplyEvent, textFrom, textOf, textParts } from "../conversation.ts";
+import { Failure } from "../failure.ts";
 import type { ModelCall, Upstream } from "../model-call.ts";
 import type { Limits } from "../providers/limits.ts";
 import { isHousekeeping } from "../record/threads.ts";
@@ -62,6 +64,15 @@ export class ScriptedUpstream implements Upstream {
     });
   }
 
+  /** A solution that has changed on disk is no fault of the agent's. */
+  #readSolution(): SolutionScript {
+    try {
+      return new SolutionScript(this.#task, this.#id);
+    } catch (error) {
+      throw new Failure("broken", 500, messageOf(error));
+    }
+  }
+
   #reply(prompt: Prompt): ReplyEvent[] {
     this.#collectResults(prompt);
     if (isHousekeeping(prompt, this.#task.prompt)) return textParts("Work on the task");
@@ -100,7 +111,7 @@ export class ScriptedUpstream implements Upstream {
       const command = mistake.commands(this.#task.environment.workspace)[this.#results.length];
       return command ? { command } : { text: mistake.claim };
     }
-    this.#script ??= new SolutionScript(this.#task, this.#id);
+    this.#script ??= this.#readSolution();
     const command = this.#script.steps[this.#results.length];
     return command ? { command } : this.#readAnswer(this.#script);
   }

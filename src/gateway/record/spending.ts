@@ -1,0 +1,31 @@
+import type { Traffic, Usage } from "../trajectory.ts";
+import { totalUsage } from "../usage.ts";
+
+/** What one call cost. */
+export interface Spent {
+  usage: Usage;
+  /** What counted against the run's money, with estimates where the provider did not count. */
+  chargedUsd: number;
+  /** The entry that answered, if it was not the unit's model. */
+  auxiliary?: string;
+}
+
+export function totalSpent(calls: readonly Spent[]): Pick<Traffic, "requests" | "usage" | "auxiliary" | "chargedUsd"> {
+  const usageOf = (calls: readonly Spent[]) => totalUsage(calls.map(({ usage }) => usage));
+  const byModel = Map.groupBy(calls, ({ auxiliary }) => auxiliary);
+  const own = byModel.get(undefined) ?? [];
+  const others = [...byModel].flatMap(([model, calls]) => (model === undefined ? [] : [[model, usageOf(calls)]]));
+  const { costUsd } = usageOf(calls);
+  const chargedUsd = calls.reduce((sum, call) => sum + call.chargedUsd, 0);
+  return {
+    requests: own.length,
+    usage: { ...usageOf(own), costUsd },
+    ...(others.length > 0 && { auxiliary: Object.fromEntries(others) }),
+    ...(chargedUsd > (costUsd ?? 0) && { chargedUsd }),
+  };
+}
+
+/** What an attempt counts for against `--max-cost`. */
+export function chargeOf({ chargedUsd, usage }: Traffic): number {
+  return chargedUsd ?? usage.costUsd ?? 0;
+}
