@@ -48,7 +48,7 @@ export class Progress implements Disposable {
 
   show(event: RunEvent): void {
     if (event.type === "unit") this.#showUnit(event.unit, event.state);
-    else if (event.type === "held") this.#log(event.reason);
+    else if (event.type === "held" || event.type === "waiting") this.#log(event.reason);
     else if (event.state === "started") this.#log(`Preparing ${event.image}`);
   }
 

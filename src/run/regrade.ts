@@ -9,7 +9,9 @@ import { gradingDigest } from "../plan/fingerprint.ts";
 import type { GradeRecord, PlanRecord } from "../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { lockRun } from "../results/run-lock.ts";
+import { openBackend } from "../sandbox/open.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
 import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
 import { preflightGrading } from "./preflight.ts";
 import { restsOnJudge, withoutJudge } from "./without-judges.ts";
@@ -23,6 +25,7 @@ export interface RegradeRequest {
   tasks?: string[];
   judge?: string[];
   concurrency: number;
+  sandbox?: SandboxSettings;
   signal: AbortSignal;
   onGrade(before: GradeRecord | undefined, after: GradeRecord): void;
 }
@@ -53,8 +56,8 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   });
 
   let opened: Promise<SandboxBackend> | undefined;
-  const backend = () =>
-    (opened ??= import("../sandbox/docker/open.ts").then(({ openDocker }) => openDocker(lock.owner)));
+  await using cleanup = new AsyncDisposableStack();
+  const backend = () => (opened ??= openBackend(lock.owner, request.sandbox).then((engine) => cleanup.use(engine)));
   await using gateway = new Gateway(catalog.judges);
   const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
   setMaxListeners(0, signal);

@@ -3,7 +3,8 @@ import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { lowestLimit, providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
-import { openDocker } from "../sandbox/docker/open.ts";
+import { openBackend } from "../sandbox/open.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
 import { runAttempt } from "./attempt.ts";
 import { Brakes } from "./brakes.ts";
 import { CostLimit } from "./cost-limit.ts";
@@ -18,6 +19,7 @@ import { stateOf, type UnitState } from "./unit-state.ts";
 
 export interface RunOptions {
   concurrency: number;
+  sandbox?: SandboxSettings;
   maxCostUsd?: number;
   stoppingRule?: StoppingRule;
   signal: AbortSignal;
@@ -28,7 +30,7 @@ export interface RunOptions {
 export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
   const { plan, folder, states } = run;
   const { maxCostUsd, stoppingRule, onEvent } = options;
-  const backend = await openDocker(run.lock.owner, (build) => onEvent({ type: "build", ...build }));
+  await using backend = await openBackend(run.lock.owner, options.sandbox, onEvent);
   await recoverRun(folder, states);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 

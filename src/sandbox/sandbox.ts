@@ -38,8 +38,13 @@ export interface SandboxSpec {
   signal?: AbortSignal;
 }
 
-/** Starts sandboxes for one owner, such as a run. */
-export interface SandboxBackend {
+export type SandboxEvent =
+  | { type: "build"; image: string; state: "started" | "finished" }
+  /** Sandboxes wait for room, and will start when there is some. */
+  | { type: "waiting"; reason: string };
+
+/** Starts sandboxes for one owner, such as a run. Dispose of it after its sandboxes. */
+export interface SandboxBackend extends AsyncDisposable {
   /** The engine and its version, for the record. */
   readonly description: string;
   readonly images: ImageSource;

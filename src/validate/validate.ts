@@ -7,7 +7,7 @@ import { messageOf } from "../errors.ts";
 import { unlessVariableMissing } from "../run/leave-out.ts";
 import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial.ts";
 import { restsOnJudge, withoutJudge } from "../run/without-judges.ts";
-import { openDocker } from "../sandbox/docker/open.ts";
+import { openBackend } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { findLeaks } from "./leaks.ts";
 import {
@@ -31,7 +31,7 @@ export async function validateTasks(tasks: readonly Task[], options: TrialOption
   const { signal } = options;
   // The shipped ones, whatever a project calls by these names.
   const harnesses = loadHarnesses(assetPath(), ["oracle", "idle"]);
-  const backend = await openDocker(randomUUID());
+  await using backend = await openBackend(randomUUID(), options.sandbox, options.onEvent);
   const startSandbox = async () =>
     backend.start({ image: await backend.images.sandboxImage(undefined), resources: DEFAULT_RESOURCES, signal });
 

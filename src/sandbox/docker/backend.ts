@@ -17,12 +17,14 @@ export class DockerBackend implements SandboxBackend {
   readonly images: ImageSource;
   readonly #docker: Docker;
   readonly #owner: string;
+  readonly #runtime: string | undefined;
 
-  constructor(engine: DockerEngine, images: ImageSource, owner: string) {
-    this.description = engine.description;
+  constructor(engine: DockerEngine, images: ImageSource, owner: string, runtime?: string) {
+    this.description = runtime ? `${engine.description} with ${runtime}` : engine.description;
     this.images = images;
     this.#docker = engine.docker;
     this.#owner = owner;
+    this.#runtime = runtime;
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
@@ -47,7 +49,8 @@ export class DockerBackend implements SandboxBackend {
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
-      container = await this.#docker.createContainer({ ...containerOptions(spec, this.#owner, host), abortSignal });
+      const options = containerOptions(spec, this.#owner, host, this.#runtime);
+      container = await this.#docker.createContainer({ ...options, abortSignal });
       socket = await attach(container);
       const connection = connectionOver(socket, container);
       await container.start({ abortSignal });
@@ -66,6 +69,9 @@ export class DockerBackend implements SandboxBackend {
       .catch(() => []);
     await Promise.all(leftovers.map(({ Id }) => remove(this.#docker.getContainer(Id))));
   }
+
+  /** Each container ends with its own connection, and nothing else is held. */
+  async [Symbol.asyncDispose](): Promise<void> {}
 }
 
 /** `container.attach` sends its options as a body, which can end up in the guest's stdin. This request has none. */

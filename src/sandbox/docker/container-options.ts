@@ -1,20 +1,18 @@
 import type { ContainerCreateOptions } from "dockerode";
+import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
 import { GUEST_COMMAND } from "../guest-sandbox.ts";
 import type { SandboxSpec } from "../sandbox.ts";
 
 export const OWNER_LABEL = "matrix.owner";
 
-/** What package managers need in order to unpack files, drop privileges and manage services. */
-const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"];
-
 const CPU_PERIOD_MICROSECONDS = 100_000;
-const DEFAULT_SHM_BYTES = 64 * 2 ** 20;
 
 /** With `host`, it is a sidecar on the loopback of that container, which has no other network. */
 export function containerOptions(
   { image, resources }: SandboxSpec,
   owner: string,
   host?: string,
+  runtime?: string,
 ): ContainerCreateOptions {
   const memoryBytes = resources.memoryMb * 2 ** 20;
   return {
@@ -37,6 +35,7 @@ export function containerOptions(
     NetworkDisabled: !host,
     HostConfig: {
       NetworkMode: host ? `container:${host}` : "none",
+      Runtime: runtime,
       AutoRemove: true,
       // An engine set to add an init would take PID 1 from the guest.
       Init: false,
@@ -50,8 +49,7 @@ export function containerOptions(
       CpuQuota: Math.round(resources.cpus * CPU_PERIOD_MICROSECONDS),
       Memory: memoryBytes,
       MemorySwap: memoryBytes,
-      // No kill frees what an agent leaves in /dev/shm, so it must never be enough to starve the guest.
-      ShmSize: Math.min(DEFAULT_SHM_BYTES, memoryBytes / 4),
+      ShmSize: sharedMemoryBytes(resources),
       PidsLimit: resources.processes,
     },
   };

@@ -1,12 +1,25 @@
+import { InputError } from "../../errors.ts";
 import { DockerImages } from "../images/docker-images.ts";
-import type { SandboxBackend } from "../sandbox.ts";
+import type { SandboxBackend, SandboxEvent } from "../sandbox.ts";
+import type { SandboxSettings } from "../settings.ts";
 import { DockerBackend } from "./backend.ts";
-import { connectToDocker } from "./engine.ts";
+import { connectToDocker, type DockerEngine } from "./engine.ts";
 
 export async function openDocker(
   owner: string,
-  onBuild?: ConstructorParameters<typeof DockerImages>[1],
+  { runtime }: SandboxSettings = {},
+  onEvent?: (event: SandboxEvent) => void,
 ): Promise<SandboxBackend> {
   const engine = await connectToDocker();
-  return new DockerBackend(engine, new DockerImages(engine.docker, onBuild), owner);
+  if (runtime) await requireRuntime(engine, runtime);
+  const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }));
+  return new DockerBackend(engine, images, owner, runtime);
+}
+
+async function requireRuntime({ docker, address }: DockerEngine, runtime: string): Promise<void> {
+  const names = Object.keys((await docker.info()).Runtimes ?? {});
+  if (names.includes(runtime)) return;
+  throw new InputError(
+    `--runtime: the engine at ${address} has no runtime "${runtime}". Add it to the engine, or choose among ${names.join(", ")}.`,
+  );
 }

@@ -1,0 +1,12 @@
+import type { SandboxBackend, SandboxEvent } from "./sandbox.ts";
+import type { SandboxSettings } from "./settings.ts";
+
+/** Opens the chosen back end, loading only its code. Settings that cannot work are refused here, with an `InputError`. */
+export async function openBackend(
+  owner: string,
+  settings: SandboxSettings = {},
+  onEvent: (event: SandboxEvent) => void = () => {},
+): Promise<SandboxBackend> {
+  const { openDocker } = await import("./docker/open.ts");
+  return openDocker(owner, settings, onEvent);
+}
