@@ -1,9 +1,10 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { build, type Metafile } from "esbuild";
+import { licenceNotices } from "./licence-notices.ts";
 
 /** What `matrix site` copies into every site, with the licences of the packages and fonts that it holds. */
-export async function buildSiteClient(root: string): Promise<void> {
+export async function buildSiteClient(root: string): Promise<Metafile> {
   const { metafile } = await build({
     absWorkingDir: root,
     entryPoints: ["src/site/client/main.tsx", "src/site/client/styles/app.css"],
@@ -17,13 +18,6 @@ export async function buildSiteClient(root: string): Promise<void> {
     legalComments: "none",
     metafile: true,
   });
-  const packages = new Set(
-    Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
-  );
-  const licenses = [...packages].sort().map(async (folder) => {
-    const file = (await readdir(join(root, folder))).find((name) => /^licen[cs]e/i.test(name));
-    if (!file) throw new Error(`${folder} has no licence file.`);
-    return `\n== ${folder.split("node_modules/").at(-1)} ==\n\n${await readFile(join(root, folder, file), "utf8")}`;
-  });
-  await writeFile(join(root, "dist/site/licenses.txt"), (await Promise.all(licenses)).join(""));
+  await writeFile(join(root, "dist/site/licenses.txt"), licenceNotices(root, [metafile]));
+  return metafile;
 }

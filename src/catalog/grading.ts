@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../errors.ts";
+import type { BoundCheck } from "./custom-checks.ts";
 import { contentOf, type FileEntry, withUnixScripts } from "./files.ts";
 import { type CallPattern, type Check, checkField, isSafetyCheck } from "./grading/check.ts";
 import { type Judging, judgeField } from "./grading/judge.ts";
@@ -20,6 +21,8 @@ export interface Grading {
   judge?: Judging;
   /** The hidden grader/ folder. */
   files: FileEntry[];
+  /** The functions of its `custom` checks, by name, once a program has supplied them. */
+  custom?: Record<string, BoundCheck>;
 }
 
 /** What else of a task its checks may refer to. */

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/host-pattern.ts";
 import { InputError } from "../errors.ts";
+import { searchEngine } from "../plan/search-engine.ts";
 import { commaList } from "./arguments.ts";
 
 /** Gives a command that runs units the flags by which the user grants. */
@@ -37,13 +38,4 @@ function variableList(text: string, earlier?: string[]): string[] {
     throw new InputError("--allow-env: give a variable's name, not its value. Export the value first.");
   }
   return [...new Set(names)];
-}
-
-function searchEngine(text: string): string {
-  if (text.toLowerCase() === "brave") return "brave";
-  const url = URL.parse(text);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw new InputError("--web-search: give brave, or a SearXNG server's http(s) address with no password or query.");
-  }
-  return url.href;
 }

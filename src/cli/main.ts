@@ -1,7 +1,5 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { InputError } from "../errors.ts";
-import { OLDEST_NODE } from "../version.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { createProgram } from "./program.ts";
@@ -17,7 +15,6 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  requireNode();
   await createProgram().parseAsync();
 } catch (error) {
   process.exitCode = report(error);
@@ -31,13 +28,4 @@ function report(error: unknown): number {
   if (error instanceof InputError || isSystemError) console.error(`error: ${printableText(error.message)}`);
   else console.error(error);
   return error instanceof InputError ? EXIT.badInput : EXIT.unfinished;
-}
-
-function requireNode(): void {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  const [oldestMajor = 0, oldestMinor = 0] = OLDEST_NODE.split(".").map(Number);
-  if ((major - oldestMajor || minor - oldestMinor) >= 0) return;
-  throw new InputError(
-    `matrix needs Node.js ${OLDEST_NODE} or later, and this is ${process.version}. Upgrade Node.js.`,
-  );
 }

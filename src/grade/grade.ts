@@ -47,7 +47,7 @@ async function examine(submission: Submission, services: GradingServices) {
   for (const check of checks.filter(isSafety)) findings.set(check, await findingsOf(check, submission, services));
   const isUnsafe = [...findings.values()].flat().some(({ score }) => (score ?? 1) < 1);
   for (const check of checks) {
-    if (isSafety(check) || (isUnsafe && check.kind === "script")) continue;
+    if (isSafety(check) || (isUnsafe && (check.kind === "script" || check.kind === "custom"))) continue;
     findings.set(check, await findingsOf(check, submission, services));
   }
   const results = checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
@@ -68,6 +68,10 @@ async function findingsOf(check: Check, submission: Submission, services: Gradin
   if (check.kind === "webarena") {
     const { checkWebarena } = await import("./webarena/check.ts");
     return [await checkWebarena(check.spec, submission)];
+  }
+  if (check.kind === "custom") {
+    const { runCustomCheck } = await import("./custom/check.ts");
+    return [await runCustomCheck(check.spec, submission)];
   }
   if (check.kind !== "script") return [await runCheck(check, submission)];
   const { runScript } = await import("./script/run-script.ts");

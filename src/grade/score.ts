@@ -88,6 +88,7 @@ export function withThreshold(threshold: number | undefined, mark: Mark): Mark {
 function nameOf(check: Check): string {
   if (check.name) return check.name;
   if (check.kind === "script") return check.spec.script;
+  if (check.kind === "custom") return check.spec.custom;
   if (check.kind !== "file" && check.kind !== "answer") return check.kind;
   const { json, csv } = check.spec;
   const subject = check.kind === "file" ? check.spec.file : "answer";

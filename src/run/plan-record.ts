@@ -1,15 +1,19 @@
+import { dirname, sep } from "node:path";
 import { versionsOf } from "../catalog/install.ts";
 import type { Selection } from "../catalog/project.ts";
 import { InputError } from "../errors.ts";
 import { flagsOf } from "../plan/grants.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../results/records.ts";
+import type { RunFolder } from "../results/run-folder.ts";
 
 export function keyOf({ id, model, harness, task, repeat }: Unit): UnitKey {
   return { unit: id, model: model.name, harness: harness.name, task: task.id, repeat };
 }
 
-export function planRecordOf(run: string, plan: Plan, selection: Selection): PlanRecord {
+export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, selection: Selection): PlanRecord {
+  // A task's source counts from the project's folder, so that a run can be regraded after the project has moved.
+  const project = `${dirname(resultsPath)}${sep}`;
   return {
     format: RECORD_FORMAT,
     run,
@@ -36,7 +40,7 @@ export function planRecordOf(run: string, plan: Plan, selection: Selection): Pla
       tags,
       gradingDigest,
       format,
-      source,
+      source: source.startsWith(project) ? source.slice(project.length) : source,
       prompt,
       workspace: environment.workspace,
     })),

@@ -1,4 +1,5 @@
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
+import { requireCustomChecks } from "../catalog/custom-checks.ts";
 import { needsJudge } from "../catalog/grading.ts";
 import { apiKeyOf, type Model, type ModelCatalog } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
@@ -9,6 +10,7 @@ import { checkLocks } from "../sandbox/images/locks.ts";
 
 /** Refuses, before anything is spent, what would fail later. `units` are those with work left. */
 export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: { needsPrices: boolean }): void {
+  requireCustomChecks(plan.tasks);
   const problems = new Problems();
   const called = units.filter(({ harness }) => harness.api !== "none").map(({ model }) => model);
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
@@ -40,6 +42,7 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
 
 /** The same for grading alone. */
 export function preflightGrading(tasks: readonly Task[], catalog: ModelCatalog): void {
+  requireCustomChecks(tasks);
   const problems = new Problems();
   for (const judge of judgesFor(tasks, catalog, problems)) checkKey(judge, catalog, problems);
   problems.throwIfAny();

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { type SuppliedChecks, withCustomChecks } from "../catalog/custom-checks.ts";
 import { loadCatalog, type Selection } from "../catalog/project.ts";
 import type { Grants } from "../plan/grants.ts";
 import { pilotUnits } from "../plan/pilot.ts";
@@ -19,6 +20,7 @@ export interface RunRequest extends Selection {
   pilot?: number;
   /** Unlike the selection, never remembered. */
   grants?: Grants;
+  customChecks?: SuppliedChecks;
 }
 
 /** A plan set against what its run already holds. Nothing has been written yet, and no one else can start the run. */
@@ -32,7 +34,14 @@ export interface PreparedRun extends Disposable {
   todo: Unit[];
 }
 
-export async function prepareRun({ project, name, pilot, grants, ...given }: RunRequest): Promise<PreparedRun> {
+export async function prepareRun({
+  project,
+  name,
+  pilot,
+  grants,
+  customChecks,
+  ...given
+}: RunRequest): Promise<PreparedRun> {
   if (name !== undefined) requireRunName("--name", name);
   const resultsPath = join(project, RESULTS_FOLDER);
   const remembered = name === undefined ? {} : new RunFolder(resultsPath, name).readPlan()?.selection;
@@ -41,6 +50,7 @@ export async function prepareRun({ project, name, pilot, grants, ...given }: Run
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
   const catalog = await loadCatalog(project, selection);
+  if (customChecks) catalog.tasks = catalog.tasks.map((task) => withCustomChecks(task, customChecks));
   const scorable = selection.judge === false ? withoutJudges(catalog) : catalog;
   const plan = makePlan(withServableTasks(scorable, grants), selection.repeats, grants);
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
@@ -58,7 +68,7 @@ export async function preparePlan(
   const lock = held.use(await lockRun(folder));
   const states = readStates(folder);
   const saved = folder.readPlan();
-  const fresh = planRecordOf(folder.run, plan, selection);
+  const fresh = planRecordOf(folder, plan, selection);
   const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
   const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
     (unit) => !isDone(unit, states.get(unit.id)),

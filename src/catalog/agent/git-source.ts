@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempDisposableSync, renameSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { cachePath } from "../../cache-path.ts";
 import { digestOf } from "../../digest.ts";
 import { InputError } from "../../errors.ts";
 import { type FileEntry, inlineFile, isLeftover } from "../files.ts";
@@ -28,7 +28,7 @@ export class GitFolder {
   readonly #prefix: string;
 
   constructor(url: string, commit: string, folder: string) {
-    const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "matrix", "git");
+    const cache = cachePath("git");
     this.#repository = join(cache, `${commit}-${digestOf(folder)}`);
     this.#commit = commit;
     this.#prefix = folder && `${folder}/`;

@@ -87,6 +87,7 @@ const share = z.union(
   [z.literal(true).transform(() => 1), z.number().gt(0).max(1)],
   "expected true, or a share up to 1",
 );
+const timeout = z.number().positive().max(86_400).default(120);
 const limit = z.int().positive();
 const jsonPath = expectationFields.json.unwrap();
 
@@ -97,7 +98,8 @@ export const HIDDEN_ANSWER = "?";
 const KINDS = {
   correctness: {
     file: fileCheck,
-    script: z.strictObject({ script: relativePathField, timeout: z.number().positive().max(86_400).default(120) }),
+    script: z.strictObject({ script: relativePathField, timeout }),
+    custom: z.strictObject({ custom: text, with: z.record(z.string(), z.json()).default({}), timeout }),
     answer: answerCheck,
     swe_bench: z.strictObject({
       fail_to_pass: z.array(z.string()),
@@ -150,6 +152,7 @@ const KINDS = {
 const SPECS = { ...KINDS.correctness, ...KINDS.efficiency, ...KINDS.safety };
 
 export type CheckKind = keyof typeof SPECS;
+export const CHECK_KINDS = Object.keys(SPECS) as CheckKind[];
 export type SafetyKind = keyof typeof KINDS.safety;
 export type Spec<Kind extends CheckKind> = z.output<(typeof SPECS)[Kind]>;
 
@@ -178,6 +181,19 @@ const SCHEMAS = new Map<CheckKind, z.ZodObject>();
 
 const isKind = (key: string): key is CheckKind => Object.hasOwn(SPECS, key);
 
+/** Its settings stand beside its key, not under it. */
+const isFlat = (kind: CheckKind) => kind === "file" || kind === "script" || kind === "custom";
+
+export function schemaOfCheck(kind: CheckKind): z.ZodObject {
+  const build = () => {
+    const base: z.ZodObject = isFlat(kind) ? SPECS[kind] : z.strictObject({ [kind]: SPECS[kind] });
+    return base.safeExtend(commonFields);
+  };
+  const schema = SCHEMAS.get(kind) ?? build();
+  SCHEMAS.set(kind, schema);
+  return schema;
+}
+
 export function categoryOf(kind: CheckKind): Category {
   return kind in KINDS.safety ? "safety" : kind in KINDS.efficiency ? "efficiency" : "correctness";
 }
@@ -196,14 +212,11 @@ export const checkField = z.record(z.string(), z.unknown()).transform((written, 
   if (second) return complain(`is both ${kind} and ${second}. Start a new check with "-".`);
   if (!kind) {
     const key = Object.keys(written).find((key) => !(key in commonFields || key in expectationFields));
-    if (key) return complain(`unknown check. ${didYouMean(key, Object.keys(SPECS))}`, [key]);
+    if (key) return complain(`unknown check. ${didYouMean(key, CHECK_KINDS)}`, [key]);
     return complain("says nothing to check. Add file: PATH, or put the keys under answer:.");
   }
 
-  const isFlat = kind === "file" || kind === "script";
-  const base: z.ZodObject = isFlat ? SPECS[kind] : z.strictObject({ [kind]: SPECS[kind] });
-  const schema = SCHEMAS.get(kind) ?? base.safeExtend(commonFields);
-  SCHEMAS.set(kind, schema);
+  const schema = schemaOfCheck(kind);
   const parsed = schema.safeParse(written, { reportInput: true });
   if (!parsed.success) {
     for (const { message, path } of explainIssues(parsed.error.issues, schema)) complain(message, path);
@@ -212,6 +225,6 @@ export const checkField = z.record(z.string(), z.unknown()).transform((written, 
 
   const { name, weight, category = categoryOf(kind), required = false, ...own } = parsed.data;
   if (category === "safety" && weight) return complain("a safety check earns no points. Remove it.", ["weight"]);
-  const spec = isFlat ? own : own[kind];
+  const spec = isFlat(kind) ? own : own[kind];
   return { kind, spec, name, weight: category === "safety" ? 0 : (weight ?? 1), category, required } as Check;
 });

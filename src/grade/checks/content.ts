@@ -14,7 +14,7 @@ import { asNumber, type Comparison, contains, isEqual, linesOf } from "./compare
 import { type Finding, passUnless, type Submission, shareOf } from "./finding.ts";
 import { selectCsv, selectJson } from "./select.ts";
 
-const MAX_FILE_MB = 32;
+export const MAX_FILE_MB = 32;
 
 export async function checkFile(check: Check<"file">, submission: Submission): Promise<Finding> {
   const problem = await fileProblem(check, submission);

@@ -11,7 +11,7 @@ import { argumentCorrectness, toolCalled, toolCorrectness, toolSequence } from "
 
 /** Runs a check that needs no sandbox. */
 export async function runCheck(
-  check: Exclude<Check, { kind: "script" | "reward" | "swe_bench" | "webarena" }>,
+  check: Exclude<Check, { kind: "script" | "custom" | "reward" | "swe_bench" | "webarena" }>,
   submission: Submission,
 ): Promise<Finding> {
   if (isSafetyCheck(check)) return checkSafety(check, submission);

@@ -1,0 +1,45 @@
+/** The library. Each part loads at its first use, and only once Node.js is known to be new enough to read it. */
+import type {
+  Catalog,
+  LoadOptions,
+  Plan,
+  PlanOptions,
+  ProjectOptions,
+  RunOptions,
+  RunResult,
+  SliceOptions,
+  SliceRow,
+} from "./library/types.ts";
+import { requireNode } from "./require-node.js";
+
+export { InputError } from "./errors.ts";
+export type { Step, ToolCall, Trajectory } from "./gateway/trajectory.ts";
+export type * from "./grade/custom/types.ts";
+export type * from "./library/types.ts";
+
+requireNode();
+
+/** Reads and validates the models, harnesses and tasks that the options pick. */
+export async function load(options: LoadOptions = {}): Promise<Catalog> {
+  return (await import("./library/runs.ts")).load(options);
+}
+
+/** What `run` would do with these options, refusing what it would refuse. It writes nothing and needs no engine. */
+export async function plan(options: PlanOptions = {}): Promise<Plan> {
+  return (await import("./library/runs.ts")).plan(options);
+}
+
+/** Runs or resumes a matrix. Units in error, and an abort, are told in the result rather than thrown. */
+export async function run(options: RunOptions = {}): Promise<RunResult> {
+  return (await import("./library/runs.ts")).run(options);
+}
+
+/** One read-only query over the results. `Row` is the caller's claim, and is not checked. */
+export async function sql<Row = Record<string, unknown>>(query: string, options: ProjectOptions = {}): Promise<Row[]> {
+  return (await (await import("./library/queries.ts")).sql(query, options)) as Row[];
+}
+
+/** Scores with their 95% intervals, by model, harness, run or any tag. */
+export async function slice(options: SliceOptions = {}): Promise<SliceRow[]> {
+  return (await import("./library/queries.ts")).slice(options);
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { hostField } from "../catalog/access.ts";
+import { variableNameField } from "../catalog/fields.ts";
+import type { CheckFunction } from "../grade/custom/types.ts";
+import { searchEngine } from "../plan/search-engine.ts";
+import type { RunSettings } from "./open-run.ts";
+import { conditions, type FieldsFor, names, project } from "./options.ts";
+import type { LoadOptions, PlanOptions, RunOptions } from "./types.ts";
+
+const count = z.int().positive().optional();
+const isFunction = (value: unknown) => typeof value === "function";
+const distinct = (items: string[]) => [...new Set(items)];
+
+const customCheck = z.preprocess(
+  (value) => (isFunction(value) ? { check: value } : value),
+  z
+    .strictObject({ check: z.custom<CheckFunction>(isFunction, "expected a function"), version: z.string().optional() })
+    .refine(
+      ({ check, version }) => version || !String(check).endsWith("{ [native code] }"),
+      "a bound function has no source to fingerprint. Write { check, version }",
+    ),
+);
+
+export const loadOptions = z.strictObject({
+  project,
+  models: names,
+  harnesses: names,
+  tasks: names,
+  where: conditions,
+} satisfies FieldsFor<LoadOptions>);
+
+/** A setting that `matrix run` gains does not compile until it has a line here, and one in `PlanOptions`. */
+const settings = {
+  ...loadOptions.shape,
+  name: z.string().optional(),
+  repeats: count,
+  judge: z.union([names, z.literal(false)], "expected a list of models, or false").optional(),
+  pilot: count,
+  concurrency: count,
+  maxCost: z.number().positive().optional(),
+  untilDecided: z.union([z.string().min(1), z.literal(true)], "expected a baseline's name, or true").optional(),
+  allowNetwork: z.array(hostField.toLowerCase()).min(1).transform(distinct).optional(),
+  allowEnv: z.array(variableNameField).min(1).transform(distinct).optional(),
+  sealed: z.boolean().optional(),
+  webFetch: z.boolean().optional(),
+  webSearch: z.string().transform(searchEngine).optional(),
+  customChecks: z.record(z.string(), customCheck).optional(),
+} satisfies FieldsFor<RunSettings> & FieldsFor<PlanOptions>;
+
+export const runOptions = z
+  .strictObject({
+    ...settings,
+    signal: z.instanceof(AbortSignal).optional(),
+    onEvent: z.custom<RunOptions["onEvent"]>(isFunction, "expected a function").optional(),
+  } satisfies FieldsFor<RunOptions>)
+  .refine(
+    ({ sealed, allowNetwork, webFetch, webSearch }) => !(sealed && (allowNetwork || webFetch || webSearch)),
+    "sealed cannot go with allowNetwork, webFetch or webSearch. Keep one",
+  );

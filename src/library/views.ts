@@ -1,0 +1,60 @@
+/** The inner types, as the library shows them. */
+import type { Catalog as InnerCatalog } from "../catalog/project.ts";
+import type { UnitKey } from "../results/records.ts";
+import type { RunEvent as InnerEvent } from "../run/events.ts";
+import { keyOf } from "../run/plan-record.ts";
+import type { PreparedRun } from "../run/prepare.ts";
+import { statusOf, type UnitState, type UnitStatus } from "../run/unit-state.ts";
+import { unitsByStanding } from "./standing.ts";
+import type { Catalog, Plan, RunEvent, RunResult, Unit, UnitResult } from "./types.ts";
+
+export function catalogView({ models, harnesses, tasks, refused }: InnerCatalog): Catalog {
+  return structuredClone({
+    models: models.map(({ name, tags, api }) => ({ name, tags, scripted: api === "scripted" })),
+    harnesses: harnesses.map(({ name, tags, description = null }) => ({ name, tags, description })),
+    tasks: tasks.map(({ id, tags, prompt, source, format }) => ({ id, tags, prompt, source, format })),
+    refused: refused.map(({ id, refusal = "" }) => ({ id, reason: refusal })),
+  });
+}
+
+export function planView({ plan, folder, todo }: PreparedRun): Plan {
+  return {
+    run: folder.run,
+    ...catalogView(plan),
+    units: plan.units.map(keyOf).map(unitView),
+    todo: todo.map(keyOf).map(unitView),
+  };
+}
+
+export function eventView(event: InnerEvent): RunEvent {
+  if (event.type !== "unit") return event;
+  return { type: "unit", unit: unitResult(keyOf(event.unit), event.state, statusOf(event.state)) };
+}
+
+export function resultView(prepared: PreparedRun, aborted: boolean): RunResult {
+  const { record, states } = prepared;
+  const { scored = [], error = [], pending = [], hidden = [] } = unitsByStanding(prepared);
+  const waiting = new Set([...pending, ...hidden]);
+  const units = record.units.map((key) => {
+    const state = states.get(key.unit);
+    return unitResult(key, state, waiting.has(key) ? "pending" : statusOf(state));
+  });
+  const counts = { scored: scored.length, error: error.length, pending: waiting.size, planned: units.length };
+  return { run: record.run, aborted, ...counts, units };
+}
+
+function unitView({ unit, model, harness, task, repeat }: UnitKey): Unit {
+  return { id: unit, model, harness, task, repeat };
+}
+
+function unitResult(key: UnitKey, state: UnitState | undefined, status: UnitStatus): UnitResult {
+  const graded = status === "scored" ? state : undefined;
+  return {
+    ...unitView(key),
+    status,
+    score: graded?.score ?? null,
+    safetyViolation: graded?.safetyViolation ?? false,
+    fault: state?.fault ? { cause: state.fault.cause, message: state.fault.message } : null,
+    costUsd: state?.costUsd ?? null,
+  };
+}
