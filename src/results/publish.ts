@@ -32,9 +32,10 @@ async function takeSnapshot(folder: RunFolder): Promise<void> {
   const stamp = stampOf(folder);
   await sleep(CLOCK_TICK_MS);
   const changes = listChanges(folder);
+  const covered = changes.covered();
   using store = await Store.over([], [changes]);
   await store.use(TABLE_NAMES);
-  await Snapshot.write(folder, { stamp, covered: changes.covered }, (table, path) =>
+  await Snapshot.write(folder, { stamp, covered }, (table, path) =>
     store.database.run(`COPY ${table} TO ${sqlString(path)} (FORMAT parquet)`),
   );
 }

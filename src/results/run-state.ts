@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
 import type { RecordName, RunFolder } from "./run-folder.ts";
 import { Snapshot } from "./snapshot.ts";
 
@@ -9,8 +8,8 @@ export interface ChangedRun {
   snapshot: Snapshot | undefined;
   recent: RecordName[];
   recentLabels: string[];
-  /** The versions of all its record files. */
-  covered: string[];
+  /** The versions of all its record files. Only a snapshot needs them, and each costs a system call. */
+  covered(): string[];
 }
 
 /**
@@ -35,17 +34,19 @@ export function currentSnapshot(folder: RunFolder): Snapshot | undefined {
 
 export function listChanges(folder: RunFolder): ChangedRun {
   const snapshot = Snapshot.of(folder);
-  const known = snapshot?.covered() ?? new Set<string>();
   const [records, labels] = [folder.listRecords(), folder.listLabels()];
   // With its time, because a record that someone deletes comes back under the same name on the next resume.
-  const covered = [...records.map(({ file }) => file), ...labels].map(
-    (file) => `${file} ${statSync(join(folder.recordsPath, file)).mtimeMs}`,
-  );
-  const isNew = (index: number) => !known.has(covered[index] ?? "");
+  const covered = () =>
+    [...records.map(({ file }) => file), ...labels].map(
+      (file) => `${file} ${statSync(`${folder.recordsPath}/${file}`).mtimeMs}`,
+    );
+  const whole = { folder, snapshot: undefined, recent: records, recentLabels: labels, covered };
+  if (!snapshot) return whole;
+
+  const [known, versions] = [snapshot.covered(), covered()];
+  const isNew = (index: number) => !known.has(versions[index] ?? "");
   const recent = records.filter((_, index) => isNew(index));
   const recentLabels = labels.filter((_, index) => isNew(records.length + index));
-  const nothingLost = covered.length - recent.length - recentLabels.length === known.size;
-  return nothingLost
-    ? { folder, snapshot, recent, recentLabels, covered }
-    : { folder, snapshot: undefined, recent: records, recentLabels: labels, covered };
+  const nothingLost = versions.length - recent.length - recentLabels.length === known.size;
+  return nothingLost ? { folder, snapshot, recent, recentLabels, covered: () => versions } : whole;
 }

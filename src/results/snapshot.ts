@@ -5,10 +5,13 @@ import { join } from "node:path";
 import { digestOf } from "../digest.ts";
 import { readJson, writeJson } from "./atomic-file.ts";
 import type { RunFolder } from "./run-folder.ts";
-import { TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
+import { LATEST_UNITS, TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
 
 /** Snapshots of another layout are ignored, and made again from the records. */
-const LAYOUT = digestOf(TABLE_NAMES.map((table) => [Object.entries(TABLES[table].types), viewOf(table).query]));
+const LAYOUT = digestOf([
+  LATEST_UNITS,
+  TABLE_NAMES.map((table) => [Object.entries(TABLES[table].types), viewOf(table).query]),
+]);
 
 const MANIFEST = "manifest.json";
 const COVERED = "records.txt";

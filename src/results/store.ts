@@ -6,7 +6,7 @@ import { type ChangedRun, currentSnapshot, listChanges } from "./run-state.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { parquetScan } from "./sql-text.ts";
 import { aggregatesTable } from "./tables/aggregates.ts";
-import { type TableName, viewOf } from "./tables/views.ts";
+import { LATEST_UNITS, type TableName, viewOf } from "./tables/views.ts";
 
 /** The results as they stood when it was opened: snapshots plus recent records. It writes nothing. */
 export class Store implements Disposable {
@@ -52,6 +52,8 @@ export class Store implements Disposable {
       const sources = new Set([...missing].flatMap((table) => viewOf(table).sources)).difference(this.#loaded);
       await loadRecentRows(this.database, this.#changed, [...sources]);
       for (const table of sources) this.#loaded.add(table);
+      // Worked out once, since one query can name the view several times.
+      if (sources.has("units")) await this.database.run(`CREATE TABLE recent.latest AS ${LATEST_UNITS}`);
     }
     for (const table of missing) {
       const paths = this.#snapshots.map((snapshot) => snapshot.pathOf(table));

@@ -57,7 +57,7 @@ export const planTables = {
     key: ["VARCHAR", (tag) => tag.key],
     value: ["VARCHAR", (tag) => tag.value],
   }),
-  /** The planned units, which `UNITS` joins to their records. */
+  /** The planned units, which `LATEST_UNITS` joins to their records. */
   units: defineTable(
     inRun((plan) => plan.units),
     {

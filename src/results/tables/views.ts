@@ -17,7 +17,8 @@ export const TABLE_NAMES = Object.keys(TABLES) as TableName[];
 const totalOf = (column: string, when: string) =>
   `CASE WHEN count(*) FILTER (${when} AND ${column} IS NULL) = 0 THEN coalesce(sum(${column}) FILTER (${when}), 0) END`;
 
-const UNITS = `
+/** Sorted, so that a slice reads memory in order. */
+export const LATEST_UNITS = `
   WITH numbered AS (
     SELECT run, unit, attempt, replies, cost_usd, attempt < max(attempt) OVER (PARTITION BY run, unit) AS abandoned
     FROM recent.attempts
@@ -52,24 +53,23 @@ const UNITS = `
   LEFT JOIN recent.attempts a USING (run, unit, attempt)
   LEFT JOIN (FROM graded JOIN recent.grades USING (run, unit, attempt, grade) SEMI JOIN
     (FROM recent.attempts WHERE fault IS NULL) USING (run, unit, attempt)) g USING (run, unit, attempt)
-  LEFT JOIN (${STANDING_LABELS}) f USING (run, unit, attempt, grade)`;
+  LEFT JOIN (${STANDING_LABELS}) f USING (run, unit, attempt, grade)
+  ORDER BY run, p.model, p.harness, p.task, p.repeat`;
 
-const UNIT_SOURCES: TableName[] = ["models", "attempts", "grades", "failures", "labels"];
+const UNIT_SOURCES: TableName[] = ["units", "models", "attempts", "grades", "failures", "labels"];
 
 /** Only the rows behind what `units` shows, so that a retry or a regrade counts nothing twice. */
 function ofLatest(table: TableName, keys: string, rows = `recent.${table}`) {
   return {
     query: `SELECT run, u.model, u.harness, u.task, u.repeat, d.* EXCLUDE (run)
-      FROM ${rows} d JOIN (${UNITS}) u USING (run, unit, ${keys})`,
-    sources: [table, "units" as const, ...UNIT_SOURCES],
+      FROM ${rows} d JOIN recent.latest u USING (run, unit, ${keys})`,
+    sources: [table, ...UNIT_SOURCES],
   };
 }
 
-/** How a public view is made from the recent rows, and which of them it reads. */
+/** How a public view is made from the recent rows, and which of them it reads. `recent.latest` holds `LATEST_UNITS`. */
 export function viewOf(table: TableName): { query: string; sources: TableName[] } {
-  // Sorted, so that a slice reads memory in order.
-  if (table === "units")
-    return { query: `${UNITS} ORDER BY run, p.model, p.harness, p.task, p.repeat`, sources: [table, ...UNIT_SOURCES] };
+  if (table === "units") return { query: "FROM recent.latest", sources: UNIT_SOURCES };
   if (table === "checks") return ofLatest(table, "attempt, grade");
   if (table === "failures") return ofLatest(table, "attempt, grade", `(${STANDING_LABELS})`);
   if (table in trajectoryTables) return ofLatest(table, "attempt");
