@@ -47,7 +47,10 @@ async function measure({ files, steps = 1, script }: (typeof CASES)[string]) {
     "models.yaml": { models: { "stand-in": remoteModel(provider.url) } },
     "harnesses/loop/harness.yaml": { run: `python3 "$MATRIX_HARNESS_DIR/agent.py" ${steps}` },
     "harnesses/loop/agent.py": AGENT,
-    "tasks/t/task.yaml": { prompt: "Go.", checks: [script ? { script: "check.py" } : { file: "out.txt", equals: "done" }] },
+    "tasks/t/task.yaml": {
+      prompt: "Go.",
+      checks: [script ? { script: "check.py" } : { file: "out.txt", equals: "done" }],
+    },
     "tasks/t/grader/check.py": GRADER,
     ...Object.fromEntries(workspace.map(([path, content]) => [`tasks/t/workspace/${path}`, content])),
   });
@@ -87,7 +90,9 @@ console.table(
       {
         ...Object.fromEntries(Object.entries(result).map(([key, ms]) => [key, Math.round(ms)])),
         ...(result !== small && {
-          "beyond small: matrix ÷ shell": Number(((result.matrix - small.matrix) / (result.shell - small.shell)).toFixed(2)),
+          "beyond small: matrix ÷ shell": Number(
+            ((result.matrix - small.matrix) / (result.shell - small.shell)).toFixed(2),
+          ),
         }),
       },
     ]),

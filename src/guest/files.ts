@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { finished, startApplet } from "./busybox.ts";
 import { EMPTY_ARCHIVE, type Operations } from "./protocol.ts";
+import { inBatches } from "./streams.ts";
 import { findAccount } from "./users.ts";
 
 // File calls here are synchronous: the others start threads, which fails once an agent has used up its process limit.
@@ -26,10 +28,11 @@ export async function sendArchive(folder: string, destination: Writable): Promis
     return;
   }
   const tar = startApplet("tar", ["-c", "-C", folder, "."]);
-  tar.stdout.pipe(destination, { end: false });
+  const batches = tar.stdout.pipe(inBatches());
+  batches.pipe(destination, { end: false });
   destination.once("close", () => tar.kill("SIGKILL"));
   // It ends with 1 after skipping a file that it cannot read, such as one whose path is too long. The rest counts.
-  await finished(tar, [0, 1]);
+  await Promise.all([finished(tar, [0, 1]), once(batches, "end")]);
 }
 
 export function readStart(path: string, maxBytes: number): Buffer | undefined {

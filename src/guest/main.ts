@@ -2,8 +2,8 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { hostname } from "node:os";
-import { Duplex } from "node:stream";
 import { serve } from "./server.ts";
+import { duplexOf } from "./streams.ts";
 
 // The entry point moves the channel off stdio, where `echo > /proc/1/fd/1` would corrupt it.
 const input = new Socket({ fd: 3, writable: false });
@@ -18,4 +18,4 @@ if (!readFileSync("/etc/hosts", { encoding: "utf8", flag: "a+" }).includes("loca
 }
 
 input.on("close", () => process.exit(0));
-serve(Duplex.from({ readable: input, writable: output }));
+serve(duplexOf(input, output));

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { FileEntry } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
 import { DISK_FULL, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { inBatches } from "../guest/streams.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { GUEST_DIR } from "./layout.ts";
@@ -142,7 +143,10 @@ export class GuestSandbox implements Sandbox {
 
   async #unpack(args: Operations["unpack"], archive: Readable): Promise<void> {
     const stream = expectProgress(this.#channel.open("unpack", { ...args, user: this.#user }));
-    archive.once("error", (error) => stream.destroy(new UnitError("runner", error.message))).pipe(stream);
+    archive
+      .once("error", (error) => stream.destroy(new UnitError("runner", error.message)))
+      .pipe(inBatches())
+      .pipe(stream);
     await this.#channel.reply(stream, 0).finally(() => archive.destroy());
   }
 

@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
-import { Duplex, pipeline } from "node:stream";
+import { pipeline } from "node:stream";
 import type Docker from "dockerode";
 import { messageOf, UnitError } from "../../errors.ts";
+import { duplexOf } from "../../guest/streams.ts";
 import type { GuestConnection } from "../channel.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
 import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
@@ -103,7 +104,7 @@ function connectionOver(socket: Socket, container: Docker.Container): GuestConne
   // A failure reaches the channel through `stdout`.
   pipeline(socket, stdout, () => {});
   return {
-    stream: Duplex.from({ readable: stdout, writable: socket }).on("error", () => {}),
+    stream: duplexOf(stdout, socket).on("error", () => {}),
     diagnostics: () => stderr,
     async close() {
       socket.destroy();
