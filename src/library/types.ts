@@ -91,6 +91,8 @@ export interface UnitResult extends Unit {
 export type RunEvent =
   | { type: "plan"; plan: Plan }
   | { type: "build"; image: string; state: "started" | "finished" }
+  /** Sandboxes wait for room, and will start when there is some. */
+  | { type: "waiting"; reason: string }
   | { type: "unit"; unit: UnitResult }
   /** Some units will be left pending. */
   | { type: "held"; reason: string };
