@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Model } from "../catalog/model.ts";
 import { type Prompt, Reply, type ReplyEvent } from "./conversation.ts";
-import type { Failure } from "./failure.ts";
+import type { Failure, FailureKind } from "./failure.ts";
 import type { Json } from "./json.ts";
 import type { Protocol, StreamWriter } from "./protocols/protocol.ts";
+import type { Exchange } from "./record/exchanges.ts";
 import type { Usage } from "./trajectory.ts";
 import { estimateInput, estimateTokens, priced, UNKNOWN_TOKENS } from "./usage.ts";
 
@@ -27,6 +28,8 @@ export interface ClientRequest {
 export interface Upstream {
   /** Fills the call with a whole reply, or throws a `Failure`, or the reason of the call's signal. */
   answer(call: ModelCall): Promise<void>;
+  /** Learns of a call that was answered from a recording, so that it can take over later. */
+  follow(call: ModelCall): void;
 }
 
 /** After this long the client is sent what there is, lest it time out; the call can then no longer be retried. */
@@ -42,6 +45,12 @@ export class ModelCall {
   /** Said to the model after the conversation. */
   notice: string | undefined;
   reply = new Reply();
+  /** Whether the request goes to the provider as it came, rather than being written anew. */
+  isNative: boolean;
+  /** The recorded exchange that answers it, if one does. */
+  replayed: Exchange | undefined;
+  /** Set if the model refused the request itself. */
+  rejection: FailureKind | undefined;
   /** Tries that failed before this one. */
   readonly failedTries: { failure: Failure; reply: Reply }[] = [];
   /** When the provider was last asked or heard from, while it owes a reply. */
@@ -55,6 +64,7 @@ export class ModelCall {
   constructor(request: ClientRequest, model: Model) {
     this.request = request;
     this.model = model;
+    this.isNative = request.protocol.api === model.api;
     this.prompt = request.protocol.readRequest(request.body);
   }
 
@@ -129,7 +139,8 @@ export function modelNameOf(model: Model): string {
 }
 
 /** A whole reply without counts is unknown usage. A broken one adds only what the provider reported for it. */
-export function usagesOf({ reply, failedTries, model }: ModelCall): Usage[] {
+export function usagesOf({ reply, failedTries, model, replayed }: ModelCall): Usage[] {
+  if (replayed?.spent) return [replayed.spent.usage];
   return [...failedTries.map((failed) => failed.reply), reply]
     .filter(({ tokens, finish }) => tokens || finish)
     .map(({ tokens }) => priced(tokens ?? UNKNOWN_TOKENS, model));

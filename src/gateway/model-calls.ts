@@ -2,6 +2,7 @@ import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
 import type { NetworkRules } from "../plan/grants.ts";
+import { AgentTime } from "./agent-time.ts";
 import { Allowance, ContextWindow } from "./allowance.ts";
 import { embed } from "./embeddings.ts";
 import { Failure } from "./failure.ts";
@@ -13,9 +14,13 @@ import { RemoteUpstream } from "./providers/remote-model.ts";
 import { type Ending, finalTextOf, Recorder, type Recording } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
 import type { Redactor } from "./redactor.ts";
+import type { ReplayOrder, ReplayOutcome } from "./replay/order.ts";
+import { embeddingQuestion, type Question, questionOf } from "./replay/question.ts";
+import { holdsForeignTurns, notesOn, repeatReply } from "./replay/repeat-reply.ts";
+import { Replayer } from "./replay/replayer.ts";
 import { ScriptedUpstream } from "./scripted/scripted-model.ts";
 import { StoredTurns } from "./stored-turns.ts";
-import { priced, totalUsage } from "./usage.ts";
+import { priced, totalUsage, UNKNOWN_TOKENS } from "./usage.ts";
 import { WaitClock } from "./wait-clock.ts";
 
 export interface GatewayUnit {
@@ -30,6 +35,7 @@ export interface GatewayUnit {
   /** The host's variables that the user granted, by their names in the sandbox. */
   hostEnv?: Record<string, string>;
   purse?: Purse;
+  replay?: ReplayOrder;
 }
 
 /** The money of a whole run. */
@@ -41,11 +47,14 @@ export interface Purse {
 export interface SessionSummary extends Recording {
   providerFault: string | undefined;
   budgetSpent: string | undefined;
+  replay?: ReplayOutcome & { skippedMs: number };
 }
 
 /** The model calls of one unit: each is admitted, answered, metered and recorded. */
 export class ModelCalls {
   readonly clock = new WaitClock();
+  readonly time = new AgentTime(this.clock);
+  readonly replayer: Replayer | undefined;
   readonly #stop = new AbortController();
   readonly stopped = this.#stop.signal;
   #unit: GatewayUnit;
@@ -63,6 +72,16 @@ export class ModelCalls {
     this.#allowance = new Allowance(unit.task.budget);
     this.#watch = new ProviderWatch(unit.task.timeoutSeconds);
     this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, redactor.text);
+    this.replayer =
+      unit.replay &&
+      new Replayer(unit.replay, {
+        taskPrompt: unit.task.prompt,
+        isAuxiliary: (request) => this.#auxiliaryFor(request) !== undefined,
+        time: this.time,
+        limitMs: () => this.#unit.task.timeoutSeconds * 1000,
+        skip: (ms) => (this.#recorder.skippedMs += ms),
+        stopAgent: () => this.#stopIfDue(),
+      });
   }
 
   /** The clock of the trajectory. */
@@ -78,17 +97,20 @@ export class ModelCalls {
   beginStep(task: Task): void {
     this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
     this.#lanes.clear();
+    this.time.restart();
   }
 
   async serve(request: ClientRequest): Promise<void> {
     const auxiliary = this.#auxiliaryFor(request.body);
     const call = new ModelCall(request, auxiliary ?? this.#unit.model);
+    const question = this.replayer && questionOf(request.body, call.prompt, this.replayer.sorter);
+    if (this.#unit.replay?.changesModel && !auxiliary && holdsForeignTurns(call.prompt)) call.isNative = false;
     this.#turns.restore(call);
     const entry = this.#recorder.begin(Boolean(auxiliary));
     const thread = auxiliary ? undefined : this.#recorder.trajectory.asked(call.prompt);
     let lastFailure: Failure | undefined;
     try {
-      await this.#answer(call, thread);
+      await this.#answer(call, thread, question);
       call.finish();
       this.#turns.keep(call);
       this.#watch.answered(call);
@@ -101,14 +123,14 @@ export class ModelCalls {
       }
     }
 
-    const { prompt, reply, failedTries } = call;
+    const { prompt, reply, failedTries, replayed } = call;
     const usage = totalUsage(usagesOf(call));
     const charged = reply.parts.length > 0 || reply.finish ? chargeFor(call).costUsd : 0;
     const chargedUsd = Math.max(usage.costUsd ?? 0, charged ?? 0);
-    this.#unit.purse?.pay(chargedUsd);
+    if (!replayed) this.#unit.purse?.pay(chargedUsd);
     const times = this.#recorder.end(entry, {
       path: request.protocol.path,
-      model: call.model.name,
+      model: replayed?.model ?? call.model.name,
       request: request.body,
       status: call.status,
       response: call.sent,
@@ -118,6 +140,9 @@ export class ModelCalls {
       retries: failedTries.length,
       usage,
       chargedUsd,
+      agentMs: this.time.elapsedMs,
+      replayed,
+      ...notesOn(call),
     });
     if (thread && reply.finish) {
       this.#recorder.trajectory.answered({ number: entry.number, thread, prompt, reply, ...times, usage });
@@ -142,10 +167,13 @@ export class ModelCalls {
     try {
       this.#admit();
       const options = { signal, clock: this.clock, mayRetry };
-      const { response, tokens } = await embed(request, model, this.#providers.of(model), options);
-      Object.assign(ending, { status: 200, response, usage: priced(tokens, model) });
+      const replayed = await this.replayer?.take(embeddingQuestion(request), signal);
+      const { response, tokens } = replayed
+        ? { response: replayed.response, tokens: replayed.spent?.usage ?? UNKNOWN_TOKENS }
+        : await embed(request, model, this.#providers.of(model), options);
+      Object.assign(ending, { status: 200, response, usage: priced(tokens, model), replayed });
       this.#allowance.spend(ending.usage);
-      this.#unit.purse?.pay(ending.usage.costUsd ?? 0);
+      if (!replayed) this.#unit.purse?.pay(ending.usage.costUsd ?? 0);
       return response;
     } catch (error) {
       const failure = Failure.from(error);
@@ -153,7 +181,7 @@ export class ModelCalls {
       this.#watch.gaveUp(model, failure);
       throw failure;
     } finally {
-      this.#recorder.end(entry, ending);
+      this.#recorder.end(entry, { ...ending, agentMs: this.time.elapsedMs });
       this.#stopIfDue();
     }
   }
@@ -161,18 +189,36 @@ export class ModelCalls {
   /** Call it once no call is in flight. */
   async close(): Promise<SessionSummary> {
     const recording = await this.#recorder.close(this.clock.elapsedMs);
-    return { ...recording, providerFault: this.#watch.fault, budgetSpent: this.#budgetSpent };
+    const providerFault = this.#watch.fault;
+    const replay = this.replayer && {
+      ...this.replayer.close(Boolean(providerFault)),
+      skippedMs: this.#recorder.skippedMs,
+    };
+    return { ...recording, providerFault, budgetSpent: this.#budgetSpent, ...(replay && { replay }) };
   }
 
-  async #answer(call: ModelCall, thread: Thread | undefined): Promise<void> {
+  async #answer(call: ModelCall, thread: Thread | undefined, question: Question | undefined): Promise<void> {
     const { upstream, window } = this.#laneOf(call.model);
     this.#admit(thread);
-    window.check(call);
+    if (question) {
+      call.replayed = await this.replayer?.take(question, call.request.signal);
+      // It may have waited for other threads, whose steps count.
+      this.#admit(thread);
+    }
     call.notice = this.#allowance.warning(thread);
     this.#allowance.countStep(thread, 1);
     try {
-      await upstream.answer(call);
+      if (call.replayed) {
+        repeatReply(call, call.replayed);
+        upstream.follow(call);
+      } else {
+        window.check(call);
+        await upstream.answer(call);
+      }
       window.learn(call);
+    } catch (error) {
+      if (error instanceof Failure && error.isAgents) call.rejection = error.kind;
+      throw error;
     } finally {
       if (!call.reply.finish) this.#allowance.countStep(thread, -1);
       if (call.reply.finish || call.status) this.#allowance.spend(chargeFor(call));
@@ -189,7 +235,7 @@ export class ModelCalls {
   }
 
   get #stopReason(): string | undefined {
-    return this.#watch.isFinal ? this.#watch.fault : this.#budgetSpent;
+    return this.#watch.isFinal ? this.#watch.fault : (this.#budgetSpent ?? this.replayer?.halted);
   }
 
   #stopIfDue(): void {
@@ -197,7 +243,8 @@ export class ModelCalls {
   }
 
   #auxiliaryFor(request: Json): Model | undefined {
-    const { model, harness } = this.#unit;
+    const { harness, replay } = this.#unit;
+    const { model } = replay ?? this.#unit;
     const declared = Object.entries(harness.auxiliaryModels ?? {}).find(([asked]) => asked === request.model);
     return declared && request.model !== modelNameOf(model) ? this.#providers.modelNamed(declared[1]) : undefined;
   }

@@ -30,7 +30,8 @@ export class GatewaySession {
   #summary: Promise<SessionSummary> | undefined;
 
   constructor(unit: GatewayUnit, providers: Providers, providerAddresses: readonly Destination[]) {
-    const { model, task, network, hostEnv = {} } = unit;
+    const { task, network, hostEnv = {} } = unit;
+    const { model } = unit.replay ?? unit;
     this.redactor = new Redactor(Object.values(hostEnv));
     const calls = new ModelCalls(unit, providers, this.redactor);
     const elapsedMs = () => calls.elapsedMs;
@@ -46,9 +47,14 @@ export class GatewaySession {
     this.stopped = calls.stopped;
   }
 
-  /** Time that does not count against the agent, a wait in progress included. */
+  /** Time that does not count against the agent, a wait in progress included, less what a replay skipped. */
   get waitedMs(): number {
-    return this.#services.calls.clock.elapsedMs;
+    return this.#services.calls.time.excludedMs;
+  }
+
+  /** Emits `set` when a replay moves the agent's clock. */
+  get time(): EventTarget {
+    return this.#services.calls.time;
   }
 
   /** The main thread's last assistant text so far. */

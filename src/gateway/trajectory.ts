@@ -86,6 +86,8 @@ export interface Traffic {
   auxiliary?: Record<string, Usage>;
   /** What counted against `--max-cost`, if estimates for calls that the provider did not count made it more than the cost. */
   chargedUsd?: number;
+  /** The part of `usage` that came from an earlier attempt's recording, and was not paid for again. */
+  replayed?: { calls: number; costUsd: number };
   /** Calls that the gateway repeated, and the time spent on back-off and provider limits. */
   retries: number;
   waitedMs: number;

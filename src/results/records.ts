@@ -1,6 +1,7 @@
 import type { Tags } from "../catalog/fields.ts";
 import type { Selection } from "../catalog/project.ts";
 import type { ErrorCause } from "../errors.ts";
+import type { ReplayOrder, ReplayOutcome } from "../gateway/replay/order.ts";
 import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import type { Inspected, Stop } from "../grade/evidence.ts";
@@ -98,6 +99,13 @@ export interface AttemptRecord extends UnitKey {
   /** What was spent, on a faulty attempt too. */
   traffic: Traffic;
   provenance: Provenance;
+  /** Set if it began from the recording of another attempt. */
+  replay?: ReplayRecord;
+}
+
+export interface ReplayRecord extends ReplayOutcome {
+  mode: ReplayOrder["mode"];
+  of: Pick<AttemptRecord, "run" | "unit" | "attempt">;
 }
 
 export interface AgentOutcome {

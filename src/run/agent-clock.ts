@@ -4,18 +4,22 @@ export class AgentClock implements Disposable {
   readonly expired = this.#expiry.signal;
   readonly #startedAt = performance.now();
   readonly #waitedMs: () => number;
+  readonly #listening = new AbortController();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(limitMs: number, waitedMs: () => number) {
+  /** `time` emits `set` when `waitedMs` has jumped. */
+  constructor(limitMs: number, waitedMs: () => number, time?: EventTarget) {
     // The waits of a task's earlier steps are not this one's.
     const waitedBefore = waitedMs();
     this.#waitedMs = () => waitedMs() - waitedBefore;
     const check = () => {
+      clearTimeout(this.#timer);
       const remainingMs = limitMs - this.elapsedMs;
       if (remainingMs <= 0) this.#expiry.abort();
       else this.#timer = setTimeout(check, Math.max(remainingMs, 20));
     };
     check();
+    time?.addEventListener("set", check, { signal: this.#listening.signal });
   }
 
   get elapsedMs(): number {
@@ -23,6 +27,7 @@ export class AgentClock implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#listening.abort();
     clearTimeout(this.#timer);
   }
 }

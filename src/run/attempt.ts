@@ -9,11 +9,17 @@ import { concludeOwnAgent } from "./agent/conclusion.ts";
 import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
 import { Scene, specOf } from "./live/scene.ts";
 import { keyOf } from "./plan-record.ts";
+import { type Recording, replayFields } from "./replay/recording.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
 import { runSteps } from "./steps.ts";
 
 /** Runs the agent once, and saves its evidence and then its record. */
-export async function runAttempt(unit: Unit, attempt: number, services: RunServices): Promise<AttemptRecord> {
+export async function runAttempt(
+  unit: Unit,
+  attempt: number,
+  services: RunServices,
+  recording?: Recording,
+): Promise<AttemptRecord> {
   const { folder, backend, gateway, purse, signal } = services;
   const { model, harness, task } = unit;
   const paths = folder.evidencePaths(unit.id, attempt);
@@ -27,6 +33,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
       harness,
       task: (scene?.unit ?? unit).task,
       purse,
+      replay: recording?.order,
       network,
       hostEnv: valuesOf(variables),
       seed: `${task.id}#${unit.repeat}`,
@@ -71,6 +78,7 @@ export async function runAttempt(unit: Unit, attempt: number, services: RunServi
       engine: backend.description,
     },
   };
+  if (recording) Object.assign(record, replayFields(record, recording, report, fault));
   await writeJson(paths.trajectory, report.trajectory);
   if (inspections.length > 0) await writeJson(paths.inspections, inspections);
   await folder.saveAttempt(record);

@@ -117,7 +117,7 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
   const { sandbox, switchboard } = scene;
   const endsSandbox = isLast && !step.inspection;
   switchboard.switchTo(session);
-  using clock = new AgentClock(step.timeoutSeconds * 1000, () => session.waitedMs);
+  using clock = new AgentClock(step.timeoutSeconds * 1000, () => session.waitedMs, session.time);
   const result = await sandbox.run(
     { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox, mayFillDisk: true },
     AbortSignal.any([clock.expired, session.stopped]),

@@ -33,7 +33,7 @@ export class RemoteUpstream implements Upstream {
   }
 
   async answer(call: ModelCall): Promise<void> {
-    if (call.request.protocol === this.#protocol) return this.#send(call, call.request.body);
+    if (call.isNative) return this.#send(call, call.request.body);
     const prompt = this.#translator.acceptable(call.prompt);
     try {
       await this.#send(call, this.#translator.write(prompt));
@@ -45,14 +45,18 @@ export class RemoteUpstream implements Upstream {
     }
   }
 
+  follow({ replayed }: ModelCall): void {
+    if (replayed?.signed && replayed.model === this.#model.name)
+      this.#translator.answered({ parts: replayed.signed, unread: [] });
+  }
+
   async #send(call: ModelCall, body: Json): Promise<void> {
     const { request, prompt } = call;
     const protocol = this.#protocol;
-    const native = request.protocol === protocol;
     await this.#provider.send({
       model: this.#model,
       path: protocol.path,
-      headers: protocol.headers(apiKeyOf(this.#model), native ? request.headers : {}),
+      headers: protocol.headers(apiKeyOf(this.#model), call.isNative ? request.headers : {}),
       body: JSON.stringify(outgoingBody(body, protocol, this.#model, this.#policy, call.notice)),
       estimatedTokens: call.estimatedInput,
       signal: request.signal,
@@ -62,7 +66,7 @@ export class RemoteUpstream implements Upstream {
       },
       read: async (text, contentType) => {
         const isStream = contentType.includes("event-stream") || (prompt.stream && !contentType.includes("json"));
-        const passes = native && isStream === prompt.stream;
+        const passes = call.isNative && isStream === prompt.stream;
         if (isStream) await this.#readStream(text, call, passes);
         else this.#readWhole(await readAll(text), call, passes);
         const { tokens } = call.reply;

@@ -50,7 +50,7 @@ export class Translator {
     return true;
   }
 
-  answered({ parts, unread }: Reply): void {
+  answered({ parts, unread }: Pick<Reply, "parts" | "unread">): void {
     unread.forEach(this.#drop);
     const [first] = partsOf(parts, "call");
     if (first && parts.some((part) => part.type !== "text" && part.native)) this.#signedTurns.set(keyOf(first), parts);

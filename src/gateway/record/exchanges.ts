@@ -3,6 +3,8 @@ import { readFile } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
+import type { ReplyPart, Tokens } from "../conversation.ts";
+import type { FailureKind } from "../failure.ts";
 import type { Json } from "../json.ts";
 import type { Spent } from "./spending.ts";
 
@@ -25,6 +27,14 @@ export interface Exchange {
   failures: string[];
   /** Lets an attempt that was killed be accounted for. Older files lack it. */
   spent?: Spent;
+  /** The agent's own clock when the call ended. Older files lack this too, and all that follows. */
+  agentMs?: number;
+  /** Set if the model refused the request itself, as it would again. */
+  rejection?: FailureKind;
+  /** The reply's own counts, if failed tries may have added to what was spent. */
+  tokens?: Tokens;
+  /** The reply with its provider's signatures, if the harness's protocol could not carry them. */
+  signed?: ReplyPart[];
 }
 
 /** A field's value by its number, or a list's values as runs of numbers: first and count. */

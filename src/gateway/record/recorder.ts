@@ -15,6 +15,8 @@ export interface Recording {
 export interface Entry {
   number: number;
   startedAt: number;
+  /** On the trajectory's clock. */
+  startMs: number;
   /** Whether it went to another model than the unit's. */
   auxiliary: boolean;
 }
@@ -24,6 +26,8 @@ export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "
   /** If estimates make it more than the cost. */
   chargedUsd?: number;
   retries: number;
+  /** The recorded call that this one repeats, and whose length and cost it takes. */
+  replayed?: Exchange;
 }
 
 const MAX_DROPPED = 100;
@@ -43,6 +47,8 @@ export class Recorder {
   readonly #dropped = new Set<string>();
   #calls = 0;
   #retries = 0;
+  /** The length of replayed calls, which the trajectory's clock counts as if they had been waited for. */
+  skippedMs = 0;
 
   constructor(taskPrompt: string, exchangesPath: string, scrub: Scrub) {
     this.trajectory = new TrajectoryBuilder(taskPrompt);
@@ -51,24 +57,22 @@ export class Recorder {
   }
 
   get elapsedMs(): number {
-    return Math.round(performance.now() - this.#openedAt);
+    return Math.round(performance.now() - this.#openedAt + this.skippedMs);
   }
 
   begin(auxiliary: boolean): Entry {
-    return { number: ++this.#calls, startedAt: performance.now(), auxiliary };
+    return { number: ++this.#calls, startedAt: performance.now(), startMs: this.elapsedMs, auxiliary };
   }
 
   end(
-    { number, startedAt, auxiliary }: Entry,
-    { usage, chargedUsd = usage.costUsd ?? 0, retries, ...exchange }: Ending,
+    { number, startedAt, startMs, auxiliary }: Entry,
+    { usage, chargedUsd = usage.costUsd ?? 0, retries, replayed, ...exchange }: Ending,
   ) {
-    const spent = { usage, chargedUsd, ...(auxiliary && { auxiliary: exchange.model }) };
+    const charge = replayed ? { chargedUsd: 0, replayed: true as const } : { chargedUsd };
+    const spent = { usage, ...charge, ...(auxiliary && { auxiliary: exchange.model }) };
     this.#spent.push(spent);
     this.#retries += retries;
-    const times = {
-      startMs: Math.round(startedAt - this.#openedAt),
-      durationMs: Math.round(performance.now() - startedAt),
-    };
+    const times = { startMs, durationMs: replayed?.durationMs ?? Math.round(performance.now() - startedAt) };
     this.#log.add({ call: number, ...times, ...exchange, spent, response: this.#scrub(exchange.response) });
     return times;
   }

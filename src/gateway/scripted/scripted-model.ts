@@ -41,6 +41,8 @@ export class ScriptedUpstream implements Upstream {
   readonly #clock: WaitClock;
   /** Tool results by move. Kept here because a harness may drop them from its history. */
   readonly #results: string[] = [];
+  /** Tool calls that another model made before this one took over. */
+  #inherited = 0;
   #script: SolutionScript | undefined;
 
   constructor(model: ScriptedModel, task: Task, seed: string, limits: Limits, clock: WaitClock) {
@@ -73,6 +75,11 @@ export class ScriptedUpstream implements Upstream {
     }
   }
 
+  follow({ prompt, reply, replayed }: ModelCall): void {
+    if (replayed?.model === this.#model.name) this.#collectResults(prompt);
+    else this.#inherited += partsOf(reply.parts, "call").length;
+  }
+
   #reply(prompt: Prompt): ReplyEvent[] {
     this.#collectResults(prompt);
     if (isHousekeeping(prompt, this.#task.prompt)) return textParts("Work on the task");
@@ -98,7 +105,7 @@ export class ScriptedUpstream implements Upstream {
     const expected = this.#callId(this.#results.length);
     const latest = latestTurn(messages).flatMap((message) => partsOf(message.parts, "result"));
     // A harness that replaces ids is followed by counting instead.
-    const counted = results.length > this.#results.length ? latest.at(-1) : undefined;
+    const counted = results.length > this.#inherited + this.#results.length ? latest.at(-1) : undefined;
     const result = results.findLast(({ id }) => id.includes(expected)) ?? counted;
     if (result) this.#results.push(textOf(result.content));
   }

@@ -1,0 +1,31 @@
+import type { WaitClock } from "./wait-clock.ts";
+
+/** How much of its time limit the agent has used in this step of its task. It emits `set` when a replay moves it. */
+export class AgentTime extends EventTarget {
+  readonly #waits: WaitClock;
+  #movedMs = 0;
+  #startedAt = performance.now();
+
+  constructor(waits: WaitClock) {
+    super();
+    this.#waits = waits;
+  }
+
+  /** Real time that is not the agent's, less the time that a replay skipped. */
+  get excludedMs(): number {
+    return this.#waits.elapsedMs - this.#movedMs;
+  }
+
+  get elapsedMs(): number {
+    return Math.round(performance.now() - this.excludedMs - this.#startedAt);
+  }
+
+  restart(): void {
+    this.#startedAt = performance.now() - this.excludedMs;
+  }
+
+  set(elapsedMs: number): void {
+    this.#movedMs += elapsedMs - this.elapsedMs;
+    this.dispatchEvent(new Event("set"));
+  }
+}

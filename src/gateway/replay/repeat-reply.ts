@@ -1,0 +1,34 @@
+import type { Prompt } from "../conversation.ts";
+import { Failure } from "../failure.ts";
+import type { ModelCall } from "../model-call.ts";
+import type { Exchange } from "../record/exchanges.ts";
+import { eventsOf, protocolOf } from "./recorded-calls.ts";
+
+/** Fills a call with the very bytes that the harness got before, unless it now asks in another form. */
+export function repeatReply(call: ModelCall, exchange: Exchange): void {
+  const { rejection, status, failures, response, request, spent, tokens } = exchange;
+  if (rejection) throw Object.assign(new Failure(rejection, status, failures.at(-1) ?? ""), { body: response });
+
+  const counted = tokens ?? spent?.usage;
+  const events = [...eventsOf(exchange), ...(counted ? [{ type: "usage" as const, tokens: counted }] : [])];
+  const isSameForm = protocolOf(exchange) === call.request.protocol && Boolean(request.stream) === call.prompt.stream;
+  if (isSameForm) call.pass(response, events);
+  else call.translate(events);
+}
+
+/** Whether it holds what only the provider that made it accepts: signed reasoning, or a stored reply's id. */
+export function holdsForeignTurns({ messages, continues }: Prompt): boolean {
+  return continues !== undefined || messages.some(({ parts }) => parts.some(({ type }) => type === "reasoning"));
+}
+
+/** What a later replay needs and the harness was not sent. */
+export function notesOn(call: ModelCall): Pick<Exchange, "tokens" | "signed" | "rejection"> {
+  const { replayed, reply, failedTries, rejection, status } = call;
+  if (replayed) return { tokens: replayed.tokens, signed: replayed.signed, rejection: replayed.rejection };
+  const isSigned = !call.isNative && reply.parts.some((part) => part.type !== "text" && part.native);
+  return {
+    ...(failedTries.length > 0 && { tokens: reply.tokens }),
+    ...(isSigned && { signed: reply.parts }),
+    ...(status >= 400 && { rejection }),
+  };
+}

@@ -1,0 +1,207 @@
+import { EventEmitter, once } from "node:events";
+import type { AgentTime } from "../agent-time.ts";
+import { Failure } from "../failure.ts";
+import type { Exchange } from "../record/exchanges.ts";
+import { type Divergence, Matcher } from "./matcher.ts";
+import type { ReplayOrder, ReplayOutcome } from "./order.ts";
+import type { CallSorter, Question } from "./question.ts";
+import { type RecordedCall, recordedCalls } from "./recorded-calls.ts";
+import { excerpts } from "./volatile.ts";
+
+const MAX_DIVERGENCES = 20;
+/** Beyond twice what the harness took the first time. */
+const PATIENCE_MS = 10_000;
+
+export interface ReplaySetting extends CallSorter {
+  time: AgentTime;
+  /** Of the task's current step. */
+  limitMs(): number;
+  /** Moves the trajectory's clock on. */
+  skip(ms: number): void;
+  stopAgent(): void;
+}
+
+/** Decides, call by call, whether a unit gets a recorded reply, goes live or is stopped. */
+export class Replayer {
+  readonly sorter: CallSorter;
+  readonly #order: ReplayOrder;
+  readonly #setting: ReplaySetting;
+  readonly #calls: RecordedCall[];
+  readonly #servable: Set<RecordedCall>;
+  /** Steps that must be asked for. A harness may well end without waiting for a title. */
+  readonly #due: Set<RecordedCall>;
+  readonly #matcher: Matcher;
+  readonly #progress = new EventEmitter().setMaxListeners(0);
+  readonly #outcome: ReplayOutcome = { steps: 0, wentLive: false, divergences: [] };
+  #latest: RecordedCall | undefined;
+
+  constructor(order: ReplayOrder, setting: ReplaySetting) {
+    const { exchanges, steps = Infinity } = order;
+    this.#order = order;
+    this.#setting = setting;
+    this.sorter = setting;
+    this.#calls = recordedCalls(exchanges, setting);
+    const servable = this.#calls.filter(
+      (call) => (call.isAnswered || call.exchange.rejection) && call.stepsBefore < steps,
+    );
+    this.#servable = new Set(servable);
+    this.#due = new Set(servable.filter(({ step, question }) => step && question.role === "work"));
+    this.#matcher = new Matcher(this.#calls, this.#servable);
+  }
+
+  get halted(): string | undefined {
+    return this.#outcome.halted;
+  }
+
+  /** Whether a recorded reply from the web still answers a request. Another thread's tools may lag behind. */
+  get servesWeb(): boolean {
+    return !this.#outcome.wentLive || this.#order.mode === "continue";
+  }
+
+  /** The exchange to repeat, or nothing if the call goes to the model. Throws if it gets neither. */
+  async take(question: Question, signal: AbortSignal): Promise<Exchange | undefined> {
+    const { mode } = this.#order;
+    const { call, divergences = [] } = this.#match(question) ?? {};
+    const isServable = call !== undefined && this.#servable.has(call);
+    if (this.#outcome.wentLive) return isServable && divergences.length === 0 ? this.#serve(call) : undefined;
+
+    // What a title or summary is made from has been compared already.
+    if (question.role !== "housekeeping") for (const divergence of divergences) this.#diverge(divergence);
+    this.#throwIfHalted();
+    if (isServable) return this.#serve(call);
+    if (question.role !== "work") {
+      if (mode !== "repeat") return undefined;
+      if (question.role === "auxiliary" && !call) this.#diverge(this.#unexpected(question));
+      throw new Failure("rejected", 400, "The recording has no reply to this call.");
+    }
+    if (mode === "repeat" && this.#order.ending !== "cut off") return this.#pastTheEnd(question, call, signal);
+
+    await this.#awaitOtherThreads(question, call, signal);
+    if (mode === "repeat") this.#halt("The recording ends here, where its attempt was cut off.");
+    this.#throwIfHalted();
+    this.#outcome.wentLive = true;
+    return undefined;
+  }
+
+  /** Whether a request to the web that the recording cannot answer may be sent. */
+  allowsUnrecorded(what: string): boolean {
+    // An attempt that was cut off while its last tools ran never made the rest of their requests.
+    const isPastTheCut = this.#order.mode === "continue" && this.#due.size === 0 && !this.halted;
+    if (this.#outcome.wentLive || isPastTheCut) return true;
+    const difference = excerpts("No reply that can be served again", what);
+    this.#diverge({ step: this.#latest?.step ?? 0, what: "a request to the web was refused", ...difference });
+    return false;
+  }
+
+  /** Call it once the agent has ended. One that its provider cut off is not blamed for the steps that it missed. */
+  close(wasCutOff: boolean): ReplayOutcome {
+    const [missed] = this.#due;
+    if (missed?.step && !this.halted && !wasCutOff) {
+      const difference = excerpts(missed.said, "The agent had ended");
+      this.#diverge({ step: missed.step, what: "this step was never asked for", ...difference });
+    }
+    return this.#outcome;
+  }
+
+  #match(question: Question) {
+    const match = this.#matcher.find(question);
+    // A thread whose first call was in flight when the runner died is not recorded, and must not take another's reply.
+    const mayBeNew = this.#order.mode === "continue" && question.opensThread && this.#latest;
+    const isDoubtful = match && this.#servable.has(match.call) && match.divergences.length > 0;
+    return mayBeNew && isDoubtful && question.role !== "housekeeping" ? undefined : match;
+  }
+
+  #serve(call: RecordedCall): Exchange {
+    const { exchange, step, question } = call;
+    this.#matcher.use(call);
+    if (step) this.#outcome.steps++;
+    if (this.#due.delete(call)) this.#latest = call;
+    const ranAlongside = question.role !== "work" && this.#calls.some((other) => overlap(exchange, other.exchange));
+    if (!this.#outcome.wentLive && !ranAlongside) this.#keepTime(exchange);
+    this.#progress.emit("change");
+    return exchange;
+  }
+
+  /** Sets the agent's clock to what it read then, so that neither a quick replay nor a slow one changes what is left. */
+  #keepTime({ agentMs, durationMs, failures }: Exchange): void {
+    const { time, skip } = this.#setting;
+    skip(durationMs);
+    time.set(agentMs ?? time.elapsedMs + (failures.length > 0 ? 0 : durationMs));
+  }
+
+  /** The agent asks for more than it was given, which is no divergence if it was stopped or hung up then too. */
+  async #pastTheEnd(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal): Promise<never> {
+    const { time, limitMs } = this.#setting;
+    if (this.#order.ending === "timeout" && this.#due.size === 0) time.set(limitMs() + 100);
+    else if (unanswered && unanswered.exchange.status < 400) this.#keepTime(unanswered.exchange);
+    else this.#giveUp(question);
+    for (;;) await this.#nextChange(signal);
+  }
+
+  /** Nothing is paid for until every recorded step has been reached. */
+  async #awaitOtherThreads(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal) {
+    const { agentMs = 0 } = unanswered && !unanswered.isAnswered ? unanswered.exchange : {};
+    // An earlier step of the task ran out of time in this call.
+    if (this.#due.size > 0 && agentMs >= this.#setting.limitMs()) this.#setting.time.set(agentMs);
+    for (let [next] = this.#due; next; [next] = this.#due) {
+      const timer = setTimeout(() => this.#giveUp(question), PATIENCE_MS + 2 * this.#pauseBefore(next.exchange));
+      await this.#nextChange(signal).finally(() => clearTimeout(timer));
+    }
+  }
+
+  async #nextChange(signal: AbortSignal): Promise<void> {
+    this.#throwIfHalted();
+    await once(this.#progress, "change", { signal });
+  }
+
+  #pauseBefore({ startMs }: Exchange): number {
+    const ends = this.#calls.map(({ exchange }) => exchange.startMs + exchange.durationMs);
+    return startMs - ends.reduce((latest, end) => (end <= startMs ? Math.max(latest, end) : latest), 0);
+  }
+
+  #giveUp(question: Question): void {
+    const divergence = this.#unexpected(question);
+    this.#diverge(divergence);
+    this.#halt(`The recording has no reply for step ${divergence.step}.`);
+  }
+
+  #unexpected({ inputs }: Question): Divergence {
+    const [next] = this.#due;
+    const newsIn = (inputs: Question["inputs"]) =>
+      inputs
+        .slice(2)
+        .map(({ text }) => text)
+        .join("\n")
+        .trim();
+    return {
+      step: next?.step ?? this.#outcome.steps + 1,
+      what: "the agent made a call that was not recorded",
+      ...excerpts(next ? newsIn(next.question.inputs) : "The agent had ended", newsIn(inputs)),
+    };
+  }
+
+  #diverge(divergence: Divergence): void {
+    const { divergences } = this.#outcome;
+    // A changed system prompt comes with every call.
+    const isRepeat = divergences.some(({ what, now }) => what === divergence.what && now === divergence.now);
+    if (!isRepeat && divergences.length < MAX_DIVERGENCES) divergences.push(divergence);
+    if (this.#order.mode === "continue")
+      this.#halt(`The replay diverged at step ${divergence.step}: ${divergence.what}.`);
+  }
+
+  #halt(reason: string): void {
+    this.#outcome.halted ??= reason;
+    this.#setting.stopAgent();
+    this.#progress.emit("change");
+  }
+
+  #throwIfHalted(): void {
+    if (this.halted) throw new Failure("rejected", 400, this.halted);
+  }
+}
+
+function overlap(one: Exchange, other: Exchange): boolean {
+  return (
+    one !== other && one.startMs < other.startMs + other.durationMs && other.startMs < one.startMs + one.durationMs
+  );
+}

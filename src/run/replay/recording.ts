@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import type { SessionSummary } from "../../gateway/gateway.ts";
+import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts";
+import type { ReplayOrder } from "../../gateway/replay/order.ts";
+import type { Trajectory } from "../../gateway/trajectory.ts";
+import { readJson } from "../../results/atomic-file.ts";
+import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
+import type { RunFolder } from "../../results/run-folder.ts";
+
+/** An earlier attempt, ready to answer a new one. */
+export interface Recording {
+  of: ReplayRecord["of"];
+  order: ReplayOrder;
+  /** What it did on the web that cannot be served again. */
+  gaps: string[];
+}
+
+export async function readRecording(
+  folder: RunFolder,
+  record: AttemptRecord,
+  how: Omit<ReplayOrder, "exchanges" | "ending">,
+): Promise<Recording> {
+  const { run, unit, attempt, fault, agent } = record;
+  const paths = folder.evidencePaths(unit, attempt);
+  const trajectory = readJson<Trajectory>(paths.trajectory);
+  const exchanges = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
+  const ending = fault ? "cut off" : agent?.stop?.cause === "timeout" ? "timeout" : "finished";
+  const gaps = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) => (allowed ? `${host}:${port}` : []));
+  return {
+    of: { run, unit, attempt },
+    order: { ...how, ending, exchanges: completed(exchanges, trajectory, !fault) },
+    gaps,
+  };
+}
+
+/** Earlier versions kept a call's usage only in its step, and did not say who refused a request. */
+function completed(exchanges: Exchange[], { steps }: Trajectory, hadNoFault: boolean): Exchange[] {
+  const usages = steps.values().map(({ usage }) => usage);
+  return exchanges.map((exchange) => {
+    if (exchange.agentMs !== undefined) return exchange;
+    const usage = exchange.thread === null ? undefined : usages.next().value;
+    const rejection = hadNoFault && exchange.status === 400 ? "rejected" : undefined;
+    return { spent: usage && { usage, chargedUsd: 0 }, ...exchange, rejection };
+  });
+}
+
+/** What an attempt's record says for having been replayed. `mishap` is a fault that cut the replay itself short. */
+export function replayFields(
+  record: AttemptRecord,
+  { of, order: { mode } }: Recording,
+  report: SessionSummary,
+  mishap: Fault | undefined,
+): Partial<AttemptRecord> {
+  if (!report.replay || mishap) return {};
+  const { skippedMs, ...outcome } = report.replay;
+  return {
+    durationMs: record.durationMs + skippedMs,
+    fault: outcome.halted ? { cause: "interrupted", message: outcome.halted } : record.fault,
+    replay: { mode, of, ...outcome },
+  };
+}
