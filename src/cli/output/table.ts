@@ -1,4 +1,4 @@
-import stringWidth from "string-width";
+import stringWidth from "fast-string-width";
 import { markdownText, printableJson, printableLine, printableText } from "./text.ts";
 
 export interface Table {
