@@ -5,6 +5,7 @@ import { InputError } from "../../errors.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/preflight.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
+import { shortcomingsOf } from "../../sandbox/docker/shortcomings.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
@@ -21,11 +22,10 @@ const CHECKUPS: Record<string, () => Promise<string> | string> = {
   },
 
   async Limits() {
-    const { MemoryLimit, CpuCfsQuota, PidsLimit } = await (await connectToDocker()).docker.info();
-    if (MemoryLimit && CpuCfsQuota && PidsLimit) return "the engine can limit memory, CPU and processes";
-    throw new InputError(
-      "The engine cannot limit memory, CPU and processes. If it is rootless, delegate cgroup v2 to your user.",
-    );
+    const { docker } = await connectToDocker();
+    const shortcomings = shortcomingsOf(await docker.version(), await docker.info());
+    if (shortcomings.length === 0) return "the engine is recent enough, and can limit memory, CPU and processes";
+    throw new InputError(shortcomings.join("\n"));
   },
 
   Disk() {

@@ -31,7 +31,13 @@ export class DockerBackend implements SandboxBackend {
   async start(spec: SandboxSpec): Promise<Sandbox> {
     const { connection, id } = await this.#launch(spec);
     const sidecars: Sandbox[] = [];
-    const sandbox = new GuestSandbox(connection, spec, sidecars);
+    const closeAfterSidecars = async () => {
+      await Promise.all(sidecars.map((sidecar) => sidecar[Symbol.asyncDispose]()));
+      // Podman gives up removing a container that exits while others share its loopback.
+      if (sidecars.length > 0) await remove(this.#docker.getContainer(id));
+      await connection.close();
+    };
+    const sandbox = new GuestSandbox({ ...connection, close: closeAfterSidecars }, spec, sidecars);
     try {
       for (const image of spec.sidecars ?? []) {
         const beside = { ...spec, image, user: undefined };

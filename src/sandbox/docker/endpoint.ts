@@ -13,8 +13,9 @@ export interface DockerEndpoint {
 }
 
 const SYSTEM_SOCKET = "/var/run/docker.sock";
+const PODMAN_SOCKET = "podman/podman.sock";
 
-/** The engine that the `docker` command would use. With no setting and no system socket, a per-user engine. */
+/** The engine that the `docker` command would use. With no setting and no system socket, a per-user engine or Podman. */
 export function findDockerEndpoint(env: NodeJS.ProcessEnv = process.env): DockerEndpoint {
   const configFolder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   if (env.DOCKER_HOST) {
@@ -26,8 +27,14 @@ export function findDockerEndpoint(env: NodeJS.ProcessEnv = process.env): Docker
   if (context && context !== "default") return readContext(configFolder, context);
   if (process.platform === "win32") return { address: "npipe:////./pipe/docker_engine" };
 
-  const rootless = env.XDG_RUNTIME_DIR ? [join(env.XDG_RUNTIME_DIR, "docker.sock")] : [];
-  const sockets = [SYSTEM_SOCKET, ...rootless, join(configFolder, "run", "docker.sock")];
+  const rootless = (name: string) => (env.XDG_RUNTIME_DIR ? [join(env.XDG_RUNTIME_DIR, name)] : []);
+  const sockets = [
+    SYSTEM_SOCKET,
+    ...rootless("docker.sock"),
+    join(configFolder, "run", "docker.sock"),
+    ...rootless(PODMAN_SOCKET),
+    join("/run", PODMAN_SOCKET),
+  ];
   return { address: `unix://${sockets.find((socket) => existsSync(socket)) ?? SYSTEM_SOCKET}` };
 }
 

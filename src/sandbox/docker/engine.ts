@@ -15,14 +15,23 @@ export async function connectToDocker(): Promise<DockerEngine> {
   const endpoint = findDockerEndpoint();
   const { address } = endpoint;
   const options = clientOptions(endpoint);
-  const { Version, Os, Arch } = await new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version().catch((error) => {
+  const version = await new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version().catch((error) => {
     const remedy =
       error.code === "EACCES"
         ? 'Join the docker group (sudo usermod -aG docker "$USER") and log in again.'
         : "Start Docker, or point DOCKER_HOST at an engine.";
     throw new InputError(`No Docker engine answers at ${address} (${messageOf(error)}). ${remedy}`);
   });
+  const { Version, Os, Arch } = version;
   if (Os !== "linux")
     throw new InputError(`The engine at ${address} runs ${Os} containers. Switch it to Linux containers.`);
-  return { docker: new Docker(options), address, description: `Docker ${Version} ${Os}/${Arch}` };
+  return {
+    docker: new Docker(options),
+    address,
+    description: `${isPodman(version) ? "Podman" : "Docker"} ${Version} ${Os}/${Arch}`,
+  };
+}
+
+export function isPodman({ Components }: Docker.DockerVersion): boolean {
+  return Components?.some(({ Name }) => Name === "Podman Engine") ?? false;
 }

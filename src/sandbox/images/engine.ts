@@ -4,7 +4,9 @@ import { buffer } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { extract } from "tar-stream";
 import { packFiles } from "../archive.ts";
+import { isPodman } from "../docker/engine.ts";
 import { proxyArguments } from "./host-settings.ts";
+import { forPodman, podmanBuildOptions } from "./podman.ts";
 import type { Recipe } from "./recipe.ts";
 
 const DEADLINE_MINUTES = 60;
@@ -35,22 +37,25 @@ export function pullImage(docker: Docker, name: string): Promise<void> {
   return follow(docker, (abortSignal) => docker.pull(reference, { abortSignal }) as Promise<Readable>);
 }
 
-/** Builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
+/** On Docker it builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
 export async function buildImage(docker: Docker, { name, files, from, online }: Recipe): Promise<void> {
   const context = new Map([...files, ...((await online?.()) ?? [])].map((file) => [file.path, file]));
   const parents = Object.fromEntries(Object.entries(from).map(([argument, parent]) => [argument, parent.name]));
+  const onPodman = isPodman(await docker.version());
   const options = {
-    version: "2" as const,
     t: name,
     labels: { [IMAGE_LABEL]: name },
     buildargs: { ...proxyArguments(), ...parents },
-    networkmode: online ? await buildNetwork(docker) : "none",
     forcerm: true,
+    ...(onPodman
+      ? podmanBuildOptions(online !== undefined)
+      : { version: "2" as const, networkmode: online ? await buildNetwork(docker) : "none" }),
   };
+  const archive = packFiles([...context.values()].map((file) => (onPodman ? forPodman(file) : file)));
   await follow(
     docker,
-    (abortSignal) =>
-      docker.buildImage(packFiles([...context.values()]), { ...options, abortSignal }) as Promise<Readable>,
+    (abortSignal) => docker.buildImage(archive, { ...options, abortSignal }) as Promise<Readable>,
+    onPodman ? plainOutput : commandOutput,
   );
 }
 
@@ -85,7 +90,11 @@ async function buildNetwork(docker: Docker): Promise<string> {
 }
 
 /** The engine answers 200 even when the work fails, and says so only in the stream. */
-async function follow(docker: Docker, start: (signal: AbortSignal) => Promise<Readable>): Promise<void> {
+async function follow(
+  docker: Docker,
+  start: (signal: AbortSignal) => Promise<Readable>,
+  outputOf = plainOutput,
+): Promise<void> {
   const deadline = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
   const stream = await start(deadline);
   let log = "";
@@ -96,11 +105,15 @@ async function follow(docker: Docker, start: (signal: AbortSignal) => Promise<Re
       stream,
       (error) => (error ? fail(error.message) : resolve()),
       (event: ProgressEvent) => {
-        log = (log + commandOutput(event)).slice(-LOG_TAIL_CHARACTERS);
+        log = (log + outputOf(event)).slice(-LOG_TAIL_CHARACTERS);
         if (event.error) fail(event.error);
       },
     );
   });
+}
+
+function plainOutput({ stream = "" }: ProgressEvent): string {
+  return stream;
 }
 
 /** dockerode leaves what a build's commands print in base64. Its other lines are BuildKit's own progress. */

@@ -1,0 +1,25 @@
+import { type FileEntry, inlineFile } from "../../catalog/files.ts";
+import { textAt } from "./recipe.ts";
+
+// Podman builds with Buildah, which takes the same Dockerfiles as BuildKit but for what is made up for here.
+
+/** Podman ignores `networkmode: none`, and would give the build the network. Its own words for that are these. */
+const OFFLINE = {
+  networkmode: "NetworkDisabled",
+  nsoptions: JSON.stringify([
+    { Name: "network", Host: false },
+    { Name: "user", Host: true },
+  ]),
+};
+
+export function podmanBuildOptions(isOnline: boolean): object {
+  return isOnline ? {} : OFFLINE;
+}
+
+/** In Podman 4.3 a mount must begin with its type, which BuildKit takes to be `bind`. */
+export function forPodman(file: FileEntry): FileEntry {
+  const dockerfile = textAt([file], "Dockerfile");
+  return dockerfile === undefined
+    ? file
+    : inlineFile(file.path, dockerfile.replace(/--mount=(?!\S*\btype=)/g, "$&type=bind,"));
+}
