@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { assetPath } from "../assets.ts";
 import { InputError } from "../errors.ts";
@@ -6,6 +6,7 @@ import { withAgent } from "./agent/with-agent.ts";
 import { findFolder, findYaml, isFolder } from "./definition-file.ts";
 import { pick } from "./filters.ts";
 import { type Harness, readHarness } from "./harness.ts";
+import { requireWithin } from "./links.ts";
 import { didYouMean } from "./suggest.ts";
 
 /** Shipped harnesses are found by name from any project, unless the project has its own of that name. */
@@ -17,6 +18,7 @@ export function loadHarnesses(project: string, patterns?: readonly string[]): Ha
   const read = (folder: string, descendants: readonly string[] = []): Harness => {
     const source = findYaml(folder, "harness");
     if (!source) throw new InputError(`${folder}: has no harness.yaml. Add one, or correct its name.`);
+    requireWithin(realpathSync.native(folder), source, "Copy the file there, or use `extends`.");
     const line = [...descendants, resolve(folder)];
     return readHarness(source, (name, file) => {
       // A project's harness may extend the shipped one whose name it takes.

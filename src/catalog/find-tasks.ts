@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.ts";
 import { isFolder } from "./definition-file.ts";
+import { unlessBuildIsPrivileged } from "./dockerfile.ts";
 import { forgeFormat } from "./formats/forge.ts";
 import type { TaskFormat } from "./formats/format.ts";
 import { gaiaFormat } from "./formats/gaia.ts";
@@ -11,6 +12,7 @@ import { pawbenchFormat } from "./formats/pawbench.ts";
 import { sweBenchFormat } from "./formats/swe-bench.ts";
 import { variantFormat } from "./formats/variant.ts";
 import { webarenaFormat } from "./formats/webarena.ts";
+import { requireWithin } from "./links.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
 
@@ -27,22 +29,31 @@ const FORMATS: TaskFormat[] = [
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
+const LINK_REMEDY = "Copy what it leads to, or name that with --tasks.";
 
-/** Every task at or below a path, in any format, in the order of their file names. */
-export async function findTasks(root: string): Promise<Task[]> {
+/**
+ * Every task at or below a path, in any format, in the order of their file names. No link may lead out of it, except
+ * that those directly in the project's own folder of tasks are the user's.
+ */
+export async function findTasks(root: string, { isProjects = false } = {}): Promise<Task[]> {
   const problems = new Problems();
   const formats = [variantFormat(FORMATS), ...FORMATS];
   const visited = new Set<string>();
 
-  const visit = async (path: string): Promise<Task[]> => {
-    // Links may lead anywhere, even in a circle.
+  const visit = async (path: string, within?: string): Promise<Task[]> => {
+    // Links may lead in a circle.
     if (!existsSync(path) || visited.has(realpathSync.native(path))) return [];
-    visited.add(realpathSync.native(path));
+    const real = realpathSync.native(path);
+    const boundary = within ?? real;
+    visited.add(real);
     try {
       if (path !== root && FORMATS.some((format) => format.isData?.(path))) return [];
+      if (isFolder(path)) requireWithin(boundary, path, LINK_REMEDY);
       for (const format of formats) {
         const tasks = await format.read(path);
-        if (tasks) return tasks;
+        if (!tasks) continue;
+        for (const source of new Set(tasks.map(({ source }) => source))) requireWithin(boundary, source, LINK_REMEDY);
+        return tasks.map(unlessBuildIsPrivileged);
       }
     } catch (error) {
       problems.add(error);
@@ -50,7 +61,11 @@ export async function findTasks(root: string): Promise<Task[]> {
     }
     const names = isFolder(path) ? readdirSync(path).filter((name) => !NEVER_HOLDS_TASKS.test(name)) : [];
     const found: Task[][] = [];
-    for (const name of names.sort()) found.push(await visit(join(path, name)));
+    for (const name of names.sort()) {
+      const child = join(path, name);
+      const isUsersLink = isProjects && path === root && lstatSync(child).isSymbolicLink();
+      found.push(await visit(child, isUsersLink ? undefined : boundary));
+    }
     if (
       found.every((tasks) => tasks.length === 0) &&
       path !== root &&

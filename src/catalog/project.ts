@@ -83,7 +83,7 @@ export function loadModels(project: string, selection: Pick<Selection, "models" 
 
 export async function loadTasks(project: string, patterns?: readonly string[]): Promise<Task[]> {
   const folder = findFolder(project, "tasks");
-  if (!patterns) return distinctTasks(await tasksAt(folder));
+  if (!patterns) return distinctTasks(await tasksAt(folder, folder));
 
   let own: Map<string, Task> | undefined;
   const found: Task[][] = [];
@@ -92,12 +92,12 @@ export async function loadTasks(project: string, patterns?: readonly string[]): 
     pathsMatching(project, list).length > 0 ? list : splitList(list),
   )) {
     const paths = pathsMatching(project, pattern);
-    for (const path of paths) found.push(await tasksAt(path));
+    for (const path of paths) found.push(await tasksAt(path, folder));
     if (paths.length > 0) continue;
     if (!isFolder(folder) || /^[./]/.test(pattern)) {
       throw new InputError(`--tasks: there is no file or folder at ${pattern}. Check the path.`);
     }
-    own ??= new Map(distinctTasks(await tasksAt(folder)).map((task) => [task.id, task]));
+    own ??= new Map(distinctTasks(await tasksAt(folder, folder)).map((task) => [task.id, task]));
     found.push(pick("--tasks", [pattern], own));
   }
   return distinctTasks(found.flat());
@@ -110,8 +110,8 @@ function pathsMatching(project: string, pattern: string): string[] {
   return pattern.includes("/") ? globSync(path).sort() : [];
 }
 
-async function tasksAt(path: string): Promise<Task[]> {
-  const tasks = await findTasks(path);
+async function tasksAt(path: string, ownFolder: string): Promise<Task[]> {
+  const tasks = await findTasks(path, { isProjects: resolve(path) === resolve(ownFolder) });
   if (tasks.length > 0) return tasks;
   throw new InputError(`${resolve(path)}: holds no task. Add <id>/task.yaml there, or point --tasks elsewhere.`);
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/host-pattern.ts";
 import { InputError } from "../errors.ts";
 import { searchEngine } from "../plan/search-engine.ts";
-import { commaList } from "./arguments.ts";
+import { commaList, repeated } from "./arguments.ts";
 
 /** Gives a command that runs units the flags by which the user grants. */
 export function withGrantOptions(command: Command): Command {
@@ -14,6 +14,8 @@ export function withGrantOptions(command: Command): Command {
         .argParser(hostList),
     )
     .option("--allow-env <names>", "these variables of the host, separated by commas", variableList)
+    .option("--allow-read <folder>", "a folder of the host that holds an agent's code; may be repeated", repeated)
+    .addOption(trustBuildsOption())
     .addOption(new Option("--sealed", "run open tasks without network, and tag them so").conflicts("allowNetwork"))
     .addOption(new Option("--web-fetch", "give open tasks a tool that fetches pages").conflicts("sealed"))
     .addOption(
@@ -22,6 +24,11 @@ export function withGrantOptions(command: Command): Command {
         .conflicts("sealed"),
     )
     .optionsGroup("Options:");
+}
+
+/** For every command that builds images. */
+export function trustBuildsOption(): Option {
+  return new Option("--trust-builds", "let builds use the host's network and its proxy passwords where they need them");
 }
 
 function hostList(text: string, earlier?: string[]): string[] {

@@ -3,6 +3,7 @@ import { InputError } from "../errors.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { attributeCommand } from "./usage/attribute.ts";
 import { baselineCommand } from "./usage/baseline.ts";
+import { cleanCommand } from "./usage/clean.ts";
 import { compareCommand } from "./usage/compare.ts";
 import { doctorCommand } from "./usage/doctor.ts";
 import { explainCommand } from "./usage/explain.ts";
@@ -22,7 +23,7 @@ import { validateCommand } from "./usage/validate.ts";
 
 /** Each command's flags and help are in usage/, which every start loads. Its work is in commands/. */
 const COMMANDS = {
-  "Set up:": [doctorCommand, harnessCommand, validateCommand, mutateCommand],
+  "Set up:": [doctorCommand, harnessCommand, validateCommand, mutateCommand, cleanCommand],
   "Run:": [runCommand, regradeCommand],
   "Look into results:": [sliceCommand, explainCommand, showCommand, attributeCommand, labelCommand, sqlCommand],
   "Gate a change:": [baselineCommand, compareCommand, subsetCommand],

@@ -1,6 +1,7 @@
 import type { RemoteModel } from "../catalog/model.ts";
 import { messageOf } from "../errors.ts";
 import { numberOf, objectOf, parseJson, stringOf } from "./json.ts";
+import { withoutShortKey } from "./providers/secrets.ts";
 
 /**
  * `rejected` and `overflow` are the agent's own doing, and go back to its harness. The rest are the provider's:
@@ -46,7 +47,8 @@ const STATUS_OF_TYPE: [RegExp, number][] = [
 ];
 
 /** Reads an error body, whether it came with an error status or inside a 200 reply. */
-export function failureOf(httpStatus: number, body: string, model: RemoteModel): Failure {
+export function failureOf(httpStatus: number, text: string, model: RemoteModel): Failure {
+  const body = withoutShortKey(text, model);
   const outer = objectOf([parseJson(body)].flat()[0]);
   const inner = outer.error ?? objectOf(outer.response).error ?? outer;
   const error = objectOf(inner);

@@ -1,5 +1,9 @@
 import { Transform } from "node:stream";
-import { type Scrub, scrubberOf, spellingsOf } from "./providers/secrets.ts";
+import { overlapOf, REDACTED, type Scrub, scrubberOf, spellingsOf } from "./providers/secrets.ts";
+
+/** Where the middle of a long output is missing. */
+const CUT = /(\n\[\d+ bytes left out\]\n)/;
+const MIN_FRAGMENT_LENGTH = 3;
 
 /** Keeps the values that were granted to a unit out of all that leaves its sandbox. */
 export class Redactor {
@@ -10,9 +14,10 @@ export class Redactor {
   constructor(values: readonly string[]) {
     // A logged host name is in lower case.
     const secrets = values.flatMap((value) => [value.trim(), value.trim().toLowerCase()]);
-    this.text = scrubberOf(secrets);
-    this.#spellings = spellingsOf(secrets).map((spelling) => Buffer.from(spelling));
-    this.isIdle = this.#spellings.length === 0;
+    const [scrub, spellings] = [scrubberOf(secrets), spellingsOf(secrets)];
+    this.#spellings = spellings.map((spelling) => Buffer.from(spelling));
+    this.isIdle = spellings.length === 0;
+    this.text = this.isIdle ? scrub : (text) => withoutFragments(scrub(text), spellings);
   }
 
   /** For anything that JSON can hold. */
@@ -45,4 +50,18 @@ export class Redactor {
     if (Array.isArray(value)) return value.map((item) => this.#clean(item));
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.#clean(item)]));
   }
+}
+
+/** A cut may fall within a value, and leave a part of it on either side. */
+function withoutFragments(text: string, spellings: readonly string[]): string {
+  const longest = (overlap: (spelling: string) => number) =>
+    Math.max(0, ...spellings.map(overlap).filter((length) => length >= MIN_FRAGMENT_LENGTH));
+  const parts = text.split(CUT);
+  const cleaned = parts.map((part, index) => {
+    if (index % 2 === 1) return part;
+    const start = index > 0 ? longest((spelling) => overlapOf(spelling, part)) : 0;
+    const end = index < parts.length - 1 ? longest((spelling) => overlapOf(part, spelling)) : 0;
+    return `${start ? REDACTED : ""}${part.slice(start, part.length - end)}${end ? REDACTED : ""}`;
+  });
+  return cleaned.join("");
 }

@@ -41,6 +41,8 @@ const settings = {
   untilDecided: z.union([z.string().min(1), z.literal(true)], "expected a baseline's name, or true").optional(),
   allowNetwork: z.array(hostField.toLowerCase()).min(1).transform(distinct).optional(),
   allowEnv: z.array(variableNameField).min(1).transform(distinct).optional(),
+  allowRead: z.array(z.string().min(1)).min(1).optional(),
+  trustBuilds: z.boolean().optional(),
   sealed: z.boolean().optional(),
   webFetch: z.boolean().optional(),
   webSearch: z.string().transform(searchEngine).optional(),

@@ -36,6 +36,9 @@ export interface PlanOptions extends LoadOptions {
   /** Hosts, and `public` for the public internet. */
   allowNetwork?: string[];
   allowEnv?: string[];
+  /** Folders from which a harness may take its agent. */
+  allowRead?: string[];
+  trustBuilds?: boolean;
   sealed?: boolean;
   webFetch?: boolean;
   /** `brave`, or the address of a SearXNG server. */

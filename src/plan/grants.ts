@@ -10,6 +10,10 @@ export interface Grants {
   /** Hosts, and `public` for the public internet. */
   allowNetwork?: string[];
   allowEnv?: string[];
+  /** Folders from which a harness may take its agent. */
+  allowRead?: string[];
+  /** Builds of code from elsewhere get what our own get of the host. */
+  trustBuilds?: boolean;
   sealed?: boolean;
   webFetch?: boolean;
   /** `brave`, or the address of a SearXNG server. */
@@ -18,8 +22,8 @@ export interface Grants {
 
 /** Takes the grants out of a command's flags. */
 export function splitGrants<Flags extends Grants>(flags: Flags) {
-  const { allowNetwork, allowEnv, sealed, webFetch, webSearch, ...others } = flags;
-  return { grants: { allowNetwork, allowEnv, sealed, webFetch, webSearch }, ...others };
+  const { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, ...others } = flags;
+  return { grants: { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch }, ...others };
 }
 
 export interface NetworkRules {
@@ -121,12 +125,15 @@ export function valuesOf(variables: readonly HostVariable[]): Record<string, str
 }
 
 /** The flags that grant the same again, ready for a shell. */
-export function flagsOf({ allowNetwork = [], allowEnv = [], sealed, webFetch, webSearch = "" }: Grants): string[] {
+export function flagsOf(grants: Grants): string[] {
+  const { allowNetwork = [], allowEnv = [], allowRead = [], trustBuilds, sealed, webFetch, webSearch = "" } = grants;
   const flag = (name: string, value: string) =>
     value && `${name} ${/^[\w.,:/-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`}`;
   return [
     flag("--allow-network", allowNetwork.join()),
     flag("--allow-env", allowEnv.join()),
+    ...allowRead.map((folder) => flag("--allow-read", folder)),
+    trustBuilds ? "--trust-builds" : "",
     sealed ? "--sealed" : "",
     webFetch ? "--web-fetch" : "",
     flag("--web-search", webSearch),

@@ -125,6 +125,8 @@ export interface Provenance {
   taskDigest: string;
   /** Null if the image could not be built. */
   image: { name: string; id: string; platform: string } | null;
+  /** Stands for the images from elsewhere that the task's containers were built from. */
+  imageOrigin?: string;
   engine: string;
 }
 

@@ -7,6 +7,7 @@ import type { SandboxImage } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import { concludeOwnAgent } from "./agent/conclusion.ts";
 import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
+import { originOf } from "./image-origins.ts";
 import { Scene, specOf } from "./live/scene.ts";
 import { keyOf } from "./plan-record.ts";
 import { type Recording, replayFields } from "./replay/recording.ts";
@@ -44,11 +45,14 @@ export async function runAttempt(
 
   let startedAt = Date.now();
   let image: SandboxImage | undefined;
+  let imageOrigin: string | undefined;
   let ending: Ending | undefined;
   let fault: Fault | undefined;
   try {
     const spec = await unlessStopped(specOf(unit, backend.images), signal);
     image = spec.image;
+    imageOrigin = originOf(spec);
+    services.origins?.requireSame(unit, imageOrigin);
     startedAt = Date.now();
     scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
     ending = await runSteps(scene, session, paths.workspace);
@@ -75,6 +79,7 @@ export async function runAttempt(
       harnessDigest: harness.digest,
       taskDigest: task.digest,
       image: image ? { name: image.name, id: image.id, platform: image.platform } : null,
+      imageOrigin,
       engine: backend.description,
     },
   };

@@ -2,14 +2,16 @@ import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError } from "../errors.ts";
-import { scrubberFor } from "../gateway/providers/secrets.ts";
+import { MIN_SECRET_LENGTH, scrubberFor } from "../gateway/providers/secrets.ts";
+import { ungrantedFolder } from "../plan/folder-grants.ts";
 import { flagsOf, missingForTask, missingGrants } from "../plan/grants.ts";
 import type { Plan } from "../plan/plan.ts";
 
 /** Refuses a plan that needs what the user has not granted, and a grant that cannot be given. */
 export function checkGrants(plan: Plan): void {
   const problems = new Problems();
-  for (const message of [...ungrantable(plan), ...ungranted(plan)]) problems.add(new InputError(message));
+  for (const message of [...ungrantable(plan), ...ungranted(plan), ...unreadable(plan)])
+    problems.add(new InputError(message));
   problems.throwIfAny();
 }
 
@@ -24,6 +26,9 @@ function* ungrantable({ grants, entries }: Plan): Iterable<string> {
     if (owner)
       yield `--allow-env ${name}: it holds the key of the model "${owner.name}", which never enters a sandbox. Leave it out.`;
     else if (value === undefined) yield `--allow-env ${name}: it is not set. Export it, or leave it out.`;
+    else if (value.trim() && value.trim().length < MIN_SECRET_LENGTH) {
+      yield `--allow-env ${name}: a value of under ${MIN_SECRET_LENGTH} characters cannot be kept out of the results. Use a longer secret or, if it is none, write it under \`env\` in the task or harness.`;
+    }
   }
   if (grants.webSearch === "brave" && !process.env[BRAVE_KEY_VARIABLE]?.trim()) {
     yield `--web-search brave: ${BRAVE_KEY_VARIABLE} is not set. Export it.`;
@@ -42,5 +47,14 @@ function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
     yield first?.allowNetwork.length
       ? `${who}: asks for network. Grant it with ${flags}, or run without it with --sealed.`
       : `${who}: needs a variable of this host. Grant it with ${flags}.`;
+  }
+}
+
+function* unreadable({ grants, harnesses }: Plan): Iterable<string> {
+  for (const harness of harnesses) {
+    const folder = ungrantedFolder(harness, grants);
+    if (folder === undefined) continue;
+    const flag = flagsOf({ allowRead: [folder] });
+    yield `${harness.source}: takes its agent from outside its own folder. Grant it with ${flag}.`;
   }
 }

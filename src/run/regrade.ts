@@ -26,6 +26,7 @@ export interface RegradeRequest {
   judge?: string[];
   concurrency: number;
   sandbox?: SandboxSettings;
+  trustBuilds?: boolean;
   signal: AbortSignal;
   onGrade(before: GradeRecord | undefined, after: GradeRecord): void;
 }
@@ -57,7 +58,8 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
 
   let opened: Promise<SandboxBackend> | undefined;
   await using cleanup = new AsyncDisposableStack();
-  const backend = () => (opened ??= openBackend(lock.owner, request.sandbox).then((engine) => cleanup.use(engine)));
+  const sandbox = { ...request.sandbox, trustBuilds: request.trustBuilds };
+  const backend = () => (opened ??= openBackend(lock.owner, sandbox).then((engine) => cleanup.use(engine)));
   await using gateway = new Gateway(catalog.judges);
   const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
   setMaxListeners(0, signal);

@@ -10,6 +10,7 @@ import { Brakes } from "./brakes.ts";
 import { CostLimit } from "./cost-limit.ts";
 import type { RunEvent } from "./events.ts";
 import { gradeAttempt, keepGrade } from "./grading.ts";
+import { ImageOrigins } from "./image-origins.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { recoverRun } from "./recover.ts";
 import { type Lane, schedule } from "./scheduler.ts";
@@ -30,7 +31,8 @@ export interface RunOptions {
 export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
   const { plan, folder, states } = run;
   const { maxCostUsd, stoppingRule, onEvent } = options;
-  await using backend = await openBackend(run.lock.owner, options.sandbox, onEvent);
+  const sandbox = { ...options.sandbox, trustBuilds: plan.grants.trustBuilds };
+  await using backend = await openBackend(run.lock.owner, sandbox, onEvent);
   await recoverRun(folder, states);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
@@ -41,7 +43,8 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, signal };
+  const origins = new ImageOrigins(run.record, states);
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, origins, signal };
 
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);

@@ -6,6 +6,7 @@ import { JudgeError } from "../grade/judge/judge-error.ts";
 import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
+import type { ImageOrigins } from "./image-origins.ts";
 
 /** What every unit of a run shares. */
 export interface RunServices {
@@ -14,6 +15,7 @@ export interface RunServices {
   gateway: Gateway;
   judges: RemoteModel[];
   purse: Purse | undefined;
+  origins?: ImageOrigins;
   /** Stops the units in flight, leaving them pending. */
   signal: AbortSignal;
 }

@@ -11,6 +11,7 @@ export interface UnitState {
   grades: number;
   /** Whether the latest attempt left evidence that can be graded. */
   hasEvidence: boolean;
+  imageOrigin?: string;
   gradingDigest: string | null;
   score: number | null;
   safetyViolation: boolean;
@@ -32,6 +33,7 @@ export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState 
     attempts: attempt.attempt,
     grades: grade?.grade ?? 0,
     hasEvidence: attempt.fault === null,
+    imageOrigin: attempt.provenance.imageOrigin,
     gradingDigest: grade?.gradingDigest ?? null,
     score: grade?.verdict?.score ?? null,
     safetyViolation: grade?.verdict?.safetyViolation ?? false,

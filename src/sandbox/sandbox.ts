@@ -13,6 +13,8 @@ export interface SandboxImage {
   id: string;
   /** Such as `linux/amd64`. */
   platform: string;
+  /** Stands for the images from elsewhere that the task's image is or starts from. */
+  origin?: string;
   /** The task image's own variables and user, which commands get and the guest does not. */
   env: Record<string, string>;
   user?: string;

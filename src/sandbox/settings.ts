@@ -6,6 +6,8 @@ export interface SandboxSettings extends ClusterSettings {
   kind?: (typeof SANDBOX_KINDS)[number];
   /** Docker's runtime or the Pods' runtime class, such as gVisor's. */
   runtime?: string;
+  /** The user's grant of that name. */
+  trustBuilds?: boolean;
 }
 
 export interface ClusterSettings {

@@ -131,12 +131,12 @@ test("no folder of the host comes in through a link, and only the task that has 
   assert.match((await read(throughSolution)).refusal ?? "", /solution is a link/);
 });
 
-test("a Terminal-Bench task may be linked into a set", async () => {
+test("a Terminal-Bench task may be linked into the project's tasks", async () => {
   const files = { "task.yaml": { instruction: "Do it." }, "run-tests.sh": "true", Dockerfile: "FROM base" };
   const set = new Project().path;
   symlinkSync(new Project(files).path, join(set, "linked"));
-  const { id, refusal } = await read(set);
-  assert.deepEqual([id, refusal], ["linked", undefined]);
+  const [task] = await findTasks(set, { isProjects: true });
+  assert.deepEqual([task?.id, task?.refusal], ["linked", undefined]);
 });
 
 test("a broken task.toml is reported with its place, and a stray one is no task", async () => {

@@ -141,7 +141,7 @@ test("a key is redacted from a stream wherever its events divide it, and the res
       return filter.push({ data: JSON.stringify({ text }), events: [{ type: "text", text }] }, index === cuts.length);
     });
     const heard = frames.map(({ data }) => JSON.parse(data).text).join("");
-    assert.match(heard, /^A sk-canary0 is not [sk\-ca]{0,5}\[redacted\] or [sk\-ca]{0,5}\[redacted\]\.$/);
+    assert.equal(heard, "A sk-canary0 is not [redacted] or [redacted].");
   });
   fc.assert(property, SEEDED);
 });

@@ -73,7 +73,7 @@ test("curl, git, pip, npm, Python and Node.js reach a granted site through the g
   });
   const npm = join(realpathSync((await execa("which", ["npm"])).stdout), "../..");
   cpSync(npm, join(project.path, "tasks/npm/workspace/npm"), { recursive: true });
-  project.env = { NODE_EXTRA_CA_CERTS: join(files.path, "ca.pem") };
+  project.env = { NODE_EXTRA_CA_CERTS: join(files.path, "ca.pem"), MATRIX_TRUST_BUILDS: "1" };
   await project.expect(0, "run", "--allow-network", `${plain.authority},${secure.authority}`, "--web-fetch");
 
   assert.deepEqual(

@@ -59,6 +59,8 @@ print("task\\x27s python,", ormsgpack.OWNER)'`,
   "tasks/busybox/workspace/probe.sh": 'echo found: $(which python3 node) "$LD_LIBRARY_PATH $PYTHONHOME $NODE_OPTIONS"',
 });
 
+project.env.MATRIX_TRUST_BUILDS = "1";
+
 test("a harness without its lock is refused before anything runs", async () => {
   const { stderr } = await project.expect(2, "run");
   assert.match(stderr, /python-lock\.json: is missing\. Run: matrix harness lock old/);
@@ -104,8 +106,8 @@ test("a broken or empty install fails its build, naming the harness and the pack
     "tasks/any/task.yaml": { prompt: "Report.", checks: [{ answer: "done" }] },
     ...Object.fromEntries(cases.map(([name, install]) => [`harnesses/${name}/harness.yaml`, { run: "true", install }])),
   });
-  await broken.expect(0, "harness", "lock", ...cases.map(([name]) => name));
-  const { stderr } = await broken.expect(3, "run");
+  await broken.expect(0, "harness", "lock", "--trust-builds", ...cases.map(([name]) => name));
+  const { stderr } = await broken.expect(3, "run", "--trust-builds");
   for (const [name, , problem] of cases) {
     assert.ok(stderr.includes(`Could not build harness "${name}"`), stderr);
     assert.match(stderr, problem);

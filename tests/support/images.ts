@@ -23,5 +23,7 @@ export async function defaultImageName(): Promise<string> {
 export async function pytestImageName(...lines: string[]): Promise<string> {
   const install = "RUN apt-get update && apt-get install -y --no-install-recommends python3-pytest";
   const context = [inlineFile("Dockerfile", [`FROM ${await defaultImageName()}`, install, ...lines].join("\n"))];
-  return (await new DockerImages((await connectToDocker()).docker).sandboxImage({ context })).name;
+  return (
+    await new DockerImages((await connectToDocker()).docker, undefined, { trustBuilds: true }).sandboxImage({ context })
+  ).name;
 }

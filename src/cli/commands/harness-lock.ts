@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
@@ -5,16 +6,22 @@ import { InputError, UnitError } from "../../errors.ts";
 import { replaceFile } from "../../results/atomic-file.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { DockerImages } from "../../sandbox/images/docker-images.ts";
+import { Lease } from "../../sandbox/images/lease.ts";
 import { EXIT } from "../exit-codes.ts";
 
-export default async function harnessLock(names: string[]): Promise<number> {
+export default async function harnessLock(
+  names: string[],
+  { trustBuilds }: { trustBuilds?: boolean },
+): Promise<number> {
   const installed = loadHarnesses(".", names).filter(({ install }) => install);
   // Variants share their base's locks.
   const harnesses = [...new Map(installed.map((harness) => [harness.lockFolder, harness])).values()];
   if (harnesses.length === 0)
     throw new InputError(`${names.join(", ")}: no \`install\` in harness.yaml, so nothing to lock.`);
 
-  const images = new DockerImages((await connectToDocker()).docker);
+  const { docker } = await connectToDocker();
+  await using lease = new Lease(docker, randomUUID());
+  const images = new DockerImages(docker, undefined, { trustBuilds, lease });
   for (const harness of harnesses) {
     console.error(`Resolving ${harness.name}…`);
     const locks = await images.resolveLocks(harness).catch((error) => {

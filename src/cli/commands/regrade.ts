@@ -8,7 +8,7 @@ import { renderLeaderboard } from "../output/leaderboard.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 
-type RegradeFlags = Partial<Pick<RegradeRequest, "tasks" | "judge" | "concurrency">>;
+type RegradeFlags = Partial<Pick<RegradeRequest, "tasks" | "judge" | "concurrency" | "trustBuilds">>;
 
 export default async function regrade(run: string | undefined, flags: RegradeFlags): Promise<number> {
   const signal = interruptSignal();

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { withGrantOptions } from "../grant-options.ts";
+import { trustBuildsOption, withGrantOptions } from "../grant-options.ts";
 import { example, formatOption, lazily } from "./shared.ts";
 
 export function harnessCommand(program: Command): void {
@@ -14,6 +14,7 @@ export function harnessCommand(program: Command): void {
   harness
     .command("lock <names...>")
     .description("pin by hash what these harnesses install, taking the newest versions that they allow")
+    .addOption(trustBuildsOption())
     .addHelpText("after", example("harness lock my-agent"))
     .action(lazily(() => import("../commands/harness-lock.ts")));
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { trustBuildsOption } from "../grant-options.ts";
 import { concurrencyOption, example, judgeOption, lazily } from "./shared.ts";
 
 export function regradeCommand(program: Command): void {
@@ -10,6 +11,7 @@ export function regradeCommand(program: Command): void {
     .option("--tasks <paths...>", "grade only these tasks, as defined there (default: all, where the run found them)")
     .addOption(judgeOption())
     .addOption(concurrencyOption())
+    .addOption(trustBuildsOption())
     .addHelpText("after", example("regrade nightly --judge strong"))
     .action(lazily(() => import("../commands/regrade.ts")));
 }

@@ -4,8 +4,9 @@ import type { ReplyEvent } from "../conversation.ts";
 export type Scrub = (text: string) => string;
 
 /** Shorter values are placeholders such as `EMPTY` or `ollama`, and replacing them would damage ordinary text. */
-const MIN_KEY_LENGTH = 8;
-const REDACTED = "[redacted]";
+export const MIN_SECRET_LENGTH = 8;
+const MIN_QUOTED_LENGTH = 4;
+export const REDACTED = "[redacted]";
 
 /** Removes the models' keys from a text, in the spellings that a provider may echo. */
 export function scrubberFor(models: readonly Model[]): Scrub {
@@ -17,15 +18,48 @@ export function scrubberOf(secrets: readonly string[]): Scrub {
   return (text) => spellings.reduce((clean, spelling) => clean.replaceAll(spelling, REDACTED), text);
 }
 
-/** Longest first. */
+/** A key that is too short to look for in a reply is still taken out of an error, where a server may quote it. */
+export function withoutShortKey(error: string, model: Model): string {
+  const key = apiKeyOf(model) ?? "";
+  if (key.length < MIN_QUOTED_LENGTH || key.length >= MIN_SECRET_LENGTH) return error;
+  return error.replace(new RegExp(`(?<!\\w)${RegExp.escape(key)}(?!\\w)`, "g"), REDACTED);
+}
+
+/** As they are, and as JSON, addresses, hex and base64 write them. Longest first. */
 export function spellingsOf(secrets: readonly string[]): string[] {
   const spellings = secrets
-    .filter(({ length }) => length >= MIN_KEY_LENGTH)
-    .flatMap((key) => {
-      const quoted = JSON.stringify(key).slice(1, -1);
-      return [key, quoted, quoted.replaceAll("/", "\\/"), encodeURIComponent(key)];
+    .filter(({ length }) => length >= MIN_SECRET_LENGTH)
+    .flatMap((secret) => {
+      // A tool's arguments are JSON within JSON.
+      const json = inJson(secret).flatMap((once) => [once, ...inJson(once)]);
+      const hex = Buffer.from(secret).toString("hex");
+      return [secret, ...json, ...inAddress(secret), hex, hex.toUpperCase(), ...inBase64(secret)];
     });
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}
+
+/** As JavaScript, PHP, Python and Go write it. */
+function inJson(text: string): string[] {
+  const quoted = JSON.stringify(text).slice(1, -1);
+  const coded = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return [quoted, quoted.replaceAll("/", "\\/"), quoted.replace(/[^ -~]/g, coded), quoted.replace(/[<>&]/g, coded)];
+}
+
+function inAddress(text: string): string[] {
+  const [component, form] = [encodeURIComponent(text), new URLSearchParams({ "": text }).toString().slice(1)];
+  return [component, component.replaceAll("%2F", "/"), form].flatMap((coded) => [
+    coded,
+    coded.replace(/%../g, (code) => code.toLowerCase()),
+  ]);
+}
+
+/** The characters that depend on it alone, for each of the three places at which it can start within a longer text. */
+function inBase64(text: string): string[] {
+  return [0, 1, 2].flatMap((offset) => {
+    const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(text)]);
+    const own = (coded: string) => coded.slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+    return [own(bytes.toString("base64")), own(bytes.toString("base64url"))];
+  });
 }
 
 /** One server-sent event, and what was read from it. */
@@ -35,38 +69,32 @@ export interface Frame {
   events: ReplyEvent[];
 }
 
-/** Fewer characters of a key than this are ordinary text, and are not held back. */
-const TELLING_LENGTH = 6;
-
-/** Redacts a key that a stream spells out over several events, by holding back what may be its start. */
+/** Redacts a key that a stream spells out over several events, by holding back whatever may be its start. */
 export class SplitKeyFilter {
-  readonly #key: string | undefined;
+  readonly #spellings: string[];
   readonly #held: Frame[] = [];
-  /** The end of the text that was let through. */
-  #before = "";
 
   constructor(model: Model) {
-    [this.#key] = keysOf([model]);
+    this.#spellings = spellingsOf(keysOf([model]));
   }
 
   /** Returns the frames that are now safe to send. */
   push(frame: Frame, isLast: boolean): Frame[] {
-    const key = this.#key;
-    if (!key) return [frame];
+    if (this.#spellings.length === 0) return [frame];
     this.#held.push(frame);
-    for (let start = this.#text.indexOf(key); start >= 0; start = this.#text.indexOf(key, start + 1)) {
-      this.#redact(start - this.#before.length, key.length);
+    let text = this.#text;
+    for (const key of this.#spellings) {
+      for (let start = text.indexOf(key); start >= 0; start = text.indexOf(key, start + 1)) {
+        this.#redact(start, key.length);
+        text = this.#text;
+      }
     }
-    const text = this.#text;
-    const opening = text.lastIndexOf(key.slice(0, TELLING_LENGTH));
-    if (!isLast && opening >= 0 && key.startsWith(text.slice(opening))) return [];
-    this.#before = text.slice(1 - TELLING_LENGTH);
-    return this.#held.splice(0);
+    return !isLast && this.#spellings.some((key) => overlapOf(text, key) > 0) ? [] : this.#held.splice(0);
   }
 
   get #text(): string {
     const events = this.#held.flatMap((frame) => frame.events);
-    return this.#before + events.map((event) => ("text" in event ? event.text : "")).join("");
+    return events.map((event) => ("text" in event ? event.text : "")).join("");
   }
 
   #redact(start: number, length: number): void {
@@ -86,6 +114,15 @@ export class SplitKeyFilter {
   }
 }
 
+/** The most characters that both end `before` and start `after`. */
+export function overlapOf(before: string, after: string): number {
+  const first = after.charAt(0);
+  for (let at = before.indexOf(first, before.length - after.length); at >= 0; at = before.indexOf(first, at + 1)) {
+    if (at === before.length || after.startsWith(before.slice(at))) return before.length - at;
+  }
+  return 0;
+}
+
 function keysOf(models: readonly Model[]): string[] {
-  return models.map((model) => apiKeyOf(model) ?? "").filter((key) => key.length >= MIN_KEY_LENGTH);
+  return models.map((model) => apiKeyOf(model) ?? "").filter((key) => key.length >= MIN_SECRET_LENGTH);
 }

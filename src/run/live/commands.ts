@@ -46,6 +46,9 @@ export function describeFailure({
   stderr,
   timedOut,
 }: CommandResult & { timedOut?: boolean }): string {
-  const printed = `${stdout.text.trim()}\n${stderr.text.trim()}`.trim().slice(-MAX_LOG_CHARACTERS);
+  const whole = `${stdout.text.trim()}\n${stderr.text.trim()}`.trim();
+  // Marked as the guest marks its own cuts, so that a granted value which the cut divides is still found.
+  const omitted = Buffer.byteLength(whole.slice(0, -MAX_LOG_CHARACTERS));
+  const printed = omitted > 0 ? `[${omitted} bytes left out]\n${whole.slice(-MAX_LOG_CHARACTERS)}` : whole;
   return `${timedOut ? "ran out of time" : `ended with code ${exitCode}`}\n${printed}`.trim();
 }

@@ -19,13 +19,15 @@ export class DockerBackend implements SandboxBackend {
   readonly #docker: Docker;
   readonly #owner: string;
   readonly #runtime: string | undefined;
+  readonly #lease: AsyncDisposable | undefined;
 
-  constructor(engine: DockerEngine, images: ImageSource, owner: string, runtime?: string) {
+  constructor(engine: DockerEngine, images: ImageSource, owner: string, runtime?: string, lease?: AsyncDisposable) {
     this.description = runtime ? `${engine.description} with ${runtime}` : engine.description;
     this.images = images;
     this.#docker = engine.docker;
     this.#owner = owner;
     this.#runtime = runtime;
+    this.#lease = lease;
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
@@ -77,8 +79,10 @@ export class DockerBackend implements SandboxBackend {
     await Promise.all(leftovers.map(({ Id }) => remove(this.#docker.getContainer(Id))));
   }
 
-  /** Each container ends with its own connection, and nothing else is held. */
-  async [Symbol.asyncDispose](): Promise<void> {}
+  /** Each container ends with its own connection. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#lease?.[Symbol.asyncDispose]();
+  }
 }
 
 /** `container.attach` sends its options as a body, which can end up in the guest's stdin. This request has none. */

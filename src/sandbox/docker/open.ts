@@ -1,5 +1,6 @@
 import { InputError } from "../../errors.ts";
 import { DockerImages } from "../images/docker-images.ts";
+import { Lease } from "../images/lease.ts";
 import type { SandboxBackend, SandboxEvent } from "../sandbox.ts";
 import type { SandboxSettings } from "../settings.ts";
 import { DockerBackend } from "./backend.ts";
@@ -7,13 +8,17 @@ import { connectToDocker, type DockerEngine } from "./engine.ts";
 
 export async function openDocker(
   owner: string,
-  { runtime }: SandboxSettings = {},
+  { runtime, trustBuilds }: SandboxSettings = {},
   onEvent?: (event: SandboxEvent) => void,
 ): Promise<SandboxBackend> {
   const engine = await connectToDocker();
   if (runtime) await requireRuntime(engine, runtime);
-  const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }));
-  return new DockerBackend(engine, images, owner, runtime);
+  const lease = new Lease(engine.docker, owner);
+  const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }), {
+    trustBuilds,
+    lease,
+  });
+  return new DockerBackend(engine, images, owner, runtime, lease);
 }
 
 async function requireRuntime({ docker, address }: DockerEngine, runtime: string): Promise<void> {

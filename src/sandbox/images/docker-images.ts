@@ -3,29 +3,42 @@ import type { Harness } from "../../catalog/harness.ts";
 import type { TaskImage } from "../../catalog/task.ts";
 import { messageOf, UnitError } from "../../errors.ts";
 import type { ImageSource, SandboxImage } from "../sandbox.ts";
+import { accessFor, describeWithheld, trustsBuilds } from "./build-access.ts";
 import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
+import { withoutLogins } from "./host-settings.ts";
+import type { Lease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
-import { lockRecipes, prefixRecipe } from "./prefix-recipes.ts";
-import type { ExistingImage, Recipe } from "./recipe.ts";
-import { defaultRecipe, layeredRecipe, sandboxRecipe, shippedTaskRecipe } from "./recipes.ts";
-import { taskRecipe } from "./task-recipe.ts";
-
-const DEFAULT_BASE_IMAGE = "debian:bookworm-slim";
+import { lockRecipes } from "./prefix-recipes.ts";
+import type { Recipe } from "./recipe.ts";
+import { defaultRecipe } from "./recipes.ts";
+import { baseImage, existing, type ImageFinder, recipeFor } from "./sandbox-recipe.ts";
 
 export interface BuildEvent {
   image: string;
   state: "started" | "finished";
 }
 
+export interface ImageOptions {
+  trustBuilds?: boolean;
+  /** Keeps `matrix clean` from the images that are found or built. */
+  lease?: Lease;
+}
+
 /** Finds or builds the images of sandboxes. An outcome, good or bad, is remembered for this object's life. */
 export class DockerImages implements ImageSource {
   readonly #docker: Docker;
   readonly #onBuild?: (event: BuildEvent) => void;
+  readonly #options: ImageOptions;
+  readonly #finder: ImageFinder = {
+    named: (name, remedy) => this.#pulled(name, remedy),
+    built: (recipe) => this.#built(recipe),
+  };
   readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
   /** By identity, so that thousands of units hash a task's context and a harness's locks only once. */
   readonly #sandboxes = new Map<TaskImage | undefined, Map<Harness | undefined, Promise<SandboxImage>>>();
 
-  constructor(docker: Docker, onBuild?: (event: BuildEvent) => void) {
+  constructor(docker: Docker, onBuild?: (event: BuildEvent) => void, options: ImageOptions = {}) {
+    this.#options = options;
     this.#docker = docker;
     this.#onBuild = onBuild;
   }
@@ -39,7 +52,7 @@ export class DockerImages implements ImageSource {
   /** Resolves a harness's `install` afresh, inside a build, and gives the content of each lock by its name. */
   async resolveLocks(harness: Harness): Promise<Map<string, Buffer>> {
     const locks = new Map<string, Buffer>();
-    for (const { recipe, names } of lockRecipes(harness, defaultRecipe(await this.#base()))) {
+    for (const { recipe, names } of lockRecipes(harness, defaultRecipe(await baseImage(this.#finder)))) {
       await this.#built(recipe);
       for (const [name, content] of await takeFiles(this.#docker, recipe.name, "/lock", names))
         locks.set(name, content);
@@ -49,45 +62,28 @@ export class DockerImages implements ImageSource {
 
   async #sandbox(task: TaskImage | undefined, harness: Harness | undefined): Promise<SandboxImage> {
     if (harness) checkLocks(harness);
-    const [base, own] = await Promise.all([this.#base(), task && this.#taskImage(task)]);
-    if (own && own.platform !== base.platform) {
-      const remedy = `Use an image for ${base.platform}, or set MATRIX_BASE_IMAGE to one for ${own.platform}.`;
-      throw new UnitError(
-        "image",
-        `${own.name} is for ${own.platform}, but ${base.name} is for ${base.platform}. ${remedy}`,
-      );
-    }
-    const ours = harness ? prefixRecipe(harness, defaultRecipe(base)) : defaultRecipe(base);
-    const sandbox = sandboxRecipe(own ? layeredRecipe(own, ours) : ours);
-    const image = await this.#built(sandbox);
+    const { recipe, origin } = await recipeFor(task, harness, this.#finder);
+    const image = await this.#built(recipe);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
     const { User, WorkingDir, Entrypoint, Cmd } = image.Config;
+    const { name, id, platform } = existing(recipe.name, image);
     const start = { workdir: WorkingDir || "/", entrypoint: [Entrypoint ?? []].flat(), command: Cmd ?? [] };
-    return { ...existing(sandbox.name, image), env, user: User || undefined, ...start };
+    return { name, id, platform, origin, env, user: User || undefined, ...start };
   }
 
-  async #taskImage(task: TaskImage): Promise<ExistingImage> {
-    if ("name" in task) return this.#pulled(task.name, `Check its name or, if it needs a login, pull it with docker.`);
-    const recipe = task.isShipped
-      ? shippedTaskRecipe(task.context, await this.#base())
-      : await taskRecipe(task.context, () => this.#base());
-    return existing(recipe.name, await this.#built(recipe));
-  }
-
-  #base(): Promise<ExistingImage> {
-    const remedy = "Set MATRIX_BASE_IMAGE to a Debian or Ubuntu image that this engine has or can pull.";
-    return this.#pulled(process.env.MATRIX_BASE_IMAGE || DEFAULT_BASE_IMAGE, remedy);
-  }
-
-  async #pulled(name: string, remedy: string): Promise<ExistingImage> {
+  #pulled(name: string, remedy: string): Promise<Docker.ImageInspectInfo> {
     const pull = () => this.#announced(name, () => pullImage(this.#docker, name));
-    return existing(name, await this.#ensured(name, pull, `Could not pull ${name}. ${remedy}`));
+    return this.#ensured(name, pull, `Could not pull ${name}. ${remedy}`);
   }
 
   #built(recipe: Recipe): Promise<Docker.ImageInspectInfo> {
     const build = async () => {
       await Promise.all(Object.values(recipe.from).map((parent) => "id" in parent || this.#built(parent)));
-      await this.#announced(recipe.name, () => buildImage(this.#docker, recipe));
+      const access = await accessFor(this.#docker, recipe, trustsBuilds(this.#options.trustBuilds));
+      await this.#announced(recipe.name, () => buildImage(this.#docker, recipe, access)).catch((error) => {
+        if (error instanceof UnitError) throw error;
+        throw new Error(`${withoutLogins(messageOf(error))}\n${describeWithheld(recipe, access)}`.trim());
+      });
     };
     return this.#ensured(recipe.name, build, `Could not build ${recipe.subject}.`);
   }
@@ -95,6 +91,7 @@ export class DockerImages implements ImageSource {
   #ensured(name: string, make: () => Promise<void>, failure: string): Promise<Docker.ImageInspectInfo> {
     return remembered(this.#images, name, async () => {
       try {
+        await this.#options.lease?.hold(name);
         const found = await inspectImage(this.#docker, name);
         if (found) return found;
         await make();
@@ -115,8 +112,4 @@ function remembered<Key, Value>(memory: Map<Key, Value>, key: Key, make: () => V
   const value = memory.get(key) ?? make();
   memory.set(key, value);
   return value;
-}
-
-function existing(name: string, image: Docker.ImageInspectInfo): ExistingImage {
-  return { name, id: image.Id, platform: `${image.Os}/${image.Architecture}` };
 }

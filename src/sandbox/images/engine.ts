@@ -7,7 +7,7 @@ import { packFiles } from "../archive.ts";
 import { isPodman } from "../docker/engine.ts";
 import { proxyArguments } from "./host-settings.ts";
 import { forPodman, podmanBuildOptions } from "./podman.ts";
-import type { Recipe } from "./recipe.ts";
+import type { BuildAccess, Recipe } from "./recipe.ts";
 
 const DEADLINE_MINUTES = 60;
 const LOG_TAIL_CHARACTERS = 4000;
@@ -38,18 +38,22 @@ export function pullImage(docker: Docker, name: string): Promise<void> {
 }
 
 /** On Docker it builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
-export async function buildImage(docker: Docker, { name, files, from, online }: Recipe): Promise<void> {
-  const context = new Map([...files, ...((await online?.()) ?? [])].map((file) => [file.path, file]));
+export async function buildImage(
+  docker: Docker,
+  { name, files, from, online }: Recipe,
+  access: BuildAccess,
+): Promise<void> {
+  const context = new Map([...files, ...((await online?.(access)) ?? [])].map((file) => [file.path, file]));
   const parents = Object.fromEntries(Object.entries(from).map(([argument, parent]) => [argument, parent.name]));
+  // A cache mount is otherwise shared with every build on the engine, whose files it could read or replace.
+  const cache = !access.isTrusted && { BUILDKIT_CACHE_MOUNT_NS: name };
   const onPodman = isPodman(await docker.version());
   const options = {
     t: name,
     labels: { [IMAGE_LABEL]: name },
-    buildargs: { ...proxyArguments(), ...parents },
+    buildargs: { ...(online && proxyArguments(access)), ...cache, ...parents },
     forcerm: true,
-    ...(onPodman
-      ? podmanBuildOptions(online !== undefined)
-      : { version: "2" as const, networkmode: online ? await buildNetwork(docker) : "none" }),
+    ...(onPodman ? podmanBuildOptions(access) : { version: "2" as const, networkmode: access.network }),
   };
   const archive = packFiles([...context.values()].map((file) => (onPodman ? forPodman(file) : file)));
   await follow(
@@ -81,12 +85,6 @@ export async function takeFiles(
     await container.remove({ v: true });
     await docker.getImage(image).remove();
   }
-}
-
-/** The host's network is used only where the engine has no other way out. */
-async function buildNetwork(docker: Docker): Promise<string> {
-  const networks = await docker.listNetworks();
-  return networks.some(({ Driver }) => Driver === "bridge") ? "default" : "host";
 }
 
 /** The engine answers 200 even when the work fails, and says so only in the stream. */

@@ -1,11 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
+import type { BuildAccess } from "./recipe.ts";
 
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"].flatMap((name) => [
   name,
   name.toUpperCase(),
 ]);
+
+const INDEX_VARIABLES = ["UV_DEFAULT_INDEX", "PIP_INDEX_URL", "npm_config_registry", "NPM_CONFIG_REGISTRY"];
+
+/** The user and password of an address, which for a proxy may lack its scheme. */
+const LOGIN = /(?<=^|\/\/)[^/\s]*@/;
 
 /** The variables by which the usual clients are told of a CA bundle. */
 export const CA_VARIABLES = [
@@ -18,8 +24,24 @@ export const CA_VARIABLES = [
 ];
 
 /** Docker knows these build arguments, and keeps them out of an image and its history. */
-export function proxyArguments(): Record<string, string> {
-  return Object.fromEntries(PROXY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+export function proxyArguments(access: BuildAccess): Record<string, string> {
+  return Object.fromEntries(
+    PROXY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, addressFor(access, process.env[name])]] : [])),
+  );
+}
+
+export function hasPasswords(): boolean {
+  return [...PROXY_VARIABLES, ...INDEX_VARIABLES].some((name) => LOGIN.test(process.env[name] ?? ""));
+}
+
+/** A build's log without the logins of addresses, which a failing client often prints. */
+export function withoutLogins(log: string): string {
+  const logins = PROXY_VARIABLES.flatMap((name) => LOGIN.exec(process.env[name] ?? "") ?? []);
+  return logins.reduce((clean, login) => clean.replaceAll(login, ""), log).replace(/(?<=:\/\/)[^/\s]*@/g, "");
+}
+
+function addressFor({ isTrusted }: BuildAccess, address: string): string {
+  return isTrusted ? address : address.replace(LOGIN, "");
 }
 
 /** The public roots and the host's own, if it names any. */
@@ -30,12 +52,12 @@ export function caBundle(): string | undefined {
 }
 
 /** What a build that downloads things gets besides its recipe's files. */
-export async function onlineFiles(...downloads: Promise<FileEntry>[]): Promise<FileEntry[]> {
-  return (await Promise.all([hostSettings(), ...downloads])).flat();
+export async function onlineFiles(access: BuildAccess, ...downloads: Promise<FileEntry>[]): Promise<FileEntry[]> {
+  return (await Promise.all([hostSettings(access), ...downloads])).flat();
 }
 
 /** `settings.sh`, which points a build's clients at the host's registries and certificates. It is only mounted. */
-async function hostSettings(): Promise<FileEntry[]> {
+async function hostSettings(access: BuildAccess): Promise<FileEntry[]> {
   const bundle = caBundle();
   const [npmRegistry, pipIndex] = await Promise.all([
     settingOf("npm", "config", "get", "registry"),
@@ -44,9 +66,9 @@ async function hostSettings(): Promise<FileEntry[]> {
       settingOf("python3", "-I", "-m", "pip", "config", "get", "global.index-url"),
   ]);
   const variables = {
-    npm_config_registry: npmRegistry,
-    PIP_INDEX_URL: pipIndex,
-    UV_DEFAULT_INDEX: pipIndex,
+    npm_config_registry: npmRegistry && addressFor(access, npmRegistry),
+    PIP_INDEX_URL: pipIndex && addressFor(access, pipIndex),
+    UV_DEFAULT_INDEX: pipIndex && addressFor(access, pipIndex),
     ...Object.fromEntries(CA_VARIABLES.map((name) => [name, bundle && "/dev/build/ca.pem"])),
   };
   const lines = Object.entries(variables).map(([name, value]) => (value ? exportLine(name, value) : ""));

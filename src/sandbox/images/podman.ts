@@ -1,19 +1,22 @@
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
-import { textAt } from "./recipe.ts";
+import { type BuildAccess, textAt } from "./recipe.ts";
 
 // Podman builds with Buildah, which takes the same Dockerfiles as BuildKit but for what is made up for here.
 
-/** Podman ignores `networkmode: none`, and would give the build the network. Its own words for that are these. */
-const OFFLINE = {
-  networkmode: "NetworkDisabled",
+const OWN_NETWORK = {
   nsoptions: JSON.stringify([
     { Name: "network", Host: false },
     { Name: "user", Host: true },
   ]),
 };
 
-export function podmanBuildOptions(isOnline: boolean): object {
-  return isOnline ? {} : OFFLINE;
+/** Podman ignores `networkmode: none`, and would give the build the network. Its own words for that are these. */
+const OFFLINE = { networkmode: "NetworkDisabled", ...OWN_NETWORK };
+
+export function podmanBuildOptions({ network, isTrusted }: BuildAccess): object {
+  if (network === "none") return OFFLINE;
+  // Left to itself, it may lend the host's network.
+  return isTrusted ? {} : OWN_NETWORK;
 }
 
 /** In Podman 4.3 a mount must begin with its type, which BuildKit takes to be `bind`. */

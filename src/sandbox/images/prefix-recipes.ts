@@ -2,12 +2,13 @@ import { randomUUID } from "node:crypto";
 import { filesUnder, inlineFile } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
+import { areShippedLocks, isShippedHarness } from "./build-access.ts";
 import { exportLine, onlineFiles } from "./host-settings.ts";
 import { lockText, packageJson, pythonRequest } from "./locks.ts";
 import { fetchPackage, NPM } from "./pinned-packages.ts";
-import { buildFiles, type Recipe, recipe } from "./recipe.ts";
+import { type BuildAccess, buildFiles, type Recipe, recipe } from "./recipe.ts";
 
-const withNpm = () => onlineFiles(fetchPackage(NPM, "npm.tgz"));
+const withNpm = (access: BuildAccess) => onlineFiles(access, fetchPackage(NPM, "npm.tgz"));
 
 /**
  * The default image with a harness's prefix: a layer for Python, one for Node.js and one for `warm`, as needed.
@@ -17,20 +18,25 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
   const { install } = harness;
   const subject = `harness "${harness.name}"`;
   const lock = (name: string) => inlineFile(name, lockText(harness, name));
+  // Each layer runs on top of those before it, so one foreign lock taints them all.
+  const isForeign = () => !areShippedLocks(harness.locks);
   let image = defaultImage;
 
   if (install?.python) {
     const files = [...buildFiles("python", "conda.py", "relocate.py"), lock(PYTHON_LOCK), lock(PIP_LOCK)];
     const from = { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) };
-    image = recipe("python", { subject, files, from, online: onlineFiles });
+    image = recipe("python", {
+      subject,
+      files,
+      from,
+      online: onlineFiles,
+      isForeign,
+    });
   }
   if (install?.node) {
     const files = [...buildFiles("node", "npm.sh", "relocate.py"), packageJson(install), lock(NODE_LOCK)];
-    image = recipe(
-      "node",
-      { subject, files, from: { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) }, online: withNpm },
-      NPM,
-    );
+    const from = { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) };
+    image = recipe("node", { subject, files, from, online: withNpm, isForeign }, NPM);
   }
   if (install?.warm) {
     const command = [...Object.entries(harness.env).map(([name, value]) => exportLine(name, value)), install.warm];
@@ -45,7 +51,10 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
 }
 
 /** Images that hold newly resolved locks, by these names, in /lock. */
-export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): { recipe: Recipe; names: string[] }[] {
+export function lockRecipes(harness: Harness, defaultImage: Recipe): { recipe: Recipe; names: string[] }[] {
+  const { name, install } = harness;
+  // Resolving runs the build scripts of source packages.
+  const isForeign = () => !isShippedHarness(harness);
   const subject = `the lock of harness "${name}"`;
   // The same request resolves differently as packages are released, so no cache may answer it.
   const unique = inlineFile("unique", randomUUID());
@@ -59,12 +68,12 @@ export function lockRecipes({ name, install }: Harness, defaultImage: Recipe): {
       inlineFile("constraints.in", install.constraints?.join("\n") ?? ""),
       unique,
     ];
-    const parts = { subject, files, from: { IMAGE: toolsRecipe(defaultImage) }, online: onlineFiles };
+    const parts = { subject, files, from: { IMAGE: toolsRecipe(defaultImage) }, online: onlineFiles, isForeign };
     recipes.push({ recipe: recipe("lock", parts), names: [PYTHON_LOCK, PIP_LOCK] });
   }
   if (install?.node) {
     const files = [...buildFiles("node-lock", "npm.sh"), packageJson(install), unique];
-    const parts = { subject, files, from: { IMAGE: defaultImage }, online: withNpm };
+    const parts = { subject, files, from: { IMAGE: defaultImage }, online: withNpm, isForeign };
     recipes.push({ recipe: recipe("lock", parts), names: [NODE_LOCK] });
   }
   return recipes;

@@ -12,7 +12,18 @@ export interface Recipe {
   /** Build arguments that name other images. */
   from: Record<string, Recipe | ExistingImage>;
   /** Present if the build downloads things. Gives files to add or replace, which do not count towards the name. */
-  online?: () => Promise<FileEntry[]>;
+  online?: (access: BuildAccess) => Promise<FileEntry[]>;
+  /** Whether the build runs code that does not ship with matrix. */
+  isForeign?: () => boolean;
+  /** Images that its Dockerfile names by itself. */
+  startsFrom?: ExistingImage[];
+}
+
+/** What one build gets of the host. */
+export interface BuildAccess {
+  network: "default" | "host" | "none";
+  /** It then gets the passwords in the addresses of proxies and package indexes. */
+  isTrusted: boolean;
 }
 
 export interface ExistingImage {
@@ -20,11 +31,17 @@ export interface ExistingImage {
   id: string;
   /** Such as `linux/amd64`. */
   platform: string;
+  /** Of its layers and settings. Unlike the id, it is the same on every kind of engine. */
+  content: string;
+  /** Its ONBUILD lines. */
+  triggers: string[];
 }
 
 /** Tags a recipe by its content. `pins` stands for whatever `online` fetches. */
 export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: unknown): Recipe {
-  const parents = Object.values(parts.from).map((parent) => ("id" in parent ? parent.id : parent.name));
+  const parents = [...Object.values(parts.from), ...(parts.startsFrom ?? [])].map((parent) =>
+    "id" in parent ? parent.id : parent.name,
+  );
   return { name: `matrix/${repository}:${digestOf([digestOfFiles(parts.files), parents, pins])}`, ...parts };
 }
 

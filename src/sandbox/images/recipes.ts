@@ -2,7 +2,7 @@ import { assetPath } from "../../assets.ts";
 import { describeFile, type FileEntry } from "../../catalog/files.ts";
 import { onlineFiles } from "./host-settings.ts";
 import { fetchPackage, nodePackage } from "./pinned-packages.ts";
-import { buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";
+import { type BuildAccess, buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";
 
 export function defaultRecipe(base: ExistingImage): Recipe {
   const node = nodePackage(base.platform);
@@ -10,7 +10,7 @@ export function defaultRecipe(base: ExistingImage): Recipe {
     subject: "the default image",
     files: buildFiles("default", "relocate.py"),
     from: { BASE_IMAGE: base },
-    online: () => onlineFiles(fetchPackage(node, "node.tgz")),
+    online: (access: BuildAccess) => onlineFiles(access, fetchPackage(node, "node.tgz")),
   };
   return recipe("default", parts, node);
 }

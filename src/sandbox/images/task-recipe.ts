@@ -1,6 +1,8 @@
 import dockerignoreModule from "@balena/dockerignore";
+import { downloadIn, parentsOf } from "../../catalog/dockerfile.ts";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
 import { UnitError } from "../../errors.ts";
+import { TRUST_REMEDY } from "./build-access.ts";
 import { CA_VARIABLES, caBundle } from "./host-settings.ts";
 import { buildFiles, type ExistingImage, type Recipe, recipe, textAt } from "./recipe.ts";
 
@@ -10,22 +12,37 @@ const dockerignore = dockerignoreModule as unknown as typeof dockerignoreModule.
 /** A task's Dockerfile that declares this argument is given the image under the default one. */
 const BASE_ARGUMENT = "MATRIX_BASE_IMAGE";
 
-export async function taskRecipe(context: readonly FileEntry[], base: () => Promise<ExistingImage>): Promise<Recipe> {
+export async function taskRecipe(
+  context: readonly FileEntry[],
+  findBase: () => Promise<ExistingImage>,
+  find: (name: string) => Promise<ExistingImage>,
+): Promise<Recipe> {
   const dockerfile = textAt(context, "Dockerfile");
   if (!dockerfile)
     throw new UnitError("image", "The task's Dockerfile is empty or a link. Make it a file with a FROM line.");
   const bundle = caBundle();
   const certificates = bundle === undefined ? undefined : certificatesRecipe(bundle);
+  const base = dockerfile.includes(BASE_ARGUMENT) ? await findBase() : undefined;
+  const parents = parentsOf(dockerfile, base && { [BASE_ARGUMENT]: base.name }).filter((name) => name !== base?.name);
+  // The build itself says so if one that cannot be had is needed.
+  const startsFrom = (await Promise.all(parents.map((name) => find(name).catch(() => [])))).flat();
   return recipe("task", {
     subject: "the task's image",
     files: withoutIgnored(context),
     from: {
-      ...(dockerfile.includes(BASE_ARGUMENT) && { [BASE_ARGUMENT]: await base() }),
+      ...(base && { [BASE_ARGUMENT]: base }),
       ...(certificates && { MATRIX_CERTIFICATES: certificates }),
     },
-    online: async () => [
-      inlineFile("Dockerfile", certificates ? await trusting(certificates, dockerfile) : dockerfile),
-    ],
+    startsFrom,
+    isForeign: () => true,
+    async online({ isTrusted }) {
+      const download = isTrusted ? undefined : downloadIn(dockerfile);
+      if (download) {
+        const problem = `The task's Dockerfile has ADD ${download}, which the engine would fetch over the host's network.`;
+        throw new UnitError("image", `${problem} ${TRUST_REMEDY}`);
+      }
+      return [inlineFile("Dockerfile", certificates ? await trusting(certificates, dockerfile) : dockerfile)];
+    },
   });
 }
 

@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import type Docker from "dockerode";
+import { assetPath } from "../assets.ts";
+import { findFolder, isFolder } from "../catalog/definition-file.ts";
+import { imagesOf } from "../catalog/dockerfile.ts";
+import { loadHarnesses } from "../catalog/find-harnesses.ts";
+import { findTasks } from "../catalog/find-tasks.ts";
+import { ATTACHMENTS_IMAGE } from "../catalog/formats/attachments-image.ts";
+import type { Harness } from "../catalog/harness.ts";
+import type { Task, TaskImage } from "../catalog/task.ts";
+import { UnitError } from "../errors.ts";
+import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
+import { inspectImage } from "../sandbox/images/engine.ts";
+import { checkLocks } from "../sandbox/images/locks.ts";
+import type { Recipe } from "../sandbox/images/recipe.ts";
+import { type ImageFinder, recipeFor } from "../sandbox/images/sandbox-recipe.ts";
+
+/** The images that a run in this project could use as it is defined today. Nothing is pulled or built. */
+export async function neededImages(docker: Docker, project: string): Promise<Set<string>> {
+  const harnesses = [...loadHarnesses(project, ["*"]), ...loadHarnesses(assetPath(), ["*"])].filter(canBeBuilt);
+  const tasks = await tasksOf(project);
+  const images = new Set<TaskImage | undefined>([undefined, ATTACHMENTS_IMAGE, ...tasks.flatMap(imagesOf)]);
+
+  const names = new Set<string>();
+  const keep = (recipe: Recipe) => {
+    names.add(recipe.name);
+    for (const parent of Object.values(recipe.from)) if (!("id" in parent)) keep(parent);
+  };
+  const seen = new Map<string, Docker.ImageInspectInfo | undefined>();
+  const named = async (name: string) => {
+    names.add(name);
+    if (!seen.has(name)) seen.set(name, await inspectImage(docker, name));
+    const image = seen.get(name);
+    if (!image) throw new UnitError("image", `${name} is absent`);
+    return image;
+  };
+  const finder: ImageFinder = {
+    named,
+    built(recipe) {
+      keep(recipe);
+      return named(recipe.name);
+    },
+  };
+
+  for (const image of images) {
+    try {
+      for (const harness of [undefined, ...harnesses]) keep((await recipeFor(image, harness, finder)).recipe);
+    } catch (error) {
+      // Nothing can have been built on an image that is absent or refused.
+      if (!(error instanceof UnitError)) throw error;
+    }
+  }
+  return names;
+}
+
+/** The project's own, and those that its runs took from elsewhere. */
+async function tasksOf(project: string): Promise<Task[]> {
+  const folder = findFolder(project, "tasks");
+  const tasks = isFolder(folder) ? await findTasks(folder, { isProjects: true }) : [];
+  const sources = RunFolder.list(join(project, RESULTS_FOLDER)).flatMap(
+    (run) => run.readPlan()?.tasks.map(({ source }) => source) ?? [],
+  );
+  const elsewhere = new Set(sources).difference(new Set(tasks.map(({ source }) => source)));
+  const found = [tasks];
+  for (const source of elsewhere) {
+    // One that has gone, or is no longer valid, cannot run.
+    if (!isFolder(source)) found.push(await findTasks(source).catch(() => []));
+  }
+  return found.flat();
+}
+
+/** One whose locks are out of date has no image until it is locked again. */
+function canBeBuilt(harness: Harness): boolean {
+  try {
+    checkLocks(harness);
+    return harness.install !== undefined;
+  } catch {
+    return false;
+  }
+}

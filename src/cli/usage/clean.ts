@@ -1,0 +1,12 @@
+import type { Command } from "commander";
+import { example, lazily } from "./shared.ts";
+
+export function cleanCommand(program: Command): void {
+  program
+    .command("clean")
+    .description("remove what killed runs left in Docker, and the images that this project no longer uses")
+    .option("--all", "remove every image that matrix has built, unless a live run has it")
+    .option("--dry-run", "show what would go and remove nothing")
+    .addHelpText("after", example("clean --dry-run"))
+    .action(lazily(() => import("../commands/clean.ts")));
+}
