@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { InputError } from "../errors.ts";
+import { InputError, messageOf } from "../errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { createProgram } from "./program.ts";
@@ -24,6 +24,13 @@ process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  // DuckDB gives the system's words, but no code.
+  if (/no space left on device|disk quota exceeded|^EDQUOT/i.test(messageOf(error)) && !(error instanceof InputError)) {
+    console.error(
+      `error: The disk is full (${printableText(messageOf(error))}). Free some of it, and repeat the command.`,
+    );
+    return EXIT.unfinished;
+  }
   const isSystemError = error instanceof Error && "syscall" in error;
   if (error instanceof InputError || isSystemError) console.error(`error: ${printableText(error.message)}`);
   else console.error(error);

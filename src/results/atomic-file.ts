@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { InputError, messageOf } from "../errors.ts";
+import { writerName } from "./writer-name.ts";
 
 /** A reader, even after a power cut, sees the whole file or none of it. */
 export async function replaceFile(path: string, write: (temporaryPath: string) => Promise<unknown>): Promise<void> {
-  const temporaryPath = `${path}.${randomUUID()}.tmp`;
+  const temporaryPath = `${path}.${writerName()}.tmp`;
   try {
     await write(temporaryPath);
     await rename(temporaryPath, path);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { replaceFile } from "./atomic-file.ts";
@@ -26,6 +27,8 @@ export async function publishResults(resultsPath: string): Promise<void> {
     written = newest;
   }
   await removeOld(resultsPath, (name) => name.startsWith(`${DATABASE_FILE}.`) && /\.tmp(\.wal)?$/.test(name));
+  const verdicts = RunFolder.list(resultsPath)[0]?.verdictCachePath;
+  if (verdicts && existsSync(verdicts)) await removeOld(verdicts, (name) => name.endsWith(".tmp"));
 }
 
 async function takeSnapshot(folder: RunFolder): Promise<void> {

@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { digestOf } from "../digest.ts";
 import { readJson, writeJson } from "./atomic-file.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { LATEST_UNITS, TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
+import { isWriterDead, writerName } from "./writer-name.ts";
 
 /** Snapshots of another layout are ignored, and made again from the records. */
 const LAYOUT = digestOf([
@@ -59,7 +59,7 @@ export class Snapshot {
     const previous = Snapshot.of(folder);
     // Counted, not timed, so that the newest sorts last whatever the clock does.
     const number = previous ? Number.parseInt(previous.path.slice(root.length + 1), 10) + 1 : 1;
-    const snapshot = new Snapshot(join(root, `${String(number).padStart(8, "0")}-${randomUUID()}`), stamp);
+    const snapshot = new Snapshot(join(root, `${String(number).padStart(8, "0")}-${writerName()}`), stamp);
     await mkdir(snapshot.path, { recursive: true });
     for (const table of TABLE_NAMES) await writeTable(table, snapshot.pathOf(table));
     await writeFile(join(snapshot.path, COVERED), covered.join("\n"));
@@ -79,11 +79,13 @@ export class Snapshot {
   }
 }
 
-/** Recent entries stay, since another process may still be reading or writing them. */
+/** Recent entries stay, since another process may be reading or writing them, unless their writer died half-way. */
 export async function removeOld(folder: string, matches: (name: string) => boolean): Promise<void> {
   for (const name of (await readdir(folder)).filter(matches)) {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
-    if (stats && Date.now() - stats.mtimeMs > GRACE_MS) await rm(join(folder, name), { recursive: true, force: true });
+    const isAbandoned = isWriterDead(name) && !existsSync(join(folder, name, MANIFEST));
+    if (stats && (isAbandoned || Date.now() - stats.mtimeMs > GRACE_MS))
+      await rm(join(folder, name), { recursive: true, force: true });
   }
 }
 

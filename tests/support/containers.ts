@@ -12,8 +12,8 @@ export function containersOf(project: Project, run: string) {
   return docker.listContainers({ all: true, filters: { label: [`${OWNER_LABEL}=${owner}`] } });
 }
 
-export async function until(condition: () => unknown): Promise<void> {
-  const deadline = Date.now() + 60_000;
+export async function until(condition: () => unknown, limitMs = 60_000): Promise<void> {
+  const deadline = Date.now() + limitMs;
   while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${condition}`);
     await sleep(20);

@@ -29,14 +29,14 @@ export class PrivateEngine implements AsyncDisposable {
   /** `settings` are those of daemon.json. The engine has no image at first. */
   static async start(settings: object = {}): Promise<PrivateEngine> {
     const engine = new PrivateEngine();
-    writeFileSync(engine.#path("daemon.json"), JSON.stringify(settings));
+    writeFileSync(engine.#path("daemon.json"), JSON.stringify({ "data-root": engine.#path("data"), ...settings }));
     await engine.restart();
     return engine;
   }
 
   /** Copies the default image and its base from the usual engine, so that a run here builds nothing. */
-  async copyDefaultImage(): Promise<void> {
-    await this.copyImages(process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim", await defaultImageName());
+  async copyDefaultImage(...others: string[]): Promise<void> {
+    await this.copyImages(process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim", await defaultImageName(), ...others);
   }
 
   async copyImages(...names: string[]): Promise<void> {
@@ -51,15 +51,21 @@ export class PrivateEngine implements AsyncDisposable {
     return this.#end("SIGKILL");
   }
 
+  /** With SIGSTOP, it takes connections and answers none. */
+  signal(signal: "SIGSTOP" | "SIGCONT"): void {
+    this.#daemon?.kill(signal);
+  }
+
   /** Starts the daemon on the same data, after stopping it if it runs. */
   async restart(): Promise<void> {
     await this.#end("SIGTERM");
     // An engine that was killed leaves these, and the next would take it to be alive.
     for (const name of ["pid", "exec/containerd/containerd.pid"]) rmSync(this.#path(name), { force: true });
-    const places = { "config-file": "daemon.json", "data-root": "data", "exec-root": "exec", pidfile: "pid" };
+    const places = { "config-file": "daemon.json", "exec-root": "exec", pidfile: "pid" };
     const flags = Object.entries(places).map(([flag, name]) => `--${flag}=${this.#path(name)}`);
     const log = openSync(this.#path("log"), "a");
-    this.#daemon = spawn("dockerd", [...NO_NETWORK, ...flags, `--host=${this.env.DOCKER_HOST}`], {
+    // In a network of its own, or being told to have no bridge would make it remove the usual engine's.
+    this.#daemon = spawn("unshare", ["--net", "dockerd", ...NO_NETWORK, ...flags, `--host=${this.env.DOCKER_HOST}`], {
       stdio: ["ignore", log, log],
     });
     closeSync(log);
