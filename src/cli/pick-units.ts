@@ -1,7 +1,8 @@
 import { loadUnits } from "../analysis/load/load-units.ts";
 import { parseFilter } from "../analysis/select.ts";
 import { InputError } from "../errors.ts";
-import { RESULTS_FOLDER } from "../results/run-folder.ts";
+import { isReplayName, replaysPathIn } from "../results/replay-folder.ts";
+import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import type { StoredUnit } from "../results/stored-unit.ts";
 
 const ANY_RUN = { dimension: "run", values: ["*"] };
@@ -10,6 +11,7 @@ const ANY_RUN = { dimension: "run", values: ["*"] };
 export async function pickUnits(id: string | undefined, where: string[] = []): Promise<StoredUnit[]> {
   const filters = where.map(parseFilter);
   const prefix = id?.trim().toLowerCase();
+  if (prefix && isReplayName(prefix)) return pickReplay(prefix);
   const current = await loadUnits(RESULTS_FOLDER, filters, prefix);
   if (current.length > 0) return current;
   if (!prefix) throw new InputError("No unit meets every filter. For either of two values, write --where KEY=A,B.");
@@ -20,6 +22,13 @@ export async function pickUnits(id: string | undefined, where: string[] = []): P
     `No unit${where.length > 0 ? " that meets every filter" : ""} has an id that starts with "${id}". ` +
       'To list ids, use "matrix show" or "matrix show --where task=NAME".',
   );
+}
+
+function pickReplay(name: string): Promise<StoredUnit[]> {
+  const replaysPath = replaysPathIn(RESULTS_FOLDER);
+  if (new RunFolder(replaysPath, name).readPlan())
+    return loadUnits(replaysPath, [{ dimension: "run", values: [name] }]);
+  throw new InputError(`No replay is named "${name}". Look for its name in ${replaysPath}/runs.`);
 }
 
 export function onlyUnit(units: StoredUnit[]): StoredUnit {

@@ -13,7 +13,9 @@ import { importCommand } from "./usage/import.ts";
 import { labelCommand } from "./usage/label.ts";
 import { mutateCommand } from "./usage/mutate.ts";
 import { regradeCommand } from "./usage/regrade.ts";
+import { replayCommand } from "./usage/replay.ts";
 import { runCommand } from "./usage/run.ts";
+import { shellCommand } from "./usage/shell.ts";
 import { showCommand } from "./usage/show.ts";
 import { siteCommand } from "./usage/site.ts";
 import { sliceCommand } from "./usage/slice.ts";
@@ -24,8 +26,16 @@ import { validateCommand } from "./usage/validate.ts";
 /** Each command's flags and help are in usage/, which every start loads. Its work is in commands/. */
 const COMMANDS = {
   "Set up:": [doctorCommand, harnessCommand, validateCommand, mutateCommand, cleanCommand],
-  "Run:": [runCommand, regradeCommand],
-  "Look into results:": [sliceCommand, explainCommand, showCommand, attributeCommand, labelCommand, sqlCommand],
+  "Run:": [runCommand, regradeCommand, replayCommand],
+  "Look into results:": [
+    sliceCommand,
+    explainCommand,
+    showCommand,
+    shellCommand,
+    attributeCommand,
+    labelCommand,
+    sqlCommand,
+  ],
   "Gate a change:": [baselineCommand, compareCommand, subsetCommand],
   "Share:": [siteCommand, exportCommand, importCommand],
 };

@@ -17,6 +17,12 @@ interface Tally {
   bar?: SingleBar;
 }
 
+/** Says what a command is waiting for. */
+export function showPreparation(event: RunEvent, log = (line: string) => console.error(printableText(line))): void {
+  if ("reason" in event) log(event.reason);
+  else if (event.type === "build" && event.state === "started") log(`Preparing ${event.image}`);
+}
+
 /** Shows a run on stderr: a bar for each pair in a terminal, and a line for each unit elsewhere. */
 export class Progress implements Disposable {
   readonly #tallies = new Map<string, Tally>();
@@ -48,8 +54,7 @@ export class Progress implements Disposable {
 
   show(event: RunEvent): void {
     if (event.type === "unit") this.#showUnit(event.unit, event.state);
-    else if (event.type === "held" || event.type === "waiting") this.#log(event.reason);
-    else if (event.state === "started") this.#log(`Preparing ${event.image}`);
+    else showPreparation(event, (line) => this.#log(line));
   }
 
   [Symbol.dispose](): void {

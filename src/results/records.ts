@@ -106,6 +106,8 @@ export interface AttemptRecord extends UnitKey {
 export interface ReplayRecord extends ReplayOutcome {
   mode: ReplayOrder["mode"];
   of: Pick<AttemptRecord, "run" | "unit" | "attempt">;
+  /** The model that the harness was told of, if another took over. */
+  shownModel?: ReplayOrder["model"];
 }
 
 export interface AgentOutcome {

@@ -3,8 +3,12 @@ import { didYouMean } from "../../catalog/suggest.ts";
 import { InputError } from "../../errors.ts";
 import { decodeText } from "../../grade/text.ts";
 import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
+import { compareReplay } from "../../results/replay-comparison.ts";
+import { isReplayName } from "../../results/replay-folder.ts";
+import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { attemptOf, gradeOf, rowOf, type StoredUnit, trajectoryOf, workspaceOf } from "../../results/stored-unit.ts";
 import { EXIT } from "../exit-codes.ts";
+import { renderReplay } from "../output/replay.ts";
 import { renderTable } from "../output/table.ts";
 import { printableJson, printableText } from "../output/text.ts";
 import { filesIn, renderUnit, type UnitReport, unitList } from "../output/unit.ts";
@@ -32,7 +36,9 @@ export default async function show(id: string | undefined, options: Options): Pr
   else if (units.length > 1) list(units, format, full);
   else {
     const report = reportOn(onlyUnit(units));
-    process.stdout.write(format === "json" ? `${printableJson(report, 2)}\n` : renderUnit(report, full));
+    const replay = isReplayName(report.run) ? compareReplay(RESULTS_FOLDER, onlyUnit(units).folder) : undefined;
+    if (format === "json") process.stdout.write(`${printableJson({ ...report, replay }, 2)}\n`);
+    else process.stdout.write(`${replay ? `${renderReplay(replay)}\n` : ""}${renderUnit(report, full)}`);
   }
   return EXIT.ok;
 }

@@ -17,6 +17,12 @@ export function printableText(text: string): string {
   return text.replace(/\r\n/g, "\n").replace(UNPRINTABLE, (found) => ("\n\t".includes(found) ? found : escaped(found)));
 }
 
+/** A heading, and then text that is set off from it, so that none of it can pass for a heading. */
+export function quoted(heading: string, text: string): string[] {
+  const shown = printableText(text).trimEnd();
+  return [printableLine(heading), ...(shown ? shown.split("\n").map((line) => `  │ ${line}`) : [])];
+}
+
 /** JSON of the same data, in which the controls that `JSON.stringify` lets through are escaped too. */
 export function printableJson(data: unknown, indent?: number): string {
   return printableText(JSON.stringify(data, null, indent));

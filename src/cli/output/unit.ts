@@ -8,7 +8,7 @@ import type { UnitRow } from "../../results/stored-unit.ts";
 import { formatNumber, labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";
 import { renderTable, type Table } from "./table.ts";
-import { printableLine, printableText } from "./text.ts";
+import { printableLine, quoted } from "./text.ts";
 
 const SHORT_ID_LENGTH = 8;
 const MAX_TEXT_LENGTH = 1500;
@@ -24,7 +24,6 @@ export interface UnitReport extends UnitRow {
   files: { path: string; size?: number; target?: string }[] | null;
 }
 
-/** A heading, and then text that is set off from it, so that none of it can pass for a heading. */
 type Quote = (heading: string, text: string) => string[];
 
 export function shortId({ unit }: UnitRow): string {
@@ -64,10 +63,7 @@ export function filesIn(workspace: Workspace): NonNullable<UnitReport["files"]> 
 }
 
 export function renderUnit(report: UnitReport, full: boolean): string {
-  const quote: Quote = (heading, text) => {
-    const shown = printableText(full ? text : cutMiddle(text, MAX_TEXT_LENGTH)).trimEnd();
-    return [printableLine(heading), ...(shown ? shown.split("\n").map((line) => `  │ ${line}`) : [])];
-  };
+  const quote: Quote = (heading, text) => quoted(heading, full ? text : cutMiddle(text, MAX_TEXT_LENGTH));
   const { agent, trajectory } = report;
   const blocks = [
     summary(report, quote),
@@ -94,6 +90,8 @@ function summary(report: UnitReport, quote: Quote): string[] {
     agent && formatDuration(agent.durationMs),
   ];
   const lines = [printableLine(`${report.unit}  ${unitTitle(report)}`), facts.filter(Boolean).join(", ")];
+  if (traffic?.replayed)
+    lines.push(`${countOf(traffic.replayed.calls, "model call")} came from an earlier attempt's recording`);
   if (cause && cause !== attribution?.label) lines.push(...quote(`Ended by: ${cause}`, message ?? ""));
   if (!attribution) return lines;
   const { label, step, source, author, detail } = attribution;

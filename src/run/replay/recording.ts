@@ -47,7 +47,7 @@ function completed(exchanges: Exchange[], { steps }: Trajectory, hadNoFault: boo
 /** What an attempt's record says for having been replayed. `mishap` is a fault that cut the replay itself short. */
 export function replayFields(
   record: AttemptRecord,
-  { of, order: { mode } }: Recording,
+  { of, order: { mode, model, changesModel } }: Recording,
   report: SessionSummary,
   mishap: Fault | undefined,
 ): Partial<AttemptRecord> {
@@ -56,6 +56,6 @@ export function replayFields(
   return {
     durationMs: record.durationMs + skippedMs,
     fault: outcome.halted ? { cause: "interrupted", message: outcome.halted } : record.fault,
-    replay: { mode, of, ...outcome },
+    replay: { mode, of, ...outcome, ...(changesModel && { shownModel: model }) },
   };
 }

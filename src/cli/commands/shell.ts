@@ -1,0 +1,41 @@
+import { UnitError } from "../../errors.ts";
+import { openShell } from "../../run/shell/open-shell.ts";
+import { runPiped } from "../../run/shell/pipes.ts";
+import { runInTerminal } from "../../run/shell/terminal.ts";
+import { EXIT } from "../exit-codes.ts";
+import { interruptSignal } from "../interrupt.ts";
+import { printableLine, printableText } from "../output/text.ts";
+import { unitTitle } from "../output/unit.ts";
+import { onlyUnit, pickUnits } from "../pick-units.ts";
+import { showPreparation } from "../progress.ts";
+
+interface Flags {
+  where?: string[];
+  trustBuilds?: boolean;
+}
+
+export default async function shell(id: string, argv: string[], { where, trustBuilds }: Flags): Promise<number> {
+  const signal = interruptSignal();
+  const stored = onlyUnit(await pickUnits(id, where));
+  const { stdin, stdout, stderr } = process;
+  try {
+    await using opened = await openShell(".", stored, argv, {
+      sandbox: { trustBuilds },
+      signal,
+      onEvent: showPreparation,
+    });
+    const { sandbox, command, notes } = opened;
+    for (const note of notes) console.error(note);
+    if (!stdin.isTTY || !stdout.isTTY) return await runPiped(sandbox, command, { stdin, stdout, stderr });
+
+    if (argv.length === 0) console.error(printableLine(`${unitTitle(stored)}. No network, and nothing is saved.`));
+    using raw = new DisposableStack();
+    raw.adopt(stdin.setRawMode(true), () => stdin.setRawMode(false));
+    return await runInTerminal(sandbox, command, { keys: stdin, screen: stdout, type: process.env.TERM });
+  } catch (error) {
+    if (signal.aborted) return EXIT.interrupted;
+    if (!(error instanceof UnitError)) throw error;
+    console.error(printableText(`error: ${error.message}`));
+    return EXIT.unfinished;
+  }
+}

@@ -1,0 +1,15 @@
+import { type Command, Option } from "commander";
+import { seedNumber } from "../arguments.ts";
+import { withGrantOptions } from "../grant-options.ts";
+import { example, lazily, whereOption } from "./shared.ts";
+
+export function replayCommand(program: Command): void {
+  withGrantOptions(program.command("replay [id]"))
+    .description("run a unit again from its recorded replies, at no cost, and show where it diverges")
+    .addOption(whereOption())
+    .option("--from-step <n>", "replay steps 1 to n, as matrix show numbers them, and then go live", seedNumber)
+    .option("--model <name>", "the model that takes over (default: the unit's own)")
+    .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
+    .addHelpText("after", example("replay 3fa9c2d1 --from-step 12 --model strong"))
+    .action(lazily(() => import("../commands/replay.ts")));
+}

@@ -1,0 +1,13 @@
+import type { Command } from "commander";
+import { trustBuildsOption } from "../grant-options.ts";
+import { example, lazily, whereOption } from "./shared.ts";
+
+export function shellCommand(program: Command): void {
+  program
+    .command("shell <id> [command...]")
+    .description("open a terminal in a unit's sandbox, with its final workspace, or run a command there")
+    .addOption(whereOption())
+    .addOption(trustBuildsOption())
+    .addHelpText("after", example("shell 3fa9c2d1 -- python -m pytest -x"))
+    .action(lazily(() => import("../commands/shell.ts")));
+}

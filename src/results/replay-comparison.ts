@@ -1,0 +1,67 @@
+import type { Usage } from "../gateway/trajectory.ts";
+import type { Mark } from "../grade/verdict.ts";
+import { type Fault, judgeUsageOf, type ReplayRecord } from "./records.ts";
+import { folderNamed } from "./replay-folder.ts";
+import type { RunFolder } from "./run-folder.ts";
+
+/** How one attempt came out. */
+export interface Side {
+  model: string;
+  scripted: boolean;
+  score: number | null;
+  fault: Fault | null;
+  /** Of all threads. */
+  steps: number;
+  usage: Usage;
+  agentMs: number | null;
+  checks: Mark[];
+}
+
+export interface ReplayComparison extends Omit<ReplayRecord, "shownModel"> {
+  /** For `matrix show`. */
+  id: string;
+  /** Null if its run has been deleted. */
+  recorded: Side | null;
+  now: Side;
+  /** Null unless both have a score. */
+  sameScore: boolean | null;
+  /** What this replay itself cost, its judges included. Null if unknown. */
+  paidUsd: number | null;
+}
+
+/** A replay beside the attempt that it replayed. Nothing if it ended before its agent did. */
+export function compareReplay(resultsPath: string, folder: RunFolder): ReplayComparison | undefined {
+  const [unit, { grade } = { grade: 0 }] = [...folder.latestRecords()][0] ?? [];
+  const attempt = unit === undefined ? undefined : folder.readAttempt(unit, 1);
+  if (!attempt?.replay) return undefined;
+  const { shownModel: _, ...replay } = attempt.replay;
+  const recorded = sideOf(folderNamed(resultsPath, replay.of.run), replay.of.unit, replay.of.attempt);
+  const now = sideOf(folder, attempt.unit, 1) as Side;
+
+  const { usage, replayed } = attempt.traffic;
+  const judgeUsd = judgeUsageOf(grade ? folder.readGrade(attempt.unit, 1, grade) : undefined)?.costUsd ?? 0;
+  const liveUsd = usage.costUsd === null ? null : Math.max(0, usage.costUsd - (replayed?.costUsd ?? 0));
+  const paidUsd = replay.mode === "repeat" ? 0 : liveUsd === null ? null : liveUsd + judgeUsd;
+  const sameScore =
+    typeof recorded?.score === "number" && now.score !== null ? Math.abs(recorded.score - now.score) < 1e-9 : null;
+  return { id: folder.run, ...replay, recorded, now, sameScore, paidUsd };
+}
+
+function sideOf(folder: RunFolder, unit: string, number: number): Side | null {
+  const names = folder.listRecords().filter((name) => name.unit === unit && name.attempt === number);
+  if (names.length === 0) return null;
+  const { model, fault, traffic, agent } = folder.readAttempt(unit, number);
+  const grades = names
+    .flatMap(({ grade }) => (grade ? folder.readGrade(unit, number, grade) : []))
+    .sort((a, b) => b.grade - a.grade);
+  return {
+    model,
+    scripted: folder.readPlan()?.models.find(({ name }) => name === model)?.scripted ?? false,
+    score: grades[0]?.verdict?.score ?? null,
+    fault: fault ?? grades[0]?.fault ?? null,
+    steps: traffic.replies,
+    usage: traffic.usage,
+    agentMs: agent?.durationMs ?? null,
+    checks: grades.find(({ verdict }) => verdict)?.verdict?.marks ?? [],
+  };
+}

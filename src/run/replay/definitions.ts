@@ -1,0 +1,23 @@
+import { loadHarnesses } from "../../catalog/find-harnesses.ts";
+import { type Catalog, loadModels, loadTasks } from "../../catalog/project.ts";
+import { InputError, messageOf } from "../../errors.ts";
+import type { StoredUnit } from "../../results/stored-unit.ts";
+import { withoutJudges } from "../without-judges.ts";
+
+/** A stored unit's harness and task as the project defines them today, with the judges that its run chose. */
+export async function definitionsOf(project: string, { folder, entries }: StoredUnit): Promise<Catalog> {
+  const judge = folder.readPlan()?.selection?.judge;
+  const { name, source } = entries.task;
+  const lacking = (what: string, error: unknown) =>
+    new InputError(`This unit needs its ${what}, which this project cannot give. Restore it.\n${messageOf(error)}`);
+  const harnesses = await Promise.try(loadHarnesses, project, [entries.harness.name]).catch((error) => {
+    throw lacking(`harness "${entries.harness.name}"`, error);
+  });
+  const found = await loadTasks(project, [source]).catch((error) => {
+    throw lacking(`task "${name}"`, error);
+  });
+  const task = found.find(({ id }) => id === name);
+  if (!task || task.refusal) throw lacking(`task "${name}"`, `${source}: ${task?.refusal ?? "no longer holds it."}`);
+  const catalog = { ...loadModels(project, { models: ["*"], judge }), harnesses, tasks: [task], refused: [] };
+  return judge === false ? withoutJudges(catalog) : catalog;
+}

@@ -1,0 +1,98 @@
+import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
+import type { Model } from "../../catalog/model.ts";
+import type { Catalog, Selection } from "../../catalog/project.ts";
+import { didYouMean } from "../../catalog/suggest.ts";
+import { InputError } from "../../errors.ts";
+import { flagsOf, type Grants } from "../../plan/grants.ts";
+import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";
+import type { AttemptRecord } from "../../results/records.ts";
+import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
+import { checkGrants } from "../check-grants.ts";
+import { preflight } from "../preflight.ts";
+import { definitionsOf } from "./definitions.ts";
+import { type Recording, readRecording } from "./recording.ts";
+
+export interface ReplayRequest {
+  project: string;
+  original: StoredUnit;
+  /** Go live after this step. Without it, no model is called. */
+  fromStep?: number;
+  /** The entry of models.yaml that takes over. */
+  model?: string;
+  grants: Grants;
+}
+
+export interface PlannedReplay {
+  plan: Plan;
+  unit: Unit;
+  recording: Recording;
+  /** As its run chose them. */
+  judge: Selection["judge"];
+  /** What is no longer as it was when the unit ran. */
+  changed: ("model" | "harness" | "task")[];
+}
+
+/** Refuses, before anything starts, a replay that cannot work. */
+export async function planReplay(request: ReplayRequest): Promise<PlannedReplay> {
+  const { project, original, fromStep, grants } = request;
+  const attempt = replayableAttempt(request);
+  const catalog = await definitionsOf(project, original);
+  const { name, tags, settings } = original.entries.model;
+  // Never called, so a results folder from elsewhere cannot choose where a key goes.
+  const recorded = { ...settings, name, tags } as Model;
+  const model = fromStep === undefined ? recorded : entryNamed(request.model ?? name, catalog);
+
+  const whole = makePlan({ ...catalog, models: [model] }, original.repeat, grants);
+  const unit = whole.units.at(-1);
+  if (!unit) throw new InputError(`The harness "${original.harness}" can no longer run this task. Undo the change.`);
+  const plan = { ...whole, units: [unit] };
+  const changed = (["model", "harness", "task"] as const).filter(
+    (kind) => unit[kind].digest !== attempt.provenance[`${kind}Digest`] && !(kind === "model" && request.model),
+  );
+  if (changed.length > 0) requireSameGrants(unit, grants, original);
+  checkGrants(plan);
+  if (fromStep !== undefined) preflight(plan, plan.units, { needsPrices: false });
+
+  const recording = await readRecording(original.folder, attempt, {
+    mode: fromStep === undefined ? "repeat" : "branch",
+    steps: fromStep,
+    model: attempt.replay?.shownModel ?? recorded,
+    changesModel: unit.model.digest !== attempt.provenance.modelDigest || attempt.replay?.shownModel !== undefined,
+  });
+  if (recording.order.exchanges.length === 0 && attempt.traffic.requests > 0) {
+    const path = original.folder.evidencePaths(attempt.unit, attempt.attempt).exchanges;
+    throw new InputError(`${path}: is missing, and holds the replies to replay. Restore it.`);
+  }
+  return { plan, unit, recording, changed, judge: original.folder.readPlan()?.selection?.judge };
+}
+
+function replayableAttempt({ original, fromStep, model }: ReplayRequest): AttemptRecord {
+  if (model !== undefined && fromStep === undefined) {
+    throw new InputError("--model: say with --from-step N after which step it takes over.");
+  }
+  if (original.model === SELF_REPORTED) {
+    throw new InputError("An outside service's model calls are not recorded, so it cannot be replayed. Run it again.");
+  }
+  const attempt = attemptOf(original);
+  if (!attempt) throw new InputError("This unit has not run yet, so there is nothing to replay. Resume its run.");
+  const { replies } = attempt.traffic;
+  if (fromStep !== undefined && fromStep > replies) {
+    throw new InputError(`--from-step ${fromStep}: give 0 to ${replies}, as "matrix show" numbers this unit's steps.`);
+  }
+  return attempt;
+}
+
+function entryNamed(name: string, { entries, file }: Catalog): Model {
+  const model = entries.find((entry) => entry.name === name);
+  if (model) return model;
+  const names = entries.map((entry) => entry.name);
+  throw file.errorAt(["models"], `none is named "${name}". ${didYouMean(name, names)}`);
+}
+
+/** Grants decide an agent's tools and variables. They are never taken from results, which may come from elsewhere. */
+function requireSameGrants({ task, harness }: Unit, grants: Grants, { folder }: StoredUnit): void {
+  const [before, now] = [folder.readPlan()?.grants ?? {}, grants].map((each) => flagsOf(each).join(" "));
+  if ((task.access || harness.access) && before !== now) {
+    throw new InputError(`This unit ran with ${before || "no grants"}. Give the same to replay it.`);
+  }
+}

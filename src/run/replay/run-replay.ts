@@ -1,0 +1,53 @@
+import { auxiliaryModelsOf } from "../../catalog/auxiliary-models.ts";
+import { UnitError } from "../../errors.ts";
+import { Gateway } from "../../gateway/gateway.ts";
+import type { Unit } from "../../plan/plan.ts";
+import type { AttemptRecord } from "../../results/records.ts";
+import { newReplayFolder } from "../../results/replay-folder.ts";
+import type { RunFolder } from "../../results/run-folder.ts";
+import { lockRun } from "../../results/run-lock.ts";
+import { openBackend } from "../../sandbox/open.ts";
+import { runAttempt } from "../attempt.ts";
+import { gradeAttempt, keepGrade } from "../grading.ts";
+import { planRecordOf } from "../plan-record.ts";
+import type { RunOptions } from "../run.ts";
+import type { RunServices } from "../services.ts";
+import { restsOnJudge, withoutJudge } from "../without-judges.ts";
+import type { PlannedReplay } from "./plan-replay.ts";
+
+/** A judge's verdict is used only if it is in the cache, as it is for the very same evidence. */
+class UnpaidGateway extends Gateway {
+  override clientFor(): never {
+    throw new UnitError("judge", "A replay pays no judge. To have it judged, give its last step as --from-step.");
+  }
+}
+
+/** Runs and grades the replay, as a run of its own beside the results. */
+export async function runReplay(
+  { plan, unit, recording, judge }: PlannedReplay,
+  resultsPath: string,
+  { sandbox, signal, onEvent }: Pick<RunOptions, "sandbox" | "signal" | "onEvent">,
+): Promise<RunFolder> {
+  const folder = newReplayFolder(resultsPath, recording.of.unit);
+  using lock = await lockRun(folder);
+  await using backend = await openBackend(lock.owner, { ...sandbox, trustBuilds: plan.grants.trustBuilds }, onEvent);
+  await folder.savePlan(planRecordOf(folder, plan, { judge }));
+
+  const isFree = recording.order.mode === "repeat";
+  const models = [unit.model, ...plan.judges, ...auxiliaryModelsOf(unit.harness, plan.entries)];
+  await using gateway = isFree ? new UnpaidGateway(models) : new Gateway(models);
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse: undefined, signal };
+  const attempt = await runAttempt(unit, 1, services, recording);
+  if (!attempt.fault) await grade(unit, attempt, services);
+  await backend.removeLeftovers();
+  return folder;
+}
+
+/** Where the judge gives no verdict, an earlier grade of the checks alone still lets those be compared. */
+async function grade({ task }: Unit, attempt: AttemptRecord, services: RunServices): Promise<void> {
+  const whole = await gradeAttempt(task, attempt, 1, services);
+  const hasChecks = whole.fault?.cause === "judge" && !restsOnJudge(task);
+  if (hasChecks)
+    await keepGrade(services.folder, await gradeAttempt({ ...task, ...withoutJudge(task) }, attempt, 1, services));
+  await keepGrade(services.folder, { ...whole, grade: hasChecks ? 2 : 1 });
+}

@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { createReadStream, existsSync } from "node:fs";
+import { InputError } from "../../errors.ts";
+import { ungrantedFolder } from "../../plan/folder-grants.ts";
+import { makePlan, type Unit } from "../../plan/plan.ts";
+import { RunFolder } from "../../results/run-folder.ts";
+import { lockRun } from "../../results/run-lock.ts";
+import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
+import { openBackend } from "../../sandbox/open.ts";
+import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { definitionsOf } from "../replay/definitions.ts";
+import type { RunOptions } from "../run.ts";
+import { unlessStopped } from "../services.ts";
+import { harnessCommand, stage } from "../staging.ts";
+
+/** It reads its commands from stdin if that is no terminal. */
+const BEST_SHELL = "command -v bash >/dev/null && exec bash; exec sh";
+
+export interface Shell extends AsyncDisposable {
+  sandbox: Sandbox;
+  /** With the agent's folder, user and variables, but for the gateway's. */
+  command: Command;
+  /** How the sandbox is not what the agent left. */
+  notes: string[];
+}
+
+/** Starts a unit's sandbox with its final workspace. Nothing listens in it, so it reaches no model, tool or host. */
+export async function openShell(
+  project: string,
+  stored: StoredUnit,
+  argv: string[],
+  { sandbox: settings, signal, onEvent }: Pick<RunOptions, "sandbox" | "signal" | "onEvent">,
+): Promise<Shell> {
+  const { folder } = stored;
+  const attempt = attemptOf(stored);
+  const archive = attempt && folder.evidencePaths(attempt.unit, attempt.attempt).workspace;
+  if (!archive || !existsSync(archive))
+    throw new InputError("This unit has no saved workspace. Pick one that was scored.");
+  const planned = makePlan(await definitionsOf(project, stored)).units[0] as Unit;
+  const { image: own, resources, user, imageWorkspace, discardsWorkspace } = planned.task.environment;
+
+  await using held = new AsyncDisposableStack();
+  const lock = held.use(await lockRun(new RunFolder(folder.resultsPath, `shell-${randomUUID()}`)));
+  const backend = held.use(await openBackend(lock.owner, settings, onEvent));
+  const image = await unlessStopped(backend.images.sandboxImage(own, planned.harness), signal);
+  const sandbox = held.use(await backend.start({ image, resources, user, signal }));
+  const workspace = (imageWorkspace === "workdir" && image.workdir) || planned.task.environment.workspace;
+  const unit = { ...planned, task: { ...planned.task, environment: { ...planned.task.environment, workspace } } };
+  // Code from outside the harness's own folder needs a grant, and a shell takes none.
+  const files = ungrantedFolder(unit.harness, {}) === undefined ? unit.harness.files : [];
+  await stage(sandbox, { ...unit, harness: { ...unit.harness, files } });
+  const isSaved = !discardsWorkspace && workspace !== "/";
+  if (isSaved) await sandbox.restore(workspace, createReadStream(archive));
+
+  const notes = [
+    ...(isSaved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
+    ...(image.name === attempt.provenance.image?.name ? [] : ["The sandbox's image has changed since this unit ran."]),
+  ];
+  // Through the task's shell, because the guest's would answer for `ls` or `sed` with its own versions.
+  const script = argv.length > 0 ? ['exec "$@"', "sh", ...argv] : [BEST_SHELL];
+  const command = { ...harnessCommand(unit, {}), argv: ["/bin/sh", "-c", ...script], mayFillDisk: true };
+  return Object.assign(held.move(), { sandbox, command, notes });
+}
