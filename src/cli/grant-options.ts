@@ -23,6 +23,7 @@ export function withGrantOptions(command: Command): Command {
         .argParser(searchEngine)
         .conflicts("sealed"),
     )
+    .addOption(new Option("--web-cache", "give open tasks the same reply to the same request").conflicts("sealed"))
     .optionsGroup("Options:");
 }
 

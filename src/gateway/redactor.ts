@@ -44,6 +44,18 @@ export class Redactor {
     });
   }
 
+  /** Whether the bytes hold a value. */
+  async finds(chunks: AsyncIterable<Buffer>): Promise<boolean> {
+    if (this.isIdle) return false;
+    const longest = Math.max(...this.#spellings.map(({ length }) => length));
+    let bytes = Buffer.alloc(0);
+    for await (const chunk of chunks) {
+      bytes = Buffer.concat([bytes.subarray(-longest), chunk]);
+      if (this.#spellings.some((secret) => bytes.includes(secret))) return true;
+    }
+    return false;
+  }
+
   #clean(value: unknown): unknown {
     if (typeof value === "string") return this.text(value);
     if (typeof value !== "object" || value === null) return value;

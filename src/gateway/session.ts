@@ -7,14 +7,23 @@ import { modelNameOf } from "./model-call.ts";
 import { type GatewayUnit, ModelCalls, type SessionSummary } from "./model-calls.ts";
 import { Egress } from "./network/egress.ts";
 import type { Destination } from "./network/policy.ts";
-import { forward, isGateway, PROXY_VARIABLES, TUNNEL_OPEN, targetOf, tunnel } from "./network/proxy.ts";
+import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
+import { type Track, Tunnels } from "./network/tunnels.ts";
 import type { Providers } from "./providers/providers.ts";
 import { Redactor } from "./redactor.ts";
 import { route, type Services } from "./routes.ts";
 import { TaskTools } from "./tools/task-tools.ts";
 import { TOOL_VARIABLES } from "./tools/tool-routes.ts";
+import type { RunWeb } from "./web/run-web.ts";
+import { UnitWeb, type WebReplay } from "./web/unit-web.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
+
+export interface SessionUnit extends GatewayUnit {
+  /** Where its exchanges with the web are recorded, if it has network. */
+  webPath?: string;
+  webReplay?: WebReplay;
+}
 
 /** All that one unit's sandbox can reach. */
 export class GatewaySession {
@@ -23,25 +32,32 @@ export class GatewaySession {
   readonly stopped: AbortSignal;
   readonly redactor: Redactor;
   readonly #services: Services;
-  readonly #egress: Egress;
+  readonly #web: UnitWeb;
+  readonly #tunnels: Tunnels;
   readonly #connections = new Set<Duplex>();
   readonly #inFlight = new Map<AbortController, Promise<void>>();
   #server: Server | undefined;
   #summary: Promise<SessionSummary> | undefined;
 
-  constructor(unit: GatewayUnit, providers: Providers, providerAddresses: readonly Destination[]) {
+  constructor(unit: SessionUnit, providers: Providers, providerAddresses: readonly Destination[], runWeb: RunWeb) {
     const { task, network, hostEnv = {} } = unit;
     const { model } = unit.replay ?? unit;
     this.redactor = new Redactor(Object.values(hostEnv));
     const calls = new ModelCalls(unit, providers, this.redactor);
     const elapsedMs = () => calls.elapsedMs;
-    this.#egress = new Egress(network, providerAddresses, elapsedMs);
-    const tools = new TaskTools(task.tools ?? [], this.#egress, elapsedMs);
+    const shared = network?.cached && runWeb;
+    this.#web = new UnitWeb(new Egress(network, providerAddresses, elapsedMs), this.redactor, {
+      cache: shared?.cache,
+      recordPath: network && unit.webPath,
+      replay: unit.webReplay,
+    });
+    this.#tunnels = new Tunnels(this.#web, this.#untilClosed, shared);
+    const tools = new TaskTools(task.tools ?? [], this.#web, elapsedMs);
     this.#services = { model, calls, tools, redactor: this.redactor };
     this.env = {
       ...hostEnv,
       ...environmentFor(model),
-      ...(network && PROXY_VARIABLES),
+      ...proxyVariables(network),
       ...(tools.all.length > 0 && TOOL_VARIABLES),
     };
     this.stopped = calls.stopped;
@@ -65,6 +81,11 @@ export class GatewaySession {
   /** Takes the task as its next step shows it. */
   beginStep(task: Task): void {
     this.#services.calls.beginStep(task);
+  }
+
+  /** Ends the replay of the web's replies. */
+  goLive(): void {
+    this.#web.goLive();
   }
 
   /** Serves HTTP/1.1 on a connection made in the sandbox. */
@@ -93,8 +114,8 @@ export class GatewaySession {
     for (const connection of this.#connections) connection.destroy();
     await Promise.all(this.#inFlight.values());
     const { calls, tools } = this.#services;
-    const { connections } = this.#egress;
-    const summary = await calls.close();
+    const { connections } = this.#web.egress;
+    const [summary] = await Promise.all([calls.close(), this.#web.close()]);
     const trajectory = {
       ...summary.trajectory,
       ...(tools.calls.length > 0 && { taskToolCalls: tools.calls }),
@@ -108,7 +129,7 @@ export class GatewaySession {
     response.once("close", () => response.writableEnded || hangUp.abort());
     const target = targetOf(request);
     if (target && !isGateway(target)) {
-      this.#track(hangUp, forward(request, response, target, this.#egress, hangUp.signal));
+      this.#track(hangUp, forward(request, response, new URL(request.url ?? ""), this.#web, hangUp.signal));
     } else {
       if (target) request.url = request.url?.replace(/^\w+:\/\/[^/]*/, "");
       this.#track(hangUp, route(request, response, hangUp.signal, this.#services));
@@ -123,10 +144,14 @@ export class GatewaySession {
       this.accept(client);
       return;
     }
-    const hangUp = new AbortController();
-    client.once("close", () => hangUp.abort());
-    this.#track(hangUp, tunnel(client, target, this.#egress, hangUp.signal));
+    this.#tunnels.serve(client, target);
   }
+
+  readonly #untilClosed: Track = (stream, work) => {
+    const hangUp = new AbortController();
+    stream.once("close", () => hangUp.abort());
+    this.#track(hangUp, work(hangUp.signal));
+  };
 
   #track(hangUp: AbortController, served: Promise<void>): void {
     this.#inFlight.set(

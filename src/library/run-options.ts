@@ -46,6 +46,7 @@ const settings = {
   sealed: z.boolean().optional(),
   webFetch: z.boolean().optional(),
   webSearch: z.string().transform(searchEngine).optional(),
+  webCache: z.boolean().optional(),
   customChecks: z.record(z.string(), customCheck).optional(),
 } satisfies FieldsFor<RunSettings> & FieldsFor<PlanOptions>;
 
@@ -56,6 +57,7 @@ export const runOptions = z
     onEvent: z.custom<RunOptions["onEvent"]>(isFunction, "expected a function").optional(),
   } satisfies FieldsFor<RunOptions>)
   .refine(
-    ({ sealed, allowNetwork, webFetch, webSearch }) => !(sealed && (allowNetwork || webFetch || webSearch)),
-    "sealed cannot go with allowNetwork, webFetch or webSearch. Keep one",
+    ({ sealed, allowNetwork, webFetch, webSearch, webCache }) =>
+      !(sealed && (allowNetwork || webFetch || webSearch || webCache)),
+    "sealed cannot go with allowNetwork, webFetch, webSearch or webCache. Keep one",
   );

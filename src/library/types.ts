@@ -43,6 +43,7 @@ export interface PlanOptions extends LoadOptions {
   webFetch?: boolean;
   /** `brave`, or the address of a SearXNG server. */
   webSearch?: string;
+  webCache?: boolean;
   /** By the names that tasks give as `custom`. */
   customChecks?: Record<string, CustomCheck>;
 }

@@ -18,12 +18,16 @@ export interface Grants {
   webFetch?: boolean;
   /** `brave`, or the address of a SearXNG server. */
   webSearch?: string;
+  webCache?: boolean;
 }
 
 /** Takes the grants out of a command's flags. */
 export function splitGrants<Flags extends Grants>(flags: Flags) {
-  const { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, ...others } = flags;
-  return { grants: { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch }, ...others };
+  const { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, webCache, ...others } = flags;
+  return {
+    grants: { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, webCache },
+    ...others,
+  };
 }
 
 export interface NetworkRules {
@@ -33,6 +37,8 @@ export interface NetworkRules {
   hosts: string[];
   /** These hosts at any address, because the user listed them. */
   listed: string[];
+  /** Its HTTP and HTTPS pass the run's web cache. */
+  cached?: true;
 }
 
 /** What was both asked for and granted. */
@@ -65,10 +71,10 @@ export function grantToTask(asked: Task, grants: Grants): Granted<Task> {
   return webTools.length > 0 ? { ...granted, tools: [...(task.tools ?? []), ...webTools] } : granted;
 }
 
-/** An inspection has a grant of its own, which its agent does not share. */
+/** An inspection has a grant of its own, which its agent does not share. It looks at things as they are now. */
 function grantToInspection<Holder extends Pick<Task, "inspection">>(holder: Holder, grants: Grants): Holder {
   if (!holder.inspection) return holder;
-  const { access } = grantTo({ ...holder.inspection, tags: {} }, grants);
+  const { access } = grantTo({ ...holder.inspection, tags: {} }, { ...grants, webCache: false });
   return { ...holder, inspection: { ...holder.inspection, access } };
 }
 
@@ -76,9 +82,11 @@ export function grantTo<Definition extends Asker>(asker: Definition, grants: Gra
   if (!asker.network && !asker.hostEnv) return asker;
   const variables = (asker.hostEnv ?? []).filter(({ name }) => grants.allowEnv?.includes(name));
   if (!asker.network) return { ...asker, access: { variables } };
-  const network = grants.sealed ? undefined : rulesFor(asker.network, grants);
+  const cached = grants.webCache && !grants.sealed ? ({ cached: true } as const) : undefined;
+  const network = grants.sealed ? undefined : { ...rulesFor(asker.network, grants), ...cached };
   const reach = !network ? "sealed" : network.public ? "public" : "allowlist";
-  return { ...asker, access: { network, variables }, tags: { ...asker.tags, network: [reach] } };
+  const tags = { ...asker.tags, network: [reach], ...(cached && { web_cache: ["on"] }) };
+  return { ...asker, access: { network, variables }, tags };
 }
 
 /** What it needs and has not been given, as the values of each flag. */
@@ -115,6 +123,7 @@ export function accessOf(...holders: Granted<object>[]): Access {
     public: rules.some((each) => each.public),
     hosts: rules.flatMap(({ hosts }) => hosts),
     listed: rules.flatMap(({ listed }) => listed),
+    ...(rules.some(({ cached }) => cached) && { cached: true as const }),
   };
   return { ...(rules.length > 0 && { network }), variables: holders.flatMap(({ access }) => access?.variables ?? []) };
 }
@@ -137,6 +146,7 @@ export function flagsOf(grants: Grants): string[] {
     sealed ? "--sealed" : "",
     webFetch ? "--web-fetch" : "",
     flag("--web-search", webSearch),
+    grants.webCache ? "--web-cache" : "",
   ].filter(Boolean);
 }
 

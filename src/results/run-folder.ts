@@ -25,6 +25,8 @@ export interface EvidencePaths {
   workspace: string;
   trajectory: string;
   exchanges: string;
+  /** Only if it asked the web for something. */
+  web: string;
   /** Only if live state was inspected. */
   inspections: string;
 }
@@ -46,6 +48,7 @@ export class RunFolder {
   readonly planPath: string;
   readonly recordsPath: string;
   readonly evidencePath: string;
+  readonly webCachePath: string;
   /** Shared by all runs. */
   readonly verdictCachePath: string;
 
@@ -56,6 +59,7 @@ export class RunFolder {
     this.planPath = join(this.path, "plan.json");
     this.recordsPath = join(this.path, "records");
     this.evidencePath = join(this.path, "evidence");
+    this.webCachePath = join(this.path, "web-cache");
     this.verdictCachePath = join(resultsPath, "cache", "verdicts");
   }
 
@@ -152,6 +156,7 @@ export class RunFolder {
       workspace: `${stem}.workspace.tar`,
       trajectory: `${stem}.trajectory.json`,
       exchanges: `${stem}.exchanges.jsonl`,
+      web: `${stem}.web.jsonl`,
       inspections: `${stem}.inspections.json`,
     };
   }

@@ -9,6 +9,7 @@ import { concludeOwnAgent } from "./agent/conclusion.ts";
 import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
 import { Scene, specOf } from "./live/scene.ts";
+import { trustAuthority } from "./live/trust-authority.ts";
 import { keyOf } from "./plan-record.ts";
 import { type Recording, replayFields } from "./replay/recording.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
@@ -39,6 +40,7 @@ export async function runAttempt(
       hostEnv: valuesOf(variables),
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
+      webPath: paths.web,
     }));
   // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
   await using cleanup = new AsyncDisposableStack();
@@ -55,6 +57,7 @@ export async function runAttempt(
     services.origins?.requireSame(unit, imageOrigin);
     startedAt = Date.now();
     scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
+    await trustAuthority(scene);
     ending = await runSteps(scene, session, paths.workspace);
   } catch (error) {
     fault = faultOf(error, signal);

@@ -11,6 +11,7 @@ import { checkGrants } from "./check-grants.ts";
 import { withServableTasks } from "./leave-out.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
+import { requireSameCache, withRememberedCache } from "./web-cache.ts";
 import { withoutJudges } from "./without-judges.ts";
 
 export interface RunRequest extends Selection {
@@ -44,15 +45,15 @@ export async function prepareRun({
 }: RunRequest): Promise<PreparedRun> {
   if (name !== undefined) requireRunName("--name", name);
   const resultsPath = join(project, RESULTS_FOLDER);
-  const remembered = name === undefined ? {} : new RunFolder(resultsPath, name).readPlan()?.selection;
+  const saved = name === undefined ? undefined : new RunFolder(resultsPath, name).readPlan();
   const selection = {
-    ...remembered,
+    ...saved?.selection,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
   const catalog = await loadCatalog(project, selection);
   if (customChecks) catalog.tasks = catalog.tasks.map((task) => withCustomChecks(task, customChecks));
   const scorable = selection.judge === false ? withoutJudges(catalog) : catalog;
-  const plan = makePlan(withServableTasks(scorable, grants), selection.repeats, grants);
+  const plan = makePlan(withServableTasks(scorable, grants), selection.repeats, withRememberedCache(grants, saved));
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
 
   return preparePlan(plan, folder, { selection, pilot });
@@ -69,6 +70,7 @@ export async function preparePlan(
   const states = readStates(folder);
   const saved = folder.readPlan();
   const fresh = planRecordOf(folder, plan, selection);
+  if (saved && states.values().some(({ hasEvidence }) => hasEvidence)) requireSameCache(saved, fresh);
   const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
   const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
     (unit) => !isDone(unit, states.get(unit.id)),

@@ -17,6 +17,7 @@ import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
 import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
+import { cacheSettingsOf } from "./web-cache.ts";
 
 export interface RunOptions {
   concurrency: number;
@@ -37,7 +38,10 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
-  await using gateway = new Gateway([...plan.models, ...plan.judges, ...auxiliaries]);
+  await using gateway = new Gateway(
+    [...plan.models, ...plan.judges, ...auxiliaries],
+    cacheSettingsOf(plan.grants, folder),
+  );
   const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder);
   const brakes = new Brakes(gateway, purse, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();

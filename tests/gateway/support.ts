@@ -12,6 +12,7 @@ import { readHarness } from "../../src/catalog/harness.ts";
 import { type Model, readModels } from "../../src/catalog/model.ts";
 import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import type { SessionUnit } from "../../src/gateway/session.ts";
 import type { NetworkRules } from "../../src/plan/grants.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
 
@@ -35,7 +36,7 @@ export function remoteModel(url: string, entry: object = {}, name?: string): Mod
   return modelOf({ api: "openai-chat", base_url: url, model: "real-model", retries: 0, ...entry }, name);
 }
 
-export interface UnitOptions {
+export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "webReplay"> {
   task?: Partial<Task>;
   harness?: object;
   seed?: string;
@@ -66,6 +67,9 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     seed: options.seed ?? folder,
     network: options.open ? { public: true, hosts: [], listed: [] } : options.network,
     exchangesPath,
+    webPath: join(folder, "web.jsonl"),
+    hostEnv: options.hostEnv,
+    webReplay: options.webReplay,
   };
   const session = gateway.open(definition);
 

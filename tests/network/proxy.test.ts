@@ -1,37 +1,15 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
-import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { WEB_FETCH, webSearchTool } from "../../src/catalog/web-tools.ts";
 import { resultsIn, searchRequest } from "../../src/gateway/tools/web-search.ts";
 import { GATEWAY_ORIGIN, GATEWAY_PORT } from "../../src/sandbox/layout.ts";
-import { type Unit, unitWith } from "../gateway/support.ts";
+import { unitWith } from "../gateway/support.ts";
 import { startSite } from "./sites.ts";
+import { ask, askThroughTunnel, callTool } from "./web-support.ts";
 
 const listing = (...listed: string[]) => ({ network: { public: false, hosts: [], listed } });
 const answer = () => "Done.";
-
-async function ask({ origin }: Unit, path: string, options: RequestOptions = {}, body?: string) {
-  const request = httpRequest(origin, { path, agent: false, ...options });
-  if (body) request.write(body);
-  const [response] = (await once(request.end(), "response")) as [IncomingMessage];
-  return { status: response.statusCode, headers: response.headers, body: await text(response) };
-}
-
-/** Sends a GET through a tunnel, if it opens. */
-async function askThroughTunnel({ origin }: Unit, authority: string, path = "/") {
-  const [{ statusCode }, socket] = await once(
-    httpRequest(origin, { method: "CONNECT", path: authority }).end(),
-    "connect",
-  );
-  if (statusCode === 200) socket.write(`GET ${path} HTTP/1.0\r\n\r\n`);
-  return { status: statusCode, body: await text(socket) };
-}
-
-async function callTool(unit: Unit, name: string, input: object) {
-  return (await (await unit.post(`/tools/${name}`, input)).json()) as { result: string; failed: boolean };
-}
 
 test("a plain request arrives with its body and the host that was judged, and without the proxy's headers", async () => {
   using site = await startSite((request, response) => request.pipe(response.setHeader("set-cookie", ["a=1", "b=2"])));

@@ -1,10 +1,22 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type Server } from "node:http";
 import { createServer as createSecureServer, type ServerOptions } from "node:https";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { execa } from "execa";
+import { Project } from "../support/project.ts";
 
 /** Loopback, but not the address that a sandbox keeps for itself, so its clients use the proxy. */
 export const SITE_ADDRESS = process.platform === "linux" ? "127.0.0.2" : "127.0.0.1";
+
+/** A key, and a certificate for the site's address, which is also at `path`. */
+export async function selfSigned() {
+  const folder = new Project().path;
+  const [keyPath, path] = [join(folder, "key.pem"), join(folder, "ca.pem")];
+  await execa`openssl req -x509 -newkey ed25519 -nodes -keyout ${keyPath} -out ${path} -subj /CN=site -addext subjectAltName=IP:${SITE_ADDRESS}`;
+  return { key: readFileSync(keyPath), cert: readFileSync(path), path };
+}
 
 /** A web server of the test's own. */
 export async function startSite(handler: RequestListener, tls?: ServerOptions, address = SITE_ADDRESS) {

@@ -11,7 +11,7 @@ const CONNECT_TIMEOUT_MS = 30_000;
 /** A byte stream to the destination, which `signal` ends. */
 export async function dial(route: Route, signal: AbortSignal): Promise<Socket> {
   const { host, port, addresses, proxy } = route;
-  if (proxy) return tunnelThrough(proxy, { host: addresses.toSorted(ipv4First)[0] ?? host, port }, signal);
+  if (proxy) return tunnelThrough(proxy, { host: proxiedAddress(route) ?? host, port }, signal);
   const socket = connect({
     host,
     port,
@@ -28,7 +28,12 @@ export async function dial(route: Route, signal: AbortSignal): Promise<Socket> {
   return ready(socket, "connect", signal);
 }
 
-/** The same, with TLS on top if it is wanted. */
+/** Where the host's proxy is asked to connect, unless it is to look the name up. */
+export function proxiedAddress({ addresses }: Route): string | undefined {
+  return addresses.toSorted(ipv4First)[0];
+}
+
+/** As `dial`, with TLS on top if it is wanted. */
 export async function dialWeb(route: Route, isSecure: boolean, signal: AbortSignal): Promise<Socket> {
   const socket = await dial(route, signal);
   return isSecure ? secured(socket, route.host, signal) : socket;
@@ -66,7 +71,8 @@ function secured(socket: Socket, host: string, signal: AbortSignal): Promise<Soc
 async function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
   // A socket can fail between two of its users. The next one then finds it closed.
   addAbortSignal(signal, socket).on("error", () => {});
-  using _timer = setTimeout(() => socket.destroy(new Error("it did not answer in time")), CONNECT_TIMEOUT_MS);
+  const late = Object.assign(new Error("it did not answer in time"), { code: "ETIMEDOUT" });
+  using _timer = setTimeout(() => socket.destroy(late), CONNECT_TIMEOUT_MS);
   await once(socket, event);
   return socket;
 }

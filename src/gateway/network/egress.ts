@@ -79,10 +79,20 @@ export class Egress {
     return this.#log.entries.toSorted((a, b) => a.startMs - b.startMs);
   }
 
-  /** Throws a `Refusal`, or the error of a failed look-up. */
-  async admit(destination: Destination, isSecure: boolean): Promise<Route> {
+  /** False if it is refused whatever its address. */
+  considers(destination: Destination): boolean {
+    return this.#policy.considers(destination);
+  }
+
+  /** Logs a connection that a replay stands in for. */
+  note(destination: Destination, allowed: boolean): void {
+    this.#log.add({ ...destination, startMs: this.#elapsedMs(), allowed });
+  }
+
+  /** Throws a `Refusal`, or the error of a failed look-up. A `known` address is judged in place of a look-up. */
+  async admit(destination: Destination, isSecure: boolean, known?: string): Promise<Route> {
     const connection = { ...destination, startMs: this.#elapsedMs() };
-    const route = await this.#route(destination, isSecure).catch((error) => {
+    const route = await this.#route(destination, isSecure, known).catch((error) => {
       this.#log.add({ ...connection, allowed: !(error instanceof Refusal) });
       throw error;
     });
@@ -90,7 +100,7 @@ export class Egress {
     throw new Refusal("This task has connected to too many hosts.");
   }
 
-  async #route(destination: Destination, isSecure: boolean): Promise<Route> {
+  async #route(destination: Destination, isSecure: boolean, known: string | undefined): Promise<Route> {
     const refusal = (why: string) => new Refusal(`${authorityOf(destination)} is refused: ${why}.`);
     const isProvider = refusal("a model is reached only through the gateway");
     const isPrivate = refusal("it is not a public address, and the user has not listed it");
@@ -101,7 +111,7 @@ export class Egress {
     const proxy = this.#proxyFor(destination, isSecure);
     const byName = proxy && !isIP(destination.host) && { ...destination, addresses: [], proxy };
     if (byName && this.#policy.lists(destination)) return byName;
-    const found = await this.#resolve(destination.host).catch((error) => {
+    const found = await this.#resolve(known ?? destination.host).catch((error) => {
       if (!proxy) throw error;
       return [];
     });

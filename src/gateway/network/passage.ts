@@ -1,9 +1,13 @@
 import { createServer } from "node:http";
 import type { Duplex } from "node:stream";
 import type { NetworkRules } from "../../plan/grants.ts";
+import { Redactor } from "../redactor.ts";
+import type { RunWeb } from "../web/run-web.ts";
+import { UnitWeb } from "../web/unit-web.ts";
 import { Egress } from "./egress.ts";
 import type { Destination } from "./policy.ts";
-import { forward, PROXY_VARIABLES, targetOf, tunnel } from "./proxy.ts";
+import { forward, proxyVariables, targetOf } from "./proxy.ts";
+import { type Track, Tunnels } from "./tunnels.ts";
 
 /** The proxy alone, with no model and no tools, for what a task runs before and after its agent. */
 export interface Passage {
@@ -11,21 +15,23 @@ export interface Passage {
   accept(connection: Duplex): void;
 }
 
-export function openPassage(rules: NetworkRules | undefined, providers: readonly Destination[]): Passage {
-  const egress = new Egress(rules, providers, () => 0);
+export function openPassage(rules: NetworkRules | undefined, providers: readonly Destination[], run: RunWeb): Passage {
+  const shared = rules?.cached && run;
+  const web = new UnitWeb(new Egress(rules, providers, () => 0), new Redactor([]), { cache: shared?.cache });
+  const tunnels = new Tunnels(web, untilClosed, shared);
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    const target = targetOf(request);
-    if (target) void forward(request, response, target, egress, untilClosed(response));
+    const url = targetOf(request) && new URL(request.url ?? "");
+    if (url) untilClosed(response, (signal) => forward(request, response, url, web, signal));
     else response.writeHead(403).end("No model or tool is served while the agent is stopped.\n");
   }).on("connect", (request, client, early) => {
     client.on("error", () => {}).unshift(early);
-    void tunnel(client, targetOf(request), egress, untilClosed(client));
+    tunnels.serve(client, targetOf(request));
   });
-  return { env: rules ? PROXY_VARIABLES : {}, accept: (connection) => server.emit("connection", connection) };
+  return { env: proxyVariables(rules), accept: (connection) => server.emit("connection", connection) };
 }
 
-function untilClosed(stream: NodeJS.EventEmitter): AbortSignal {
+const untilClosed: Track = (stream, work) => {
   const closed = new AbortController();
   stream.once("close", () => closed.abort());
-  return closed.signal;
-}
+  void work(closed.signal);
+};

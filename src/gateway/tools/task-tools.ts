@@ -6,8 +6,9 @@ import { didYouMean } from "../../catalog/suggest.ts";
 import type { CannedReply, TaskTool } from "../../catalog/task-tools.ts";
 import { messageOf } from "../../errors.ts";
 import { isObject, type Json } from "../json.ts";
-import type { Egress } from "../network/egress.ts";
 import type { TaskToolCall } from "../trajectory.ts";
+import type { UnitWeb } from "../web/unit-web.ts";
+import { WebFailure } from "../web/web-failure.ts";
 import { fetchPage } from "./web-fetch.ts";
 import { searchWeb } from "./web-search.ts";
 
@@ -20,15 +21,15 @@ const MAX_RECORDED_CHARACTERS = 64 * 2 ** 20;
 export class TaskTools {
   readonly all: readonly TaskTool[];
   readonly calls: TaskToolCall[] = [];
-  readonly #egress: Egress;
+  readonly #web: UnitWeb;
   readonly #elapsedMs: () => number;
   readonly #uses = new Map<CannedReply, number>();
   #characters = 0;
   #hasCalledForbidden = false;
 
-  constructor(tools: readonly TaskTool[], egress: Egress, elapsedMs: () => number) {
+  constructor(tools: readonly TaskTool[], web: UnitWeb, elapsedMs: () => number) {
     this.all = tools;
-    this.#egress = egress;
+    this.#web = web;
     this.#elapsedMs = elapsedMs;
   }
 
@@ -66,8 +67,8 @@ export class TaskTools {
   async #answer(tool: TaskTool, input: unknown, signal: AbortSignal): Promise<ToolOutcome> {
     if (tool.call && isObject(input)) return tool.call(input, signal);
     requireValid(tool, input);
-    if (tool.web?.kind === "fetch") return { result: await fetchPage(input, this.#egress, signal), failed: false };
-    if (tool.web) return { result: await searchWeb(tool.web.engine, String(input.query), signal), failed: false };
+    if (tool.web?.kind === "fetch") return webOutcome(fetchPage(input, this.#web, signal));
+    if (tool.web) return webOutcome(searchWeb(tool.web.engine, String(input.query), this.#web, signal));
 
     const usesOf = (reply: CannedReply) => this.#uses.get(reply) ?? 0;
     const reply = tool.replies.find((each) => usesOf(each) < (each.times ?? Infinity) && fits(each, input));
@@ -76,6 +77,13 @@ export class TaskTools {
     if (reply.delaySeconds) await sleep(reply.delaySeconds * 1000, undefined, { signal });
     return { result: reply.text, failed: reply.failed };
   }
+}
+
+function webOutcome(text: Promise<string>): Promise<ToolOutcome> {
+  return text.then(
+    (result) => ({ result, failed: false }),
+    (error) => ({ result: WebFailure.from(error).json, failed: true }),
+  );
 }
 
 function requireValid({ parameters }: TaskTool, input: unknown): asserts input is Json {

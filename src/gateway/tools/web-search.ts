@@ -1,21 +1,43 @@
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { BRAVE_KEY_VARIABLE } from "../../catalog/web-tools.ts";
-import { objectOf, objectsOf, stringOf } from "../json.ts";
+import { objectOf, objectsOf, parseJson, stringOf } from "../json.ts";
 import { isLoopback } from "../network/egress.ts";
+import { readUpTo, type Source, type WebReply } from "../web/exchange.ts";
+import type { UnitWeb } from "../web/unit-web.ts";
+import { WebFailure } from "../web/web-failure.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_RESULTS = 10;
+const MAX_SEARCH_REPLY_MB = 5;
 
 /** Asks from the host, at the address that the user gave: the agent chooses only the query. */
-export async function searchWeb(engine: string, query: string, stop: AbortSignal): Promise<string> {
+export function searchWeb(engine: string, query: string, web: UnitWeb, stop: AbortSignal): Promise<string> {
+  // Recorded and cached under an address that holds no key, and that no sandbox can ask for.
+  const url = new URL(`search:?${new URLSearchParams({ engine, query })}`);
+  const source: Source = { ask: (_, signal) => askEngine(engine, query, signal), admit: async () => {} };
+  const read = ({ status, headers, body }: WebReply) => {
+    if (status !== 200) throw WebFailure.ofStatus("The search engine", status, headers["retry-after"]);
+    return text(body);
+  };
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
+  return web.exchange({ method: "GET", url, headers: {} }, signal, read, source);
+}
+
+/** Nothing but the results is passed on, since the rest may repeat the key. */
+async function askEngine(engine: string, query: string, signal: AbortSignal): Promise<WebReply> {
   const { url, headers } = searchRequest(engine, query);
   const { Agent, EnvHttpProxyAgent, request } = await import("undici");
   const dispatcher = isLoopback(url.hostname) ? new Agent() : new EnvHttpProxyAgent();
   try {
-    const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
-    const { statusCode, body } = await request(url, { dispatcher, headers, signal });
-    // Its body is left out, since it may repeat the key.
-    if (statusCode !== 200) throw new Error(`The search engine answered ${statusCode}.`);
-    return JSON.stringify(resultsIn(await body.json()));
+    const { statusCode: status, ...reply } = await request(url, { dispatcher, headers, signal });
+    if (status !== 200) {
+      return { status, headers: { "retry-after": reply.headers["retry-after"] }, body: Readable.from([]) };
+    }
+    const found = parseJson(`${await readUpTo(reply.body, MAX_SEARCH_REPLY_MB * 2 ** 20)}`);
+    if (!found)
+      throw new WebFailure("unreadable", `The search engine sent no JSON of up to ${MAX_SEARCH_REPLY_MB} MB.`);
+    return { status, headers: {}, body: Readable.from([Buffer.from(JSON.stringify(resultsIn(found)))]) };
   } finally {
     await dispatcher.destroy();
   }

@@ -1,0 +1,95 @@
+import { existsSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { z } from "zod";
+import { InputError } from "../../errors.ts";
+import { entryPath, readEntry } from "./cache-entry.ts";
+import type { WebReply } from "./exchange.ts";
+import { FAILURE_TYPES, WebFailure } from "./web-failure.ts";
+
+const exchangeSchema = z.object({
+  /** The order in which the requests began. A line is written when its exchange ends. */
+  index: z.number(),
+  method: z.string(),
+  /** For a tunnel, its host and port. */
+  url: z.string(),
+  range: z.string().optional(),
+  /** Of the request's body, if it had one and all of it was read. */
+  sent: z.string().optional(),
+  status: z.number().optional(),
+  headers: z.record(z.string(), z.union([z.string(), z.array(z.string())]).optional()).optional(),
+  /** Whether the reply came through the run's cache. */
+  cached: z.boolean().optional(),
+  /** In base 64. */
+  body: z.string().optional(),
+  /** Instead of the body, its key in the run's cache. */
+  stored: z.hex().optional(),
+  /** The reply ended early, on either side. */
+  cut: z.boolean().optional(),
+  failure: z.object({ type: z.enum(FAILURE_TYPES), message: z.string() }).optional(),
+  /** Why it cannot be served again. */
+  gap: z.string().optional(),
+});
+
+export type RecordedExchange = z.output<typeof exchangeSchema>;
+export type Asked = Pick<RecordedExchange, "method" | "url" | "range" | "sent">;
+
+/** What one attempt asked of the web and got, to be served again. Each exchange is given once. */
+export class WebRecord {
+  readonly isEmpty: boolean;
+  /** What cannot be served again, and why. */
+  readonly gaps: string[];
+  readonly #unused: Map<string, RecordedExchange[]>;
+  readonly #cacheFolder: string;
+
+  /** An attempt that asked for nothing has no file. */
+  static async read(path: string, cacheFolder: string): Promise<WebRecord> {
+    const exchanges: RecordedExchange[] = [];
+    await using file = existsSync(path) ? await open(path) : undefined;
+    let isTorn = false;
+    for await (const line of file?.readLines() ?? []) {
+      // A runner that was killed may have left half of its last line.
+      if (isTorn) throw new InputError(`${path}:${exchanges.length + 1}: is damaged. Restore it.`);
+      try {
+        exchanges.push(exchangeSchema.parse(JSON.parse(line)));
+      } catch {
+        isTorn = true;
+      }
+    }
+    return new WebRecord(exchanges, cacheFolder);
+  }
+
+  private constructor(exchanges: RecordedExchange[], cacheFolder: string) {
+    for (const exchange of exchanges) {
+      if (exchange.stored && !existsSync(entryPath(cacheFolder, exchange.stored))) {
+        exchange.gap = "its reply is no longer in the run's web cache";
+      }
+    }
+    exchanges.sort((a, b) => a.index - b.index);
+    this.isEmpty = exchanges.length === 0;
+    this.gaps = [...new Set(exchanges.flatMap(({ method, url, gap }) => (gap ? `${method} ${url}: ${gap}` : [])))];
+    this.#unused = Map.groupBy(exchanges, lineOf);
+    this.#cacheFolder = cacheFolder;
+  }
+
+  /** The next reply to this request, or nothing if none is left or it was not kept. Throws a failure that was recorded. */
+  async take(asked: Asked, signal: AbortSignal): Promise<WebReply | undefined> {
+    const candidates = this.#unused.get(lineOf(asked)) ?? [];
+    const at = candidates.findIndex(({ sent = asked.sent }) => sent === asked.sent);
+    const [found] = at < 0 ? [] : candidates.splice(at, 1);
+    if (!found || found.gap) return undefined;
+    if (found.failure) throw new WebFailure(found.failure.type, found.failure.message);
+    const { status = 502, headers = {}, stored } = found;
+    if (!stored) return { status, headers, body: bodyOf(found) };
+    const entry = await readEntry(entryPath(this.#cacheFolder, stored), signal);
+    return entry && { status, headers, body: entry.body };
+  }
+}
+
+function lineOf({ method, url, range = "" }: Asked): string {
+  return `${method} ${url} ${range}`;
+}
+
+async function* bodyOf({ body = "", cut }: RecordedExchange): AsyncIterable<Buffer> {
+  yield Buffer.from(body, "base64");
+  if (cut) throw new Error("the reply was cut off");
+}

@@ -1,0 +1,120 @@
+import { createHash } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { PassThrough } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
+import type { Redactor } from "../redactor.ts";
+import { type WebReply, without } from "./exchange.ts";
+import type { Asked, RecordedExchange } from "./web-record.ts";
+
+const MAX_RECORDED_REPLY_MB = 16;
+const MAX_RECORDED_MB = 64;
+const MAX_RECORDED_EXCHANGES = 20_000;
+
+/** Writes down one attempt's exchanges with the web. It keeps no header or body of a request, and no granted value. */
+export class WebRecorder {
+  readonly #path: string | undefined;
+  readonly #redactor: Redactor;
+  #count = 0;
+  #bytes = 0;
+  #isFull = false;
+  #written: Promise<void> | undefined;
+
+  /** With no path, nothing is kept. */
+  constructor(path: string | undefined, redactor: Redactor) {
+    this.#path = path;
+    this.#redactor = redactor;
+  }
+
+  /** A line to fill in and `save`. */
+  begin(asked: Asked): RecordedExchange {
+    return { index: this.#count++, ...this.#redactor.data(asked) };
+  }
+
+  /** The same body, whose digest is noted once it has passed. */
+  async *sending(body: AsyncIterable<Buffer>, line: RecordedExchange): AsyncIterable<Buffer> {
+    const hash = createHash("sha256");
+    const mask = this.#mask().on("data", (chunk) => hash.update(chunk));
+    for await (const chunk of body) {
+      mask.write(chunk);
+      yield chunk;
+    }
+    await finished(mask.end());
+    line.sent = hash.digest("hex").slice(0, 16);
+  }
+
+  /** The same body, which is noted as it passes. Call `finish` when no more of it will be read. */
+  receiving(reply: WebReply, line: RecordedExchange): { body: AsyncIterable<Buffer>; finish(): Promise<void> } {
+    const chunks: Buffer[] = [];
+    let held = 0;
+    let seen = 0;
+    const { isIdle } = this.#redactor;
+    const giveUp = (why: string) => {
+      line.gap = why;
+      this.#bytes -= held;
+      held = chunks.length = 0;
+    };
+    const keep = (chunk: Buffer) => {
+      chunks.push(chunk);
+      held += chunk.length;
+      this.#bytes += chunk.length;
+      if (held > MAX_RECORDED_REPLY_MB * 2 ** 20) giveUp(`its reply is over ${MAX_RECORDED_REPLY_MB} MB`);
+      else if (this.#bytes > MAX_RECORDED_MB * 2 ** 20) giveUp(`the attempt's replies are over ${MAX_RECORDED_MB} MB`);
+    };
+    // A cookie that was got with a secret is as good as the secret.
+    const headers = isIdle ? reply.headers : without(reply.headers, /^set-cookie$/);
+    Object.assign(line, { status: reply.status, headers: this.#redactor.data(headers), cut: true });
+    if (reply.stored) line.cached = true;
+    if (!isIdle && headers["content-encoding"]) giveUp("its reply is compressed, and may hide a granted value");
+
+    const isKept = this.#path !== undefined;
+    async function* body() {
+      for await (const chunk of reply.body) {
+        if (isKept && !line.gap) keep(chunk);
+        seen += chunk.length;
+        // A client that has all it was promised may hang up before the end is seen here.
+        if (seen === Number(headers["content-length"])) line.cut = undefined;
+        yield chunk;
+      }
+      line.cut = undefined;
+    }
+    const finish = async () => {
+      line.stored = line.cut ? undefined : await reply.stored;
+      if (line.stored) {
+        this.#bytes -= held;
+        line.gap = undefined;
+      } else if (!line.gap) {
+        line.body = (await buffer(this.#mask().end(Buffer.concat(chunks)))).toString("base64");
+      }
+    };
+    return { body: body(), finish };
+  }
+
+  save(line: RecordedExchange): void {
+    if (this.#isFull) return;
+    const head = { ...line, body: undefined, failure: this.#redactor.data(line.failure) };
+    this.#bytes += JSON.stringify(head).length;
+    // Bodies stop at the limit. The lines without them get as much again.
+    this.#isFull = line.index >= MAX_RECORDED_EXCHANGES || this.#bytes > 2 * MAX_RECORDED_MB * 2 ** 20;
+    const gap = "the record was full, so it and all later exchanges were left out";
+    this.#append(JSON.stringify(this.#isFull ? { ...head, gap } : { ...head, body: line.body }));
+  }
+
+  async close(): Promise<void> {
+    // An attempt that was killed may have left a file under the same number.
+    await (this.#written ?? (this.#path && rm(this.#path, { force: true })));
+  }
+
+  #append(text: string): void {
+    const path = this.#path;
+    if (!path) return;
+    const flag = this.#written ? "a" : "w";
+    this.#written = Promise.resolve(this.#written).then(() => writeFile(path, `${text}\n`, { flag }));
+    // `close` reports it.
+    this.#written.catch(() => {});
+  }
+
+  #mask() {
+    return this.#redactor.isIdle ? new PassThrough() : this.#redactor.bytes();
+  }
+}

@@ -1,0 +1,12 @@
+import { inlineFile } from "../../catalog/files.ts";
+import { AUTHORITY_FILE } from "../../gateway/web/authority.ts";
+import { accessOf } from "../../plan/grants.ts";
+import type { Scene } from "./scene.ts";
+
+/** Gives a unit whose HTTPS passes the web cache the certificate to trust. Its side services use the same proxy. */
+export async function trustAuthority({ unit, sandbox, services }: Scene): Promise<void> {
+  if (!accessOf(unit.task, unit.harness).network?.cached) return;
+  const { certificate } = await services.gateway.web.authority();
+  const files = [inlineFile(AUTHORITY_FILE, certificate, 0o444)];
+  await Promise.all([sandbox, ...sandbox.sidecars].map((each) => each.upload(files)));
+}

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { WEB_FETCH } from "../../src/catalog/web-tools.ts";
+import { WebRecord } from "../../src/gateway/web/web-record.ts";
+import type { Unit } from "../gateway/support.ts";
+import { startSite } from "./sites.ts";
+import { ask, askThroughTunnel, callTool, runWith } from "./web-support.ts";
+
+function echoSite() {
+  let visits = 0;
+  return startSite(async (request, response) => {
+    if (request.url === "/cut") request.socket.destroy();
+    else if (request.url === "/big") response.end("x".repeat(17 * 2 ** 20));
+    else response.end(`${++visits} ${await text(request)}`);
+  });
+}
+
+async function recordOf(unit: Unit, cacheFolder: string): Promise<WebRecord> {
+  await unit.session.close();
+  return WebRecord.read(unit.definition.webPath, cacheFolder);
+}
+
+for (const cached of [false, true]) {
+  test(`a replay serves the same replies and failures and sends nothing, ${cached ? "with" : "without"} the cache`, async () => {
+    using site = await echoSite();
+    await using run = runWith([site.authority], { cached });
+    const task = { tools: [WEB_FETCH] };
+    const work = async (unit: Unit) => [
+      (await ask(unit, site.url)).body,
+      (await callTool(unit, "web_fetch", { url: `${site.url}/page` })).result,
+      (await ask(unit, site.url, { method: "POST" }, "order")).body,
+      (await ask(unit, site.url, { method: "POST" }, "order")).body,
+      (await ask(unit, `${site.url}/cut`)).body,
+      (await ask(unit, "http://other.example/")).body,
+    ];
+    const first = await run.open({ task });
+    const replies = await work(first);
+    const record = await recordOf(first, run.folder);
+    assert.deepEqual(record.gaps, []);
+
+    const unrecorded: string[] = [];
+    const again = await run.open({ task, webReplay: { record, onUnrecorded: (what) => unrecorded.push(what) } });
+    const refused = await ask(again, site.url, { method: "POST" }, "another order");
+    assert.equal(refused.headers["matrix-error"], "not_recorded");
+    assert.deepEqual(await work(again), replies);
+    assert.match((await askThroughTunnel(again, site.authority, "/new")).body, /not_recorded/);
+    assert.deepEqual([site.requests.length, unrecorded.length, unrecorded[0]], [5, 2, `POST ${site.url}/`]);
+
+    again.session.goLive();
+    assert.equal((await ask(again, site.url, { method: "POST" }, "more")).body, "5 more");
+  });
+}
+
+test("a record names what it cannot serve again, and a replay can go live at the first such request", async () => {
+  using site = await echoSite();
+  await using run = runWith([site.authority], { cached: false });
+  const first = await run.open();
+  await askThroughTunnel(first, site.authority);
+  assert.equal((await ask(first, `${site.url}/big`)).body.length, 17 * 2 ** 20);
+  await first.session.close();
+  appendFileSync(first.definition.webPath, '{"index": 2, "meth');
+  const record = await recordOf(first, run.folder);
+  assert.match(record.gaps.join("\n"), /^CONNECT .*tunnel.*\nGET .*over 16 MB$/);
+
+  const again: Unit = await run.open({ webReplay: { record, onUnrecorded: () => again.session.goLive() } });
+  assert.equal((await ask(again, site.url, { method: "POST" }, "body")).body, "2 body");
+});
+
+test("a record holds no granted value, and still matches the request that held one", async () => {
+  const TOKEN = "granted-value-0123456789";
+  using site = await echoSite();
+  await using run = runWith([site.authority], { cached: false });
+  const send = (unit: Unit) =>
+    ask(unit, `${site.url}/?key=${TOKEN}`, { method: "POST", headers: { key: TOKEN } }, TOKEN);
+  const first = await run.open({ hostEnv: { TOKEN } });
+  assert.equal((await send(first)).body, `1 ${TOKEN}`);
+  const record = await recordOf(first, run.folder);
+  assert.ok(!readFileSync(first.definition.webPath, "utf8").includes(TOKEN));
+
+  const again = await run.open({ hostEnv: { TOKEN }, webReplay: { record, onUnrecorded: assert.fail } });
+  assert.equal((await send(again)).body, `1 ${"*".repeat(TOKEN.length)}`);
+});
