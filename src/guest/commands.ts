@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
 import { isDiskFull, watchDisk } from "./disk.ts";
+import { guardKills } from "./memory-guard.ts";
 import { captureOutput } from "./output.ts";
 import { familyOf, killChosen, livingProcesses } from "./processes.ts";
 import type { Command, CommandResult } from "./protocol.ts";
@@ -109,5 +110,5 @@ function track(child: ChildProcess): void {
 
 function countOomKills(): number {
   const counters = OOM_COUNTERS.find((path) => existsSync(path));
-  return Number(counters && /^oom_kill (\d+)/m.exec(readFileSync(counters, "utf8"))?.[1]) || 0;
+  return guardKills + (Number(counters && /^oom_kill (\d+)/m.exec(readFileSync(counters, "utf8"))?.[1]) || 0);
 }

@@ -2,20 +2,36 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { hostname } from "node:os";
+import type { Duplex } from "node:stream";
+import { guardMemory } from "./memory-guard.ts";
+import { awaitRelay, relay } from "./relay.ts";
 import { serve } from "./server.ts";
 import { duplexOf } from "./streams.ts";
 
-// The entry point moves the channel off stdio, where `echo > /proc/1/fd/1` would corrupt it.
-const input = new Socket({ fd: 3, writable: false });
-const output = new Socket({ fd: 4, readable: false });
+/** Only a Pod gives arguments: `relay GUEST`, or `await-relay GUEST [MEMORY_BYTES]`. */
+const [mode, guest = "", memoryBytes] = process.argv.slice(2);
 
-// PID 1 is spared signals only if it has no handler for them, and Node.js has its own for these.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+if (mode === "relay") relay(guest);
+else void supervise();
 
-// A container without a network gets an empty hosts file.
-if (!readFileSync("/etc/hosts", { encoding: "utf8", flag: "a+" }).includes("localhost")) {
-  appendFileSync("/etc/hosts", `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`);
+async function supervise(): Promise<void> {
+  // PID 1 is spared signals only if it has no handler for them, and Node.js has its own for these.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+
+  // A container without a network gets an empty hosts file.
+  if (!readFileSync("/etc/hosts", { encoding: "utf8", flag: "a+" }).includes("localhost")) {
+    appendFileSync("/etc/hosts", `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`);
+  }
+
+  if (memoryBytes) guardMemory(Number(memoryBytes));
+  serve(mode === "await-relay" ? endingGuest(await awaitRelay(guest)) : stdio());
 }
 
-input.on("close", () => process.exit(0));
-serve(duplexOf(input, output));
+/** The entry point moves the channel off stdio, where `echo > /proc/1/fd/1` would corrupt it. */
+function stdio(): Duplex {
+  return duplexOf(endingGuest(new Socket({ fd: 3, writable: false })), new Socket({ fd: 4, readable: false }));
+}
+
+function endingGuest(input: Socket): Socket {
+  return input.on("close", () => process.exit(0));
+}

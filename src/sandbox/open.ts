@@ -6,7 +6,12 @@ export async function openBackend(
   owner: string,
   settings: SandboxSettings = {},
   onEvent: (event: SandboxEvent) => void = () => {},
+  signal?: AbortSignal,
 ): Promise<SandboxBackend> {
+  if (settings.kind === "kubernetes") {
+    const { openKubernetes } = await import("./kubernetes/open.ts");
+    return openKubernetes(owner, settings, onEvent, signal);
+  }
   const { openDocker } = await import("./docker/open.ts");
   return openDocker(owner, settings, onEvent);
 }

@@ -12,20 +12,15 @@ export interface SandboxSettings extends ClusterSettings {
 
 export interface ClusterSettings {
   /** Of the kubeconfig. Both default to its current ones. */
-  context?: string;
+  kubeContext?: string;
   namespace?: string;
   /** Such as `registry.example.com/team`. Without it, Pods use the images already on their nodes. */
   registry?: string;
   imagePullSecret?: string;
   /** A file written by `matrix images`. With it, no Docker engine is needed. */
   preparedImages?: string;
-  nodeSelector?: Record<string, string>;
-  tolerations?: Toleration[];
-}
-
-/** Without a value or an effect, it tolerates any. */
-export interface Toleration {
-  key: string;
-  value?: string;
-  effect?: string;
+  /** Each is `KEY=VALUE`. */
+  nodeSelector?: string[];
+  /** Each is `KEY`, `KEY=VALUE` or `KEY=VALUE:EFFECT`. */
+  tolerations?: string[];
 }

@@ -17,13 +17,12 @@ const PODMAN_SOCKET = "podman/podman.sock";
 
 /** The engine that the `docker` command would use. With no setting and no system socket, a per-user engine or Podman. */
 export function findDockerEndpoint(env: NodeJS.ProcessEnv = process.env): DockerEndpoint {
-  const configFolder = env.DOCKER_CONFIG || join(homedir(), ".docker");
+  const configFolder = configFolderOf(env);
   if (env.DOCKER_HOST) {
     const usesTls = env.DOCKER_TLS_VERIFY || env.DOCKER_TLS;
     return { address: env.DOCKER_HOST, certificates: usesTls ? env.DOCKER_CERT_PATH || configFolder : undefined };
   }
-  const context =
-    env.DOCKER_CONTEXT || readJson<{ currentContext?: string }>(join(configFolder, "config.json"))?.currentContext;
+  const context = env.DOCKER_CONTEXT || readDockerConfig<{ currentContext?: string }>(env)?.currentContext;
   if (context && context !== "default") return readContext(configFolder, context);
   if (process.platform === "win32") return { address: "npipe:////./pipe/docker_engine" };
 
@@ -56,6 +55,14 @@ export function clientOptions({ address, certificates }: DockerEndpoint): Docker
     .map((name) => join(certificates, name))
     .map((path) => (existsSync(path) ? readFileSync(path) : undefined));
   return { protocol: "https", host, port: url.port || 2376, ca, cert, key };
+}
+
+export function readDockerConfig<Shape>(env: NodeJS.ProcessEnv = process.env): Shape | undefined {
+  return readJson(join(configFolderOf(env), "config.json"));
+}
+
+function configFolderOf(env: NodeJS.ProcessEnv): string {
+  return env.DOCKER_CONFIG || join(homedir(), ".docker");
 }
 
 function readContext(configFolder: string, name: string): DockerEndpoint {

@@ -31,6 +31,10 @@ export async function inspectImage(docker: Docker, name: string): Promise<Docker
   }
 }
 
+export function pushImage(docker: Docker, name: string, authconfig: Docker.AuthConfig): Promise<void> {
+  return follow(docker, (abortSignal) => docker.getImage(name).push({ authconfig, abortSignal }) as Promise<Readable>);
+}
+
 export function pullImage(docker: Docker, name: string): Promise<void> {
   // Without a tag the engine would pull every tag.
   const reference = /[:@][^/]*$/.test(name) ? name : `${name}:latest`;

@@ -1,0 +1,66 @@
+import { InputError, UnitError } from "../../errors.ts";
+import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
+import type { Cluster } from "./cluster.ts";
+import { type Launch, launcherOf } from "./launcher.ts";
+import type { Placement } from "./placement.ts";
+import type { Pods } from "./pods.ts";
+import { proveSealing, type Sealing } from "./sealing.ts";
+
+const PROBE_RESOURCES = { cpus: 0.5, memoryMb: 128, processes: 64 };
+
+/** Each sandbox is a Pod. It takes over `images` and `pods`, and disposes of them. */
+export class KubernetesBackend implements SandboxBackend {
+  readonly description: string;
+  readonly cluster: Cluster;
+  readonly images: ImageSource & Partial<AsyncDisposable>;
+  readonly #pods: Pods;
+  readonly #launch: Launch;
+  readonly #closing = new AbortController();
+  #sealing: Promise<Sealing> | undefined;
+
+  constructor(cluster: Cluster, images: KubernetesBackend["images"], pods: Pods, placement: Placement) {
+    this.description = [cluster.description, placement.runtimeClassName].filter(Boolean).join(" with ");
+    this.cluster = cluster;
+    this.images = images;
+    this.#pods = pods;
+    this.#launch = launcherOf(cluster, pods, placement);
+  }
+
+  /** Proves it once, and again if the proof has lapsed. All who ask meanwhile share the outcome. */
+  async sealing(): Promise<Sealing> {
+    this.#sealing ??= this.#prove();
+    const proof = this.#sealing;
+    const sealing = await proof;
+    if (!sealing.hasLapsed) return sealing;
+    if (this.#sealing === proof) this.#sealing = this.#prove(sealing);
+    return this.sealing();
+  }
+
+  async start(spec: SandboxSpec): Promise<Sandbox> {
+    const { confinement } = await this.sealing().catch((error) => {
+      throw error instanceof InputError ? new UnitError("sandbox", error.message) : error;
+    });
+    return this.#launch(spec, confinement);
+  }
+
+  removeLeftovers(): Promise<void> {
+    return this.#pods.removeLeftovers();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.#pods[Symbol.asyncDispose](), this.images[Symbol.asyncDispose]?.()]);
+  }
+
+  async #prove(lapsed?: Sealing): Promise<Sealing> {
+    try {
+      await lapsed?.[Symbol.asyncDispose]();
+      const image = await this.images.sandboxImage(undefined);
+      const probe = { image, resources: PROBE_RESOURCES, signal: this.#closing.signal };
+      return await proveSealing(this.cluster, this.#launch, probe);
+    } catch (error) {
+      this.#sealing = undefined;
+      throw error;
+    }
+  }
+}

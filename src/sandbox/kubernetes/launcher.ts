@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UnitError } from "../../errors.ts";
+import { GuestSandbox } from "../guest-sandbox.ts";
+import type { Sandbox, SandboxSpec } from "../sandbox.ts";
+import type { Cluster } from "./cluster.ts";
+import { connectToGuest } from "./exec.ts";
+import type { Placement } from "./placement.ts";
+import { type Confinement, podSpec, relayCommand } from "./pod-spec.ts";
+import { PodError } from "./pod-status.ts";
+import type { Pods } from "./pods.ts";
+
+/** Nothing has been spent on a sandbox that has not started, so a passing fault only costs another Pod. */
+const TRIES = 4;
+const PAUSE_MS = 1000;
+
+export type Launch = (spec: SandboxSpec, confinement: Confinement) => Promise<Sandbox>;
+
+/** Gives the function that turns a spec into a Pod with a channel to each of its guests. */
+export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): Launch {
+  const launchOnce: Launch = async (spec, confinement) => {
+    const pod = await pods.start(podSpec(spec, confinement, placement), confinement.role, spec.signal);
+    const specs = [spec, ...(spec.sidecars ?? []).map((image) => ({ ...spec, image, user: undefined }))];
+    // No command runs until every guest has taken its one connection and stopped listening.
+    const outcomes = await Promise.allSettled(
+      specs.map(async (own, index) => ({ own, ...(await connectToGuest(cluster, pod, relayCommand(index))) })),
+    );
+    const [main, ...beside] = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
+    const close = async () => {
+      for (const connection of [main, ...beside]) connection?.stream.destroy();
+      await pods.remove(pod);
+    };
+    const failure = outcomes.find((outcome) => outcome.status === "rejected");
+    if (failure || !main) {
+      await close();
+      throw failure?.reason;
+    }
+    const sidecars = beside.map(
+      (each) => new GuestSandbox({ ...each, close: async () => void each.stream.destroy() }, each.own),
+    );
+    return new GuestSandbox({ ...main, close }, spec, sidecars);
+  };
+
+  return async (spec, confinement) => {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await launchOnce(spec, confinement);
+      } catch (error) {
+        if (!(error instanceof PodError)) throw new UnitError("sandbox", `could not start a Pod: ${messageOf(error)}`);
+        if (error.kind !== "passing" || tries === TRIES || spec.signal?.aborted) throw error;
+      }
+      await Promise.all([pods.lease.check(), sleep(PAUSE_MS * tries)]);
+    }
+  };
+}

@@ -1,0 +1,112 @@
+import type { V1Container, V1PodSpec, V1SecurityContext } from "@kubernetes/client-node";
+import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
+import { GUEST_DIR } from "../layout.ts";
+import type { SandboxImage, SandboxSpec } from "../sandbox.ts";
+import type { Role } from "./labels.ts";
+import type { Placement } from "./placement.ts";
+
+export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
+export const HOSTNAME = "sandbox";
+export const RELAY = "relay";
+export const SEAL = "seal";
+
+/** Agents mostly wait for their model. Memory is requested in full, so that a crowded node cannot change a score. */
+const REQUESTED_SHARE_OF_CPUS = 0.25;
+/** How far past its memory a command may get between two looks by the guest. */
+const GUARD_HEADROOM_MB = 512;
+const NOBODY = 65534;
+
+const GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 ${GUEST_DIR}/guest.cjs`;
+
+/** How a cluster's Pods are confined, as a probe found that they can be. */
+export interface Confinement {
+  role: Role;
+  /** An init container's script, which fails unless the Pod has no network. */
+  seal?: { script: string; capabilities?: string[] };
+  /** The kernel would end the guest together with a command that ran out of memory, so the guest must act first. */
+  guardsMemory?: boolean;
+}
+
+export function guestName(index: number): string {
+  return index === 0 ? "sandbox" : `service-${index}`;
+}
+
+/** Joins an exec's stdio to a guest. The first guest's relay takes its container with it, which lets the Pod end. */
+export function relayCommand(index: number): string[] {
+  return shell(`${GUEST} relay ${guestName(index)}${index === 0 ? "; kill 1" : ""}`);
+}
+
+/** Holds nothing of the task but its images and resources: prompts, files and variables go over the channel. */
+export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: Placement): V1PodSpec {
+  const { image, resources } = spec;
+  const images = [image, ...(spec.sidecars ?? [])];
+  const { seal } = confinement;
+  const [os = "", arch = ""] = image.platform.split("/");
+  return {
+    restartPolicy: "Never",
+    terminationGracePeriodSeconds: 1,
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    hostname: HOSTNAME,
+    // A look-up then fails at once, where a policy would drop it in silence.
+    dnsPolicy: "None",
+    dnsConfig: { nameservers: ["127.0.0.1"] },
+    securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+    ...placement,
+    nodeSelector: { "kubernetes.io/os": os, "kubernetes.io/arch": arch, ...placement.nodeSelector },
+    initContainers: seal && [helper(SEAL, image, seal.script, securityOf(0, seal.capabilities))],
+    containers: [
+      ...images.map((each, index) => guest(guestName(index), each, spec, confinement)),
+      // An exec is never PID 1. In a container of its own it is out of the agent's sight, and outside its memory limit.
+      helper(RELAY, image, "trap exit TERM; sleep infinity & wait", securityOf(NOBODY), images.length),
+    ],
+    volumes: images.map((_, index) => ({
+      name: guestName(index),
+      emptyDir: { medium: "Memory", sizeLimit: String(Math.floor(sharedMemoryBytes(resources))) },
+    })),
+  };
+}
+
+function guest(name: string, image: SandboxImage, { resources }: SandboxSpec, { guardsMemory }: Confinement) {
+  const { cpus, memoryMb } = resources;
+  const guard = guardsMemory ? ` ${memoryMb * 2 ** 20}` : "";
+  return {
+    ...container(name, image, `exec ${GUEST} await-relay ${name}${guard} >/dev/null`),
+    securityContext: securityOf(0, CAPABILITIES),
+    resources: {
+      requests: amounts(cpus * REQUESTED_SHARE_OF_CPUS, memoryMb),
+      limits: amounts(cpus, memoryMb + (guardsMemory ? GUARD_HEADROOM_MB : 0)),
+    },
+    volumeMounts: [{ name, mountPath: "/dev/shm" }],
+  };
+}
+
+function helper(name: string, image: SandboxImage, script: string, securityContext: V1SecurityContext, count = 1) {
+  const resources = { requests: amounts(0.01, 32 * count), limits: amounts(1, 192 * count) };
+  return { ...container(name, image, script), securityContext, resources };
+}
+
+function container(name: string, image: SandboxImage, script: string): V1Container {
+  return {
+    name,
+    image: image.name,
+    // A name with no registry would be looked up on Docker Hub, where `matrix/` is not ours.
+    imagePullPolicy: image.name.startsWith("matrix/") ? "Never" : "IfNotPresent",
+    command: shell(script),
+    workingDir: "/",
+    terminationMessagePolicy: "FallbackToLogsOnError",
+  };
+}
+
+/** The shell has its own applets, and is kept from the image's programs and variables. */
+function shell(script: string): string[] {
+  return [BUSYBOX, "env", "-i", "PATH=/dev/null", BUSYBOX, "sh", "-c", script];
+}
+
+function securityOf(user: number, add?: string[]): V1SecurityContext {
+  return { runAsUser: user, runAsGroup: user, allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"], add } };
+}
+
+function amounts(cpus: number, memoryMb: number): Record<string, string> {
+  return { cpu: `${Math.ceil(cpus * 1000)}m`, memory: `${Math.ceil(memoryMb)}Mi` };
+}
