@@ -9,7 +9,7 @@ import { type Install, installField, LOCK_FILES } from "./install.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 /** No key has a default here, because one that is left out may be inherited. */
-const harnessFile = z
+export const harnessFile = z
   .strictObject({
     extends: z.string(),
     run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),

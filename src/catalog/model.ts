@@ -58,7 +58,7 @@ const scriptedModel = z.strictObject({
   ...commonFields,
 });
 
-const modelsFile = z.strictObject({
+export const modelsFile = z.strictObject({
   models: z.record(
     nameField,
     z.discriminatedUnion(

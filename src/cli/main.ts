@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { InputError, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { createProgram } from "./program.ts";
@@ -14,25 +14,27 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  process.exitCode = report(error);
-}
-// Work that was abandoned on Ctrl-C, such as an image build, must not keep the process alive.
-process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+createProgram()
+  .parseAsync()
+  .catch((error) => {
+    process.exitCode = report(error);
+  })
+  // Work that was abandoned on Ctrl-C, such as an image build, must not keep the process alive.
+  .then(() => process.stdout.write("", () => process.stderr.write("", () => process.exit())));
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  // By name, because this file and the commands are bundled apart, each with its own copy of the class.
+  const isBadInput = error instanceof Error && error.name === "InputError";
   // DuckDB gives the system's words, but no code.
-  if (/no space left on device|disk quota exceeded|^EDQUOT/i.test(messageOf(error)) && !(error instanceof InputError)) {
+  if (/no space left on device|disk quota exceeded|^EDQUOT/i.test(messageOf(error)) && !isBadInput) {
     console.error(
       `error: The disk is full (${printableText(messageOf(error))}). Free some of it, and repeat the command.`,
     );
     return EXIT.unfinished;
   }
   const isSystemError = error instanceof Error && "syscall" in error;
-  if (error instanceof InputError || isSystemError) console.error(`error: ${printableText(error.message)}`);
+  if (isBadInput || isSystemError) console.error(`error: ${printableText(messageOf(error))}`);
   else console.error(error);
-  return error instanceof InputError ? EXIT.badInput : EXIT.unfinished;
+  return isBadInput ? EXIT.badInput : EXIT.unfinished;
 }

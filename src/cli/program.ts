@@ -10,6 +10,7 @@ import { explainCommand } from "./usage/explain.ts";
 import { exportCommand } from "./usage/export.ts";
 import { harnessCommand } from "./usage/harness.ts";
 import { importCommand } from "./usage/import.ts";
+import { initCommand } from "./usage/init.ts";
 import { labelCommand } from "./usage/label.ts";
 import { mutateCommand } from "./usage/mutate.ts";
 import { regradeCommand } from "./usage/regrade.ts";
@@ -25,7 +26,7 @@ import { validateCommand } from "./usage/validate.ts";
 
 /** Each command's flags and help are in usage/, which every start loads. Its work is in commands/. */
 const COMMANDS = {
-  "Set up:": [doctorCommand, harnessCommand, validateCommand, mutateCommand, cleanCommand],
+  "Set up:": [initCommand, doctorCommand, harnessCommand, validateCommand, mutateCommand, cleanCommand],
   "Run:": [runCommand, regradeCommand, replayCommand],
   "Look into results:": [
     sliceCommand,

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Nothing here, or in what it imports up front, may need a new Node.js.
+// Nothing here, or in what it imports, may need a new Node.js.
 import module from "node:module";
 import { cachePath } from "../cache-path.ts";
 import { requireNode } from "../require-node.js";
@@ -13,4 +13,4 @@ try {
 }
 // Not in the shared temporary folder, which is the default: whoever can write the cache can run code.
 module.enableCompileCache(cachePath("compiled"));
-import("./main.ts");
+module.createRequire(import.meta.url)("./cli.cjs");

@@ -18,7 +18,7 @@ import { YamlFile } from "../yaml-file.ts";
 import type { TaskFormat } from "./format.ts";
 import { liveFields, promptField, readLiveEnvironment, readWork } from "./native-live.ts";
 
-const taskFile = z.strictObject({
+export const taskFile = z.strictObject({
   prompt: promptField.optional(),
   context: z.record(z.string(), z.json()).optional(),
   timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).default(DEFAULT_TIMEOUT_SECONDS),

@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+// npm links no command to a file that is missing, as the build is when it installs from git with scripts off.
+import { existsSync } from "node:fs";
+
+if (existsSync(new URL("../dist/matrix.js", import.meta.url))) {
+  import("../dist/matrix.js");
+} else {
+  console.error(
+    "error: matrix was installed from its source, and npm skipped the script that builds it. " +
+      "Install it again with --ignore-scripts=false, or from the file that `npm pack` makes in a checkout.",
+  );
+  process.exitCode = 2;
+}

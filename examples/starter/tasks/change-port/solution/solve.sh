@@ -1,0 +1,1 @@
+sed -i 's/8080/9090/' config.json
