@@ -10,6 +10,9 @@ import { clientOptions } from "../../src/sandbox/docker/endpoint.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { defaultImageName } from "./images.ts";
 
+/** In a network of its own, or being told to have no bridge would make it remove the usual engine's. */
+export const DOCKERD = ["unshare", "--net", "dockerd"];
+
 const NO_NETWORK = ["--bridge=none", "--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false"];
 
 /** For a test's `skip` option. */
@@ -25,11 +28,13 @@ export class PrivateEngine implements AsyncDisposable {
   readonly env = { DOCKER_HOST: `unix://${join(this.#folder, "docker.sock")}` };
   readonly docker = new Docker(clientOptions({ address: this.env.DOCKER_HOST }));
   #daemon: ChildProcess | undefined;
+  #command = DOCKERD;
 
-  /** `settings` are those of daemon.json. The engine has no image at first. */
-  static async start(settings: object = {}): Promise<PrivateEngine> {
+  /** `settings` are those of daemon.json. The engine has no image at first. `commandIn` may wrap `DOCKERD`. */
+  static async start(settings: object = {}, commandIn?: (folder: string) => string[]): Promise<PrivateEngine> {
     const engine = new PrivateEngine();
     writeFileSync(engine.#path("daemon.json"), JSON.stringify({ "data-root": engine.#path("data"), ...settings }));
+    if (commandIn) engine.#command = commandIn(engine.#folder);
     await engine.restart();
     return engine;
   }
@@ -64,8 +69,8 @@ export class PrivateEngine implements AsyncDisposable {
     const places = { "config-file": "daemon.json", "exec-root": "exec", pidfile: "pid" };
     const flags = Object.entries(places).map(([flag, name]) => `--${flag}=${this.#path(name)}`);
     const log = openSync(this.#path("log"), "a");
-    // In a network of its own, or being told to have no bridge would make it remove the usual engine's.
-    this.#daemon = spawn("unshare", ["--net", "dockerd", ...NO_NETWORK, ...flags, `--host=${this.env.DOCKER_HOST}`], {
+    const [program, ...words] = this.#command;
+    this.#daemon = spawn(program, [...words, ...NO_NETWORK, ...flags, `--host=${this.env.DOCKER_HOST}`], {
       stdio: ["ignore", log, log],
     });
     closeSync(log);

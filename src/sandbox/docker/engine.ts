@@ -1,6 +1,6 @@
 import Docker from "dockerode";
 import { InputError, messageOf } from "../../errors.ts";
-import { clientOptions, findDockerEndpoint } from "./endpoint.ts";
+import { clientOptions, type DockerEndpoint, findDockerEndpoint } from "./endpoint.ts";
 
 export interface DockerEngine {
   docker: Docker;
@@ -16,10 +16,7 @@ export async function connectToDocker(): Promise<DockerEngine> {
   const { address } = endpoint;
   const options = clientOptions(endpoint);
   const version = await new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version().catch((error) => {
-    const remedy =
-      error.code === "EACCES"
-        ? 'Join the docker group (sudo usermod -aG docker "$USER") and log in again.'
-        : "Start Docker, or point DOCKER_HOST at an engine.";
+    const remedy = remedyFor(error, endpoint);
     throw new InputError(`No Docker engine answers at ${address} (${messageOf(error)}). ${remedy}`);
   });
   const { Version, Os, Arch } = version;
@@ -30,6 +27,16 @@ export async function connectToDocker(): Promise<DockerEngine> {
     address,
     description: `${isPodman(version) ? "Podman" : "Docker"} ${Version} ${Os}/${Arch}`,
   };
+}
+
+function remedyFor(error: NodeJS.ErrnoException, { certificates }: DockerEndpoint): string {
+  if (error.code === "EACCES") return 'Join the docker group (sudo usermod -aG docker "$USER") and log in again.';
+  if (/HTTP request to an HTTPS server/.test(error.message))
+    return "Set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to the folder of its certificates.";
+  // An engine that refuses a client's certificate may just hang up.
+  if (certificates && /CERT|SSL|TLS|SIGNATURE|EPROTO|ECONNRESET|EPIPE/.test(error.code ?? ""))
+    return `Check ca.pem, cert.pem and key.pem in ${certificates}, and that the engine's certificate names this host.`;
+  return "Start Docker, or point DOCKER_HOST at an engine.";
 }
 
 export function isPodman({ Components }: Docker.DockerVersion): boolean {

@@ -7,7 +7,11 @@ const OLDEST_PODMAN = "4.3";
 const LIMITS = { MemoryLimit: "memory", CpuCfsQuota: "CPU", PidsLimit: "processes" } as const;
 
 /** The part of the engine's `info` that is read here. */
-type Info = Partial<Record<keyof typeof LIMITS, boolean>> & { CgroupVersion?: string; SecurityOptions?: string[] };
+type Info = Partial<Record<keyof typeof LIMITS, boolean>> & {
+  CgroupVersion?: string;
+  SecurityOptions?: string[];
+  Rootless?: boolean;
+};
 
 /** What an engine lacks for sandboxes and their builds, each with its remedy. */
 export function shortcomingsOf(version: Docker.DockerVersion, info: Info): string[] {
@@ -23,7 +27,7 @@ function outdated(version: Docker.DockerVersion): string | undefined {
 }
 
 function missingLimits(info: Info): string | undefined {
-  const isRootless = info.SecurityOptions?.includes("name=rootless");
+  const isRootless = info.Rootless || info.SecurityOptions?.includes("name=rootless");
   // Podman then reports what the kernel can do, and ignores every limit all the same.
   const hasNoCgroup = isRootless && info.CgroupVersion === "1";
   const missing = Object.entries(LIMITS).flatMap(([key, name]) =>
