@@ -3,6 +3,9 @@ export class InputError extends Error {
   override name = "InputError";
 }
 
+/** Bad input that goes in the audit trail: something was asked for that has not been granted, or cannot be. */
+export class RefusedError extends InputError {}
+
 /**
  * These leave a unit pending rather than in error. An `interrupted` attempt is kept for what it spent. A unit with a
  * `hidden_answer` has run, and only its benchmark's leaderboard can score it.

@@ -27,10 +27,10 @@ export class Problems {
     this.#messages.push(problem.message);
   }
 
-  throwIfAny(): void {
+  throwIfAny(Kind = InputError): void {
     if (this.#messages.length === 0) return;
     const hidden = this.#messages.length - MAX_SHOWN;
-    throw new InputError(
+    throw new Kind(
       [...this.#messages.slice(0, MAX_SHOWN), ...(hidden > 0 ? [`… and ${hidden} more.`] : [])].join("\n"),
     );
   }

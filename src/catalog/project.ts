@@ -1,7 +1,7 @@
 import { existsSync, globSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { assetPath } from "../assets.ts";
-import { InputError } from "../errors.ts";
+import { InputError, RefusedError } from "../errors.ts";
 import { findFolder, findYaml, isFolder } from "./definition-file.ts";
 import { filterByTags, pick } from "./filters.ts";
 import { loadHarnesses } from "./find-harnesses.ts";
@@ -46,7 +46,7 @@ export async function loadCatalog(project: string, selection: Selection): Promis
 
 export function splitByRefusal(all: readonly Task[]): Pick<Catalog, "tasks" | "refused"> {
   const { tasks, refused = [] } = Object.groupBy(all, ({ refusal }) => (refusal ? "refused" : "tasks"));
-  if (!tasks) throw new InputError(describeRefusals(refused));
+  if (!tasks) throw new RefusedError(describeRefusals(refused));
   return { tasks, refused };
 }
 

@@ -1,7 +1,7 @@
 import type { Model, RemoteModel } from "../catalog/model.ts";
 import type { NetworkRules } from "../plan/grants.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
-import { destinationOf } from "./network/egress.ts";
+import { destinationOf, type Oversight } from "./network/egress.ts";
 import { openPassage, type Passage } from "./network/passage.ts";
 import type { Destination } from "./network/policy.ts";
 import { Providers } from "./providers/providers.ts";
@@ -31,8 +31,8 @@ export class Gateway implements AsyncDisposable {
     return new GatewaySession(unit, this.#providers, this.#addresses, this.web);
   }
 
-  passage(rules: NetworkRules | undefined): Passage {
-    return openPassage(rules, this.#addresses, this.web);
+  passage(rules: NetworkRules | undefined, oversight?: Oversight): Passage {
+    return openPassage(rules, this.#addresses, this.web, oversight);
   }
 
   clientFor(model: RemoteModel): Promise<MeteredClient> {

@@ -5,7 +5,7 @@ import type { Task } from "../catalog/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
 import { modelNameOf } from "./model-call.ts";
 import { type GatewayUnit, ModelCalls, type SessionSummary } from "./model-calls.ts";
-import { Egress } from "./network/egress.ts";
+import { Egress, type Oversight } from "./network/egress.ts";
 import type { Destination } from "./network/policy.ts";
 import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
 import { type Track, Tunnels } from "./network/tunnels.ts";
@@ -19,7 +19,7 @@ import { UnitWeb, type WebReplay } from "./web/unit-web.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
 
-export interface SessionUnit extends GatewayUnit {
+export interface SessionUnit extends GatewayUnit, Oversight {
   /** Where its exchanges with the web are recorded, if it has network. */
   webPath?: string;
   webReplay?: WebReplay;
@@ -42,11 +42,12 @@ export class GatewaySession {
   constructor(unit: SessionUnit, providers: Providers, providerAddresses: readonly Destination[], runWeb: RunWeb) {
     const { task, network, hostEnv = {} } = unit;
     const { model } = unit.replay ?? unit;
-    this.redactor = new Redactor(Object.values(hostEnv));
+    this.redactor = new Redactor([...Object.values(hostEnv), ...(unit.secrets ?? [])]);
     const calls = new ModelCalls(unit, providers, this.redactor);
     const elapsedMs = () => calls.elapsedMs;
     const shared = network?.cached && runWeb;
-    this.#web = new UnitWeb(new Egress(network, providerAddresses, elapsedMs), this.redactor, {
+    const egress = new Egress(network, providerAddresses, elapsedMs).reportingTo(unit.onRefusal);
+    this.#web = new UnitWeb(egress, this.redactor, {
       cache: shared?.cache,
       recordPath: network && unit.webPath,
       replay: unit.webReplay,

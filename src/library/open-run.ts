@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { type Grants, splitGrants } from "../plan/grants.ts";
+import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { defaultConcurrency } from "../run/concurrency.ts";
 import { preflight } from "../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare.ts";
 import { executeRun, type RunOptions } from "../run/run.ts";
+import { RunAudit } from "../run/run-audit.ts";
 
 /** The flags of `matrix run`, in camel case. The command and the library both start a run from these. */
 export interface RunSettings extends Omit<RunRequest, "grants">, Grants {
@@ -19,11 +22,14 @@ export interface OpenRun extends PreparedRun {
   execute(watcher: Pick<RunOptions, "signal" | "onEvent">): Promise<void>;
 }
 
-/** Plans a run and refuses what would fail later. Nothing is written or spent until `execute`. */
-export async function openRun(settings: RunSettings): Promise<OpenRun> {
+/** Plans a run and refuses what would fail later. Until `execute`, nothing is spent, and nothing written but a refusal. */
+export async function openRun(settings: RunSettings, { isDry = false } = {}): Promise<OpenRun> {
   const { concurrency = defaultConcurrency(), maxCost, untilDecided, ...request } = settings;
   using held = new DisposableStack();
-  const prepared = held.use(await prepareRun(splitGrants(request)));
+  const split = splitGrants(request);
+  const asked = { resultsPath: join(request.project, RESULTS_FOLDER), run: request.name };
+  const refusing = (error: unknown) => new RunAudit(asked, "run", split.grants).refusing(error);
+  const prepared = held.use(await prepareRun(split).catch(isDry ? undefined : refusing));
   preflight(prepared.plan, prepared.todo, { needsPrices: maxCost !== undefined });
   const stoppingRule = untilDecided
     ? await (await import("./until-decided.ts")).stoppingRuleFor(prepared, request.project, untilDecided)
@@ -34,7 +40,12 @@ export async function openRun(settings: RunSettings): Promise<OpenRun> {
     ...prepared,
     concurrency,
     async execute(watcher) {
-      await executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, ...watcher });
+      const { folder, plan, todo } = prepared;
+      const audit = new RunAudit(folder, "run", plan.grants);
+      const start = { detail: `${todo.length} of ${plan.units.length} units to do`, refused: plan.refused };
+      await audit.during(start, watcher.signal, () =>
+        executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, audit, ...watcher }),
+      );
       // Only now, so that loading DuckDB does not delay the first unit.
       const { publishResults } = await import("../results/publish.ts");
       await publishResults(prepared.folder.resultsPath);

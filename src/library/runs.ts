@@ -13,7 +13,7 @@ export async function load(options: LoadOptions): Promise<Catalog> {
 /** It takes a run's options whole, so that one object serves both. */
 export async function plan(options: PlanOptions): Promise<Plan> {
   const { signal, onEvent, ...settings } = parseOptions(runOptions, options);
-  using prepared = await openRun(settings);
+  using prepared = await openRun(settings, { isDry: true });
   return planView(prepared);
 }
 

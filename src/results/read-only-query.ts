@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { DuckDBDecimalValue, type DuckDBValueConverter, type Json, JsonDuckDBValueConverter } from "@duckdb/node-api";
 import { InputError, messageOf } from "../errors.ts";
 import { aggregatePaths } from "./aggregates.ts";
-import type { Database } from "./database.ts";
+import { AUDIT_COLUMNS, auditPaths, readAudit } from "./audit.ts";
+import { type Database, rowsQuery } from "./database.ts";
 import { RunFolder } from "./run-folder.ts";
 import { sqlPath, sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
@@ -22,13 +23,18 @@ const MISSING_TABLE = /Table with name .* does not exist/;
 /** Runs a user's query, which can read the results and nothing else, and can change nothing. */
 export async function runReadOnly(resultsPath: string, sql: string): Promise<QueryResult> {
   const folder = resolve(resultsPath);
-  const onlyAggregates = RunFolder.list(folder).length === 0 && aggregatePaths(folder).length > 0;
-  using store = await (onlyAggregates ? Store.over([], []) : Store.open(folder));
+  const readsAudit = LISTS_TABLES.test(sql) || /audit/i.test(sql);
+  const needsNoRun = aggregatePaths(folder).length > 0 || (readsAudit && auditPaths(folder).length > 0);
+  using store = await (needsNoRun && RunFolder.list(folder).length === 0 ? Store.over([], []) : Store.open(folder));
   await requireOneQuery(store.database, sql);
   // `steps` and `tool_calls` are columns too, so these costly views wait until DuckDB misses them.
   const named = TABLE_NAMES.filter((table) => !(table in trajectoryTables) && sql.toLowerCase().includes(table));
   await store.use(LISTS_TABLES.test(sql) ? TABLE_NAMES : named);
   if (LISTS_TABLES.test(sql) || /aggregates/i.test(sql)) await store.useAggregates(folder);
+  if (readsAudit) {
+    const [query, values] = rowsQuery(AUDIT_COLUMNS, readAudit(folder));
+    await store.database.run(`CREATE TABLE audit AS ${query}`, values);
+  }
   await store.database.run(`
     SET allowed_directories = [${sqlString(folder)}, ${sqlPath(folder)}];
     SET enable_external_access = false;
@@ -41,7 +47,9 @@ export async function runReadOnly(resultsPath: string, sql: string): Promise<Que
     });
   } catch (error) {
     if (error instanceof InputError) throw error;
-    const views = MISSING_TABLE.test(messageOf(error)) ? `\nThe views are: ${TABLE_NAMES.join(", ")}, aggregates.` : "";
+    const views = MISSING_TABLE.test(messageOf(error))
+      ? `\nThe views are: ${TABLE_NAMES.join(", ")}, aggregates, audit.`
+      : "";
     throw new InputError(`${messageOf(error)}${views}`);
   }
 }

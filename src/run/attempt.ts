@@ -10,6 +10,7 @@ import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
 import { Scene, specOf } from "./live/scene.ts";
 import { trustAuthority } from "./live/trust-authority.ts";
+import { oversightOf } from "./oversight.ts";
 import { keyOf } from "./plan-record.ts";
 import { type Recording, replayFields } from "./replay/recording.ts";
 import { faultOf, type RunServices, unlessStopped } from "./services.ts";
@@ -38,6 +39,7 @@ export async function runAttempt(
       replay: recording?.order,
       network,
       hostEnv: valuesOf(variables),
+      ...oversightOf(unit, "agent", services),
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
       webPath: paths.web,
@@ -60,7 +62,8 @@ export async function runAttempt(
     await trustAuthority(scene);
     ending = await runSteps(scene, session, paths.workspace);
   } catch (error) {
-    fault = faultOf(error, signal);
+    // It may quote what a set-up command printed.
+    fault = session().redactor.data(faultOf(error, signal));
   }
 
   const { agent, report, fault: endingFault } = conclude(unit, ending, await session().close());

@@ -1,7 +1,7 @@
 import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
-import { InputError } from "../errors.ts";
+import { InputError, RefusedError } from "../errors.ts";
 import { MIN_SECRET_LENGTH, scrubberFor } from "../gateway/providers/secrets.ts";
 import { ungrantedFolder } from "../plan/folder-grants.ts";
 import { flagsOf, missingForTask, missingGrants } from "../plan/grants.ts";
@@ -12,7 +12,7 @@ export function checkGrants(plan: Plan): void {
   const problems = new Problems();
   for (const message of [...ungrantable(plan), ...ungranted(plan), ...unreadable(plan)])
     problems.add(new InputError(message));
-  problems.throwIfAny();
+  problems.throwIfAny(RefusedError);
 }
 
 function* ungrantable({ grants, entries }: Plan): Iterable<string> {

@@ -14,6 +14,7 @@ import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
 import { preflightGrading } from "./preflight.ts";
+import { RunAudit } from "./run-audit.ts";
 import { restsOnJudge, withoutJudge } from "./without-judges.ts";
 
 /** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */
@@ -80,7 +81,8 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     const task = tasks.get(id);
     return task ? () => regrade(unit, task) : [];
   });
-  await new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs);
+  const audit = new RunAudit(folder, "regrade", { trustBuilds: request.trustBuilds });
+  await audit.during({}, signal, () => new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs));
   await opened?.then(
     (engine) => engine.removeLeftovers(),
     () => {},

@@ -13,6 +13,7 @@ import { gradeAttempt, keepGrade } from "./grading.ts";
 import { ImageOrigins } from "./image-origins.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { recoverRun } from "./recover.ts";
+import type { RunAudit } from "./run-audit.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
 import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
@@ -24,6 +25,7 @@ export interface RunOptions {
   sandbox?: SandboxSettings;
   maxCostUsd?: number;
   stoppingRule?: StoppingRule;
+  audit?: RunAudit;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
 }
@@ -31,7 +33,7 @@ export interface RunOptions {
 /** Saves the plan and works through its units, keeping `run.states` up to date. */
 export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
   const { plan, folder, states } = run;
-  const { maxCostUsd, stoppingRule, onEvent } = options;
+  const { maxCostUsd, stoppingRule, audit, onEvent } = options;
   const sandbox = { ...options.sandbox, trustBuilds: plan.grants.trustBuilds };
   await using backend = await openBackend(run.lock.owner, sandbox, onEvent);
   await recoverRun(folder, states);
@@ -48,7 +50,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, origins, signal };
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal };
 
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);

@@ -7,6 +7,7 @@ import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import type { ImageOrigins } from "./image-origins.ts";
+import type { RunAudit } from "./run-audit.ts";
 
 /** What every unit of a run shares. */
 export interface RunServices {
@@ -16,6 +17,7 @@ export interface RunServices {
   judges: RemoteModel[];
   purse: Purse | undefined;
   origins?: ImageOrigins;
+  audit?: RunAudit;
   /** Stops the units in flight, leaving them pending. */
   signal: AbortSignal;
 }

@@ -16,7 +16,7 @@ type RunFlags = Omit<RunSettings, "project"> & { dryRun?: boolean };
 
 export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
   const signal = interruptSignal();
-  using prepared = await openRun({ ...settings, project: "." });
+  using prepared = await openRun({ ...settings, project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));

@@ -11,6 +11,15 @@ import { type Destination, Policy } from "./policy.ts";
 /** A destination that the rules keep from the unit. Trying again cannot help. */
 export class Refusal extends Error {}
 
+export type RefusalListener = (destination: Destination, reason: string) => void;
+
+/** What the run wants of one way out of a sandbox. */
+export interface Oversight {
+  /** Granted values, which nothing that is recorded may hold. */
+  secrets?: string[];
+  onRefusal?: RefusalListener;
+}
+
 /** How to reach a destination that has been allowed. */
 export interface Route extends Destination {
   /** The addresses that were judged, and the only ones to connect to. Empty if `proxy` is to look the name up. */
@@ -62,6 +71,7 @@ export class Egress {
   readonly #elapsedMs: () => number;
   readonly #network: HostNetwork;
   readonly #log = new ConnectionLog();
+  #onRefusal: RefusalListener | undefined;
 
   constructor(
     rules: NetworkRules | undefined,
@@ -73,6 +83,11 @@ export class Egress {
     this.#providers = providers;
     this.#elapsedMs = elapsedMs;
     this.#network = network;
+  }
+
+  reportingTo(listener: RefusalListener | undefined): this {
+    this.#onRefusal = listener;
+    return this;
   }
 
   get connections(): Connection[] {
@@ -94,6 +109,7 @@ export class Egress {
     const connection = { ...destination, startMs: this.#elapsedMs() };
     const route = await this.#route(destination, isSecure, known).catch((error) => {
       this.#log.add({ ...connection, allowed: !(error instanceof Refusal) });
+      if (error instanceof Refusal) this.#onRefusal?.(destination, error.message.replace(/^\S+ is refused: /, ""));
       throw error;
     });
     if (this.#log.add({ ...connection, allowed: true })) return route;

@@ -4,7 +4,7 @@ import type { NetworkRules } from "../../plan/grants.ts";
 import { Redactor } from "../redactor.ts";
 import type { RunWeb } from "../web/run-web.ts";
 import { UnitWeb } from "../web/unit-web.ts";
-import { Egress } from "./egress.ts";
+import { Egress, type Oversight } from "./egress.ts";
 import type { Destination } from "./policy.ts";
 import { forward, proxyVariables, targetOf } from "./proxy.ts";
 import { type Track, Tunnels } from "./tunnels.ts";
@@ -15,9 +15,15 @@ export interface Passage {
   accept(connection: Duplex): void;
 }
 
-export function openPassage(rules: NetworkRules | undefined, providers: readonly Destination[], run: RunWeb): Passage {
+export function openPassage(
+  rules: NetworkRules | undefined,
+  providers: readonly Destination[],
+  run: RunWeb,
+  { secrets = [], onRefusal }: Oversight = {},
+): Passage {
   const shared = rules?.cached && run;
-  const web = new UnitWeb(new Egress(rules, providers, () => 0), new Redactor([]), { cache: shared?.cache });
+  const egress = new Egress(rules, providers, () => 0).reportingTo(onRefusal);
+  const web = new UnitWeb(egress, new Redactor(secrets), { cache: shared?.cache });
   const tunnels = new Tunnels(web, untilClosed, shared);
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const url = targetOf(request) && new URL(request.url ?? "");
