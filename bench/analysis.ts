@@ -1,8 +1,6 @@
 /** A slice as a whole process, beside a bare Node.js that opens DuckDB; and what publishing costs for each unit. */
 import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
-import { assetPath } from "../src/assets.ts";
 import { openDatabase } from "../src/results/database.ts";
 import { publishResults } from "../src/results/publish.ts";
 import type { RunFolder } from "../src/results/run-folder.ts";
@@ -10,6 +8,7 @@ import { Snapshot } from "../src/results/snapshot.ts";
 import { parquetScan, sqlString } from "../src/results/sql-text.ts";
 import { Project } from "../tests/support/project.ts";
 import { numbered, writeRun } from "../tests/support/synthetic-results.ts";
+import { bareDuckDb } from "./support/bare.ts";
 import { median, timed } from "./support/measure.ts";
 import { taggedTasks } from "./support/tasks.ts";
 
@@ -17,10 +16,6 @@ const ROUNDS = 5;
 const PAIRS = { models: numbered("model", 9), harnesses: numbered("harness", 3) };
 const UNITS = 4050;
 const COPIES = 247;
-
-const BARE = `
-  const { DuckDBInstance } = await import("@duckdb/node-api");
-  await (await (await DuckDBInstance.create(":memory:")).connect()).run("SELECT 1");`;
 
 async function projectWith(taskCount: number) {
   const project = new Project();
@@ -64,7 +59,7 @@ async function multiplyTasks(folder: RunFolder): Promise<void> {
 async function measure(project: Project, units: number, by: string) {
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++) {
-    const bare = await timed(() => execa(process.execPath, ["--input-type=module", "-e", BARE], { cwd: assetPath() }));
+    const bare = await timed(bareDuckDb);
     const slice = await timed(async () => {
       const { stdout } = await project.expect(0, "slice", "--by", by, "--format", "json");
       const scored = JSON.parse(stdout).reduce((sum: number, row: { scored: number }) => sum + row.scored, 0);
