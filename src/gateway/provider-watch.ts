@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Model } from "../catalog/model.ts";
+import { latestTurn, type Part, type Prompt } from "./conversation.ts";
 import { Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import { describeFault, retriesOf } from "./providers/provider.ts";
@@ -11,7 +13,7 @@ export class ProviderWatch {
   readonly #patienceMs: number;
   #final: string | undefined;
   /** A fault that the harness may still cure by asking again. */
-  #open: { message: string; hadTools: boolean; at: number } | undefined;
+  #open: { message: string; hadTools: boolean; asked: Part[]; at: number } | undefined;
   #cutStreams = 0;
   /** When the latest answered call with tools began. A call without them from before then was not waited for. */
   #workedAt = 0;
@@ -33,6 +35,8 @@ export class ProviderWatch {
     const hasTools = prompt.tools.length > 0;
     if (hasTools) this.#workedAt = Math.max(this.#workedAt, startedAt);
     if (!this.#open || startedAt < this.#open.at || (this.#open.hadTools && !hasTools)) return;
+    // A call without tools among calls with them, such as for a title, is not worth asking again.
+    if (hasTools === this.#open.hadTools && !asksAgain(prompt, this.#open.asked)) return;
     this.#open = undefined;
     this.#cutStreams = 0;
   }
@@ -68,6 +72,20 @@ export class ProviderWatch {
   #leaveOpen({ model, prompt, startedAt }: ModelCall, failure: Failure): void {
     const hadTools = prompt.tools.length > 0;
     if (!hadTools && startedAt < this.#workedAt) return;
-    this.#open = { message: describeFault(model, failure), hadTools, at: performance.now() };
+    const asked = latestTurn(prompt.messages).flatMap(({ role, parts }) => (role === "system" ? [] : parts));
+    this.#open = { message: describeFault(model, failure), hadTools, asked, at: performance.now() };
   }
+}
+
+/** One part is enough, because harnesses add notes of their own to what they repeat. */
+function asksAgain({ messages }: Prompt, asked: readonly Part[]): boolean {
+  const repeats = (part: Part, earlier: Part) => {
+    if (part.type === "text" && earlier.type === "text") return part.text.includes(earlier.text);
+    if (part.type === "result" && earlier.type === "result") return part.id === earlier.id;
+    return isDeepStrictEqual(part, earlier);
+  };
+  return (
+    asked.length === 0 ||
+    messages.some(({ parts }) => parts.some((part) => asked.some((earlier) => repeats(part, earlier))))
+  );
 }
