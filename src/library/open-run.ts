@@ -14,6 +14,7 @@ export interface RunSettings extends Omit<RunRequest, "grants">, Grants {
   maxCost?: number;
   /** A baseline to gate on, or true to decide the ranking. */
   untilDecided?: string | true;
+  afresh?: boolean;
 }
 
 export interface OpenRun extends PreparedRun {
@@ -24,7 +25,7 @@ export interface OpenRun extends PreparedRun {
 
 /** Plans a run and refuses what would fail later. Until `execute`, nothing is spent, and nothing written but a refusal. */
 export async function openRun(settings: RunSettings, { isDry = false } = {}): Promise<OpenRun> {
-  const { concurrency = defaultConcurrency(), maxCost, untilDecided, ...request } = settings;
+  const { concurrency = defaultConcurrency(), maxCost, untilDecided, afresh, ...request } = settings;
   using held = new DisposableStack();
   const split = splitGrants(request);
   const asked = { resultsPath: join(request.project, RESULTS_FOLDER), run: request.name };
@@ -44,7 +45,7 @@ export async function openRun(settings: RunSettings, { isDry = false } = {}): Pr
       const audit = new RunAudit(folder, "run", plan.grants);
       const start = { detail: `${todo.length} of ${plan.units.length} units to do`, refused: plan.refused };
       await audit.during(start, watcher.signal, () =>
-        executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, audit, ...watcher }),
+        executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, afresh, audit, ...watcher }),
       );
       // Only now, so that loading DuckDB does not delay the first unit.
       const { publishResults } = await import("../results/publish.ts");

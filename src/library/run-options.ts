@@ -36,6 +36,7 @@ const settings = {
   repeats: count,
   judge: z.union([names, z.literal(false)], "expected a list of models, or false").optional(),
   pilot: count,
+  afresh: z.boolean().optional(),
   concurrency: count,
   maxCost: z.number().positive().optional(),
   untilDecided: z.union([z.string().min(1), z.literal(true)], "expected a baseline's name, or true").optional(),

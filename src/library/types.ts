@@ -28,6 +28,8 @@ export interface PlanOptions extends LoadOptions {
   judge?: string[] | false;
   /** Run only this many units of each pair. */
   pilot?: number;
+  /** Start units that were cut off from their beginning, rather than from their recordings. */
+  afresh?: boolean;
   concurrency?: number;
   /** In dollars. */
   maxCost?: number;

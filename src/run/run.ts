@@ -5,7 +5,6 @@ import { Gateway } from "../gateway/gateway.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
-import { runAttempt } from "./attempt.ts";
 import { Brakes } from "./brakes.ts";
 import { CostLimit } from "./cost-limit.ts";
 import type { RunEvent } from "./events.ts";
@@ -13,6 +12,7 @@ import { gradeAttempt, keepGrade } from "./grading.ts";
 import { ImageOrigins } from "./image-origins.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { recoverRun } from "./recover.ts";
+import { continueOrStart } from "./replay/continue.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
@@ -25,6 +25,8 @@ export interface RunOptions {
   sandbox?: SandboxSettings;
   maxCostUsd?: number;
   stoppingRule?: StoppingRule;
+  /** Start units that were cut off from their beginning, rather than from their recordings. */
+  afresh?: boolean;
   audit?: RunAudit;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
@@ -55,7 +57,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);
     if (!brakes.admit(unit, before)) return;
-    const state = await advance(unit, before, services);
+    const state = await advance(unit, before, services, options.afresh);
     states.set(unit.id, state);
     brakes.record(unit, before, state);
     onEvent({ type: "unit", unit, state });
@@ -71,10 +73,15 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
 }
 
 /** Repeats only the stage that is missing, so a judge's error never pays for the agent again. */
-async function advance(unit: Unit, before: UnitState | undefined, services: RunServices): Promise<UnitState> {
+async function advance(
+  unit: Unit,
+  before: UnitState | undefined,
+  services: RunServices,
+  afresh = false,
+): Promise<UnitState> {
   const [attempt, grades] = before?.hasEvidence
     ? [services.folder.readAttempt(unit.id, before.attempts), before.grades]
-    : [await runAttempt(unit, (before?.attempts ?? 0) + 1, services), 0];
+    : [await continueOrStart(unit, before?.attempts ?? 0, services, afresh), 0];
   if (attempt.fault) return stateOf(attempt);
   const grade = await gradeAttempt(unit.task, attempt, grades + 1, services);
   return stateOf(attempt, await keepGrade(services.folder, grade));

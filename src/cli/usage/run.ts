@@ -15,6 +15,7 @@ export function runCommand(program: Command): void {
     .option("--repeats <n>", "run each unit this many times", wholeNumber)
     .addOption(concurrencyOption())
     .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
+    .option("--afresh", "start units that were cut off from their beginning, and pay for their steps again")
     .option("--max-cost <dollars>", "leave the remaining units pending once the run has spent this much", dollars)
     .option("--pilot <n>", "run this many units of each pair, then project the whole run's cost and time", wholeNumber)
     .option(

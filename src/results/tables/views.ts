@@ -20,10 +20,12 @@ const totalOf = (column: string, when: string) =>
 /** Sorted, so that a slice reads memory in order. */
 export const LATEST_UNITS = `
   WITH numbered AS (
-    SELECT run, unit, attempt, replies, cost_usd, attempt < max(attempt) OVER (PARTITION BY run, unit) AS abandoned
+    SELECT run, unit, attempt, replies, cost_usd, replayed_cost_usd, attempt < max(attempt) OVER (PARTITION BY run, unit) AS abandoned
     FROM recent.attempts
   ), tried AS (
-    SELECT run, unit, max(attempt) AS attempt, ${totalOf("cost_usd", "abandoned AND replies > 0")} AS abandoned_cost_usd
+    SELECT run, unit, max(attempt) AS attempt,
+      -- A call that a later attempt replayed counts there.
+      abs(round(${totalOf("cost_usd", "abandoned AND replies > 0")} - sum(replayed_cost_usd), 12)) AS abandoned_cost_usd
     FROM numbered GROUP BY run, unit
   ), graded AS (
     SELECT run, unit, attempt, max(grade) AS grade FROM recent.grades GROUP BY run, unit, attempt

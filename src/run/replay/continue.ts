@@ -1,4 +1,5 @@
 import type { ErrorCause } from "../../errors.ts";
+import { accessOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
@@ -10,8 +11,13 @@ import { type Recording, readRecording } from "./recording.ts";
 const CUTS: ErrorCause[] = ["provider", "interrupted", "runner", "sandbox"];
 
 /** A unit's next attempt, which goes on from where an earlier one was cut off unless its replay diverges. */
-export async function continueOrStart(unit: Unit, attempts: number, services: RunServices): Promise<AttemptRecord> {
-  const recording = await recordingToContinue(unit, attempts, services.folder);
+export async function continueOrStart(
+  unit: Unit,
+  attempts: number,
+  services: RunServices,
+  afresh: boolean,
+): Promise<AttemptRecord> {
+  const recording = afresh ? undefined : await recordingToContinue(unit, attempts, services.folder);
   const record = await runAttempt(unit, attempts + 1, services, recording);
   return record.replay?.halted && !services.signal.aborted ? runAttempt(unit, attempts + 2, services) : record;
 }
@@ -19,7 +25,7 @@ export async function continueOrStart(unit: Unit, attempts: number, services: Ru
 async function recordingToContinue(unit: Unit, attempts: number, folder: RunFolder): Promise<Recording | undefined> {
   try {
     const furthest = furthestOf([...cutOffAttempts(unit, attempts, folder)]);
-    if (!furthest) return undefined;
+    if (!furthest || accessOf(unit.task, unit.harness).network) return undefined;
     const recording = await readRecording(folder, furthest, {
       mode: "continue",
       model: unit.model,
