@@ -50,5 +50,6 @@ export async function usePodman({ isRootless }: { isRootless: boolean }): Promis
   }
   const base = process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim";
   await execa({ buffer: false })`docker save ${base}`.pipe`docker --host ${address} load`;
-  process.env.DOCKER_HOST = address;
+  // A build that is not trusted would ask for a bridge.
+  Object.assign(process.env, { DOCKER_HOST: address, MATRIX_TRUST_BUILDS: "1" });
 }

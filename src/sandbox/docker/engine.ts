@@ -15,10 +15,12 @@ export async function connectToDocker(): Promise<DockerEngine> {
   const endpoint = findDockerEndpoint();
   const { address } = endpoint;
   const options = clientOptions(endpoint);
-  const version = await new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version().catch((error) => {
-    const remedy = remedyFor(error, endpoint);
-    throw new InputError(`No Docker engine answers at ${address} (${messageOf(error)}). ${remedy}`);
-  });
+  const version = await Promise.try(() => new Docker({ ...options, timeout: ANSWER_WITHIN_MS }).version()).catch(
+    (error) => {
+      const remedy = remedyFor(error, endpoint);
+      throw new InputError(`No Docker engine answers at ${address} (${messageOf(error)}). ${remedy}`);
+    },
+  );
   const { Version, Os, Arch } = version;
   if (Os !== "linux")
     throw new InputError(`The engine at ${address} runs ${Os} containers. Switch it to Linux containers.`);
@@ -34,7 +36,7 @@ function remedyFor(error: NodeJS.ErrnoException, { certificates }: DockerEndpoin
   if (/HTTP request to an HTTPS server/.test(error.message))
     return "Set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to the folder of its certificates.";
   // An engine that refuses a client's certificate may just hang up.
-  if (certificates && /CERT|SSL|TLS|SIGNATURE|EPROTO|ECONNRESET|EPIPE/.test(error.code ?? ""))
+  if (certificates && /CERT|SSL|TLS|SIGNATURE|ENOENT|EPROTO|ECONNRESET|EPIPE/.test(error.code ?? ""))
     return `Check ca.pem, cert.pem and key.pem in ${certificates}, and that the engine's certificate names this host.`;
   return "Start Docker, or point DOCKER_HOST at an engine.";
 }
