@@ -9,8 +9,12 @@ export type Item = StoredFile | Folder | { type: "link"; target: string };
 const MAX_ENTRIES = 2_000_000;
 
 /** Linux's own limits, past which a program in the sandbox could not open the file either. */
-const MAX_PATH_LENGTH = 4096;
+const MAX_PATH_BYTES = 4095;
+const MAX_NAME_BYTES = 255;
 const MAX_LINK_HOPS = 40;
+
+/** The time that unpacking takes grows with the cube of the depth. */
+const MAX_DEPTH = 128;
 
 /** The final workspace, read in place from its archive. No name or link in it can reach the host's files. */
 export class Workspace implements Disposable {
@@ -102,9 +106,11 @@ export class Workspace implements Disposable {
 
   /** As in unpacking, the last entry of a name wins. */
   #add(entry: TarEntry, root: Folder): void {
-    if (entry.name.startsWith("/") || entry.name.length > MAX_PATH_LENGTH) return;
+    if (entry.name.startsWith("/") || Buffer.byteLength(entry.name) > MAX_PATH_BYTES) return;
     const names = namesIn(entry.name);
-    if (names.includes("..")) return;
+    // A name that was not UTF-8 has grown in decoding, and may no longer be one that a sandbox can hold.
+    if (names.length > MAX_DEPTH || names.some((name) => name === ".." || Buffer.byteLength(name) > MAX_NAME_BYTES))
+      return;
     const name = names.pop();
     if (name === undefined) return;
 
