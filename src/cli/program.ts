@@ -9,6 +9,7 @@ import { doctorCommand } from "./usage/doctor.ts";
 import { explainCommand } from "./usage/explain.ts";
 import { exportCommand } from "./usage/export.ts";
 import { harnessCommand } from "./usage/harness.ts";
+import { imagesCommand } from "./usage/images.ts";
 import { importCommand } from "./usage/import.ts";
 import { initCommand } from "./usage/init.ts";
 import { labelCommand } from "./usage/label.ts";
@@ -26,7 +27,7 @@ import { validateCommand } from "./usage/validate.ts";
 
 /** Each command's flags and help are in usage/, which every start loads. Its work is in commands/. */
 const COMMANDS = {
-  "Set up:": [initCommand, doctorCommand, harnessCommand, validateCommand, mutateCommand, cleanCommand],
+  "Set up:": [initCommand, doctorCommand, harnessCommand, validateCommand, mutateCommand, imagesCommand, cleanCommand],
   "Run:": [runCommand, regradeCommand, replayCommand],
   "Look into results:": [
     sliceCommand,

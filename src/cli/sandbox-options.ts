@@ -39,6 +39,15 @@ export function withSandboxOptions(command: Command): Command {
   return command.optionsGroup("Options:").hook("preAction", refuseStrayFlags);
 }
 
+/** For a command that only looks into an engine or a cluster. */
+export function withClusterChoice(command: Command): Command {
+  const choices = [...everywhere(), ...onKubernetes()].filter((each) =>
+    ["sandbox", "kube-context", "namespace"].includes(each.name()),
+  );
+  for (const each of choices) command.addOption(each);
+  return command.hook("preAction", refuseStrayFlags);
+}
+
 /** Gathers those flags into one setting. */
 export function splitSandbox<Flags extends SandboxFlags>(flags: Flags) {
   const { sandbox: kind, runtime, kubeContext, namespace, registry, ...rest } = flags;

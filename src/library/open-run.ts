@@ -6,10 +6,12 @@ import { preflight } from "../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare.ts";
 import { executeRun, type RunOptions } from "../run/run.ts";
 import { RunAudit } from "../run/run-audit.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
 
 /** The flags of `matrix run`, in camel case. The command and the library both start a run from these. */
 export interface RunSettings extends Omit<RunRequest, "grants">, Grants {
   concurrency?: number;
+  sandbox?: SandboxSettings;
   /** In dollars. */
   maxCost?: number;
   /** A baseline to gate on, or true to decide the ranking. */
@@ -25,7 +27,7 @@ export interface OpenRun extends PreparedRun {
 
 /** Plans a run and refuses what would fail later. Until `execute`, nothing is spent, and nothing written but a refusal. */
 export async function openRun(settings: RunSettings, { isDry = false } = {}): Promise<OpenRun> {
-  const { concurrency = defaultConcurrency(), maxCost, untilDecided, afresh, ...request } = settings;
+  const { sandbox, concurrency = defaultConcurrency(sandbox), maxCost, untilDecided, afresh, ...request } = settings;
   using held = new DisposableStack();
   const split = splitGrants(request);
   const asked = { resultsPath: join(request.project, RESULTS_FOLDER), run: request.name };
@@ -45,7 +47,7 @@ export async function openRun(settings: RunSettings, { isDry = false } = {}): Pr
       const audit = new RunAudit(folder, "run", plan.grants);
       const start = { detail: `${todo.length} of ${plan.units.length} units to do`, refused: plan.refused };
       await audit.during(start, watcher.signal, () =>
-        executeRun(prepared, { concurrency, maxCostUsd: maxCost, stoppingRule, afresh, audit, ...watcher }),
+        executeRun(prepared, { sandbox, concurrency, maxCostUsd: maxCost, stoppingRule, afresh, audit, ...watcher }),
       );
       // Only now, so that loading DuckDB does not delay the first unit.
       const { publishResults } = await import("../results/publish.ts");

@@ -5,6 +5,7 @@ import type { CheckFunction } from "../grade/custom/types.ts";
 import { searchEngine } from "../plan/search-engine.ts";
 import type { RunSettings } from "./open-run.ts";
 import { conditions, type FieldsFor, names, project } from "./options.ts";
+import { sandboxOptions } from "./sandbox-options.ts";
 import type { LoadOptions, PlanOptions, RunOptions } from "./types.ts";
 
 const count = z.int().positive().optional();
@@ -38,6 +39,7 @@ const settings = {
   pilot: count,
   afresh: z.boolean().optional(),
   concurrency: count,
+  sandbox: sandboxOptions.optional(),
   maxCost: z.number().positive().optional(),
   untilDecided: z.union([z.string().min(1), z.literal(true)], "expected a baseline's name, or true").optional(),
   allowNetwork: z.array(hostField.toLowerCase()).min(1).transform(distinct).optional(),

@@ -1,6 +1,11 @@
 /** The library's public types. They stand apart from the inner ones, so that a consumer needs no other package's. */
+
 import type { ErrorCause } from "../errors.ts";
 import type { CustomCheck } from "../grade/custom/types.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
+
+/** `kind` is the flag `--sandbox`, and the others are flags of the same names. */
+export type SandboxOptions = Omit<SandboxSettings, "trustBuilds">;
 
 export interface ProjectOptions {
   /** The project's folder. The current one by default. */
@@ -31,6 +36,8 @@ export interface PlanOptions extends LoadOptions {
   /** Start units that were cut off from their beginning, rather than from their recordings. */
   afresh?: boolean;
   concurrency?: number;
+  /** Docker by default. The `MATRIX_` variables of these flags are not read. */
+  sandbox?: SandboxOptions;
   /** In dollars. */
   maxCost?: number;
   /** A baseline to gate on, or true to decide the ranking. */

@@ -37,7 +37,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const { plan, folder, states } = run;
   const { maxCostUsd, stoppingRule, audit, onEvent } = options;
   const sandbox = { ...options.sandbox, trustBuilds: plan.grants.trustBuilds };
-  await using backend = await openBackend(run.lock.owner, sandbox, onEvent);
+  await using backend = await openBackend(run.lock.owner, sandbox, onEvent, options.signal);
   await recoverRun(folder, states);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 

@@ -1,10 +1,16 @@
 import { type CleanRequest, cleanEngine } from "../../clean/clean.ts";
+import { cleanCluster } from "../../clean/ended-pods.ts";
+import { InputError } from "../../errors.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
+import type { ClusterSettings } from "../../sandbox/settings.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-export default async function clean(flags: Omit<CleanRequest, "project">): Promise<number> {
+export default async function clean(given: Omit<CleanRequest, "project"> & SandboxFlags): Promise<number> {
+  const { sandbox, ...flags } = splitSandbox(given);
+  if (sandbox.kind === "kubernetes") return cleanPods(sandbox, flags);
   const { docker } = await connectToDocker();
   const { containers, volumes, images, bytes, liveRuns } = await cleanEngine(docker, { ...flags, project: "." });
   for (const id of containers) console.log(`container  ${id.slice(0, 12)}`);
@@ -15,5 +21,13 @@ export default async function clean(flags: Omit<CleanRequest, "project">): Promi
   const size = bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
   console.log(`${flags.dryRun ? "Would remove" : "Removed"} ${counts}, with ${size} of layers.`);
   if (liveRuns > 0) console.log(`Left alone: all that belongs to ${countOf(liveRuns, "live run")}.`);
+  return EXIT.ok;
+}
+
+async function cleanPods(settings: ClusterSettings, { all, dryRun }: Omit<CleanRequest, "project">): Promise<number> {
+  if (all) throw new InputError("--all removes images from Docker. Add --sandbox docker, or leave it out.");
+  const pods = await cleanCluster(settings, dryRun);
+  for (const name of pods) console.log(`pod        ${name}`);
+  console.log(`${dryRun ? "Would remove" : "Removed"} ${countOf(pods.length, "Pod")}.`);
   return EXIT.ok;
 }

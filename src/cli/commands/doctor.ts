@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { statfsSync } from "node:fs";
 import { apiKeyOf } from "../../catalog/model.ts";
 import { loadCatalog, loadModels } from "../../catalog/project.ts";
@@ -6,19 +7,24 @@ import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/preflight.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { shortcomingsOf } from "../../sandbox/docker/shortcomings.ts";
+import { clusterCheckups } from "../../sandbox/kubernetes/checkups.ts";
+import { openBackend } from "../../sandbox/open.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
+import { showPreparation } from "../progress.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
 const MIN_FREE_GB = 2;
 
 /** Each says what it found, or throws what is missing and what to do about it. */
-const CHECKUPS: Record<string, () => Promise<string> | string> = {
-  "Node.js": () => process.version,
+type Checkups = Record<string, () => Promise<string> | string>;
 
+const dockerCheckups = (sandbox: SandboxSettings): Checkups => ({
   async Docker() {
-    const { description, address } = await connectToDocker();
-    return `${description} at ${address}`;
+    await using backend = await openBackend(randomUUID(), sandbox);
+    return `${backend.description} at ${(await connectToDocker()).address}`;
   },
 
   async Limits() {
@@ -27,7 +33,9 @@ const CHECKUPS: Record<string, () => Promise<string> | string> = {
     if (shortcomings.length === 0) return "the engine is recent enough, and can limit memory, CPU and processes";
     throw new InputError(shortcomings.join("\n"));
   },
+});
 
+const CHECKUPS: Checkups = {
   Disk() {
     const { bavail, bsize } = statfsSync(".");
     const freeGb = (bavail * bsize) / 2 ** 30;
@@ -53,9 +61,13 @@ const CHECKUPS: Record<string, () => Promise<string> | string> = {
   },
 };
 
-export default async function doctor(): Promise<number> {
+export default async function doctor(flags: SandboxFlags): Promise<number> {
+  const { sandbox } = splitSandbox(flags);
+  const ofSandboxes =
+    sandbox.kind === "kubernetes" ? clusterCheckups(sandbox, showPreparation) : dockerCheckups(sandbox);
+  const checkups: Checkups = { "Node.js": () => process.version, ...ofSandboxes, ...CHECKUPS };
   const problems = new Set<string>();
-  for (const [name, checkup] of Object.entries(CHECKUPS)) {
+  for (const [name, checkup] of Object.entries(checkups)) {
     try {
       console.log(`ok       ${name}: ${printableText(await checkup())}`);
     } catch (error) {

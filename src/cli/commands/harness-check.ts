@@ -7,11 +7,14 @@ import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { type Format, renderTable } from "../output/table.ts";
 import { printableText } from "../output/text.ts";
+import { showPreparation } from "../progress.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
 export default async function harnessCheck(
   names: string[],
-  { format, ...grants }: { format: Format } & Grants,
+  flags: { format: Format } & Grants & SandboxFlags,
 ): Promise<number> {
+  const { format, sandbox, ...grants } = splitSandbox(flags);
   const signal = interruptSignal();
   const harnesses = loadHarnesses(".", names.length > 0 ? names : undefined).filter(({ api }) => api !== "none");
   if (harnesses.length === 0)
@@ -21,11 +24,11 @@ export default async function harnessCheck(
     checkHarnesses(harnesses, {
       // One at a time, so that start-up times can be compared.
       concurrency: 1,
+      sandbox,
       signal,
       grants,
       audit,
-      onEvent: (event) =>
-        event.type === "build" && event.state === "started" && console.error(`Preparing ${event.image}`),
+      onEvent: showPreparation,
     }),
   );
   if (signal.aborted) return EXIT.interrupted;

@@ -7,16 +7,18 @@ import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-type RegradeFlags = Partial<Pick<RegradeRequest, "tasks" | "judge" | "concurrency" | "trustBuilds">>;
+type RegradeFlags = Partial<Pick<RegradeRequest, "tasks" | "judge" | "concurrency" | "trustBuilds">> & SandboxFlags;
 
 export default async function regrade(run: string | undefined, flags: RegradeFlags): Promise<number> {
   const signal = interruptSignal();
   const counts = { graded: 0, changed: 0, errors: 0 };
   const faultsShown = new Set<string>();
+  const request = splitSandbox(flags);
   const folder = await regradeRun({
-    concurrency: defaultConcurrency(),
-    ...flags,
+    concurrency: defaultConcurrency(request.sandbox),
+    ...request,
     project: ".",
     run,
     signal,

@@ -10,8 +10,9 @@ import { printableJson, printableLine, printableText, someOf } from "../output/t
 import { unitTitle } from "../output/unit.ts";
 import { onlyUnit, pickUnits } from "../pick-units.ts";
 import { showPreparation } from "../progress.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-interface Flags extends Grants {
+interface Flags extends Grants, SandboxFlags {
   where?: string[];
   fromStep?: number;
   model?: string;
@@ -20,8 +21,9 @@ interface Flags extends Grants {
 
 export default async function replay(id: string | undefined, { where, format, ...flags }: Flags): Promise<number> {
   const signal = interruptSignal();
+  const { sandbox, ...request } = splitSandbox(flags);
   const original = onlyUnit(await pickUnits(id, where));
-  const planned = await planReplay({ ...splitGrants(flags), project: ".", original });
+  const planned = await planReplay({ ...splitGrants(request), project: ".", original });
   const { changed, recording } = planned;
   console.error(printableLine(`Replaying ${unitTitle(original)}`));
   for (const kind of changed) console.error(`Its ${kind} has changed since it ran.`);
@@ -29,7 +31,7 @@ export default async function replay(id: string | undefined, { where, format, ..
     console.error(printableLine(`Not recorded, so refused during the replay: ${someOf(recording.gaps)}`));
   }
 
-  const folder = await runReplay(planned, RESULTS_FOLDER, { signal, onEvent: showPreparation });
+  const folder = await runReplay(planned, RESULTS_FOLDER, { sandbox, signal, onEvent: showPreparation });
   if (signal.aborted) return EXIT.interrupted;
   const comparison = compareReplay(RESULTS_FOLDER, folder);
   if (!comparison) {

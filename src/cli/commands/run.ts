@@ -11,12 +11,13 @@ import { describePlan, describeUnsolved, renderProjection, renderUnits } from ".
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
+import { type SandboxFlags, splitSandbox, typedSandboxFlags } from "../sandbox-options.ts";
 
-type RunFlags = Omit<RunSettings, "project"> & { dryRun?: boolean };
+type RunFlags = Omit<RunSettings, "project" | "sandbox"> & SandboxFlags & { dryRun?: boolean };
 
 export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
   const signal = interruptSignal();
-  using prepared = await openRun({ ...settings, project: "." }, { isDry: dryRun });
+  using prepared = await openRun({ ...splitSandbox(settings), project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));
@@ -34,21 +35,19 @@ export default async function run({ dryRun, ...settings }: RunFlags, command: Co
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
   if (settings.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
 
-  const isFinished = reportUnfinished(
-    prepared,
-    signal.aborted,
-    resumeCommand(prepared, settings.maxCost, command.parent?.opts().C),
-  );
+  const isFinished = reportUnfinished(prepared, signal.aborted, resumeCommand(prepared, command));
   return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
 }
 
 /** With what a run does not remember, so that pasting it works and spends no more than was allowed. */
-function resumeCommand({ plan, folder }: PreparedRun, maxCost?: number, project?: string): string {
+function resumeCommand({ plan, folder }: PreparedRun, command: Command): string {
+  const { maxCost, C: project } = command.optsWithGlobals();
   const words = [
     project && `-C ${quote(project)}`,
     `run --name ${folder.run}`,
     maxCost && `--max-cost ${maxCost}`,
     ...flagsOf(plan.grants),
+    ...typedSandboxFlags(command).map(quote),
   ];
   return `matrix ${words.filter(Boolean).join(" ")}`;
 }

@@ -8,19 +8,24 @@ import { printableLine, printableText } from "../output/text.ts";
 import { unitTitle } from "../output/unit.ts";
 import { onlyUnit, pickUnits } from "../pick-units.ts";
 import { showPreparation } from "../progress.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-interface Flags {
+interface Flags extends SandboxFlags {
   where?: string[];
   trustBuilds?: boolean;
 }
 
-export default async function shell(id: string, argv: string[], { where, trustBuilds }: Flags): Promise<number> {
+export default async function shell(
+  id: string,
+  argv: string[],
+  { where, trustBuilds, ...flags }: Flags,
+): Promise<number> {
   const signal = interruptSignal();
   const stored = onlyUnit(await pickUnits(id, where));
   const { stdin, stdout, stderr } = process;
   try {
     await using opened = await openShell(".", stored, argv, {
-      sandbox: { trustBuilds },
+      sandbox: { ...splitSandbox(flags).sandbox, trustBuilds },
       signal,
       onEvent: showPreparation,
     });

@@ -11,8 +11,10 @@ import { countOf } from "../output/quantities.ts";
 import type { Format } from "../output/table.ts";
 import { printableText } from "../output/text.ts";
 import { renderValidation, summarizeValidation } from "../output/validation.ts";
+import { showPreparation } from "../progress.ts";
+import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-interface ValidateFlags extends Grants {
+interface ValidateFlags extends Grants, SandboxFlags {
   tasks?: string[];
   where?: string[];
   concurrency?: number;
@@ -20,22 +22,27 @@ interface ValidateFlags extends Grants {
 }
 
 export default async function validate(flags: ValidateFlags): Promise<number> {
-  const { grants, where = [], concurrency = defaultConcurrency(), format } = splitGrants(flags);
+  const {
+    grants,
+    sandbox,
+    where = [],
+    concurrency = defaultConcurrency(sandbox),
+    format,
+  } = splitGrants(splitSandbox(flags));
   const signal = interruptSignal();
   const { task: tasks } = filterByTags(where, { model: [], harness: [], task: await loadTasks(".", flags.tasks) });
   console.error(`Validating ${countOf(tasks.length, "task")}`);
 
   const started = new Set<string>();
   const onEvent = (event: RunEvent) => {
-    if (event.type === "build" && event.state === "started") console.error(`Preparing ${event.image}`);
-    if (event.type === "held") console.error(printableText(event.reason));
+    showPreparation(event);
     if (event.type !== "unit" || started.has(event.unit.task.id)) return;
     console.error(printableText(`[${started.add(event.unit.task.id).size}/${tasks.length}] ${event.unit.task.id}`));
   };
   // A solution seldom needs the network that its task asks for, so none has to be granted.
   const sealed = grants.allowNetwork === undefined;
   const reports = await auditedTrial("validate", { grants, signal }, (audit) =>
-    validateTasks(tasks, { concurrency, signal, onEvent, audit, grants: { ...grants, sealed } }),
+    validateTasks(tasks, { sandbox, concurrency, signal, onEvent, audit, grants: { ...grants, sealed } }),
   );
   if (signal.aborted) return EXIT.interrupted;
 

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { trustBuildsOption, withGrantOptions } from "../grant-options.ts";
+import { withSandboxOptions } from "../sandbox-options.ts";
 import { example, formatOption, lazily } from "./shared.ts";
 
 export function harnessCommand(program: Command): void {
   const harness = program.command("harness").description("work on harnesses");
 
-  withGrantOptions(harness.command("check [names...]"))
+  withGrantOptions(withSandboxOptions(harness.command("check [names...]")))
     .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
     .addOption(formatOption())
     .addHelpText("after", example("harness check openclaw hermes"))

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { trustBuildsOption } from "../grant-options.ts";
+import { withSandboxOptions } from "../sandbox-options.ts";
 import { concurrencyOption, example, judgeOption, lazily } from "./shared.ts";
 
 export function regradeCommand(program: Command): void {
-  program
-    .command("regrade [run]")
+  withSandboxOptions(program.command("regrade [run]"))
     .description(
       "grade a run (default: the newest) again from its evidence, calling no agent and keeping earlier grades",
     )

@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 import { seedNumber } from "../arguments.ts";
 import { withGrantOptions } from "../grant-options.ts";
+import { withSandboxOptions } from "../sandbox-options.ts";
 import { example, lazily, whereOption } from "./shared.ts";
 
 export function replayCommand(program: Command): void {
-  withGrantOptions(program.command("replay [id]"))
+  withGrantOptions(withSandboxOptions(program.command("replay [id]")))
     .description("run a unit again from its recorded replies, at no cost, and show where it diverges")
     .addOption(whereOption())
     .option("--from-step <n>", "replay steps 1 to n, as matrix show numbers them, and then go live", seedNumber)

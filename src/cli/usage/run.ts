@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { commaList, dollars, repeated, wholeNumber } from "../arguments.ts";
 import { withGrantOptions } from "../grant-options.ts";
+import { withSandboxOptions } from "../sandbox-options.ts";
 import { concurrencyOption, example, judgeOption, lazily, tasksOption } from "./shared.ts";
 
 export function runCommand(program: Command): void {
-  withGrantOptions(program.command("run"))
+  withGrantOptions(withSandboxOptions(program.command("run")))
     .description("run models × harnesses × tasks, or resume a run")
     .option("--models <names>", "names or globs, separated by commas", commaList)
     .option("--harnesses <names>", "names or globs, separated by commas", commaList)

@@ -9,7 +9,9 @@ export function lazily<Args extends unknown[]>(load: () => Promise<{ default: (.
 }
 
 export function concurrencyOption(): Option {
-  return new Option("--concurrency <n>", "units at a time (default: two for each core)").argParser(wholeNumber);
+  return new Option("--concurrency <n>", "units at a time (default: two for each core, or 32 on a cluster)").argParser(
+    wholeNumber,
+  );
 }
 
 export function tasksOption(): Option {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { trustBuildsOption } from "../grant-options.ts";
+import { withSandboxOptions } from "../sandbox-options.ts";
 import { example, lazily, whereOption } from "./shared.ts";
 
 export function shellCommand(program: Command): void {
-  program
-    .command("shell <id> [command...]")
+  withSandboxOptions(program.command("shell <id> [command...]"))
     .description("open a terminal in a unit's sandbox, with its final workspace, or run a command there")
     .addOption(whereOption())
     .addOption(trustBuildsOption())

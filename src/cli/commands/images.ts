@@ -1,0 +1,31 @@
+import { randomUUID } from "node:crypto";
+import { loadCatalog, type Selection } from "../../catalog/project.ts";
+import { UnitError } from "../../errors.ts";
+import { makePlan } from "../../plan/plan.ts";
+import { writeJson } from "../../results/atomic-file.ts";
+import { gatherImages } from "../../run/gather-images.ts";
+import { openClusterImages } from "../../sandbox/images/cluster-images.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printableText } from "../output/text.ts";
+import { showPreparation } from "../progress.ts";
+
+interface Flags extends Selection {
+  registry?: string;
+  out?: string;
+  trustBuilds?: boolean;
+}
+
+export default async function images({ registry, out, trustBuilds, ...selection }: Flags): Promise<number> {
+  const catalog = await loadCatalog(".", selection);
+  await using source = await openClusterImages(randomUUID(), { registry, trustBuilds }, showPreparation);
+  try {
+    const prepared = await gatherImages(makePlan(catalog), source);
+    if (out) await writeJson(out, prepared);
+    for (const name of new Set(Object.values(prepared.images).map(({ name }) => name))) console.log(name);
+    return EXIT.ok;
+  } catch (error) {
+    if (!(error instanceof UnitError)) throw error;
+    console.error(printableText(`error: ${error.message}`));
+    return EXIT.unfinished;
+  }
+}
