@@ -86,6 +86,7 @@ function meanOf(scores: number[]): number {
   return scores.reduce((sum, score) => sum + score, 0) / (scores.length || 1);
 }
 
-function rounded(scores: number[]): number {
-  return Number(meanOf(scores).toFixed(4));
+/** Null for no scores, as when nothing was judged: 0 would say that all of them failed. */
+function rounded(scores: number[]): number | null {
+  return scores.length > 0 ? Number(meanOf(scores).toFixed(4)) : null;
 }

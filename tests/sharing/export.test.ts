@@ -82,6 +82,7 @@ test("a PawBench submission counts errors and missing units as 0, labels a scrip
   assert.deepEqual(by_capability, { math: 0.6875, tools: 1 });
   assert.deepEqual(by_scenario_top, { Office: 0.6875, Legal: 0 });
   assert.equal(scripted.model, "scripted (scripted)");
+  assert.equal(scripted.judge, null, "nothing was judged");
   assert.match(stderr, /150 tasks, and these scores are over 4.*m × h: counted as 0 are 1 in error and 1 missing/s);
 
   const other = new Project();

@@ -14,6 +14,7 @@ import { type Difference, Estimator, type Match } from "../estimator.ts";
 import { measureOf, SCORE } from "../measures.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
 import { chanceOfDrop } from "../statistics/permutation.ts";
+import { isSwappable } from "./swappable.ts";
 
 /** A run with what it was made of: for each sort of thing, such as `image`, the version of each one by name. */
 export interface Baseline extends RunResults {
@@ -85,15 +86,12 @@ export function compare(baseline: Baseline, candidate: Baseline): Comparison {
   };
 }
 
-/** Where each run has a single model, or a single harness, the one is compared with the other whatever their names. */
-function isSwappable(kind: "model" | "harness", ...runs: Baseline[]): boolean {
-  return runs.every(({ entries }) => entries[kind].length === 1);
-}
-
 function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): Match[] {
   const scores = columnOf(dataset, "score");
   const scored = allUnits(dataset).filter((unit) => !Number.isNaN(scores[unit]));
-  const named = (["model", "harness"] as const).filter((kind) => !isSwappable(kind, baseline, candidate));
+  const named = (["model", "harness"] as const).filter(
+    (kind) => !isSwappable(kind, baseline.entries, candidate.entries),
+  );
   return groupBy(dataset, scored, [...named, "task"]).map(({ units }) => ({
     before: units.filter((unit) => unit < baseline.units.length),
     after: units.filter((unit) => unit >= baseline.units.length),
@@ -115,7 +113,7 @@ function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator): 
 
 function changesBetween(baseline: Baseline, candidate: Baseline): Comparison["changes"] {
   const swapped = (["model", "harness"] as const).flatMap((what) => {
-    if (!isSwappable(what, baseline, candidate)) return [];
+    if (!isSwappable(what, baseline.entries, candidate.entries)) return [];
     const [before, after] = [at(baseline.entries[what], 0).name, at(candidate.entries[what], 0).name];
     return before === after ? [] : { what, name: after, before, after };
   });

@@ -2,6 +2,7 @@ import { InputError } from "../../errors.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import type { StoppingRule } from "../../run/stopping-rule.ts";
 import type { UnitState } from "../../run/unit-state.ts";
+import { isSwappable } from "../compare/swappable.ts";
 import type { RunResults } from "../dataset.ts";
 import { DropTest } from "./drop-test.ts";
 import { RoundsInOrder } from "./rounds-in-order.ts";
@@ -47,9 +48,10 @@ export class GateRule implements StoppingRule {
 
 /** Each baseline score is used once, for the same repeat, or its luck would count several times. */
 function matchScores(units: readonly Unit[], baseline: RunResults): Map<Unit, number> {
-  const isSwapped = (kind: "model" | "harness") =>
-    baseline.entries[kind].length === 1 && units.every((unit) => unit[kind] === units[0]?.[kind]);
-  const [anyModel, anyHarness] = [isSwapped("model"), isSwapped("harness")];
+  const distinct = (kind: "model" | "harness") => [...new Set(units.map((unit) => unit[kind]))];
+  const lineup = { model: distinct("model"), harness: distinct("harness") };
+  const anyModel = isSwappable("model", baseline.entries, lineup);
+  const anyHarness = isSwappable("harness", baseline.entries, lineup);
   const keyOf = (model: string, harness: string, task: string, repeat: number) =>
     JSON.stringify([anyModel || model, anyHarness || harness, task, repeat]);
 

@@ -7,6 +7,6 @@ import { type ReportFormat, renderReport } from "../output/report.ts";
 
 export default async function explain({ where, format }: { where?: string[]; format: ReportFormat }): Promise<number> {
   const explanation = await loadExplanation(RESULTS_FOLDER, where?.map(parseFilter));
-  process.stdout.write(renderReport(explanation, explanationSections(explanation), format));
+  process.stdout.write(renderReport(explanation, explanationSections(explanation, where), format));
   return EXIT.ok;
 }

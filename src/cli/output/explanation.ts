@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import type { Explanation } from "../../analysis/explain/explain.ts";
 import { SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
@@ -5,11 +6,12 @@ import { countOf } from "./quantities.ts";
 import type { Section } from "./report.ts";
 import { someOf } from "./text.ts";
 
-export function explanationSections(explanation: Explanation): Section[] {
+/** `where` is what the user filtered by, which the commands that it suggests must keep. */
+export function explanationSections(explanation: Explanation, where: readonly string[] = []): Section[] {
   const { sensitivity, slicesExamined, departures, bySteps, byTool, scriptedModels } = explanation;
   const modelLabel = (model: string) => labelled(model, scriptedModels.includes(model));
   const optional: Section[] = [
-    failureSection(explanation),
+    failureSection(explanation, where),
     {
       title: "How much the harness matters to each model",
       table: {
@@ -90,7 +92,8 @@ function variationSection({ models, harnesses, tasks, leftOut, variation, script
   };
 }
 
-function failureSection({ byFailure }: Explanation): Section {
+function failureSection({ byFailure }: Explanation, where: readonly string[]): Section {
+  const filters = where.map((filter) => ` --where ${quote(filter)}`).join("");
   const unjudged = byFailure.some(({ label, source }) => label === "unexplained" && source === "rule");
   return {
     title: "Why units failed",
@@ -105,8 +108,8 @@ function failureSection({ byFailure }: Explanation): Section {
       ]),
     },
     notes: [
-      `To see such units: matrix show --where failure=${byFailure[0]?.label}`,
-      ...(unjudged ? ["To ask a judge about the unexplained ones: matrix attribute"] : []),
+      `To see such units: matrix show${filters} --where failure=${byFailure[0]?.label}`,
+      ...(unjudged ? [`To ask a judge about the unexplained ones: matrix attribute${filters}`] : []),
     ],
   };
 }
