@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Message } from "./conversation.ts";
 import type { ModelCall } from "./model-call.ts";
 
@@ -18,8 +19,12 @@ export class StoredTurns {
   }
 
   keep({ request, prompt, reply }: ModelCall): void {
-    if (!reply.id || request.body.store === false) return;
-    const turns = prompt.messages.slice(request.body.instructions ? 1 : 0);
+    if (request.protocol.api !== "openai-responses" || !reply.id || request.body.store === false) return;
+    // A harness that sends its whole history each time would otherwise leave a copy of it for each call.
+    const latest = [...this.#histories.values()].at(-1) ?? [];
+    const turns = prompt.messages
+      .slice(request.body.instructions ? 1 : 0)
+      .map((turn, index) => (latest[index] && isDeepStrictEqual(latest[index], turn) ? latest[index] : turn));
     this.#histories.set(reply.id, [...turns, { role: "assistant", parts: reply.parts }]);
     for (const id of [...this.#histories.keys()].slice(0, -KEPT)) this.#histories.delete(id);
   }

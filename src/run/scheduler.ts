@@ -16,22 +16,27 @@ export async function schedule<Job extends { order: number }>(
   { concurrency, inStep }: { concurrency: number; inStep?: boolean },
   run: (job: Job) => Promise<void>,
 ): Promise<void> {
-  const states = lanes.map((lane) => ({ ...lane, next: 0, inFlight: 0 }));
+  const states = [...Map.groupBy(lanes, ({ provider }) => provider).values()].flatMap((sharing) => {
+    const atProvider = { inFlight: 0 };
+    return sharing.map((lane) => ({ ...lane, next: 0, inFlight: 0, atProvider }));
+  });
   type State = (typeof states)[number];
-  const atProvider = ({ provider }: State) =>
-    states.reduce((sum, lane) => sum + (lane.provider === provider ? lane.inFlight : 0), 0);
   const nextOrder = (lane: State) => lane.jobs[lane.next]?.order ?? 0;
 
   // A worker that finds nothing to start may leave: whichever holds a lane at its limit takes that lane's next job.
   const work = async () => {
     for (;;) {
       const [lane] = states
-        .filter((state) => state.next < state.jobs.length && atProvider(state) < state.limit)
+        .filter(({ next, jobs, atProvider, limit }) => next < jobs.length && atProvider.inFlight < limit)
         .sort((a, b) => (inStep ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
       const job = lane?.jobs[lane.next++];
       if (!lane || !job) return;
-      lane.inFlight++;
-      await run(job).finally(() => lane.inFlight--);
+      const count = (change: number) => {
+        lane.inFlight += change;
+        lane.atProvider.inFlight += change;
+      };
+      count(1);
+      await run(job).finally(() => count(-1));
     }
   };
   const jobs = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);

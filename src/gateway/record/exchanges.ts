@@ -1,6 +1,4 @@
-import { createWriteStream, type WriteStream } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { finished } from "node:stream/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
 import type { ReplyPart, Tokens } from "../conversation.ts";
@@ -51,8 +49,8 @@ export class ExchangeLog {
   readonly #numbers = new Map<string, number>();
   /** The last request, which the next mostly repeats: comparing is far cheaper than hashing again. */
   #previous = new Map<string, { value: unknown; number: number }[]>();
-  #file: WriteStream | undefined;
-  #written: Promise<unknown> | undefined;
+  readonly #unwritten: string[] = [];
+  #written: Promise<void> | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -75,9 +73,8 @@ export class ExchangeLog {
 
   /** A unit that made no call leaves no file. */
   async close(threads: Record<number, number>): Promise<void> {
-    this.#file?.end(`${JSON.stringify({ threads } satisfies Line)}\n`);
-    const error = await this.#written;
-    if (error) throw error;
+    if (this.#written) this.#write(JSON.stringify({ threads } satisfies Line));
+    await this.#written;
   }
 
   #store(value: unknown): number {
@@ -89,10 +86,15 @@ export class ExchangeLog {
     return number;
   }
 
+  /** The file is open only while it is written, since a thousand units may be in flight. */
   #write(line: string): void {
-    this.#file ??= createWriteStream(this.#path);
-    this.#written ??= finished(this.#file).catch((error) => error);
-    this.#file.write(`${line}\n`);
+    if (this.#unwritten.push(`${line}\n`) > 1) return;
+    const flag = this.#written ? "a" : "w";
+    this.#written = (this.#written ?? Promise.resolve()).then(() =>
+      writeFile(this.#path, this.#unwritten.splice(0).join(""), { flag }),
+    );
+    // It is reported by `close`.
+    this.#written.catch(() => {});
   }
 }
 
