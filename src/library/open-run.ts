@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Grants, splitGrants } from "../plan/grants.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { defaultConcurrency } from "../run/concurrency.ts";
+import { requireOpenFiles } from "../run/open-files.ts";
 import { preflight } from "../run/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare.ts";
 import { executeRun, type RunOptions } from "../run/run.ts";
@@ -34,6 +35,7 @@ export async function openRun(settings: RunSettings, { isDry = false } = {}): Pr
   const refusing = (error: unknown) => new RunAudit(asked, "run", split.grants).refusing(error);
   const prepared = held.use(await prepareRun(split).catch(isDry ? undefined : refusing));
   preflight(prepared.plan, prepared.todo, { needsPrices: maxCost !== undefined });
+  requireOpenFiles(Math.min(concurrency, prepared.todo.length));
   const stoppingRule = untilDecided
     ? await (await import("./until-decided.ts")).stoppingRuleFor(prepared, request.project, untilDecided)
     : undefined;

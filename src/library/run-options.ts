@@ -37,6 +37,7 @@ const settings = {
   repeats: count,
   judge: z.union([names, z.literal(false)], "expected a list of models, or false").optional(),
   pilot: count,
+  shard: z.string().optional(),
   afresh: z.boolean().optional(),
   concurrency: count,
   sandbox: sandboxOptions.optional(),

@@ -5,10 +5,11 @@ import { awaitsLeaderboard, statusOf, type UnitStatus } from "../run/unit-state.
 /** A `hidden` unit has run, and only its benchmark's leaderboard can score it. */
 export type Standing = UnitStatus | "hidden";
 
-/** Every unit that the run has ever planned, by where it stands now. */
-export function unitsByStanding({ record, states }: PreparedRun): Partial<Record<Standing, UnitKey[]>> {
+/** Every unit that the run has ever planned, or those of its shard, by where it stands now. */
+export function unitsByStanding({ record, states, share }: PreparedRun): Partial<Record<Standing, UnitKey[]>> {
   const gradingDigests = new Map(record.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
-  return Object.groupBy(record.units, ({ unit, task }): Standing => {
+  const own = record.units.filter(({ unit }) => share.has(unit));
+  return Object.groupBy(own, ({ unit, task }): Standing => {
     const state = states.get(unit);
     // Its checks or judges have changed, and it has yet to be graded again like the others.
     if (state?.gradingDigest && state.gradingDigest !== gradingDigests.get(task)) return "pending";

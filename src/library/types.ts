@@ -33,6 +33,8 @@ export interface PlanOptions extends LoadOptions {
   judge?: string[] | false;
   /** Run only this many units of each pair. */
   pilot?: number;
+  /** Run only one part of the plan, such as `1/4`. The result then counts that part alone. */
+  shard?: string;
   /** Start units that were cut off from their beginning, rather than from their recordings. */
   afresh?: boolean;
   concurrency?: number;

@@ -8,10 +8,15 @@ import type { StoppingRule } from "../run/stopping-rule.ts";
 
 /** The rule for `--until-decided`: on the gate if it names a baseline, and otherwise on the ranking. */
 export async function stoppingRuleFor(
-  { plan, folder }: PreparedRun,
+  { plan, folder, share }: PreparedRun,
   project: string,
   baselineName: string | true,
 ): Promise<StoppingRule> {
+  if (share.fraction < 1) {
+    throw new InputError(
+      "--until-decided: a shard sees too little of the run to decide. Run it whole, or drop this flag.",
+    );
+  }
   const rounds = shuffledRounds(plan.units);
   if (baselineName !== true)
     return new GateRule(rounds, (await loadBaseline(project, folder.resultsPath, baselineName)).baseline);

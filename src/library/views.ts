@@ -32,13 +32,15 @@ export function eventView(event: InnerEvent): RunEvent {
 }
 
 export function resultView(prepared: PreparedRun, aborted: boolean): RunResult {
-  const { record, states } = prepared;
+  const { record, states, share } = prepared;
   const { scored = [], error = [], pending = [], hidden = [] } = unitsByStanding(prepared);
   const waiting = new Set([...pending, ...hidden]);
-  const units = record.units.map((key) => {
-    const state = states.get(key.unit);
-    return unitResult(key, state, waiting.has(key) ? "pending" : statusOf(state));
-  });
+  const units = record.units
+    .filter(({ unit }) => share.has(unit))
+    .map((key) => {
+      const state = states.get(key.unit);
+      return unitResult(key, state, waiting.has(key) ? "pending" : statusOf(state));
+    });
   const counts = { scored: scored.length, error: error.length, pending: waiting.size, planned: units.length };
   return { run: record.run, aborted, ...counts, units };
 }

@@ -2,6 +2,7 @@ import type { Purse } from "../gateway/gateway.ts";
 import { chargeOf } from "../gateway/record/spending.ts";
 import { judgeUsageOf } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
+import type { Share } from "./share.ts";
 
 /**
  * Holds a run to `--max-cost`. A unit starts only if the money left should cover it and those in flight, because one
@@ -17,9 +18,10 @@ export class CostLimit implements Purse {
   #settledUnits = 0;
   #inFlight = 0;
 
-  constructor(maxUsd: number, folder: RunFolder) {
-    this.#maxUsd = maxUsd;
-    for (const { unit, attempt, grade } of folder.listRecords()) {
+  /** A shard gets its part of the limit, so that all of them together keep to it. */
+  constructor(maxUsd: number, folder: RunFolder, share: Share) {
+    this.#maxUsd = maxUsd * share.fraction;
+    for (const { unit, attempt, grade } of folder.listRecords().filter(({ unit }) => share.has(unit))) {
       if (grade) {
         this.#spentUsd += judgeUsageOf(folder.readGrade(unit, attempt, grade))?.costUsd ?? 0;
         continue;

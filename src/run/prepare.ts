@@ -4,12 +4,15 @@ import { loadCatalog, type Selection } from "../catalog/project.ts";
 import type { Grants } from "../plan/grants.ts";
 import { pilotUnits } from "../plan/pilot.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../plan/plan.ts";
+import { parseShard, type Shard } from "../plan/shard.ts";
 import type { PlanRecord } from "../results/records.ts";
 import { RESULTS_FOLDER, RunFolder, requireRunName } from "../results/run-folder.ts";
 import { lockRun, type RunLock } from "../results/run-lock.ts";
+import { readShards } from "../results/saved-shards.ts";
 import { checkGrants } from "./check-grants.ts";
 import { withServableTasks } from "./leave-out.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
+import { type Share, shareOf } from "./share.ts";
 import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
 import { requireSameCache, withRememberedCache } from "./web-cache.ts";
 import { withoutJudges } from "./without-judges.ts";
@@ -19,6 +22,8 @@ export interface RunRequest extends Selection {
   name?: string;
   /** Run only this many units of each pair. */
   pilot?: number;
+  /** Such as `1/4`. Without it, a resume runs the shards that were started in this folder. */
+  shard?: string;
   /** Unlike the selection, never remembered. */
   grants?: Grants;
   customChecks?: SuppliedChecks;
@@ -31,7 +36,8 @@ export interface PreparedRun extends Disposable {
   folder: RunFolder;
   lock: RunLock;
   states: Map<string, UnitState>;
-  /** The units that need an attempt or a grade, in order. */
+  share: Share;
+  /** The units of its share that need an attempt or a grade, in order. */
   todo: Unit[];
 }
 
@@ -39,11 +45,13 @@ export async function prepareRun({
   project,
   name,
   pilot,
+  shard: shardText,
   grants,
   customChecks,
   ...given
 }: RunRequest): Promise<PreparedRun> {
   if (name !== undefined) requireRunName("--name", name);
+  const shard = shardText === undefined ? undefined : parseShard(shardText);
   const resultsPath = join(project, RESULTS_FOLDER);
   const saved = name === undefined ? undefined : new RunFolder(resultsPath, name).readPlan();
   const selection = {
@@ -56,27 +64,29 @@ export async function prepareRun({
   const plan = makePlan(withServableTasks(scorable, grants), selection.repeats, withRememberedCache(grants, saved));
   const folder = new RunFolder(resultsPath, name ?? defaultRunName(plan));
 
-  return preparePlan(plan, folder, { selection, pilot });
+  return preparePlan(plan, folder, { selection, pilot, shard });
 }
 
 export async function preparePlan(
   plan: Plan,
   folder: RunFolder,
-  { selection = {}, pilot }: { selection?: Selection; pilot?: number } = {},
+  { selection = {}, pilot, shard }: { selection?: Selection; pilot?: number; shard?: Shard } = {},
 ): Promise<PreparedRun> {
   checkGrants(plan);
   using held = new DisposableStack();
-  const lock = held.use(await lockRun(folder));
+  const shards = shard ? [shard] : readShards(folder);
+  const lock = held.use(await lockRun(folder, shards.length === 1 ? shards[0] : undefined));
   const states = readStates(folder);
   const saved = folder.readPlan();
   const fresh = planRecordOf(folder, plan, selection);
   if (saved && states.values().some(({ hasEvidence }) => hasEvidence)) requireSameCache(saved, fresh);
   const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
+  const share = shareOf(folder, record, shards);
   const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
-    (unit) => !isDone(unit, states.get(unit.id)),
+    (unit) => share.has(unit.id) && !isDone(unit, states.get(unit.id)),
   );
   held.move();
-  return { plan, record, folder, lock, states, todo, [Symbol.dispose]: lock[Symbol.dispose] };
+  return { plan, record, folder, lock, states, share, todo, [Symbol.dispose]: lock[Symbol.dispose] };
 }
 
 /** A unit whose checks or judge have changed is graded again, so that one run never mixes two ways of grading. */

@@ -14,6 +14,7 @@ import {
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import { MATRIX_VERSION } from "../version.ts";
+import type { Share } from "./share.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
 
 const EXCHANGES = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.exchanges\.jsonl$/;
@@ -26,9 +27,11 @@ const NO_TRAJECTORY: Trajectory = { system: "", tools: [], steps: [] };
  * Tidies up after a start that was killed. An attempt that had called its model gets the record that it lacks, so that
  * what it spent is counted. The caller holds the run's lock, and has not yet replaced its plan.
  */
-export async function recoverRun(folder: RunFolder, states: Map<string, UnitState>): Promise<void> {
+export async function recoverRun(folder: RunFolder, states: Map<string, UnitState>, share: Share): Promise<void> {
   const cutOff = new Set<string>();
   for (const { parentPath, name } of [folder.path, folder.recordsPath, folder.evidencePath].flatMap(entriesOf)) {
+    // Another shard may be writing it.
+    if (!share.has(name.split(".", 1).join())) continue;
     if (HALF_WRITTEN.test(name)) rmSync(join(parentPath, name), { force: true });
     const { unit, attempt } = EXCHANGES.exec(name)?.groups ?? {};
     if (unit && Number(attempt) === nextAttempt(states.get(unit))) cutOff.add(unit);

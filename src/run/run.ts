@@ -16,6 +16,7 @@ import { continueOrStart } from "./replay/continue.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { type Lane, schedule } from "./scheduler.ts";
 import type { RunServices } from "./services.ts";
+import { rememberShare } from "./share.ts";
 import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
 import { cacheSettingsOf } from "./web-cache.ts";
@@ -38,7 +39,8 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const { maxCostUsd, stoppingRule, audit, onEvent } = options;
   const sandbox = { ...options.sandbox, trustBuilds: plan.grants.trustBuilds };
   await using backend = await openBackend(run.lock.owner, sandbox, onEvent, options.signal);
-  await recoverRun(folder, states);
+  await rememberShare(folder, run.share);
+  await recoverRun(folder, states, run.share);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
@@ -46,7 +48,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
     [...plan.models, ...plan.judges, ...auxiliaries],
     cacheSettingsOf(plan.grants, folder),
   );
-  const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder);
+  const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder, run.share);
   const brakes = new Brakes(gateway, purse, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);

@@ -4,6 +4,7 @@ import { describeRefusals } from "../../catalog/project.ts";
 import { openRun, type RunSettings } from "../../library/open-run.ts";
 import { unitsByStanding } from "../../library/standing.ts";
 import { flagsOf } from "../../plan/grants.ts";
+import { shardName } from "../../plan/shard.ts";
 import type { PreparedRun } from "../../run/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
@@ -40,11 +41,13 @@ export default async function run({ dryRun, ...settings }: RunFlags, command: Co
 }
 
 /** With what a run does not remember, so that pasting it works and spends no more than was allowed. */
-function resumeCommand({ plan, folder }: PreparedRun, command: Command): string {
+function resumeCommand({ plan, folder, share }: PreparedRun, command: Command): string {
   const { maxCost, C: project } = command.optsWithGlobals();
   const words = [
     project && `-C ${quote(project)}`,
     `run --name ${folder.run}`,
+    // Another shard may be using this folder.
+    share.shards.length === 1 && `--shard ${share.shards.map(shardName)}`,
     maxCost && `--max-cost ${maxCost}`,
     ...flagsOf(plan.grants),
     ...typedSandboxFlags(command).map(quote),

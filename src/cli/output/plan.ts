@@ -1,4 +1,5 @@
 import { canAttempt, type Plan, pairOf, type Unit } from "../../plan/plan.ts";
+import { shardName } from "../../plan/shard.ts";
 import type { PreparedRun } from "../../run/prepare.ts";
 import { projectPairs, sumOfKnown } from "../../run/projection.ts";
 import type { UnitState } from "../../run/unit-state.ts";
@@ -6,7 +7,7 @@ import { labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";
 import { renderTable } from "./table.ts";
 
-export function describePlan({ plan, record, todo }: PreparedRun): string {
+export function describePlan({ plan, record, todo, share }: PreparedRun): string {
   const repeats = plan.units.at(-1)?.repeat ?? 1;
   const pairs = new Set(plan.units.map(pairOf)).size;
   const skipped = pairs * plan.tasks.length * repeats - plan.units.length;
@@ -19,6 +20,10 @@ export function describePlan({ plan, record, todo }: PreparedRun): string {
     ...(repeats > 1 ? [countOf(repeats, "repeat")] : []),
   ];
   const summary = `${record.run}: ${factors.join(" × ")}${skipped > 0 ? ` − ${skipped}` : ""} = ${countOf(plan.units.length, "unit")}`;
+  if (share.shards.length > 0) {
+    const shards = `shard ${share.shards.map(shardName).join(" and ")}`;
+    return `${summary}, ${plan.units.filter(({ id }) => share.has(id)).length} in ${shards}, ${todo.length} to run now`;
+  }
   if (todo.length === 0) return `${summary}, with nothing left to run. To run them afresh, give a new --name.`;
   return todo.length < plan.units.length ? `${summary}, ${todo.length} to run now` : summary;
 }

@@ -23,6 +23,7 @@ export function runCommand(program: Command): void {
       "--until-decided [baseline]",
       "stop each pair once it cannot come first or, given a baseline, once it has regressed",
     )
+    .option("--shard <i/n>", "run the i-th of n equal parts of the plan; `matrix import` joins them")
     .option("--dry-run", "show the plan and run nothing")
     .addHelpText("after", example("run --models mini --harnesses minimal,openclaw --where complexity=L1 --repeats 3"))
     .action(lazily(() => import("../commands/run.ts")));
