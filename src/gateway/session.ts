@@ -15,14 +15,13 @@ import { route, type Services } from "./routes.ts";
 import { TaskTools } from "./tools/task-tools.ts";
 import { TOOL_VARIABLES } from "./tools/tool-routes.ts";
 import type { RunWeb } from "./web/run-web.ts";
-import { UnitWeb, type WebReplay } from "./web/unit-web.ts";
+import { UnitWeb } from "./web/unit-web.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
 
 export interface SessionUnit extends GatewayUnit, Oversight {
   /** Where its exchanges with the web are recorded, if it has network. */
   webPath?: string;
-  webReplay?: WebReplay;
 }
 
 /** All that one unit's sandbox can reach. */
@@ -50,7 +49,7 @@ export class GatewaySession {
     this.#web = new UnitWeb(egress, this.redactor, {
       cache: shared?.cache,
       recordPath: network && unit.webPath,
-      replay: unit.webReplay,
+      replay: calls.replayer,
     });
     this.#tunnels = new Tunnels(this.#web, this.#untilClosed, shared);
     const tools = new TaskTools(task.tools ?? [], this.#web, elapsedMs);
@@ -82,11 +81,6 @@ export class GatewaySession {
   /** Takes the task as its next step shows it. */
   beginStep(task: Task): void {
     this.#services.calls.beginStep(task);
-  }
-
-  /** Ends the replay of the web's replies. */
-  goLive(): void {
-    this.#web.goLive();
   }
 
   /** Serves HTTP/1.1 on a connection made in the sandbox. */

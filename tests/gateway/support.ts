@@ -36,7 +36,7 @@ export function remoteModel(url: string, entry: object = {}, name?: string): Mod
   return modelOf({ api: "openai-chat", base_url: url, model: "real-model", retries: 0, ...entry }, name);
 }
 
-export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "webReplay" | "replay" | "purse"> {
+export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "replay" | "purse"> {
   task?: Partial<Task>;
   harness?: object;
   seed?: string;
@@ -69,7 +69,6 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     exchangesPath,
     webPath: join(folder, "web.jsonl"),
     hostEnv: options.hostEnv,
-    webReplay: options.webReplay,
     replay: options.replay,
     purse: options.purse,
   };

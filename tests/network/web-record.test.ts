@@ -3,8 +3,9 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { WEB_FETCH } from "../../src/catalog/web-tools.ts";
+import type { ReplayOrder } from "../../src/gateway/replay/order.ts";
 import { WebRecord } from "../../src/gateway/web/web-record.ts";
-import type { Unit } from "../gateway/support.ts";
+import { ASK, type Unit } from "../gateway/support.ts";
 import { startSite } from "./sites.ts";
 import { ask, askThroughTunnel, callTool, runWith } from "./web-support.ts";
 
@@ -20,6 +21,10 @@ function echoSite() {
 async function recordOf(unit: Unit, cacheFolder: string): Promise<WebRecord> {
   await unit.session.close();
   return WebRecord.read(unit.definition.webPath, cacheFolder);
+}
+
+function orderFor({ definition: { model } }: Unit, mode: ReplayOrder["mode"], web: WebRecord): ReplayOrder {
+  return { mode, web, model, exchanges: [], ending: "finished", changesModel: false };
 }
 
 for (const cached of [false, true]) {
@@ -40,16 +45,17 @@ for (const cached of [false, true]) {
     const record = await recordOf(first, run.folder);
     assert.deepEqual(record.gaps, []);
 
-    const unrecorded: string[] = [];
-    const again = await run.open({ task, webReplay: { record, onUnrecorded: (what) => unrecorded.push(what) } });
+    const again = await run.open({ task, replay: orderFor(first, "branch", record) });
     const refused = await ask(again, site.url, { method: "POST" }, "another order");
     assert.equal(refused.headers["matrix-error"], "not_recorded");
     assert.deepEqual(await work(again), replies);
     assert.match((await askThroughTunnel(again, site.authority, "/new")).body, /not_recorded/);
-    assert.deepEqual([site.requests.length, unrecorded.length, unrecorded[0]], [5, 2, `POST ${site.url}/`]);
+    assert.equal(site.requests.length, 5);
 
-    again.session.goLive();
+    await again.post("/v1/chat/completions", ASK);
     assert.equal((await ask(again, site.url, { method: "POST" }, "more")).body, "5 more");
+    const unrecorded = (await again.session.close()).replay?.divergences.map(({ now }) => now);
+    assert.deepEqual(unrecorded, [`POST ${site.url}/`, `CONNECT ${site.authority}`]);
   });
 }
 
@@ -64,7 +70,7 @@ test("a record names what it cannot serve again, and a replay can go live at the
   const record = await recordOf(first, run.folder);
   assert.match(record.gaps.join("\n"), /^CONNECT .*tunnel.*\nGET .*over 16 MB$/);
 
-  const again: Unit = await run.open({ webReplay: { record, onUnrecorded: () => again.session.goLive() } });
+  const again = await run.open({ replay: orderFor(first, "continue", record) });
   assert.equal((await ask(again, site.url, { method: "POST" }, "body")).body, "2 body");
 });
 
@@ -79,6 +85,6 @@ test("a record holds no granted value, and still matches the request that held o
   const record = await recordOf(first, run.folder);
   assert.ok(!readFileSync(first.definition.webPath, "utf8").includes(TOKEN));
 
-  const again = await run.open({ hostEnv: { TOKEN }, webReplay: { record, onUnrecorded: assert.fail } });
+  const again = await run.open({ hostEnv: { TOKEN }, replay: orderFor(first, "repeat", record) });
   assert.equal((await send(again)).body, `1 ${"*".repeat(TOKEN.length)}`);
 });

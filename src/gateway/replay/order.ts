@@ -1,5 +1,6 @@
 import type { Model } from "../../catalog/model.ts";
 import type { Exchange } from "../record/exchanges.ts";
+import type { WebRecord } from "../web/web-record.ts";
 import type { Divergence } from "./matcher.ts";
 
 /** Has a unit's calls answered from an earlier attempt. */
@@ -11,6 +12,7 @@ export interface ReplayOrder {
   mode: "repeat" | "branch" | "continue";
   steps?: number;
   exchanges: Exchange[];
+  web?: WebRecord;
   /** Why the recorded agent made no more calls. */
   ending: "finished" | "timeout" | "cut off";
   /** The model that was recorded. The harness is told of this one, since it may pick its prompts and tools by it. */

@@ -2,6 +2,8 @@ import { EventEmitter, once } from "node:events";
 import type { AgentTime } from "../agent-time.ts";
 import { Failure } from "../failure.ts";
 import type { Exchange } from "../record/exchanges.ts";
+import type { WebReplay } from "../web/unit-web.ts";
+import type { WebRecord } from "../web/web-record.ts";
 import { type Divergence, Matcher } from "./matcher.ts";
 import type { ReplayOrder, ReplayOutcome } from "./order.ts";
 import type { CallSorter, Question } from "./question.ts";
@@ -22,7 +24,7 @@ export interface ReplaySetting extends CallSorter {
 }
 
 /** Decides, call by call, whether a unit gets a recorded reply, goes live or is stopped. */
-export class Replayer {
+export class Replayer implements WebReplay {
   readonly sorter: CallSorter;
   readonly #order: ReplayOrder;
   readonly #setting: ReplaySetting;
@@ -53,9 +55,9 @@ export class Replayer {
     return this.#outcome.halted;
   }
 
-  /** Whether a recorded reply from the web still answers a request. Another thread's tools may lag behind. */
-  get servesWeb(): boolean {
-    return !this.#outcome.wentLive || this.#order.mode === "continue";
+  /** A unit that continues keeps it, since another thread's tools may not have caught up when one goes live. */
+  get webRecord(): WebRecord | undefined {
+    return this.#outcome.wentLive && this.#order.mode === "branch" ? undefined : this.#order.web;
   }
 
   /** The exchange to repeat, or nothing if the call goes to the model. Throws if it gets neither. */
@@ -83,7 +85,6 @@ export class Replayer {
     return undefined;
   }
 
-  /** Whether a request to the web that the recording cannot answer may be sent. */
   allowsUnrecorded(what: string): boolean {
     // An attempt that was cut off while its last tools ran never made the rest of their requests.
     const isPastTheCut = this.#order.mode === "continue" && this.#due.size === 0 && !this.halted;

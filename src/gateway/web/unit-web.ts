@@ -17,9 +17,10 @@ const MAX_REPLAYED_REQUEST_MB = 64;
 
 /** An earlier attempt's replies, to be served in place of the web's. */
 export interface WebReplay {
-  record: WebRecord;
-  /** Told of each request or tunnel that the record has no reply for. It is refused, unless this goes live. */
-  onUnrecorded(what: string): void;
+  /** Nothing once the replay is over. */
+  readonly webRecord: WebRecord | undefined;
+  /** Whether a request or tunnel that the record has no reply for may be sent. */
+  allowsUnrecorded(what: string): boolean;
 }
 
 interface Options {
@@ -37,7 +38,7 @@ export class UnitWeb {
   readonly #cache: WebCache | undefined;
   /** Origins that this unit may have changed. It must see its own changes, and no one else must get them as the original. */
   readonly #changed = new Set<string>();
-  #replay: WebReplay | undefined;
+  readonly #replay: WebReplay | undefined;
 
   constructor(egress: Egress, redactor: Redactor, { cache, recordPath, replay }: Options) {
     this.egress = egress;
@@ -46,10 +47,6 @@ export class UnitWeb {
     this.#recorder = new WebRecorder(recordPath, redactor);
     this.#cache = cache;
     this.#replay = replay;
-  }
-
-  goLive(): void {
-    this.#replay = undefined;
   }
 
   /** Gives the reply to `read`, and ends the exchange when that does. A redirect is not followed. */
@@ -82,7 +79,7 @@ export class UnitWeb {
   async tunnel(target: Destination, isSecure: boolean, signal: AbortSignal): Promise<Socket> {
     const line = this.#recorder.begin({ method: "CONNECT", url: authorityOf(target) });
     const open = async () => {
-      if (this.#replay && (await this.#replayed(line, target, signal))) throw unrecorded(line);
+      if (this.#replay?.webRecord && (await this.#replayed(line, target, signal))) throw unrecorded(line);
       const route = await this.egress.admit(target, isSecure || target.port !== 80);
       const socket = await dialWeb(route, isSecure, signal);
       line.gap = "it is a tunnel, which the gateway does not read";
@@ -100,7 +97,7 @@ export class UnitWeb {
     const { url } = asked;
     let request = asked;
     if (changesServer(request) && this.#cache) this.#changed.add(url.origin);
-    if (this.#replay) {
+    if (this.#replay?.webRecord) {
       // It is matched by its body, which must still be there if the replay ends at this request.
       const body = asked.body && (await readUpTo(asked.body, MAX_REPLAYED_REQUEST_MB * 2 ** 20));
       request = { ...asked, body: body && Readable.from([body]) };
@@ -116,7 +113,7 @@ export class UnitWeb {
   async #replayed(line: RecordedExchange, target: Destination | undefined, signal: AbortSignal) {
     if (target && !this.egress.considers(target)) return undefined;
     const note = (allowed: boolean) => target && this.egress.note(target, allowed);
-    const reply = await this.#replay?.record.take(line, signal).catch((error) => {
+    const reply = await this.#replay?.webRecord?.take(line, signal).catch((error) => {
       note(WebFailure.from(error).type !== "refused");
       throw error;
     });
@@ -124,8 +121,7 @@ export class UnitWeb {
       note(true);
       return reply;
     }
-    this.#replay?.onUnrecorded(`${line.method} ${line.url}`);
-    if (this.#replay) throw unrecorded(line);
+    if (!this.#replay?.allowsUnrecorded(`${line.method} ${line.url}`)) throw unrecorded(line);
   }
 }
 

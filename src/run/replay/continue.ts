@@ -5,7 +5,7 @@ import type { AttemptRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { runAttempt } from "../attempt.ts";
 import type { RunServices } from "../services.ts";
-import { type Recording, readRecording } from "./recording.ts";
+import { isEarly, type Recording, readRecording } from "./recording.ts";
 
 /** Faults that strike from outside, at any moment. */
 const CUTS: ErrorCause[] = ["provider", "interrupted", "runner", "sandbox"];
@@ -25,13 +25,16 @@ export async function continueOrStart(
 async function recordingToContinue(unit: Unit, attempts: number, folder: RunFolder): Promise<Recording | undefined> {
   try {
     const furthest = furthestOf([...cutOffAttempts(unit, attempts, folder)]);
-    if (!furthest || accessOf(unit.task, unit.harness).network) return undefined;
+    if (!furthest) return undefined;
     const recording = await readRecording(folder, furthest, {
       mode: "continue",
       model: unit.model,
       changesModel: false,
     });
-    return recording.gaps.length === 0 && recording.order.exchanges.length > 0 ? recording : undefined;
+    const { exchanges } = recording.order;
+    const mayHaveGaps =
+      recording.gaps.length > 0 || (accessOf(unit.task, unit.harness).network && exchanges.some(isEarly));
+    return exchanges.length > 0 && !mayHaveGaps ? recording : undefined;
   } catch {
     // A damaged or deleted recording only loses the saving.
     return undefined;

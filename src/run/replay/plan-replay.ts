@@ -9,6 +9,7 @@ import type { AttemptRecord } from "../../results/records.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { checkGrants } from "../check-grants.ts";
 import { preflight } from "../preflight.ts";
+import { withRememberedCache } from "../web-cache.ts";
 import { definitionsOf } from "./definitions.ts";
 import { type Recording, readRecording } from "./recording.ts";
 
@@ -34,7 +35,9 @@ export interface PlannedReplay {
 
 /** Refuses, before anything starts, a replay that cannot work. */
 export async function planReplay(request: ReplayRequest): Promise<PlannedReplay> {
-  const { project, original, fromStep, grants } = request;
+  const { project, original, fromStep } = request;
+  const saved = original.folder.readPlan();
+  const grants = withRememberedCache(request.grants, saved) ?? {};
   const attempt = replayableAttempt(request);
   const catalog = await definitionsOf(project, original);
   const { name, tags, settings } = original.entries.model;
@@ -49,7 +52,7 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
   const changed = (["model", "harness", "task"] as const).filter(
     (kind) => unit[kind].digest !== attempt.provenance[`${kind}Digest`] && !(kind === "model" && request.model),
   );
-  if (changed.length > 0) requireSameGrants(unit, grants, original);
+  if (changed.length > 0) requireSameGrants(unit, grants, saved?.grants);
   checkGrants(plan);
   if (fromStep !== undefined) preflight(plan, plan.units, { needsPrices: false });
 
@@ -63,7 +66,7 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
     const path = original.folder.evidencePaths(attempt.unit, attempt.attempt).exchanges;
     throw new InputError(`${path}: is missing, and holds the replies to replay. Restore it.`);
   }
-  return { plan, unit, recording, changed, judge: original.folder.readPlan()?.selection?.judge };
+  return { plan, unit, recording, changed, judge: saved?.selection?.judge };
 }
 
 function replayableAttempt({ original, fromStep, model }: ReplayRequest): AttemptRecord {
@@ -90,8 +93,8 @@ function entryNamed(name: string, { entries, file }: Catalog): Model {
 }
 
 /** Grants decide an agent's tools and variables. They are never taken from results, which may come from elsewhere. */
-function requireSameGrants({ task, harness }: Unit, grants: Grants, { folder }: StoredUnit): void {
-  const [before, now] = [folder.readPlan()?.grants ?? {}, grants].map((each) => flagsOf(each).join(" "));
+function requireSameGrants({ task, harness }: Unit, grants: Grants, saved: Grants = {}): void {
+  const [before, now] = [saved, grants].map((each) => flagsOf(each).join(" "));
   if ((task.access || harness.access) && before !== now) {
     throw new InputError(`This unit ran with ${before || "no grants"}. Give the same to replay it.`);
   }

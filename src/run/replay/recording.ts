@@ -3,6 +3,7 @@ import type { SessionSummary } from "../../gateway/gateway.ts";
 import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import type { Trajectory } from "../../gateway/trajectory.ts";
+import { WebRecord } from "../../gateway/web/web-record.ts";
 import { readJson } from "../../results/atomic-file.ts";
 import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
@@ -18,26 +19,34 @@ export interface Recording {
 export async function readRecording(
   folder: RunFolder,
   record: AttemptRecord,
-  how: Omit<ReplayOrder, "exchanges" | "ending">,
+  how: Omit<ReplayOrder, "exchanges" | "web" | "ending">,
 ): Promise<Recording> {
   const { run, unit, attempt, fault, agent } = record;
   const paths = folder.evidencePaths(unit, attempt);
   const trajectory = readJson<Trajectory>(paths.trajectory);
   const exchanges = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
   const ending = fault ? "cut off" : agent?.stop?.cause === "timeout" ? "timeout" : "finished";
-  const gaps = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) => (allowed ? `${host}:${port}` : []));
+  const web = await WebRecord.read(paths.web, folder.webCachePath);
+  const reached = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) =>
+    allowed ? `${host}:${port}` : [],
+  );
   return {
     of: { run, unit, attempt },
-    order: { ...how, ending, exchanges: completed(exchanges, trajectory, !fault) },
-    gaps,
+    order: { ...how, ending, web, exchanges: completed(exchanges, trajectory, !fault) },
+    gaps: web.isEmpty ? [...new Set(reached)] : web.gaps,
   };
+}
+
+/** Whether a version made it that kept neither the agent's clock nor its traffic with the web. */
+export function isEarly({ agentMs }: Exchange): boolean {
+  return agentMs === undefined;
 }
 
 /** Earlier versions kept a call's usage only in its step, and did not say who refused a request. */
 function completed(exchanges: Exchange[], { steps }: Trajectory, hadNoFault: boolean): Exchange[] {
   const usages = steps.values().map(({ usage }) => usage);
   return exchanges.map((exchange) => {
-    if (exchange.agentMs !== undefined) return exchange;
+    if (!isEarly(exchange)) return exchange;
     const usage = exchange.thread === null ? undefined : usages.next().value;
     const rejection = hadNoFault && exchange.status === 400 ? "rejected" : undefined;
     return { spent: usage && { usage, chargedUsd: 0 }, ...exchange, rejection };

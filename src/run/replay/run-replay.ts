@@ -11,6 +11,7 @@ import { runAttempt } from "../attempt.ts";
 import { gradeAttempt, keepGrade } from "../grading.ts";
 import { planRecordOf } from "../plan-record.ts";
 import type { RunOptions } from "../run.ts";
+import { RunAudit } from "../run-audit.ts";
 import type { RunServices } from "../services.ts";
 import { restsOnJudge, withoutJudge } from "../without-judges.ts";
 import type { PlannedReplay } from "./plan-replay.ts";
@@ -36,9 +37,12 @@ export async function runReplay(
   const isFree = recording.order.mode === "repeat";
   const models = [unit.model, ...plan.judges, ...auxiliaryModelsOf(unit.harness, plan.entries)];
   await using gateway = isFree ? new UnpaidGateway(models) : new Gateway(models);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse: undefined, signal };
-  const attempt = await runAttempt(unit, 1, services, recording);
-  if (!attempt.fault) await grade(unit, attempt, services);
+  const audit = new RunAudit(folder, "replay", plan.grants);
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse: undefined, audit, signal };
+  await audit.during({ detail: `of ${recording.of.unit} in ${recording.of.run}` }, signal, async () => {
+    const attempt = await runAttempt(unit, 1, services, recording);
+    if (!attempt.fault) await grade(unit, attempt, services);
+  });
   await backend.removeLeftovers();
   return folder;
 }
