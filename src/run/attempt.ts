@@ -59,6 +59,7 @@ export async function runAttempt(
     services.origins?.requireSame(unit, imageOrigin);
     startedAt = Date.now();
     scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
+    startedAt += scene.sandbox.queuedMs ?? 0;
     await trustAuthority(scene);
     ending = await runSteps(scene, session, paths.workspace);
   } catch (error) {

@@ -8,7 +8,7 @@ export type { Command, CommandResult, Output } from "../guest/protocol.ts";
 
 /** A task's image with the guest, and a harness's prefix, layered on. */
 export interface SandboxImage {
-  /** `matrix/…`, tagged by content. */
+  /** `matrix/…` or its copy in a registry, tagged by content. */
   name: string;
   id: string;
   /** Such as `linux/amd64`. */
@@ -58,6 +58,8 @@ export interface SandboxBackend extends AsyncDisposable {
 /** A container with no network. Every failure is a `UnitError` whose cause is `sandbox`. */
 export interface Sandbox extends AsyncDisposable {
   readonly image: SandboxImage;
+  /** How much of its start was spent waiting for room on a cluster. */
+  readonly queuedMs?: number;
   /** In the order of the spec's. */
   readonly sidecars: readonly Sandbox[];
   /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */

@@ -17,7 +17,7 @@ export type Launch = (spec: SandboxSpec, confinement: Confinement) => Promise<Sa
 
 /** Gives the function that turns a spec into a Pod with a channel to each of its guests. */
 export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): Launch {
-  const launchOnce: Launch = async (spec, confinement) => {
+  const launchOnce = async (spec: SandboxSpec, confinement: Confinement, askedAt: number) => {
     const pod = await pods.start(podSpec(spec, confinement, placement), confinement.role, spec.signal);
     const specs = [spec, ...(spec.sidecars ?? []).map((image) => ({ ...spec, image, user: undefined }))];
     // No command runs until every guest has taken its one connection and stopped listening.
@@ -37,13 +37,15 @@ export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): 
     const sidecars = beside.map(
       (each) => new GuestSandbox({ ...each, close: async () => void each.stream.destroy() }, each.own),
     );
-    return new GuestSandbox({ ...main, close }, spec, sidecars);
+    const queuedMs = (pod.placedAt ?? askedAt) - askedAt;
+    return Object.assign(new GuestSandbox({ ...main, close }, spec, sidecars), { queuedMs });
   };
 
   return async (spec, confinement) => {
+    const askedAt = Date.now();
     for (let tries = 1; ; tries++) {
       try {
-        return await launchOnce(spec, confinement);
+        return await launchOnce(spec, confinement, askedAt);
       } catch (error) {
         if (!(error instanceof PodError)) throw new UnitError("sandbox", `could not start a Pod: ${messageOf(error)}`);
         if (error.kind !== "passing" || tries === TRIES || spec.signal?.aborted) throw error;

@@ -11,6 +11,8 @@ export class WatchedPod extends EventEmitter<{ change: [] }> {
   readonly name: string;
   state: PodState = { is: "unseen" };
   isGone = false;
+  /** When it was first seen on a node. */
+  placedAt: number | undefined;
 
   constructor(name: string) {
     super();
@@ -87,6 +89,7 @@ export class PodWatch implements AsyncDisposable {
     // The first failure is the cause of those after it.
     if (pod.state.is !== "failed") pod.state = stateOf(seen);
     if (pod.state.is !== "failed" && isGone) pod.state = DELETED;
+    if (seen.spec?.nodeName) pod.placedAt ??= Date.now();
     pod.isGone = isGone;
     pod.emit("change");
   }
