@@ -2,6 +2,7 @@
 import { contentOf } from "./files.ts";
 import { stepsOf } from "./steps.ts";
 import type { Task, TaskImage } from "./task.ts";
+import { DEFINITION_LIMIT, requireSize } from "./text-file.ts";
 
 export interface Instruction {
   /** In upper case. An ONBUILD counts as the instruction that it defers. */
@@ -83,6 +84,7 @@ export function parentsOf(dockerfile: string, buildArguments: Record<string, str
 export function unlessBuildIsPrivileged(task: Task): Task {
   const asked = imagesOf(task).flatMap((image) => {
     const file = image && "context" in image ? image.context.find(({ path }) => path === "Dockerfile") : undefined;
+    if (file?.type === "file") requireSize(file.source, file.size, DEFINITION_LIMIT);
     const isText = file?.type === "file" || file?.type === "inline";
     return (isText && privilegeIn(new TextDecoder().decode(contentOf(file)))) || [];
   });

@@ -3,6 +3,7 @@ import { join, relative, sep } from "node:path";
 import { digestOf, digestOfBytes } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import { digestOfHostFile, type HostFile, readHostFile } from "./host-file.ts";
+import { encodingOf } from "./text-file.ts";
 
 /** A file on its way into a sandbox or a build. `path` is relative and uses forward slashes. */
 export type FileEntry = { path: string } & (
@@ -14,6 +15,8 @@ export type FileEntry = { path: string } & (
 
 const MAX_FILES = 500_000;
 const MAX_FILE_BYTES = 2 ** 31 - 1;
+/** A larger one was written by no editor, and is sent as it is. */
+const MAX_SCRIPT_BYTES = 64 * 2 ** 20;
 
 /** Everything under `folder`, sorted; nothing if it is absent. Links stay links, so none can read a host file. */
 export function listFiles(folder: string, include: (path: string) => boolean = () => true): FileEntry[] {
@@ -78,7 +81,14 @@ export function filesUnder(folder: string, files: readonly FileEntry[]): FileEnt
 export function withUnixScripts(files: readonly FileEntry[]): FileEntry[] {
   return files.map((file) => {
     if (file.type !== "file" || !/\.(sh|bash|py)$/i.test(file.path)) return file;
-    const script = contentOf(file)
+    if (file.size > MAX_SCRIPT_BYTES) return file;
+    const bytes = contentOf(file);
+    if (encodingOf(bytes) !== "utf-8" && /sh$/i.test(file.path)) {
+      throw new InputError(`${file.source}: is UTF-16 text, which no shell reads. Save it with the UTF-8 encoding.`);
+    }
+    // An installer carries an archive after its first lines, and that must stay as it is.
+    if (bytes.includes(0)) return file;
+    const script = bytes
       .toString("latin1")
       .replace(/^\xef\xbb\xbf/, "")
       .replaceAll("\r\n", "\n");

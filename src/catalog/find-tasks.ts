@@ -15,6 +15,7 @@ import { webarenaFormat } from "./formats/webarena.ts";
 import { requireWithin } from "./links.ts";
 import { Problems } from "./problems.ts";
 import type { Task } from "./task.ts";
+import { requireFewTasks, requireWithinLimits } from "./task-limits.ts";
 
 const FORMATS: TaskFormat[] = [
   terminalBenchFormat,
@@ -53,6 +54,7 @@ export async function findTasks(root: string, { isProjects = false } = {}): Prom
         const tasks = await format.read(path);
         if (!tasks) continue;
         for (const source of new Set(tasks.map(({ source }) => source))) requireWithin(boundary, source, LINK_REMEDY);
+        for (const task of tasks) requireWithinLimits(task);
         return tasks.map(unlessBuildIsPrivileged);
       }
     } catch (error) {
@@ -78,6 +80,7 @@ export async function findTasks(root: string, { isProjects = false } = {}): Prom
 
   const tasks = await visit(root);
   problems.throwIfAny();
+  requireFewTasks(root, tasks.length);
   return tasks;
 }
 

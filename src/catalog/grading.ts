@@ -6,6 +6,7 @@ import { type CallPattern, type Check, checkField, isSafetyCheck } from "./gradi
 import { type Judging, judgeField } from "./grading/judge.ts";
 import { didYouMean } from "./suggest.ts";
 import { TOOL_KINDS } from "./task-tools.ts";
+import { encodingOf } from "./text-file.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
 /** The keys of task.yaml that say how a unit is graded. */
@@ -100,7 +101,12 @@ export function scriptProblem(path: string, graderFiles: FileEntry[]): string | 
     const names = scripts.map((file) => file.path);
     return `grader/${path} does not exist. ${names.length > 0 ? didYouMean(path, names) : "Create it."}`;
   }
-  const canStart = interpreterOf(path) || (script.mode & 0o100 && contentOf(script).toString("latin1", 0, 2) === "#!");
+  const start = contentOf(script).subarray(0, 256);
+  if (encodingOf(start) !== "utf-8") return "is UTF-16 text, and cannot be run. Save it with the UTF-8 encoding.";
+  if (!interpreterOf(path) && /^(\xef\xbb\xbf#!|#!.*\r\n)/.test(start.toString("latin1"))) {
+    return "has a BOM or Windows line ends, and cannot be started. Save it without them, or name it .py or .sh.";
+  }
+  const canStart = interpreterOf(path) || (script.mode & 0o100 && start.toString("latin1", 0, 2) === "#!");
   return canStart ? undefined : "cannot be started. Name it .py or .sh, or give it a #! line and make it executable.";
 }
 

@@ -1,11 +1,13 @@
-import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, visit } from "yaml";
 import type { z } from "zod";
 import { InputError, messageOf } from "../errors.ts";
 import { numberAsText } from "./fields.ts";
 import { explainIssues, schemasAt } from "./schema-issues.ts";
+import { readText } from "./text-file.ts";
+import { documentOf } from "./yaml-document.ts";
 
-const MAX_YAML_BYTES = 8 * 2 ** 20;
+/** `documentOf` has measured what the aliases come to. The library would only count them. */
+const ANY_ALIASES = { maxAliasCount: -1 };
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -17,19 +19,15 @@ export class YamlFile {
   readonly #lines = new LineCounter();
 
   static read(path: string): YamlFile {
-    if (statSync(path).size > MAX_YAML_BYTES) {
-      throw new InputError(`${path}: is over 8 MB. Keep large data in files of its own.`);
-    }
     return new YamlFile(path, readText(path));
   }
 
   constructor(path: string, text: string) {
     this.path = path;
-    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true });
-    const [error] = this.#document.errors;
-    if (error) throw new InputError(`${this.#place(error.pos[0])}: ${error.message}. ${syntaxRemedy(error.code)}`);
+    const refuse = (offset: number, message: string) => new InputError(`${this.#place(offset)}: ${message}`);
+    this.#document = documentOf(text, this.#lines, refuse);
     try {
-      this.data = this.#document.toJS() ?? {};
+      this.data = this.#document.toJS(ANY_ALIASES) ?? {};
     } catch (error) {
       throw new InputError(`${path}: ${messageOf(error)}. Check its anchors (&) and aliases (*), or quote the value.`);
     }
@@ -63,7 +61,7 @@ export class YamlFile {
         isChanged = true;
       },
     });
-    if (isChanged) this.data = this.#document.toJS();
+    if (isChanged) this.data = this.#document.toJS(ANY_ALIASES);
   }
 
   /** Where the value is, or else the nearest parent that exists. */
@@ -81,20 +79,4 @@ export class YamlFile {
     const { line, col } = this.#lines.linePos(offset);
     return `${this.path}:${line}:${col}`;
   }
-}
-
-/** UTF-8 text without its BOM. */
-export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new InputError(`${path}: is not UTF-8 text. Save it with the UTF-8 encoding.`);
-  }
-}
-
-function syntaxRemedy(code: string): string {
-  if (code === "DUPLICATE_KEY") return "Rename or remove this duplicate.";
-  if (code === "TAB_AS_INDENT") return "Indent with spaces.";
-  return "Check the indentation, and quote text that holds a colon or starts with a symbol.";
 }

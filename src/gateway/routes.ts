@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Model } from "../catalog/model.ts";
+import { excessOfJson } from "../json-limits.ts";
 import { Failure } from "./failure.ts";
 import { readBody, sendJson } from "./http.ts";
 import { isObject, type Json, parseJson } from "./json.ts";
@@ -67,7 +68,10 @@ function describe(model: Model): Json {
 }
 
 async function readJson(request: IncomingMessage): Promise<Json> {
-  const body = parseJson(await readBody(request, MAX_REQUEST_MB));
+  const text = await readBody(request, MAX_REQUEST_MB);
+  const excess = excessOfJson(text);
+  if (excess) throw new Failure("rejected", 400, `The request's body ${excess}.`);
+  const body = parseJson(text);
   if (!isObject(body)) throw new Failure("rejected", 400, "The request's body is not a JSON object.");
   return body;
 }

@@ -1,8 +1,9 @@
+import { encodingOf } from "../catalog/text-file.ts";
+import { excessOfJson } from "../json-limits.ts";
+
 /** Text as a person would read it, whichever way it was saved. */
 export function decodeText(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  return cleanText(new TextDecoder(encoding).decode(bytes));
+  return cleanText(new TextDecoder(encodingOf(bytes)).decode(bytes));
 }
 
 export function cleanText(text: string): string {
@@ -28,18 +29,10 @@ export function quote(value: unknown): string {
   return cutMiddle(JSON.stringify(value) ?? "nothing", QUOTE_LENGTH);
 }
 
-const MAX_JSON_DEPTH = 500;
-
-/** Undefined if it is not JSON, or is nested so deeply that looking at it could overflow the stack. */
+/** Undefined if it is not JSON, or is past the limits of JSON. */
 export function parseJson(text: string): unknown {
   try {
-    const value: unknown = JSON.parse(text);
-    let level = [value];
-    for (let depth = 0; level.length > 0; depth++) {
-      if (depth > MAX_JSON_DEPTH) return undefined;
-      level = level.flatMap((item) => (typeof item === "object" && item ? Object.values(item) : []));
-    }
-    return value;
+    return excessOfJson(text) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }

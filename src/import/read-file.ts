@@ -1,10 +1,9 @@
 import { lstatSync } from "node:fs";
 import type { z } from "zod";
 import { explainIssues } from "../catalog/schema-issues.ts";
-import { readText } from "../catalog/yaml-file.ts";
+import { DATA_LIMIT, readText } from "../catalog/text-file.ts";
 import { InputError, messageOf } from "../errors.ts";
-
-const MAX_JSON_MB = 400;
+import { excessOfJson } from "../json-limits.ts";
 
 /** Whether something of this kind is there. A link could lead to any file of this machine, so one is refused. */
 export function isPlain(path: string, kind: "file" | "folder"): boolean {
@@ -24,8 +23,9 @@ export function readForeign<Schema extends z.ZodType>(path: string, schema: Sche
   requireFile(path);
   const refuse = (reason: string) =>
     new InputError(`${path}: is not ${what} (${reason.replace(/\.$/, "")}). Correct it, or leave it out.`);
-  if (lstatSync(path).size > MAX_JSON_MB * 2 ** 20) throw refuse(`it is over ${MAX_JSON_MB} MB`);
-  const text = readText(path);
+  const text = readText(path, DATA_LIMIT);
+  const excess = excessOfJson(text);
+  if (excess) throw refuse(`it ${excess}`);
   let data: unknown;
   try {
     data = JSON.parse(text);

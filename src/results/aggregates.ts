@@ -9,7 +9,7 @@ import { AGGREGATES_FOLDER, readRecord } from "./run-folder.ts";
 export function aggregatePaths(resultsPath: string): string[] {
   const folder = join(resultsPath, AGGREGATES_FOLDER);
   const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
+  return names.filter((name) => /^[^.].*\.json$/.test(name)).map((name) => join(folder, name));
 }
 
 /** Every imported aggregate. None is ever part of `units` or of a dataset. */

@@ -1,10 +1,9 @@
 import { writeFile } from "node:fs/promises";
+import { MAX_WORKSPACE_BYTES } from "../catalog/task-limits.ts";
 import type { Redactor } from "../gateway/redactor.ts";
 import { EMPTY_ARCHIVE } from "../guest/protocol.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { redactArchive } from "./redact-archive.ts";
-
-export const MAX_WORKSPACE_BYTES = 4 * 2 ** 30;
 
 /** Saves the workspace as a tar archive. One that is over the limit is saved as empty, as is none. */
 export async function freezeWorkspace(

@@ -46,7 +46,7 @@ const CASES: Record<string, [files: Files, args: string[], message: RegExp]> = {
   ],
   "broken YAML": [{ "tasks/one/task.yaml": "prompt: a: b\n" }, [], /task.yaml:1:9: .*quote/],
   "an empty file": [{ "harnesses/mine/harness.yaml": "" }, [], /harness.yaml:1:1: run: is missing/],
-  "a UTF-16 file": [{ "tasks/one/task.yaml": Buffer.from(`\ufeff${TASK}`, "utf16le") }, [], /task.yaml: is not UTF-8/],
+  "UTF-16 with no BOM": [{ "tasks/one/task.yaml": Buffer.from(TASK, "utf16le") }, [], /task.yaml: is not UTF-8/],
   "two tasks with one id": [
     { "tasks/more/one/task.yaml": TASK },
     [],

@@ -28,13 +28,13 @@ test("every client of every unit gets one reply, over HTTPS too and after a resu
   const project = new Project({
     ...promptRunner(),
     ...tasks({
-      read: { prompt: `exec 2>&1; ${everyClient(secure.url)}; ${everyClient(plain.url)}`, network: "public" },
+      read: { prompt: `exec 2>&1; ${everyClient(secure.url)}; ${everyClient(plain.url)}; exit`, network: "public" },
       guarded: {
-        prompt: `exec 2>&1; curl -sS -H "Authorization: $TOKEN" ${secure.url}/me; curl -sS ${secure.url}/me; curl -sS ${forged.url}`,
+        prompt: `exec 2>&1; curl -sS -H "Authorization: $TOKEN" ${secure.url}/me; curl -sS ${secure.url}/me; curl -sS ${forged.url}; exit`,
         network: "public",
         host_env: { TOKEN: "required" },
       },
-      elsewhere: { prompt: `exec 2>&1; curl -sS ${secure.url}; true`, network: [plain.authority] },
+      elsewhere: { prompt: `exec 2>&1; curl -sS ${secure.url}; exit 0`, network: [plain.authority] },
       closed: { prompt: 'echo "trusts: $SSL_CERT_FILE"; ls /opt/matrix' },
     }),
   });
@@ -42,7 +42,7 @@ test("every client of every unit gets one reply, over HTTPS too and after a resu
   const hosts = [plain, secure, forged].map(({ authority }) => authority).join();
   const run = ["run", "--allow-network", hosts, "--allow-env", "TOKEN", "--web-fetch", "--name"];
   await project.expect(0, ...run, "cached", "--web-cache");
-  await project.expect(0, ...run, "cached", "--task", "read", "--repeats", "2");
+  await project.expect(0, ...run, "cached", "--tasks", "read", "--repeats", "2");
 
   const rows = await project.sql("select units.task, answer from attempts join units using (run, unit)");
   const answersOf = (task: string) => rows.filter((row) => row.task === task).map(({ answer }) => String(answer));
@@ -64,7 +64,7 @@ test("every client of every unit gets one reply, over HTTPS too and after a resu
     assert.doesNotMatch(text + bodies.join(), new RegExp(`${SECRET}|PRIVATE KEY`), file.name);
   }
 
-  await project.expect(0, ...run, "live", "--task", "closed");
-  const { stderr } = await project.expect(2, ...run, "live", "--task", "read", "--web-cache");
+  await project.expect(0, ...run, "live", "--tasks", "closed");
+  const { stderr } = await project.expect(2, ...run, "live", "--tasks", "read", "--web-cache");
   assert.match(stderr, /got results without --web-cache/);
 });

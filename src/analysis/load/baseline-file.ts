@@ -3,8 +3,9 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { didYouMean } from "../../catalog/suggest.ts";
-import { readText } from "../../catalog/yaml-file.ts";
+import { DATA_LIMIT, readText } from "../../catalog/text-file.ts";
 import { InputError, messageOf } from "../../errors.ts";
+import { excessOfJson } from "../../json-limits.ts";
 import { replaceFile } from "../../results/atomic-file.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import type { Baseline } from "../compare/compare.ts";
@@ -66,8 +67,11 @@ export async function loadBaseline(project: string, resultsPath: string, name: s
 }
 
 function readBaseline(path: string): Baseline {
+  const text = readText(path, DATA_LIMIT);
   try {
-    const baseline = baselineFile.parse(JSON.parse(readText(path)));
+    const excess = excessOfJson(text);
+    if (excess) throw new Error(`it ${excess}`);
+    const baseline = baselineFile.parse(JSON.parse(text));
     for (const kind of KINDS) {
       const names = new Set(baseline.entries[kind].map(({ name }) => name));
       const stray = baseline.units.find((unit) => !names.has(unit[kind]));

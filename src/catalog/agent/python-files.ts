@@ -3,6 +3,7 @@ import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
 import { InputError, messageOf } from "../../errors.ts";
 import { contentOf, type FileEntry } from "../files.ts";
+import { DEFINITION_LIMIT, requireSize } from "../text-file.ts";
 
 const texts = z.array(z.string());
 const poetryVersion = z.object({
@@ -107,6 +108,7 @@ export class PythonFiles {
     if (file?.type !== "file" && file?.type !== "inline") {
       throw new InputError(`its code has no file ${path}. Name the files that list its packages as \`dependencies\`.`);
     }
+    if (file.type === "file") requireSize(`its ${path}`, file.size, DEFINITION_LIMIT);
     const bytes = contentOf(file);
     const isBigEndian = bytes[0] === 0xfe || bytes[0] === 0;
     const isLittleEndian = bytes[0] === 0xff || bytes[1] === 0;

@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
 import type { z } from "zod";
 import { InputError, messageOf } from "../../errors.ts";
+import { excessOfJson } from "../../json-limits.ts";
 import { Problems } from "../problems.ts";
 import { explainIssues } from "../schema-issues.ts";
-import { readText } from "../yaml-file.ts";
+import { MAX_TASKS, requireFewTasks } from "../task-limits.ts";
+import { DATA_LIMIT, readText, requireSize } from "../text-file.ts";
 import { sampleOf } from "./sample.ts";
 
 /** One record of a data set, with its keys in lower case. */
@@ -13,8 +15,6 @@ export interface Row {
   fields: Record<string, unknown>;
 }
 
-const MAX_BYTES = 500 * 2 ** 20;
-
 /** The rows of a JSONL, JSON or Parquet file, or nothing unless it has these columns, which are given in lower case. */
 export async function rowsWith(path: string, columns: readonly string[]): Promise<Row[] | undefined> {
   if (!/\.(jsonl?|ndjson|parquet)$/i.test(path)) return undefined;
@@ -22,7 +22,7 @@ export async function rowsWith(path: string, columns: readonly string[]): Promis
   // Parquet names its columns in its footer.
   const sample = sampleOf(path).toLowerCase();
   if (!columns.every((name) => sample.includes(isParquet ? name : `"${name}"`))) return undefined;
-  if (statSync(path).size > MAX_BYTES) throw new InputError(`${path}: is over 500 MB. Split it.`);
+  requireSize(path, statSync(path).size, DATA_LIMIT);
 
   const rows = isParquet ? numbered(path, await readParquet(path)) : readJsonRows(path);
   return rows.some(({ fields }) => columns.every((name) => name in fields)) ? rows : undefined;
@@ -58,14 +58,25 @@ export function parseRows<Schema extends z.ZodType>(
 
 /** People give either ending to a list, to a single object and to an object on each line. */
 function readJsonRows(path: string): Row[] {
-  const text = readText(path);
-  const lines = text.split(/\r\n?|\n/);
-  const isByLine = /^\s*\{.*\}\s*$/s.test(lines.find((line) => line.trim()) ?? "");
-  if (!isByLine) return numbered(path, [parseJson(path, text)].flat());
-  return lines.flatMap((line, index) => {
-    const place = `${path}:${index + 1}`;
-    return line.trim() ? rowOf(place, parseJson(place, line.trim())) : [];
-  });
+  const text = readText(path, DATA_LIMIT);
+  const excess = excessOfJson(text);
+  if (excess) throw new InputError(`${path}: ${excess}. Correct it, or split it.`);
+  const lines = linesOf(text)
+    .take(MAX_TASKS + 1)
+    .toArray();
+  if (!/^\{.*\}$/s.test(lines[0]?.line ?? "")) return numbered(path, [parseJson(path, text)].flat());
+  requireFewTasks(path, lines.length);
+  return lines.map(({ line, number }) => rowOf(`${path}:${number}`, parseJson(`${path}:${number}`, line)));
+}
+
+/** Those that are not blank, trimmed. */
+function* linesOf(text: string): Generator<{ line: string; number: number }> {
+  let number = 0;
+  for (const [ended] of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    const line = ended.trim();
+    number++;
+    if (line) yield { line, number };
+  }
 }
 
 function parseJson(place: string, text: string): unknown {
@@ -83,9 +94,13 @@ async function readParquet(path: string): Promise<unknown[]> {
   try {
     // DuckDB would take the brackets in a folder's name for a pattern.
     const literal = path.replace(/[*?[]/g, "[$&]");
-    const result = await connection.runAndReadAll("FROM read_parquet($1, hive_partitioning = false)", [literal]);
+    const rows = "FROM read_parquet($1, hive_partitioning = false)";
+    const counted = await connection.runAndReadAll(`SELECT count(*) ${rows}`, [literal]);
+    requireFewTasks(path, Number(counted.value(0, 0)));
+    const result = await connection.runAndReadAll(rows, [literal]);
     return result.getRowObjectsJson();
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new InputError(`${path}: cannot be read as Parquet (${messageOf(error)}). Download the file again.`);
   } finally {
     connection.closeSync();
@@ -94,6 +109,7 @@ async function readParquet(path: string): Promise<unknown[]> {
 }
 
 function numbered(path: string, values: unknown[]): Row[] {
+  requireFewTasks(path, values.length);
   return values.map((value, index) => rowOf(`${path}: row ${index + 1}`, value));
 }
 

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { excessOfJson } from "../../json-limits.ts";
 import { GATEWAY_ORIGIN } from "../../sandbox/layout.ts";
 import { readBody, sendJson } from "../http.ts";
 import { parseJson } from "../json.ts";
@@ -50,11 +51,6 @@ export async function routeTools(
 /** What is not JSON, or is nested too deeply to be recorded as JSON, stays text. */
 async function readArguments(request: IncomingMessage): Promise<unknown> {
   const text = (await readBody(request, MAX_ARGUMENTS_MB)).trim() || "{}";
-  const value = parseJson(text);
-  return value === undefined || isNestedBeyond(MAX_NESTING, value) ? text : value;
-}
-
-function isNestedBeyond(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isNestedBeyond(levels - 1, item));
+  const value = excessOfJson(text, MAX_NESTING) ? undefined : parseJson(text);
+  return value === undefined ? text : value;
 }

@@ -3,6 +3,9 @@ import { messageOf } from "../../errors.ts";
 import { cutMiddle, isRecord, quote } from "../text.ts";
 import { isEqual } from "./compare.ts";
 
+const MAX_CSV_LINES = 1_000_000;
+const MAX_CSV_CELLS = 10_000_000;
+
 export type Selection = { value: unknown } | { problem: string };
 
 export function selectJson(root: unknown, path: string): Selection {
@@ -28,6 +31,9 @@ export async function selectCsv(text: string, expectation: Expectation): Promise
   let table: string[][];
   try {
     const delimiter = delimiterOf(text);
+    if (hasMore(text, "\n", MAX_CSV_LINES) || hasMore(text, delimiter, MAX_CSV_CELLS)) {
+      return { problem: `has over ${MAX_CSV_LINES} lines or ${MAX_CSV_CELLS} cells` };
+    }
     table = parse(text, { delimiter, trim: true, skip_empty_lines: true, skip_records_with_empty_values: true });
   } catch (error) {
     return { problem: `is not valid CSV: ${cutMiddle(messageOf(error), 240)}` };
@@ -61,6 +67,12 @@ export async function selectCsv(text: string, expectation: Expectation): Promise
 function keysExpected({ equals, contains, contains_any, not_contains }: Expectation): string[] {
   const rows: unknown[] = [equals, contains, contains_any, not_contains];
   return rows.flat().filter(isRecord).flatMap(Object.keys);
+}
+
+function hasMore(text: string, character: string, limit: number): boolean {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0 && count <= limit; at = text.indexOf(character, at + 1)) count++;
+  return count > limit;
 }
 
 /** The one that splits the header most. */

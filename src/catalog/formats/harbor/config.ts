@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
 import { InputError } from "../../../errors.ts";
@@ -6,9 +5,10 @@ import { hostField } from "../../access.ts";
 import { variablesField } from "../../fields.ts";
 import { explainIssues } from "../../schema-issues.ts";
 import { MAX_TIMEOUT_SECONDS } from "../../task.ts";
-import { readText } from "../../yaml-file.ts";
+import { readText } from "../../text-file.ts";
+import { MAX_DEFINITION_DEPTH } from "../../yaml-document.ts";
 
-const MAX_TOML_BYTES = 8 * 2 ** 20;
+const DEEP_KEY = new RegExp(`^[ \\t[]*(?:[\\w"'-]+ *\\. *){${MAX_DEFINITION_DEPTH}}`, "m");
 const MAX_STEPS = 1000;
 
 const seconds = z.number().positive().max(MAX_TIMEOUT_SECONDS);
@@ -132,10 +132,12 @@ export function readConfig(source: string): Config {
 }
 
 function readToml(source: string): unknown {
-  if (statSync(source).size > MAX_TOML_BYTES)
-    throw new InputError(`${source}: is over 8 MB. Keep data in other files.`);
+  const text = readText(source);
+  // The parser limits brackets, but not a key such as a.b.c.
+  if (DEEP_KEY.test(text))
+    throw new InputError(`${source}: has a key of over ${MAX_DEFINITION_DEPTH} parts. Flatten it.`);
   try {
-    return parse(readText(source));
+    return parse(text, { maxDepth: MAX_DEFINITION_DEPTH });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     throw new InputError(`${source}:${error.line}:${error.column}: ${error.message.split("\n")[0]}. Correct it.`);

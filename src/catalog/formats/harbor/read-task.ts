@@ -8,7 +8,7 @@ import { rewardGrading } from "../../inspection.ts";
 import type { HealthCheck, McpServer } from "../../services.ts";
 import { fromSteps, type Step } from "../../steps.ts";
 import { DEFAULT_RESOURCES, SOLUTION_SCRIPT, type Task } from "../../task.ts";
-import { readText } from "../../yaml-file.ts";
+import { readText } from "../../text-file.ts";
 import { networkOf, variablesOf } from "./access.ts";
 import { commandFor, REWARD_FOLDER, regularFile, tagsFrom, taskOrRefusal, Unsupported } from "./common.ts";
 import { readCompose } from "./compose.ts";

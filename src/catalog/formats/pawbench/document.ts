@@ -1,7 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { InputError } from "../../../errors.ts";
-import { readText, YamlFile } from "../../yaml-file.ts";
+import { DEFINITION_LIMIT, readText } from "../../text-file.ts";
+import { YamlFile } from "../../yaml-file.ts";
+import { sampleOf } from "../sample.ts";
 
 const SECTIONS = [
   "Prompt",
@@ -25,7 +27,6 @@ export interface TaskDocument {
   sections: Sections;
 }
 
-const MAX_BYTES = 8 * 2 ** 20;
 const TEMPLATE = /^task\d*_template\.md$/i;
 const FRONT_MATTER = /^(\s*)---[ \t]*\n(.*?\n)---[ \t]*\n/s;
 const TITLES = new Map(SECTIONS.map((title) => [title.toLowerCase(), title]));
@@ -34,9 +35,10 @@ const TITLES = new Map(SECTIONS.map((title) => [title.toLowerCase(), title]));
 export function isTaskDocument(path: string): boolean {
   if (!/\.md$/i.test(path) || TEMPLATE.test(basename(path))) return false;
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile() || stats.size > MAX_BYTES) return false;
-  // Read as bytes, so that a task in another encoding is recognised and then refused for that.
-  const text = readFileSync(path, "latin1").replaceAll("\0", "");
+  if (!stats?.isFile()) return false;
+  // Read as bytes, so that a task in another encoding, or too large, is recognised and then refused for that.
+  const isSmall = stats.size <= DEFINITION_LIMIT.megabytes * 2 ** 20;
+  const text = isSmall ? readFileSync(path, "latin1").replaceAll("\0", "") : sampleOf(path);
   const signs = [
     /^(grading_type|timeout_seconds):/m,
     /^## +prompt\s*$/im,
