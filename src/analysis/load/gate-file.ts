@@ -6,7 +6,7 @@ import { InputError, messageOf } from "../../errors.ts";
 import type { GatePolicy } from "../compare/gate.ts";
 import { type Measure, measureOf } from "../measures.ts";
 
-const gateFile = z.strictObject({
+export const gateFile = z.strictObject({
   regressions: z.enum(["warn", "fail"]).default("warn"),
   floors: z
     .array(

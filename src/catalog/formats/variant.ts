@@ -13,7 +13,7 @@ import type { TaskFormat } from "./format.ts";
 import { idOfFolder, taskFileAt } from "./native.ts";
 import { sampleOf } from "./sample.ts";
 
-const variantFile = z.strictObject({
+export const variantFile = z.strictObject({
   origin: z.strictObject({ path: z.string(), id: z.string(), digest: z.string() }),
   tags: tagsField,
   tools: toolsField.default([]),

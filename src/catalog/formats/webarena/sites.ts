@@ -15,7 +15,7 @@ const address = z
   .refine((text) => URL.canParse(text), "is not a valid address")
   .transform((text) => text.replace(/\/+$/, ""));
 
-const sitesFile = z.strictObject({ sites: z.record(z.string(), address), other_hosts: z.array(hostField).default([]) });
+export const sitesFile = z.strictObject({ sites: z.record(z.string(), address), other_hosts: z.array(hostField).default([]) });
 
 const storageState = z.object({
   cookies: z.array(
