@@ -7,7 +7,7 @@ if (existsSync(new URL("../dist/matrix.js", import.meta.url))) {
 } else {
   console.error(
     "error: matrix was installed from its source, and npm skipped the script that builds it. " +
-      "Install it again with --ignore-scripts=false, or from the file that `npm pack` makes in a checkout.",
+      "Install it again with scripts allowed, or from the file that `npm pack` makes in a checkout.",
   );
   process.exitCode = 2;
 }

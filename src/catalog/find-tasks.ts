@@ -36,7 +36,7 @@ const LINK_REMEDY = "Copy what it leads to, or name that with --tasks.";
  * Every task at or below a path, in any format, in the order of their file names. No link may lead out of it, except
  * that those directly in the project's own folder of tasks are the user's.
  */
-export async function findTasks(root: string, { isProjects = false } = {}): Promise<Task[]> {
+export async function findTasks(root: string, { isProjects = false, project = "." } = {}): Promise<Task[]> {
   const problems = new Problems();
   const formats = [variantFormat(FORMATS), ...FORMATS];
   const visited = new Set<string>();
@@ -51,7 +51,7 @@ export async function findTasks(root: string, { isProjects = false } = {}): Prom
       if (path !== root && FORMATS.some((format) => format.isData?.(path))) return [];
       if (isFolder(path)) requireWithin(boundary, path, LINK_REMEDY);
       for (const format of formats) {
-        const tasks = await format.read(path);
+        const tasks = await format.read(path, project);
         if (!tasks) continue;
         for (const source of new Set(tasks.map(({ source }) => source))) requireWithin(boundary, source, LINK_REMEDY);
         for (const task of tasks) requireWithinLimits(task);

@@ -1,5 +1,5 @@
 import { existsSync, globSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { assetPath } from "../assets.ts";
 import { InputError, RefusedError } from "../errors.ts";
 import { findFolder, findYaml, isFolder } from "./definition-file.ts";
@@ -111,7 +111,10 @@ function pathsMatching(project: string, pattern: string): string[] {
 }
 
 async function tasksAt(path: string, ownFolder: string): Promise<Task[]> {
-  const tasks = await findTasks(path, { isProjects: resolve(path) === resolve(ownFolder) });
+  const tasks = await findTasks(path, {
+    isProjects: resolve(path) === resolve(ownFolder),
+    project: dirname(ownFolder),
+  });
   if (tasks.length > 0) return tasks;
   throw new InputError(`${resolve(path)}: holds no task. Add <id>/task.yaml there, or point --tasks elsewhere.`);
 }

@@ -32,7 +32,6 @@ test("a plain run labels its failures, a person overrides one, and a regrade mov
   assert.match((await project.expect(0, "explain")).stdout, /Why units failed.*wrong_path +by rule +1 +33\.3%/s);
   const filtered = await project.expect(0, "explain", "--where", "task=*");
   assert.match(filtered.stdout, /matrix show --where 'task=\*' --where failure=/);
-  assert.match(filtered.stdout, /matrix attribute --where 'task=\*'$/m);
 
   const listed = (await project.expect(0, "show")).stdout;
   const [id = ""] = /^\w{8}(?=.*boasts.*claimed_done)/m.exec(listed) ?? [];

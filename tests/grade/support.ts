@@ -21,7 +21,7 @@ export function taskWith(grading: object | string, files: Files = {}): Task {
   for (const [name, content] of Object.entries({ "task.yaml": definition, ...files })) {
     scratch.write({ [`${folder}/${name}`]: content });
   }
-  const [task] = nativeFormat.read(join(scratch.path, folder)) as [Task];
+  const [task] = nativeFormat.read(join(scratch.path, folder), scratch.path) as [Task];
   return task;
 }
 

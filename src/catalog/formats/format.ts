@@ -3,7 +3,7 @@ import { DEFAULT_RESOURCES, DEFAULT_TIMEOUT_SECONDS, DEFAULT_WORKSPACE, type Tas
 /** A way of writing tasks down. Each is recognised by its content and read into the same `Task`. */
 export interface TaskFormat {
   /** The tasks that this file or folder defines, or nothing if it is not in this format. */
-  read(path: string): Task[] | undefined | Promise<Task[] | undefined>;
+  read(path: string, project: string): Task[] | undefined | Promise<Task[] | undefined>;
   /** Whether this folder holds the files of tasks defined elsewhere, so that nothing in it is itself a task. */
   isData?(path: string): boolean;
 }

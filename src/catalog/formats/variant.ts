@@ -32,9 +32,9 @@ export function originDigest({ id, prompt, files, tools }: Task): string {
 export function variantFormat(formats: readonly TaskFormat[]): TaskFormat {
   // Thousands of variants may come from one file.
   const origins = new Map<string, Map<string, Task>>();
-  const tasksIn = async (path: string) => {
+  const tasksIn = async (path: string, project: string) => {
     for (const format of existsSync(path) && !origins.has(path) ? formats : []) {
-      const tasks = await format.read(path);
+      const tasks = await format.read(path, project);
       if (!tasks) continue;
       origins.set(path, new Map(tasks.map((task) => [task.id, task])));
       break;
@@ -43,12 +43,12 @@ export function variantFormat(formats: readonly TaskFormat[]): TaskFormat {
   };
 
   return {
-    async read(path) {
+    async read(path, project) {
       const source = taskFileAt(path);
       if (!source || !/^origin:/m.test(sampleOf(source))) return undefined;
       const file = YamlFile.read(source);
       const fields = file.parse(variantFile);
-      const origin = (await tasksIn(resolve(dirname(source), fields.origin.path)))?.get(fields.origin.id);
+      const origin = (await tasksIn(resolve(dirname(source), fields.origin.path), project))?.get(fields.origin.id);
       if (!origin || originDigest(origin) !== fields.origin.digest) {
         throw file.errorAt(["origin"], "that task has moved or changed. Correct the path, or run matrix mutate again.");
       }

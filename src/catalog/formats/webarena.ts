@@ -10,10 +10,10 @@ const WHOLE_SETS = ["test.json", "test.raw.json"];
 
 /** A file of WebArena tasks, or the folder `config_files`, which holds each task several times. */
 export const webarenaFormat: TaskFormat = {
-  async read(path) {
+  async read(path, project) {
     for (const source of isFolder(path) ? WHOLE_SETS.map((name) => join(path, name)) : [path]) {
       const rows = await rowsWith(source, COLUMNS);
-      if (rows) return (await import("./webarena/read-tasks.ts")).readTasks(source, rows);
+      if (rows) return (await import("./webarena/read-tasks.ts")).readTasks(source, rows, project);
     }
   },
 };

@@ -15,8 +15,8 @@ import { KNOWN_SITES, Sites } from "./sites.ts";
 const TIMEOUT_SECONDS = 1800;
 const FINAL_URL_PATH = `${DEFAULT_WORKSPACE}/${FINAL_URL_FILE}`;
 
-export function readTasks(source: string, rows: Row[]): Task[] {
-  const sites = new Sites(source);
+export function readTasks(source: string, rows: Row[], project: string): Task[] {
+  const sites = new Sites(source, project);
   return parseRows(rows, webarenaRow, (row) => row.task_id).map((row) => taskOf(source, sites.fillIn(row), sites));
 }
 

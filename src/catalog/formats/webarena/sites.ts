@@ -15,7 +15,10 @@ const address = z
   .refine((text) => URL.canParse(text), "is not a valid address")
   .transform((text) => text.replace(/\/+$/, ""));
 
-export const sitesFile = z.strictObject({ sites: z.record(z.string(), address), other_hosts: z.array(hostField).default([]) });
+export const sitesFile = z.strictObject({
+  sites: z.record(z.string(), address),
+  other_hosts: z.array(hostField).default([]),
+});
 
 const storageState = z.object({
   cookies: z.array(
@@ -38,9 +41,9 @@ export class Sites {
   readonly #logins = new Map<string, Cookie[]>();
 
   /** Looks beside the tasks, then in the root of WebArena's checkout, then in the project. */
-  constructor(source: string) {
+  constructor(source: string, project: string) {
     const folder = dirname(resolve(source));
-    this.#folders = [folder, ...(basename(folder) === "config_files" ? [dirname(folder)] : []), process.cwd()];
+    this.#folders = [folder, ...(basename(folder) === "config_files" ? [dirname(folder)] : []), resolve(project)];
     const path = this.#folders.map((each) => findYaml(each, "webarena")).find(Boolean);
     const fields = path ? YamlFile.read(path).parse(sitesFile) : undefined;
     this.addresses = new Map(Object.entries(fields?.sites ?? {}).map(([name, url]) => [name.toLowerCase(), url]));

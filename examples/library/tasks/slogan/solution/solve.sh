@@ -1,0 +1,1 @@
+echo "Good bread, every morning" > slogan.txt

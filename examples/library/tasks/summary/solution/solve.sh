@@ -1,0 +1,1 @@
+echo "It keeps untrusted code away from all else." > summary.txt
