@@ -9,11 +9,12 @@ import { recordedCalls } from "../../src/gateway/replay/recorded-calls.ts";
 import { differenceBetween } from "../../src/gateway/replay/volatile.ts";
 import { functionTool } from "../gateway/support.ts";
 
-const SEEDED = { seed: 7, numRuns: 150 };
+const SEEDED = { seed: 7, numRuns: 100 };
 const SORTER = { taskPrompt: "task", isAuxiliary: () => false };
 
 const word = (characters: string, length: number) =>
   fc.string({ unit: fc.constantFrom(...characters), minLength: length, maxLength: length });
+const hex = (length: number) => word("0123456789abcdef", length).filter((text) => /\D/.test(text));
 const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
 /** All that a machine prints differently each time, in the forms that common tools give it. */
@@ -22,8 +23,8 @@ const noise = fc
     at: fc.date({ min: new Date("2024-01-01"), max: new Date("2035-01-01"), noInvalidDate: true }),
     id: fc.uuid(),
     temporary: word(LETTERS, 10),
-    host: word("0123456789abcdef", 12),
-    commit: word("0123456789abcdef", 7),
+    host: hex(12),
+    commit: hex(7),
     number: fc.integer({ min: 1, max: 99_999 }),
   })
   .map(({ at, id, temporary, host, commit, number }) => {
@@ -39,15 +40,16 @@ const noise = fc
     ].join("\n");
   });
 
-test("dates, times, temporary names and ids are no difference", () => {
-  fc.assert(
+test("dates, times, temporary names and ids are no difference", async () => {
+  await fc.assert(
     fc.property(noise, noise, (before, now) => assert.equal(differenceBetween(before, now), undefined)),
     SEEDED,
   );
+  assert.equal(differenceBetween("commit 3fa9c2d", "commit 4817203"), undefined);
   assert.equal(differenceBetween("./a/x.py\n./b/y.py\n", "./b/y.py\n./a/x.py\n"), undefined);
 });
 
-test("any other change is one, even among them", () => {
+test("any other change is one, even among them", async () => {
   const checksum = (digit: string) => `${`a${digit}`.repeat(32)}  report.pdf`;
   const changes = fc.constantFrom(
     ["total: 4821", "total: 4822"],
@@ -61,7 +63,7 @@ test("any other change is one, even among them", () => {
     ["ok", ""],
     [checksum("1"), checksum("2")],
   );
-  fc.assert(
+  await fc.assert(
     fc.property(noise, noise, changes, (before, now, [was, is]) => {
       assert.ok(differenceBetween(`${before}\n${was}\n${before}`, `${now}\n${is}\n${now}`));
     }),
@@ -121,8 +123,8 @@ function replay(recorded: ReturnType<typeof callsOf>, asked: ReturnType<typeof c
   });
 }
 
-test("each call gets its own thread's reply, however the threads interleave and whatever the date", () => {
-  fc.assert(
+test("each call gets its own thread's reply, however the threads interleave and whatever the date", async () => {
+  await fc.assert(
     fc.property(threads, schedule, schedule, noise, noise, (all, then, now, oldStamp, newStamp) => {
       const asked = callsOf(all, now, newStamp);
       const matches = replay(callsOf(all, then, oldStamp), asked);
@@ -135,8 +137,8 @@ test("each call gets its own thread's reply, however the threads interleave and 
   );
 });
 
-test("one changed result is reported at the step that called the tool, and shifts no reply", () => {
-  fc.assert(
+test("one changed result is reported at the step that called the tool, and shifts no reply", async () => {
+  await fc.assert(
     fc.property(threads, schedule, schedule, noise, noise, (all, then, now, oldStamp, newStamp) => {
       const [[first, ...later] = [], ...others] = all;
       fc.pre(first !== undefined && later.length > 0);

@@ -14,23 +14,36 @@ export interface Match {
   divergences: Divergence[];
 }
 
+/** Each narrows the choice if it can, since a harness may rewrite ids or trim its history. */
+const SIGNS_OF_ONE_CALL: ((recorded: Question, now: Question) => boolean)[] = [
+  (recorded, now) => recorded.position === now.position,
+  (recorded, now) => recorded.callIds === now.callIds,
+  (recorded, now) => recorded.opening === now.opening,
+  (recorded, now) => !differenceBetween(recorded.opening, now.opening),
+];
+
 /** Finds the recorded call that a new one repeats: by the reply that it follows, then by position, then by content. */
 export class Matcher {
-  readonly #served: RecordedCall[];
+  /** For each word, the last reply to be served that has it. */
+  readonly #lastUses = new Map<string, RecordedCall>();
   readonly #unused: Map<string, RecordedCall[]>;
 
   /** Only the replies of `served` will be given again. The other calls still show what was asked next. */
   constructor(calls: readonly RecordedCall[], served: ReadonlySet<RecordedCall>) {
-    this.#served = [...served];
+    for (const call of served) {
+      if (call.question.role === "work") for (const word of wordsOf(call.said)) this.#lastUses.set(word, call);
+    }
     // A harness that asked again after a failure is given the reply at once.
     const ranked = calls.toSorted((a, b) => Number(served.has(b)) - Number(served.has(a)));
     this.#unused = Map.groupBy(ranked, ({ question }) => question.place);
   }
 
   find(question: Question): Match | undefined {
-    const inThread = this.#unused.get(question.place) ?? [];
-    const inPosition = inThread.filter((call) => call.question.position === question.position);
-    const candidates = inPosition.length > 0 ? inPosition : inThread;
+    let candidates = this.#unused.get(question.place) ?? [];
+    for (const isAlike of SIGNS_OF_ONE_CALL) {
+      const alike = candidates.length > 1 ? candidates.filter((call) => isAlike(call.question, question)) : [];
+      if (alike.length > 0) candidates = alike;
+    }
     const textOf = ({ inputs }: Question) => inputs.map(({ text }) => text).join("\n");
     const text = textOf(question);
     // Parallel calls may differ in nothing but a date or an id, so the very same text comes first.
@@ -53,11 +66,9 @@ export class Matcher {
     return call.question.inputs.flatMap((input, index) => {
       const text = now.inputs[index]?.text ?? "";
       for (const name of namesGone(input.text, text)) {
-        const word = new RegExp(`(?<![^\\W_])${name}(?![^\\W_])`);
-        const user = this.#served.find(({ exchange, question, said }) => {
-          return exchange.call >= call.exchange.call && question.role === "work" && word.test(said);
-        });
-        if (!user) continue;
+        const [longest = ""] = wordsOf(name).sort((a, b) => b.length - a.length);
+        const user = this.#lastUses.get(longest);
+        if (!user || user.exchange.call < call.exchange.call) continue;
         const { step, subject } = describe(call, input, index);
         return {
           step,
@@ -86,6 +97,10 @@ function describe({ origins, question, stepsBefore }: RecordedCall, { kind }: In
   if (question.role === "auxiliary") return { step: stepsBefore, subject: `the ${kind} for an auxiliary model` };
   if (origin) return { step: origin.step, subject: `the result of ${origin.tool}` };
   return { step: stepsBefore + 1, subject: `the ${kind} that the model is given` };
+}
+
+function wordsOf(text: string): string[] {
+  return text.replaceAll("\\n", " ").match(/[^\W_]+/g) ?? [];
 }
 
 function likeliest<Item>(items: readonly Item[], scoreOf: (item: Item) => number): Item | undefined {

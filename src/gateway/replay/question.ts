@@ -12,6 +12,9 @@ export interface Question {
   /** How often the model has spoken in its history. */
   position: number;
   opensThread: boolean;
+  /** What tells apart threads that have had the same reply: the ids of its tool calls, and their first message. */
+  callIds: string;
+  opening: string;
   inputs: Input[];
 }
 
@@ -35,17 +38,22 @@ export function questionOf(request: Json, prompt: Prompt, { taskPrompt, isAuxili
   const turn = latestTurn(messages);
   const results = turn.flatMap(({ parts }) => partsOf(parts, "result"));
   const follows = continues ?? gistOf(replies.at(-1));
+  const callIds = partsOf(replies.at(-1)?.parts ?? [], "call").map(({ id }) => id);
+  // Tools that ran at once may report in any order.
+  results.sort((a, b) => callIds.indexOf(a.id) - callIds.indexOf(b.id));
   const names = tools.map(({ name }) => name).sort();
   return {
     role,
     place: digestOf([role, role === "auxiliary" && request.model, tools.length > 0, follows]),
     position: replies.length,
     opensThread: !follows,
+    callIds: callIds.join(),
+    opening: textOf(messages.find(({ role }) => role === "user")?.parts ?? []),
     inputs: [
       { kind: "system prompt", text: textFrom("system", messages) },
       { kind: "list of tools", text: names.join("\n") },
       { kind: "message", text: shown(turn.flatMap(({ role, parts }) => (role === "user" ? parts : []))) },
-      ...inOrderOfCalls(results, replies.at(-1)).map(({ id, content, failed }): Input => {
+      ...results.map(({ id, content, failed }): Input => {
         return { kind: "result", callId: id, text: `${failed ? "[failed]\n" : ""}${shown(content)}` };
       }),
     ],
@@ -54,7 +62,15 @@ export function questionOf(request: Json, prompt: Prompt, { taskPrompt, isAuxili
 
 export function embeddingQuestion({ model, input }: Json): Question {
   const inputs: Input[] = [{ kind: "message", text: [input].flat().join("\n") }];
-  return { role: "auxiliary", place: digestOf(["embeddings", model]), position: 0, opensThread: true, inputs };
+  return {
+    role: "auxiliary",
+    place: digestOf(["embeddings", model]),
+    position: 0,
+    opensThread: true,
+    callIds: "",
+    opening: "",
+    inputs,
+  };
 }
 
 /** Without ids, which a harness may make up, or digits, since it may put a dated note in the model's mouth. */
@@ -62,12 +78,6 @@ function gistOf(reply: Message | undefined): string {
   if (!reply) return "";
   const calls = partsOf(reply.parts, "call").map((call) => call.name + call.arguments);
   return `>${calls.join() || textOf(reply.parts).replace(/\d+/g, "")}`;
-}
-
-/** Tools that ran at once may report in any order. */
-function inOrderOfCalls<Answer extends { id: string }>(results: Answer[], reply: Message | undefined): Answer[] {
-  const ids = partsOf(reply?.parts ?? [], "call").map(({ id }) => id);
-  return results.toSorted((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
 }
 
 /** Two screenshots of one page are rarely the same bytes, so an image counts only by being there. */
