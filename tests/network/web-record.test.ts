@@ -55,7 +55,7 @@ for (const cached of [false, true]) {
     await again.post("/v1/chat/completions", ASK);
     assert.equal((await ask(again, site.url, { method: "POST" }, "more")).body, "5 more");
     const unrecorded = (await again.session.close()).replay?.divergences.map(({ now }) => now);
-    assert.deepEqual(unrecorded, [`POST ${site.url}/`, `CONNECT ${site.authority}`]);
+    assert.deepEqual(unrecorded, [`POST ${site.url}/`, cached ? `GET ${site.url}/new` : `CONNECT ${site.authority}`]);
   });
 }
 

@@ -26,19 +26,21 @@ test("after an outage a unit goes on from its recording, as if never cut off, or
     ...loopProject(provider.url),
     ...tasks({
       steady: lines("date +%s%N # slow", "echo two", cut),
+      two_steps: { steps: [{ prompt: "echo one > one.txt" }, { prompt: lines("cat one.txt", cut) }] },
       fickle: lines("od -An -N6 -tu1 /dev/urandom", "echo two", cut),
     }),
   });
   project.env = KEY;
   await project.expect(3, "run");
-  assert.equal(answered, 6);
+  assert.equal(answered, 3 + 3 + 5);
   isDown = false;
   await project.expect(0, "run");
 
-  assert.equal(answered, 6 + 2 + 5);
+  assert.equal(answered, 11 + 2 + 5 + 2);
   assert.deepEqual(await project.sql(SPEND), [
     { task: "fickle", score: 1, attempt: 3, steps: 4, input_tokens: 500, cents: 5, abandoned: 3 },
     { task: "steady", score: 1, attempt: 2, steps: 4, input_tokens: 500, cents: 5, abandoned: 0 },
+    { task: "two_steps", score: 1, attempt: 2, steps: 5, input_tokens: 700, cents: 7, abandoned: 0 },
   ]);
   const [steady] = await project.sql("SELECT agent_ms, duration_ms FROM units WHERE task = 'steady'");
   assert.ok(2000 <= Number(steady?.agent_ms) && Number(steady?.agent_ms) <= Number(steady?.duration_ms));

@@ -141,13 +141,17 @@ export class Replayer implements WebReplay {
 
   /** Nothing is paid for until every recorded step has been reached. */
   async #awaitOtherThreads(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal) {
-    const { agentMs = 0 } = unanswered && !unanswered.isAnswered ? unanswered.exchange : {};
-    // An earlier step of the task ran out of time in this call.
-    if (this.#due.size > 0 && agentMs >= this.#setting.limitMs()) this.#setting.time.set(agentMs);
+    if (unanswered && this.#endedEarlierStep(unanswered)) this.#keepTime(unanswered.exchange);
     for (let [next] = this.#due; next; [next] = this.#due) {
       const timer = setTimeout(() => this.#giveUp(question), PATIENCE_MS + 2 * this.#pauseBefore(next.exchange));
       await this.#nextChange(signal).finally(() => clearTimeout(timer));
     }
+  }
+
+  /** Whether a step of the task ran out of time in this call, and the next step's calls are what is left. */
+  #endedEarlierStep({ isAnswered, exchange: { agentMs = 0, startMs, durationMs } }: RecordedCall): boolean {
+    const [next] = this.#due;
+    return !isAnswered && agentMs >= this.#setting.limitMs() && (next?.exchange.startMs ?? -1) >= startMs + durationMs;
   }
 
   async #nextChange(signal: AbortSignal): Promise<void> {

@@ -46,6 +46,7 @@ function* cutOffAttempts(unit: Unit, attempts: number, folder: RunFolder): Itera
   for (let number = attempts; number > 0; number--) {
     const record = folder.readAttempt(unit.id, number);
     const { fault, replay, traffic } = record;
+    if (traffic.requests === 0 && !replay?.halted) continue;
     if (!fault || !CUTS.includes(fault.cause) || replay?.halted || !ranAsDefinedNow(record, unit)) return;
     // The agent itself may be what breaks the sandbox, and would then do so on every resume.
     if (fault.cause === "sandbox" && traffic.replayed) return;
