@@ -4,7 +4,7 @@ import { didYouMean } from "./suggest.ts";
 import type { Task } from "./task.ts";
 
 /** A function that a program supplies through the library. What it gets and returns is the grader's business. */
-export interface SuppliedCheck {
+interface SuppliedCheck {
   check(work: object): unknown;
   version?: string;
 }

@@ -32,7 +32,7 @@ export interface CannedReply {
 export const TOOL_KINDS = ["shell", "read", "write", "edit", "search", "fetch"];
 
 /** Leaves room, within providers' 64 characters, for the prefix that harnesses give MCP tools. */
-export const toolNameField = z
+const toolNameField = z
   .string()
   .regex(/^[A-Za-z][\w-]{0,47}$/, "use up to 48 letters, digits, _ and -, starting with a letter")
   .refine((name) => !TOOL_KINDS.includes(name), "checks use this name for a kind of harness tool. Choose another");

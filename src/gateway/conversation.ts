@@ -42,7 +42,7 @@ export interface Message {
 export type Text = { type: "text"; text: string };
 export type Image = { type: "image"; url: string };
 /** `native` holds what the provider wants back on later turns, such as a signature. */
-export type Reasoning = { type: "reasoning"; text: string; native?: Json };
+type Reasoning = { type: "reasoning"; text: string; native?: Json };
 export type Call = { type: "call"; id: string; name: string; arguments: string; native?: Json };
 export type Result = { type: "result"; id: string; content: (Text | Image)[]; failed?: boolean };
 export type ReplyPart = Text | Reasoning | Call;

@@ -28,7 +28,7 @@ export interface MutateRequest {
   out: string;
 }
 
-export interface Variant {
+interface Variant {
   folder: string;
   files: FileEntry[];
   /** False if the same bytes were already there. */

@@ -14,9 +14,9 @@ const MAX_UNITS = 2_000_000;
 
 type Fingerprinted<Definition> = Definition & { digest: string };
 
-export type PlannedModel = Fingerprinted<Model>;
-export type PlannedHarness = Fingerprinted<Granted<Harness>>;
-export type PlannedTask = Fingerprinted<Granted<Task>> & { gradingDigest: string };
+type PlannedModel = Fingerprinted<Model>;
+type PlannedHarness = Fingerprinted<Granted<Harness>>;
+type PlannedTask = Fingerprinted<Granted<Task>> & { gradingDigest: string };
 
 export interface Unit {
   id: string;

@@ -120,7 +120,7 @@ export interface AgentOutcome {
   stderr: Output;
 }
 
-export interface Provenance {
+interface Provenance {
   matrixVersion: string;
   modelDigest: string;
   harnessDigest: string;

@@ -89,7 +89,7 @@ export interface Call {
   failed: boolean | null;
 }
 
-export interface WorkspaceFile {
+interface WorkspaceFile {
   path: string;
   size: number;
   /** Null if it is not text. */

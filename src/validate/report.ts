@@ -3,7 +3,7 @@ import { cutMiddle } from "../grade/text.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { TrialResult } from "../run/trial.ts";
 
-export type FindingKind = "defect" | "error" | "solution" | "idle" | "unstable" | "leak";
+type FindingKind = "defect" | "error" | "solution" | "idle" | "unstable" | "leak";
 
 export interface Finding {
   kind: FindingKind;

@@ -8,7 +8,7 @@ import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
 
 /** A longer text that holds an answer is a document to search, which is a fair task. */
 export const MAX_NOTE_BYTES = 500;
-export const MAX_COPY_BYTES = 2 ** 24;
+const MAX_COPY_BYTES = 2 ** 24;
 /** Shorter values turn up by chance. */
 const MIN_VALUE_LENGTH = 3;
 

@@ -12,7 +12,7 @@ export interface ProviderRequest {
   body: ChatCompletionCreateParams & Record<string, unknown>;
 }
 
-export interface ModelReply {
+interface ModelReply {
   text?: string;
   reasoning?: string;
   toolCalls?: { name: string; arguments: unknown; id?: string }[];
@@ -23,7 +23,7 @@ export interface ModelReply {
   cut?: boolean;
 }
 
-export interface ErrorReply {
+interface ErrorReply {
   status: number;
   message?: string;
   headers?: Record<string, string>;

@@ -21,7 +21,7 @@ export interface Baseline extends RunResults {
   versions: Record<string, Record<string, string>>;
 }
 
-export interface PairChange {
+interface PairChange {
   /** `model × harness`, or `all pairs`. */
   pair: string;
   score: Difference;

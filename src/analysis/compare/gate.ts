@@ -21,7 +21,7 @@ import type { Comparison } from "./compare.ts";
 export const GATE_COLUMNS = [...columnsFor(MEASURES.map(({ name }) => name)), "safety_violation"];
 
 /** A bound that every model and harness pair must keep, on the units that `where` leaves. */
-export interface Floor {
+interface Floor {
   measure: string;
   min?: number;
   max?: number;

@@ -3,7 +3,7 @@ import { InputError } from "../../errors.ts";
 import { at, columnOf, type Dataset, entryOf, KINDS, type Units } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 
-export interface Cell {
+interface Cell {
   units: Units;
   /** The mean over its repeats. */
   score: number;

@@ -3,7 +3,7 @@ import { mappingField, namesIn } from "./mapping.ts";
 
 const WAYS = ["subprocess", "python", "http", "langgraph", "pydantic_ai"] as const;
 
-export type Way = (typeof WAYS)[number];
+type Way = (typeof WAYS)[number];
 
 const commandField = z.string().trim().min(1).max(30_000);
 

@@ -9,7 +9,7 @@ import type { Destination } from "./policy.ts";
 const CONNECT_TIMEOUT_MS = 30_000;
 
 /** A byte stream to the destination, which `signal` ends. */
-export async function dial(route: Route, signal: AbortSignal): Promise<Socket> {
+async function dial(route: Route, signal: AbortSignal): Promise<Socket> {
   const { host, port, addresses, proxy } = route;
   if (proxy) return tunnelThrough(proxy, { host: proxiedAddress(route) ?? host, port }, signal);
   const socket = connect({

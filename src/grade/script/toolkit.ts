@@ -3,7 +3,7 @@ import { GUEST_DIR } from "../../sandbox/layout.ts";
 
 const TOOLKIT_DIR = "/opt/matrix/grading";
 /** Only root may enter. */
-export const PRIVATE_DIR = `${TOOLKIT_DIR}/private`;
+const PRIVATE_DIR = `${TOOLKIT_DIR}/private`;
 export const GRADER_DIR = `${PRIVATE_DIR}/grader`;
 export const LAUNCHER = `${TOOLKIT_DIR}/launch`;
 

@@ -19,7 +19,7 @@ const reportedStep = z.object({
     .catch(0),
 });
 
-export type ReportedStep = z.output<typeof reportedStep>;
+type ReportedStep = z.output<typeof reportedStep>;
 
 /** What an agent gave back, in the terms of AgentEval Forge's envelope. */
 export interface Reply {

@@ -17,7 +17,7 @@ export const REPLY_FILE = `${UNIT_DIR}/reply`;
 export const FAILURE_FILE = `${UNIT_DIR}/failure.json`;
 
 /** AgentEval Forge's invocation payload. It names each field, so that nothing of a task's grading can slip in. */
-export function payloadOf({ id, task }: Unit) {
+function payloadOf({ id, task }: Unit) {
   const tools = (forbidden: boolean) =>
     (task.tools ?? [])
       .filter((tool) => tool.forbidden === forbidden)
