@@ -2,6 +2,7 @@ import type Docker from "dockerode";
 import { OWNER_LABEL } from "../sandbox/docker/container-options.ts";
 import { IMAGE_LABEL } from "../sandbox/images/engine.ts";
 import { type FoundLease, findLeases } from "../sandbox/images/lease.ts";
+import { GUEST_DIR } from "../sandbox/layout.ts";
 
 export interface OwnImage {
   name: string;
@@ -24,8 +25,8 @@ export async function findLeftovers(docker: Docker): Promise<Leftovers> {
   const [containers, images] = await Promise.all([docker.listContainers({ all: true }), docker.listImages()]);
   const { live, lapsed, owners } = await judgeLeases(docker, containers);
 
-  const { left = [], kept = [] } = Object.groupBy(containers, ({ Labels }) =>
-    Labels[OWNER_LABEL] === undefined || owners.has(Labels[OWNER_LABEL]) ? "kept" : "left",
+  const { left = [], kept = [] } = Object.groupBy(containers, (container) =>
+    isSandbox(container) && !owners.has(container.Labels[OWNER_LABEL] ?? "") ? "left" : "kept",
   );
   const used = new Set([...kept.map(({ ImageID }) => ImageID), ...live.flatMap((lease) => lease.images)]);
   return {
@@ -57,6 +58,11 @@ async function judgeLeases(docker: Docker, containers: readonly Docker.Container
     holder !== "dead" && owners.has(owner) ? "live" : "lapsed",
   );
   return { live, lapsed, owners };
+}
+
+/** The label alone could come from an image that someone committed a sandbox as. */
+function isSandbox({ Labels, Command }: Docker.ContainerInfo): boolean {
+  return OWNER_LABEL in Labels && Command.includes(GUEST_DIR);
 }
 
 /** An image built from one of ours inherits its label, so it is ours only under the name that the label gives. */

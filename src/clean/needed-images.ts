@@ -12,7 +12,7 @@ import { UnitError } from "../errors.ts";
 import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { inspectImage } from "../sandbox/images/engine.ts";
 import { checkLocks } from "../sandbox/images/locks.ts";
-import type { Recipe } from "../sandbox/images/recipe.ts";
+import { lineageOf, type Recipe } from "../sandbox/images/recipe.ts";
 import { type ImageFinder, recipeFor } from "../sandbox/images/sandbox-recipe.ts";
 
 /** The images that a run in this project could use as it is defined today. Nothing is pulled or built. */
@@ -23,8 +23,7 @@ export async function neededImages(docker: Docker, project: string): Promise<Set
 
   const names = new Set<string>();
   const keep = (recipe: Recipe) => {
-    names.add(recipe.name);
-    for (const parent of Object.values(recipe.from)) if (!("id" in parent)) keep(parent);
+    for (const name of lineageOf(recipe)) names.add(name);
   };
   const seen = new Map<string, Docker.ImageInspectInfo | undefined>();
   const named = async (name: string) => {

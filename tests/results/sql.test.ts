@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assetPath } from "../../src/assets.ts";
@@ -38,6 +38,8 @@ test("an agent's control characters reach the terminal in no format, yet JSON ke
 });
 
 test("a query cannot write, read outside the results, load an extension or change a setting", async () => {
+  project.write({ "results-private/a.txt": "not a result" });
+  symlinkSync("../outside.txt", join(results, "link.txt"));
   const files = () => readdirSync(project.path, { recursive: true });
   const before = files();
   for (const sql of [
@@ -47,6 +49,14 @@ test("a query cannot write, read outside the results, load an extension or chang
     `ATTACH '${results}/matrix.duckdb'`,
     `SELECT 1; COPY units TO '${results}/copy.csv'`,
     `FROM enable_logging(storage = 'file', storage_path = '${results}/log')`,
+    `FROM enable_profiling(format = 'json', save_location = '${results}/profile.json')`,
+    `FROM query($$COPY units TO '${results}/copy.csv'$$)`,
+    `FROM json_execute_serialized_sql(json_serialize_sql($$COPY units TO '${results}/copy.csv'$$))`,
+    "INSTALL httpfs",
+    "SELECT getenv('PATH')",
+    `FROM read_text('${results}/link.txt')`,
+    `FROM read_text('${results}/link.t*')`,
+    `FROM read_text('${project.path}/results-private/a.txt')`,
     "DELETE FROM units",
     "LOAD json",
     "SET enable_external_access = true",

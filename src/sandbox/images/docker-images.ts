@@ -9,7 +9,7 @@ import { withoutLogins } from "./host-settings.ts";
 import type { Lease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
 import { lockRecipes } from "./prefix-recipes.ts";
-import type { Recipe } from "./recipe.ts";
+import { lineageOf, type Recipe } from "./recipe.ts";
 import { defaultRecipe } from "./recipes.ts";
 import { baseImage, existing, type ImageFinder, recipeFor } from "./sandbox-recipe.ts";
 
@@ -73,7 +73,7 @@ export class DockerImages implements ImageSource {
 
   #pulled(name: string, remedy: string): Promise<Docker.ImageInspectInfo> {
     const pull = () => this.#announced(name, () => pullImage(this.#docker, name));
-    return this.#ensured(name, pull, `Could not pull ${name}. ${remedy}`);
+    return this.#ensured([name], pull, `Could not pull ${name}. ${remedy}`);
   }
 
   #built(recipe: Recipe): Promise<Docker.ImageInspectInfo> {
@@ -85,13 +85,15 @@ export class DockerImages implements ImageSource {
         throw new Error(`${withoutLogins(messageOf(error))}\n${describeWithheld(recipe, access)}`.trim());
       });
     };
-    return this.#ensured(recipe.name, build, `Could not build ${recipe.subject}.`);
+    return this.#ensured(lineageOf(recipe), build, `Could not build ${recipe.subject}.`);
   }
 
-  #ensured(name: string, make: () => Promise<void>, failure: string): Promise<Docker.ImageInspectInfo> {
+  /** The first of `lineage` is the image itself. */
+  #ensured(lineage: string[], make: () => Promise<void>, failure: string): Promise<Docker.ImageInspectInfo> {
+    const [name = ""] = lineage;
     return remembered(this.#images, name, async () => {
       try {
-        await this.#options.lease?.hold(name);
+        await this.#options.lease?.hold(lineage);
         const found = await inspectImage(this.#docker, name);
         if (found) return found;
         await make();

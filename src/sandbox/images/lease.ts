@@ -40,10 +40,11 @@ export class Lease implements AsyncDisposable {
     this.#owner = owner;
   }
 
-  /** Call it before looking for the image. Any but ours needs no lease. */
-  hold(image: string): Promise<void> {
-    if (!image.startsWith("matrix/")) return Promise.resolve();
-    this.#images.add(image);
+  /** Call it before looking for the images. Any but ours needs no lease. */
+  hold(images: readonly string[]): Promise<void> {
+    const added = images.filter((image) => image.startsWith("matrix/") && !this.#images.has(image));
+    if (added.length === 0) return this.#latest;
+    for (const image of added) this.#images.add(image);
     this.#timer ??= setInterval(() => this.#renew(), RENEW_MS).unref();
     return this.#renew();
   }

@@ -45,6 +45,11 @@ export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: u
   return { name: `matrix/${repository}:${digestOf([digestOfFiles(parts.files), parents, pins])}`, ...parts };
 }
 
+/** Its name, and those of all the images of ours that it is built from. */
+export function lineageOf({ name, from }: Recipe): string[] {
+  return [name, ...Object.values(from).flatMap((parent) => ("id" in parent ? [] : lineageOf(parent)))];
+}
+
 /** A folder of images/, and the scripts that it shares with others. */
 export function buildFiles(folder: string, ...shared: string[]): FileEntry[] {
   const scripts = shared.map((script) => describeFile(assetPath("images", script), script));
