@@ -12,6 +12,7 @@ import { readShards } from "../results/saved-shards.ts";
 import { checkGrants } from "./check-grants.ts";
 import { withServableTasks } from "./leave-out.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
+import { requireStorable } from "./plan-size.ts";
 import { type Share, shareOf } from "./share.ts";
 import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "./unit-state.ts";
 import { requireSameCache, withRememberedCache } from "./web-cache.ts";
@@ -81,6 +82,7 @@ export async function preparePlan(
   const fresh = planRecordOf(folder, plan, selection);
   if (saved && states.values().some(({ hasEvidence }) => hasEvidence)) requireSameCache(saved, fresh);
   const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
+  requireStorable(record);
   const share = shareOf(folder, record, shards);
   const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
     (unit) => share.has(unit.id) && !isDone(unit, states.get(unit.id)),
