@@ -45,6 +45,19 @@ export const requiredHttp: Plugin = {
   },
 };
 
+/** Commander would load this at every start, for subcommands that are programs of their own. */
+export const lazyChildProcess: Plugin = {
+  name: "lazy-child-process",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer, path }) =>
+      /commander.lib/.test(importer) ? { path, namespace: "lazy" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
+      contents: 'export default { spawn: (...args) => require("node:child_process").spawn(...args) };',
+    }));
+  },
+};
+
 /** zod's messages in other languages are half of its size. */
 export const englishZod: Plugin = {
   name: "english-zod",

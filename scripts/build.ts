@@ -2,7 +2,14 @@ import { execFileSync } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
-import { deferredTo, englishZod, installedPackages, lazyDockerParts, requiredHttp } from "./build-plugins.ts";
+import {
+  deferredTo,
+  englishZod,
+  installedPackages,
+  lazyChildProcess,
+  lazyDockerParts,
+  requiredHttp,
+} from "./build-plugins.ts";
 import { buildSiteClient } from "./build-site-client.ts";
 import { licenceNotices } from "./licence-notices.ts";
 import { writeSchemas } from "./schemas/write.ts";
@@ -31,7 +38,11 @@ const site = await buildSiteClient(root);
 // Every start reads the flags and help, so they are one CommonJS file, which is what Node.js loads soonest.
 const entryPoints = { index: "src/index.ts" };
 await build({ ...common, entryPoints: { matrix: "src/cli/start.ts" }, format: "esm" });
-const usage = await build({ ...commonJs, entryPoints: { cli: "src/cli/main.ts" }, plugins: [deferredTo(entryPoints)] });
+const usage = await build({
+  ...commonJs,
+  entryPoints: { cli: "src/cli/main.ts" },
+  plugins: [deferredTo(entryPoints), lazyChildProcess],
+});
 
 // Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads
 // only what it uses.

@@ -1,9 +1,9 @@
 // Plain JavaScript, because it has to run on the versions that it refuses.
-import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 
 /** Throws on a Node.js that would otherwise stop at syntax that it does not know. */
 export function requireNode() {
-  const { engines } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
+  const { engines } = createRequire(import.meta.url)("../package.json");
   const oldest = engines.node.replace(">=", "");
   const [major, minor] = process.versions.node.split(".").map(Number);
   const [oldestMajor, oldestMinor] = oldest.split(".").map(Number);
