@@ -16,6 +16,8 @@ export interface QueryResult {
 }
 
 const MAX_CELLS = 10_000_000;
+/** Node.js could not print much more as one text. */
+const MAX_TEXT_MB = 400;
 
 const LISTS_TABLES = /\b(show|pragma|information_schema|pg_catalog|(duckdb|sqlite|pg)_\w+)\b/i;
 const MISSING_TABLE = /Table with name .* does not exist/;
@@ -72,9 +74,17 @@ async function select(database: Database, sql: string): Promise<QueryResult> {
   const parsed = (cell: Json, column: number) => (isJson[column] && typeof cell === "string" ? JSON.parse(cell) : cell);
   const columns = result.deduplicatedColumnNames();
   const rows: Json[][] = [];
-  for await (const chunk of result.yieldConvertedRows(withNumbers)) {
+  const tooLarge = (limit: string) =>
+    new InputError(`The answer has over ${limit}. Add a LIMIT, or open results/matrix.duckdb.`);
+  let characters = 0;
+  const counting: DuckDBValueConverter<Json> = (value, type) => {
+    if (typeof value === "string") characters += value.length;
+    if (characters > MAX_TEXT_MB * 2 ** 20) throw tooLarge(`${MAX_TEXT_MB} MB of text`);
+    return withNumbers(value, type, counting);
+  };
+  for await (const chunk of result.yieldConvertedRows(counting)) {
     if (rows.push(...chunk.map((row) => row.map(parsed))) * columns.length > MAX_CELLS) {
-      throw new InputError(`The answer has over ${MAX_CELLS} cells. Add a LIMIT, or open results/matrix.duckdb.`);
+      throw tooLarge(`${MAX_CELLS} cells`);
     }
   }
   return { columns, rows };

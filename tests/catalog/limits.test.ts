@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import * as fc from "fast-check";
 import { YamlFile } from "../../src/catalog/yaml-file.ts";
+import { selectCsv } from "../../src/grade/checks/select.ts";
+import { parseJson } from "../../src/grade/text.ts";
 import { excessOfJson } from "../../src/json-limits.ts";
+import { unitWith } from "../gateway/support.ts";
 import { markdownTask } from "../support/markdown-task.ts";
 import { type Files, Project } from "../support/project.ts";
 
@@ -104,6 +107,33 @@ describe("with 128 MB of heap", { concurrency: 2 }, () => {
       project.env = { NODE_OPTIONS: "--max-old-space-size=128" };
       assert.match((await project.expect(2, ...args)).stderr, message);
     });
+  }
+});
+
+test("an answer of SQL is refused by its cells and by its text", async () => {
+  const project = new Project({
+    "theirs/a.json": JSON.stringify({ run: "r", model: "m", harness: "h", overall: 0.5, tasks: 1 }),
+  });
+  await project.expect(0, "import", "theirs");
+  project.env = { NODE_OPTIONS: "--max-old-space-size=512" };
+  const refusalOf = async (columns: string) =>
+    (await project.expect(2, "sql", `select ${columns} from range(1e9::int)`)).stderr;
+  assert.match(await refusalOf(Array(100).fill("true").join()), /over 10000000 cells/);
+  assert.match(await refusalOf("repeat('x', 20000)"), /over 400 MB of text/);
+});
+
+test("a model request and a checked file are refused by their limits before they are parsed", async () => {
+  await using unit = await unitWith(() => "Done.");
+  for (const [body, status, message] of [
+    [nested(MB), 400, /over 500 levels/],
+    [" ".repeat(65 * MB), 413, /over 64 MB/],
+  ] as const) {
+    const reply = await fetch(`${unit.origin}/v1/chat/completions`, { method: "POST", body });
+    assert.deepEqual([reply.status, message.test(await reply.text())], [status, true]);
+  }
+  assert.equal(parseJson(`[${"{},".repeat(5_000_000)}0]`), undefined);
+  for (const text of ["a\n".repeat(1_000_001), ",".repeat(10_000_001)]) {
+    assert.match(JSON.stringify(await selectCsv(text, {})), /has over 1000000 lines or 10000000 cells/);
   }
 });
 

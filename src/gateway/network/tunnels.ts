@@ -46,9 +46,13 @@ export class Tunnels {
 
   async #lookInside(client: Duplex, target: Destination, run: RunWeb, signal: AbortSignal): Promise<void> {
     const isWebPort = target.port === 80 || target.port === 443;
-    const first = await peek(client, isWebPort ? signal : AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]));
+    const patience = isWebPort ? signal : AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]);
+    const first = await peek(client, patience);
     signal.throwIfAborted();
-    if (first?.[0] === TLS_HANDSHAKE) {
+    if (!first && !patience.aborted) {
+      // Browsers open connections that they never use.
+      client.end();
+    } else if (first?.[0] === TLS_HANDSHAKE) {
       const secureContext = await (await run.authority()).contextFor(target.host);
       const secured = new TLSSocket(client, { isServer: true, secureContext, ALPNProtocols: ["http/1.1", "http/1.0"] });
       this.#readHttp(secured, target, true);
@@ -88,7 +92,7 @@ export class Tunnels {
   }
 }
 
-/** The first bytes, which stay in the stream. Nothing if `signal` fires first. */
+/** The first bytes, which stay in the stream. Nothing if it ends or `signal` fires first. */
 async function peek(stream: Duplex, signal: AbortSignal): Promise<Buffer | undefined> {
   await once(stream, "readable", { signal }).catch(() => {});
   const first: Buffer | null = stream.read();

@@ -10,6 +10,8 @@ import { type Source, type WebReply, type WebRequest, without } from "./exchange
 import { Spool } from "./spool.ts";
 
 const MAX_CACHE_GB = 20;
+/** Other units wait on the same download, so one that stalls must end. */
+const MAX_SILENCE_SECONDS = 120;
 
 export interface CacheSettings {
   folder: string;
@@ -74,13 +76,14 @@ export class WebCache {
       }
       const stop = new AbortController();
       const untilShared = addAbortListener(signal, () => stop.abort(signal.reason));
+      using _silence = whenSilent(stop);
       const reply = await source.ask(request, stop.signal);
       if (!isShareable(reply) || this.#bytes > MAX_CACHE_GB * 2 ** 30 || this.#tells(reply.headers)) return reply;
 
       const head = { status: reply.status, headers: without(reply.headers, /^set-cookie$/), address: reply.address };
       const spool = await Spool.open(this.#folder);
       untilShared[Symbol.dispose]();
-      const stored = this.#store(key, { url: request.url.href, ...head }, reply.body, spool);
+      const stored = this.#store(key, { url: request.url.href, ...head }, reply.body, spool, stop);
       download = { head, spool, stored, readers: 0, stop };
       return this.#follow(key, download, signal);
     } finally {
@@ -108,9 +111,17 @@ export class WebCache {
   }
 
   /** Never throws: a fault reaches the readers instead. */
-  async #store(key: string, head: ReplyHead & { url: string }, body: AsyncIterable<Buffer>, spool: Spool) {
+  async #store(
+    key: string,
+    head: ReplyHead & { url: string },
+    body: AsyncIterable<Buffer>,
+    spool: Spool,
+    stop: AbortController,
+  ) {
     try {
+      using silence = whenSilent(stop);
       for await (const chunk of body) {
+        silence.refresh();
         await spool.write(chunk);
         if (spool.size <= MAX_CACHED_REPLY_MB * 2 ** 20) continue;
         this.#tooLarge.add(key);
@@ -138,6 +149,11 @@ export class WebCache {
     await mkdir(this.#folder, { recursive: true });
     for (const name of await readdir(this.#folder)) this.#bytes += (await stat(join(this.#folder, name))).size;
   }
+}
+
+function whenSilent(stop: AbortController): NodeJS.Timeout {
+  const giveUp = () => stop.abort(new DOMException("it did not answer in time", "TimeoutError"));
+  return setTimeout(giveUp, MAX_SILENCE_SECONDS * 1000);
 }
 
 async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {

@@ -1,3 +1,4 @@
+import { rootCertificates } from "node:tls";
 import { inlineFile } from "../../catalog/files.ts";
 import { AUTHORITY_FILE } from "../../gateway/web/authority.ts";
 import { accessOf } from "../../plan/grants.ts";
@@ -7,6 +8,7 @@ import type { Scene } from "./scene.ts";
 export async function trustAuthority({ unit, sandbox, services }: Scene): Promise<void> {
   if (!accessOf(unit.task, unit.harness).network?.cached) return;
   const { certificate } = await services.gateway.web.authority();
-  const files = [inlineFile(AUTHORITY_FILE, certificate, 0o444)];
+  // What is still running during an inspection meets real servers.
+  const files = [inlineFile(AUTHORITY_FILE, `${certificate}${rootCertificates.join("\n")}\n`, 0o444)];
   await Promise.all([sandbox, ...sandbox.sidecars].map((each) => each.upload(files)));
 }
