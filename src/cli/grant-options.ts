@@ -14,7 +14,7 @@ export function withGrantOptions(command: Command): Command {
         .argParser(hostList),
     )
     .option("--allow-env <names>", "these variables of the host, separated by commas", variableList)
-    .option("--allow-read <folder>", "a folder of the host that holds an agent's code; may be repeated", repeated)
+    .addOption(allowReadOption())
     .addOption(trustBuildsOption())
     .addOption(new Option("--sealed", "run open tasks without network, and tag them so").conflicts("allowNetwork"))
     .addOption(new Option("--web-fetch", "give open tasks a tool that fetches pages").conflicts("sealed"))
@@ -25,6 +25,11 @@ export function withGrantOptions(command: Command): Command {
     )
     .addOption(new Option("--web-cache", "give open tasks the same reply to the same request").conflicts("sealed"))
     .optionsGroup("Options:");
+}
+
+export function allowReadOption(): Option {
+  const description = "a folder of the host that holds an agent's code; may be repeated";
+  return new Option("--allow-read <folder>", description).argParser(repeated);
 }
 
 /** For every command that builds images. */

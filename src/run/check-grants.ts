@@ -1,17 +1,25 @@
+import type { Harness } from "../catalog/harness.ts";
 import { apiKeyOf } from "../catalog/model.ts";
 import { Problems } from "../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError, RefusedError } from "../errors.ts";
 import { MIN_SECRET_LENGTH, scrubberFor } from "../gateway/providers/secrets.ts";
 import { ungrantedFolder } from "../plan/folder-grants.ts";
-import { flagsOf, missingForTask, missingGrants } from "../plan/grants.ts";
+import { flagsOf, type Grants, missingForTask, missingGrants } from "../plan/grants.ts";
 import type { Plan } from "../plan/plan.ts";
 
 /** Refuses a plan that needs what the user has not granted, and a grant that cannot be given. */
 export function checkGrants(plan: Plan): void {
+  refuse([...ungrantable(plan), ...ungranted(plan), ...unreadable(plan.harnesses, plan.grants)]);
+}
+
+export function checkFolderGrants(harnesses: readonly Harness[], grants: Grants): void {
+  refuse(unreadable(harnesses, grants));
+}
+
+function refuse(messages: Iterable<string>): void {
   const problems = new Problems();
-  for (const message of [...ungrantable(plan), ...ungranted(plan), ...unreadable(plan)])
-    problems.add(new InputError(message));
+  for (const message of messages) problems.add(new InputError(message));
   problems.throwIfAny(RefusedError);
 }
 
@@ -50,7 +58,7 @@ function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
   }
 }
 
-function* unreadable({ grants, harnesses }: Plan): Iterable<string> {
+function* unreadable(harnesses: readonly Harness[], grants: Grants): Iterable<string> {
   for (const harness of harnesses) {
     const folder = ungrantedFolder(harness, grants);
     if (folder === undefined) continue;

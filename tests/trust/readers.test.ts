@@ -258,3 +258,9 @@ test("a folder that the user has granted is read, as is a task that they linked 
   assert.match((await outcomeOf({ files, grants: { allowRead: [dirname(host)] } })).sent ?? "", new RegExp(PRIVATE));
   assert.match((await outcomeOf({ links: { "tasks/mine": host } })).sent ?? "", new RegExp(PRIVATE));
 });
+
+test("a warm-up is not built with a folder that has not been granted", async () => {
+  const install = { python: "3.12", warm: "true" };
+  const project = new Project(harness({ agent: { subprocess: "true", folder: host }, install }));
+  assert.match((await project.expect(2, "images")).stderr, /Grant it with --allow-read/);
+});

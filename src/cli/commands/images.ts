@@ -3,6 +3,7 @@ import { loadCatalog, type Selection } from "../../catalog/project.ts";
 import { UnitError } from "../../errors.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { writeJson } from "../../results/atomic-file.ts";
+import { checkFolderGrants } from "../../run/check-grants.ts";
 import { gatherImages } from "../../run/gather-images.ts";
 import { openClusterImages } from "../../sandbox/images/cluster-images.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -12,11 +13,17 @@ import { showPreparation } from "../progress.ts";
 interface Flags extends Selection {
   registry?: string;
   out?: string;
+  allowRead?: string[];
   trustBuilds?: boolean;
 }
 
-export default async function images({ registry, out, trustBuilds, ...selection }: Flags): Promise<number> {
+export default async function images({ registry, out, allowRead, trustBuilds, ...selection }: Flags): Promise<number> {
   const catalog = await loadCatalog(".", selection);
+  // A warm-up runs with the agent's code.
+  checkFolderGrants(
+    catalog.harnesses.filter(({ install }) => install?.warm),
+    { allowRead },
+  );
   await using source = await openClusterImages(randomUUID(), { registry, trustBuilds }, showPreparation);
   try {
     const prepared = await gatherImages(makePlan(catalog), source);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { commaList, repeated } from "../arguments.ts";
-import { trustBuildsOption } from "../grant-options.ts";
+import { allowReadOption, trustBuildsOption } from "../grant-options.ts";
 import { registryOption } from "../sandbox-options.ts";
 import { example, lazily, tasksOption } from "./shared.ts";
 
@@ -13,6 +13,7 @@ export function imagesCommand(program: Command): void {
     .option("--where <key=value>", "keep only what has this tag; repeat it to require several", repeated)
     .addOption(registryOption())
     .option("--out <file>", "describe them here, for the --prepared-images of a run that has no Docker engine")
+    .addOption(allowReadOption())
     .addOption(trustBuildsOption())
     .addHelpText(
       "after",
