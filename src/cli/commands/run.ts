@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
@@ -17,6 +18,8 @@ import { type SandboxFlags, splitSandbox, typedSandboxFlags } from "../sandbox-o
 type RunFlags = Omit<RunSettings, "project" | "sandbox"> & SandboxFlags & { dryRun?: boolean };
 
 export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
+  // Left alone on a large machine, the heap grows to four times what is in use before it is collected.
+  setFlagsFromString("--heap-growing-percent=30");
   const signal = interruptSignal();
   using prepared = await openRun({ ...splitSandbox(settings), project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
