@@ -7,12 +7,15 @@ import { sqlString } from "./sql-text.ts";
 
 export type Database = DuckDBConnection & Disposable;
 
+export type Settings = Record<string, string>;
+
 /** An in-memory DuckDB, which locks nothing, downloads nothing and spills outside the results. */
-export async function openDatabase(): Promise<Database> {
+export async function openDatabase(settings: Settings = {}): Promise<Database> {
   const instance = await DuckDBInstance.create(":memory:", {
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     temp_directory: join(tmpdir(), `matrix-duckdb-${randomUUID()}`),
+    ...settings,
   });
   const connection = await instance.connect();
   return Object.assign(connection, {

@@ -1,29 +1,41 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../errors.ts";
 import { replaceFile } from "./atomic-file.ts";
+import type { Settings } from "./database.ts";
 import { RunFolder } from "./run-folder.ts";
 import { currentSnapshot, listChanges, stampOf } from "./run-state.ts";
 import { removeOld, Snapshot } from "./snapshot.ts";
 import { sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
+import { trajectoryTables } from "./tables/trajectory.ts";
 import { TABLE_NAMES } from "./tables/views.ts";
+import { writerName } from "./writer-name.ts";
 
 const DATABASE_FILE = "matrix.duckdb";
+
+const MEMORY_LIMIT = "56MB";
+/** A group of rows is held whole while it is written. */
+const ROW_GROUP_SIZE = 4096;
 
 /** Longer than a tick of the clock that dates files, so that a record which the listing misses changes the stamp. */
 const CLOCK_TICK_MS = 20;
 
 /** Takes a snapshot of every run that changed, and replaces `matrix.duckdb`. Safe beside any other process. */
 export async function publishResults(resultsPath: string): Promise<void> {
-  for (const folder of RunFolder.list(resultsPath)) if (!currentSnapshot(folder)) await takeSnapshot(folder);
+  for (const folder of RunFolder.list(resultsPath)) {
+    if (!currentSnapshot(folder)) await inLittleMemory(resultsPath, (settings) => takeSnapshot(folder, settings));
+  }
 
   const newestSnapshots = () => RunFolder.list(resultsPath).flatMap((folder) => Snapshot.of(folder) ?? []);
   const pathsOf = (snapshots: Snapshot[]) => snapshots.map(({ path }) => path).join();
   let written: Snapshot[] | undefined;
   // A run that ends meanwhile may publish first, and must not be overwritten with older results.
   for (let newest = newestSnapshots(); !written || pathsOf(newest) !== pathsOf(written); newest = newestSnapshots()) {
-    await replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(resultsPath, newest, path));
+    await inLittleMemory(resultsPath, (settings) =>
+      replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(resultsPath, newest, path, settings)),
+    );
     written = newest;
   }
   await removeOld(resultsPath, (name) => name.startsWith(`${DATABASE_FILE}.`) && /\.tmp(\.wal)?$/.test(name));
@@ -31,24 +43,40 @@ export async function publishResults(resultsPath: string): Promise<void> {
   if (verdicts && existsSync(verdicts)) await removeOld(verdicts, (name) => name.endsWith(".tmp"));
 }
 
-async function takeSnapshot(folder: RunFolder): Promise<void> {
+/** DuckDB would hold every step of a run at once. It spills instead, unless the run is too large for that to be enough. */
+async function inLittleMemory(resultsPath: string, write: (settings: Settings) => Promise<void>): Promise<void> {
+  const temp_directory = join(resultsPath, `${DATABASE_FILE}.${writerName()}.tmp`);
+  await write({ temp_directory, memory_limit: MEMORY_LIMIT, threads: "1" }).catch((error) => {
+    if (!/Out of Memory Error|could not allocate|failed to (pin|allocate)/i.test(messageOf(error))) throw error;
+    return write({ temp_directory });
+  });
+}
+
+async function takeSnapshot(folder: RunFolder, settings: Settings): Promise<void> {
   const stamp = stampOf(folder);
   await sleep(CLOCK_TICK_MS);
   const changes = listChanges(folder);
   const covered = changes.covered();
-  using store = await Store.over([], [changes]);
+  using store = await Store.over([], [changes], settings);
   await store.use(TABLE_NAMES);
   await Snapshot.write(folder, { stamp, covered }, (table, path) =>
-    store.database.run(`COPY ${table} TO ${sqlString(path)} (FORMAT parquet)`),
+    store.database.run(
+      `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
+    ),
   );
 }
 
-async function writeDatabase(resultsPath: string, snapshots: Snapshot[], path: string): Promise<void> {
-  using store = await Store.over(snapshots, []);
+async function writeDatabase(
+  resultsPath: string,
+  snapshots: Snapshot[],
+  path: string,
+  settings: Settings,
+): Promise<void> {
+  using store = await Store.over(snapshots, [], settings);
   await store.useAggregates(resultsPath);
   await store.use(TABLE_NAMES);
   await store.database.run(`
-    ATTACH ${sqlString(path)} AS published (TYPE duckdb, STORAGE_VERSION 'v1.0.0');
+    ATTACH ${sqlString(path)} AS published (TYPE duckdb, STORAGE_VERSION 'v1.0.0', ROW_GROUP_SIZE ${ROW_GROUP_SIZE});
     BEGIN;
     ${[...TABLE_NAMES, "aggregates"].map((table) => `CREATE TABLE published.${table} AS FROM ${table};`).join("\n")}
     COMMIT;

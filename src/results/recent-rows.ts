@@ -12,6 +12,8 @@ import { type AttemptTrajectory, trajectoryTables } from "./tables/trajectory.ts
 import { TABLES, type TableName } from "./tables/views.ts";
 
 const BATCH_ROWS = 4096;
+/** A batch is copied several times on its way in, so one of long texts must be shorter. */
+const BATCH_CHARACTERS = 2 ** 19;
 
 /** Creates these tables in the schema `recent`, with all that the changed runs hold. Each file is read once. */
 export async function loadRecentRows(database: Database, runs: ChangedRun[], tables: TableName[]): Promise<void> {
@@ -45,6 +47,7 @@ class Batch<Source> {
   readonly #name: TableName;
   readonly #table: Table<Source>;
   #rows: object[] = [];
+  #characters = 0;
 
   constructor(database: Database, name: TableName, table: Table<Source>) {
     this.#database = database;
@@ -53,13 +56,17 @@ class Batch<Source> {
   }
 
   async add(source: Source): Promise<void> {
-    for (const row of this.#table.rowsOf(source)) if (this.#rows.push(row) === BATCH_ROWS) await this.flush();
+    for (const row of this.#table.rowsOf(source)) {
+      for (const value of Object.values(row)) if (typeof value === "string") this.#characters += value.length;
+      if (this.#rows.push(row) === BATCH_ROWS || this.#characters > BATCH_CHARACTERS) await this.flush();
+    }
   }
 
   async flush(): Promise<void> {
     if (this.#rows.length === 0) return;
     const [query, values] = rowsQuery(this.#table.types, this.#rows);
     this.#rows = [];
+    this.#characters = 0;
     await this.#database.run(`INSERT INTO recent.${this.#name} ${query}`, values);
   }
 }

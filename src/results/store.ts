@@ -1,5 +1,5 @@
 import { loadAggregates } from "./aggregates.ts";
-import { type Database, openDatabase, rowsQuery } from "./database.ts";
+import { type Database, openDatabase, rowsQuery, type Settings } from "./database.ts";
 import { loadRecentRows } from "./recent-rows.ts";
 import { noRunsError, RunFolder } from "./run-folder.ts";
 import { type ChangedRun, currentSnapshot, listChanges } from "./run-state.ts";
@@ -34,8 +34,8 @@ export class Store implements Disposable {
     );
   }
 
-  static async over(snapshots: Snapshot[], changed: ChangedRun[]): Promise<Store> {
-    const store = new Store(await openDatabase(), snapshots, changed);
+  static async over(snapshots: Snapshot[], changed: ChangedRun[], settings?: Settings): Promise<Store> {
+    const store = new Store(await openDatabase(settings), snapshots, changed);
     if (store.#readsRecords) await store.database.run("CREATE SCHEMA recent");
     return store;
   }
