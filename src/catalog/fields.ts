@@ -31,7 +31,7 @@ export const variableNameField = z
 
 export const variablesField = z
   .record(variableNameField, z.union([z.string(), numberAsText, z.boolean()]).transform(String))
-  // They travel with their command in one HTTP/2 header, which holds 48 kB.
+  // Linux limits the size of the variables and arguments that a program starts with.
   .refine(
     (variables) => Buffer.byteLength(JSON.stringify(variables)) <= 32_000,
     "is over 32 kB. Put long text in a file",

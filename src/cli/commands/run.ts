@@ -20,6 +20,8 @@ type RunFlags = Omit<RunSettings, "project" | "sandbox"> & SandboxFlags & { dryR
 export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
   // Left alone on a large machine, the heap grows to four times what is in use before it is collected.
   setFlagsFromString("--heap-growing-percent=30");
+  // And the space for new objects grows to over 100 MB.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const signal = interruptSignal();
   using prepared = await openRun({ ...splitSandbox(settings), project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
