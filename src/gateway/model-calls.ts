@@ -102,6 +102,7 @@ export class ModelCalls {
 
   async serve(request: ClientRequest): Promise<void> {
     const auxiliary = this.#auxiliaryFor(request.body);
+    this.#recorder.shareRepeats(request.body);
     const call = new ModelCall(request, auxiliary ?? this.#unit.model);
     const question = this.replayer && questionOf(request.body, call.prompt, this.replayer.sorter);
     if (this.#unit.replay?.changesModel && !auxiliary && holdsForeignTurns(call.prompt)) call.isNative = false;

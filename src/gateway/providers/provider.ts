@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
 import { messageOf } from "../../errors.ts";
@@ -22,7 +23,8 @@ export interface ProviderRequest {
   model: RemoteModel;
   path: string;
   headers: Record<string, string>;
-  body: string;
+  /** As bytes, since text would be held twice over until the reply has ended. */
+  body: Buffer;
   estimatedTokens: number;
   signal: AbortSignal;
   clock: WaitClock;
@@ -95,9 +97,7 @@ export class Provider {
 
   async #try({ model, path, headers, body, signal, onSend, read }: ProviderRequest): Promise<number | undefined> {
     const url = new URL(model.base_url);
-    this.#dispatcher ??= import("undici").then(({ Agent, EnvHttpProxyAgent }) =>
-      LOOPBACK.test(url.hostname) ? new Agent() : new EnvHttpProxyAgent(),
-    );
+    this.#dispatcher ??= dispatcherFor(url);
     const dispatcher = await this.#dispatcher;
     const timeoutMs = (model.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
     onSend?.();
@@ -130,6 +130,13 @@ export class Provider {
       response.body.dump().catch(() => {});
     }
   }
+}
+
+async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispatcher> {
+  const { Agent, EnvHttpProxyAgent } = await import("undici");
+  // Each connection would otherwise make and hold a context of its own.
+  const options = protocol === "https:" ? { connect: { secureContext: createSecureContext() } } : {};
+  return LOOPBACK.test(hostname) ? new Agent(options) : new EnvHttpProxyAgent(options);
 }
 
 export function retriesOf(model: Model): number {

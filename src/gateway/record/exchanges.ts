@@ -56,6 +56,17 @@ export class ExchangeLog {
     this.#path = path;
   }
 
+  /** Swaps the items that a new request repeats for those already held, so that a conversation is in memory once. */
+  shareRepeats(request: Json): void {
+    for (const [field, earlier] of this.#previous) {
+      const items = request[field];
+      if (!Array.isArray(items)) continue;
+      for (const [position, { value }] of earlier.entries()) {
+        if (position < items.length && isDeepStrictEqual(value, items[position])) items[position] = value;
+      }
+    }
+  }
+
   add({ request, ...exchange }: Omit<Exchange, "thread">): void {
     const previous = this.#previous;
     this.#previous = new Map();

@@ -60,6 +60,10 @@ export class Recorder {
     return Math.round(performance.now() - this.#openedAt + this.skippedMs);
   }
 
+  shareRepeats(request: Exchange["request"]): void {
+    this.#log.shareRepeats(request);
+  }
+
   begin(auxiliary: boolean): Entry {
     return { number: ++this.#calls, startedAt: performance.now(), startMs: this.elapsedMs, auxiliary };
   }

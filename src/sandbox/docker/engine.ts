@@ -1,3 +1,5 @@
+import { Agent, globalAgent } from "node:https";
+import { createSecureContext } from "node:tls";
 import Docker from "dockerode";
 import { InputError, messageOf } from "../../errors.ts";
 import { clientOptions, type DockerEndpoint, findDockerEndpoint } from "./endpoint.ts";
@@ -25,10 +27,16 @@ export async function connectToDocker(): Promise<DockerEngine> {
   if (Os !== "linux")
     throw new InputError(`The engine at ${address} runs ${Os} containers. Switch it to Linux containers.`);
   return {
-    docker: new Docker(options),
+    docker: new Docker({ ...options, ...sharedTls(options) }),
     address,
     description: `${isPodman(version) ? "Podman" : "Docker"} ${Version} ${Os}/${Arch}`,
   };
+}
+
+/** Each connection would otherwise parse the certificates again, and hold its own copy. */
+function sharedTls({ protocol, ca, cert, key }: Docker.DockerOptions): { agent?: Agent } {
+  if (protocol !== "https") return {};
+  return { agent: new Agent({ ...globalAgent.options, secureContext: createSecureContext({ ca, cert, key }) }) };
 }
 
 function remedyFor(error: NodeJS.ErrnoException, { certificates }: DockerEndpoint): string {
