@@ -10,7 +10,7 @@ import { RunFolder, requireRunName } from "../results/run-folder.ts";
 import { lockRun } from "../results/run-lock.ts";
 import { removeOld } from "../results/snapshot.ts";
 import { findSources, type Sources } from "./sources.ts";
-import { recordFilesOf, stageRun } from "./stage-run.ts";
+import { recordFilesOf, requireLoadable, stageRun } from "./stage-run.ts";
 
 const STAGING_PREFIX = ".import-";
 
@@ -42,6 +42,8 @@ export async function importResults(resultsPath: string, paths: readonly string[
     locks.use(await lockRun(target));
     let newRecords = 0;
     for (const part of parts) newRecords += await stageRun(part, target, staged);
+    // Once for all parts, or each shard would load those before it again.
+    if (existsSync(staged.planPath)) await requireLoadable(parts, staged);
     changes.push({ target, staged, newRecords });
   }
 

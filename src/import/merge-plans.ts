@@ -26,19 +26,24 @@ export function gradedDifferently(ours: PlanRecord, theirs: PlanRecord): string 
 
 /** What the user chose and granted here stays. */
 export function mergePlans(ours: PlanRecord, theirs: PlanRecord): PlanRecord {
-  const union = <Entry extends PlanEntry>(a: Entry[], b: Entry[]) => [
-    ...new Map([...a, ...b].map((entry) => [entry.name, entry])).values(),
+  const union = <Entry extends PlanEntry>(...lists: Entry[][]) => [
+    ...new Map(lists.flat().map((entry) => [entry.name, entry])).values(),
   ];
   const known = new Set(ours.units.map(({ unit }) => unit));
   const grading = new Map(theirs.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
+  const added = theirs.units.filter(({ unit }) => !known.has(unit));
+  // Shards plan the same units. The one that began first gives the date and the order, whichever is imported first.
+  const areShards = added.length === 0 && theirs.units.length === known.size;
+  const first = areShards && theirs.createdAt < ours.createdAt ? theirs : ours;
   return {
     ...ours,
-    models: union(theirs.models, ours.models),
-    harnesses: union(theirs.harnesses, ours.harnesses),
-    tasks: union(theirs.tasks, ours.tasks).map((task) => ({
+    createdAt: first.createdAt,
+    models: union(first.models, theirs.models, ours.models),
+    harnesses: union(first.harnesses, theirs.harnesses, ours.harnesses),
+    tasks: union(first.tasks, theirs.tasks, ours.tasks).map((task) => ({
       ...task,
       gradingDigest: grading.get(task.name) ?? task.gradingDigest,
     })),
-    units: [...ours.units, ...theirs.units.filter(({ unit }) => !known.has(unit))],
+    units: [...first.units, ...added],
   };
 }

@@ -63,7 +63,6 @@ export async function stageRun(source: RunFolder, target: RunFolder, staged: Run
     await copy(source.evidencePath, staged.evidencePath, file);
   }
   for (const file of fresh) await copy(source.recordsPath, staged.recordsPath, file);
-  await requireLoadable(source, staged);
   return fresh.length;
 }
 
@@ -74,12 +73,13 @@ async function copy(from: string, to: string, file: string): Promise<void> {
 }
 
 /** One record that the store cannot load would break every query. */
-async function requireLoadable(source: RunFolder, staged: RunFolder): Promise<void> {
+export async function requireLoadable(parts: readonly RunFolder[], staged: RunFolder): Promise<void> {
   try {
     using store = await Store.open(staged.resultsPath, [staged.run]);
     await store.use(TABLE_NAMES);
   } catch (error) {
-    const reason = messageOf(error).replaceAll(staged.path, source.path);
-    throw new InputError(`${source.path}: holds a file that cannot be read. Copy the results again. ${reason}`);
+    const source = parts.map(({ path }) => path).join(" or ");
+    const reason = messageOf(error).replaceAll(staged.path, source);
+    throw new InputError(`${source}: holds a file that cannot be read. Copy the results again. ${reason}`);
   }
 }
