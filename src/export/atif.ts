@@ -1,8 +1,8 @@
+import { toJson } from "../atomic-file.ts";
 import { SELF_REPORTED } from "../catalog/agent/self-reported.ts";
 import type { Step, ToolCall, Trajectory, Usage } from "../gateway/trajectory.ts";
 import { totalUsage } from "../gateway/usage.ts";
 import { isRecord } from "../grade/text.ts";
-import { toJson } from "../results/atomic-file.ts";
 import { attemptOf, type StoredUnit, trajectoryOf } from "../results/stored-unit.ts";
 import { fileName } from "./file-name.ts";
 import type { ExportedFile } from "./formats.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { replaceFile } from "../atomic-file.ts";
 import { messageOf } from "../errors.ts";
-import { replaceFile } from "./atomic-file.ts";
+import { writerName } from "../writer-name.ts";
 import type { Settings } from "./database.ts";
 import { RunFolder } from "./run-folder.ts";
 import { currentSnapshot, listChanges, stampOf } from "./run-state.ts";
@@ -11,7 +12,6 @@ import { sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
 import { trajectoryTables } from "./tables/trajectory.ts";
 import { TABLE_NAMES } from "./tables/views.ts";
-import { writerName } from "./writer-name.ts";
 
 const DATABASE_FILE = "matrix.duckdb";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { readJson } from "../atomic-file.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
-import { readJson } from "./atomic-file.ts";
 import { type Database, rowsQuery } from "./database.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { readJson, writeJson } from "../atomic-file.ts";
 import { didYouMean } from "../catalog/suggest.ts";
 import { digestOf } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Evidence } from "../grade/evidence.ts";
-import { readJson, writeJson } from "./atomic-file.ts";
 import { type AttemptRecord, type GradeRecord, type LabelRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */

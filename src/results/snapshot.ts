@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { readJson, writeJson } from "../atomic-file.ts";
 import { digestOf } from "../digest.ts";
-import { readJson, writeJson } from "./atomic-file.ts";
+import { isWriterDead, writerName } from "../writer-name.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { LATEST_UNITS, TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
-import { isWriterDead, writerName } from "./writer-name.ts";
 
 /** Snapshots of another layout are ignored, and made again from the records. */
 const LAYOUT = digestOf([

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { readJson } from "../atomic-file.ts";
 import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
-import { readJson } from "./atomic-file.ts";
 import {
   type AttemptRecord,
   type GradeRecord,

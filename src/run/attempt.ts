@@ -1,7 +1,7 @@
+import { writeJson } from "../atomic-file.ts";
 import type { GatewaySession, SessionSummary } from "../gateway/gateway.ts";
 import { accessOf, valuesOf } from "../plan/grants.ts";
 import type { Unit } from "../plan/plan.ts";
-import { writeJson } from "../results/atomic-file.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../results/records.ts";
 import type { SandboxImage } from "../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../version.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { writeJson } from "../atomic-file.ts";
 import { readExchanges } from "../gateway/record/exchanges.ts";
 import { totalSpent } from "../gateway/record/spending.ts";
 import type { Traffic, Trajectory } from "../gateway/trajectory.ts";
 import { UNKNOWN_TOKENS } from "../gateway/usage.ts";
-import { writeJson } from "../results/atomic-file.ts";
 import {
   type AttemptRecord,
   type PlanEntry,

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
+import { toJson } from "../../src/atomic-file.ts";
 import type { Tags } from "../../src/catalog/fields.ts";
 import { digestOf } from "../../src/digest.ts";
 import type { ErrorCause } from "../../src/errors.ts";
 import type { Step, ToolCall, Usage } from "../../src/gateway/trajectory.ts";
 import type { Attribution } from "../../src/grade/attribution/labels.ts";
 import type { StopCause } from "../../src/grade/evidence.ts";
-import { toJson } from "../../src/results/atomic-file.ts";
 import { type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../src/results/records.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { replaceFile } from "../../atomic-file.ts";
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { InputError, UnitError } from "../../errors.ts";
-import { replaceFile } from "../../results/atomic-file.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { DockerImages } from "../../sandbox/images/docker-images.ts";
 import { Lease } from "../../sandbox/images/lease.ts";

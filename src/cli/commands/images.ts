@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { writeJson } from "../../atomic-file.ts";
 import { loadCatalog, type Selection } from "../../catalog/project.ts";
 import { UnitError } from "../../errors.ts";
 import { makePlan } from "../../plan/plan.ts";
-import { writeJson } from "../../results/atomic-file.ts";
 import { checkFolderGrants } from "../../run/check-grants.ts";
 import { gatherImages } from "../../run/gather-images.ts";
 import { openClusterImages } from "../../sandbox/images/cluster-images.ts";

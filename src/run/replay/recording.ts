@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import { readJson } from "../../atomic-file.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
 import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import type { Trajectory } from "../../gateway/trajectory.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
-import { readJson } from "../../results/atomic-file.ts";
 import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 

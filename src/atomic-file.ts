@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
-import { InputError, messageOf } from "../errors.ts";
+import { InputError, messageOf } from "./errors.ts";
 import { writerName } from "./writer-name.ts";
 
 /** A reader, even after a power cut, sees the whole file or none of it. */

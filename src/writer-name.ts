@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { digestOf } from "../digest.ts";
+import { digestOf } from "./digest.ts";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
 
