@@ -49,6 +49,8 @@ export class ModelCall {
   isNative: boolean;
   /** The recorded exchange that answers it, if one does. */
   replayed: Exchange | undefined;
+  /** Since when its provider has had it, queue included. A replay may have held it before. */
+  handedOverAt: number | undefined;
   /** Set if the model refused the request itself. */
   rejection: FailureKind | undefined;
   /** Tries that failed before this one. */
@@ -147,8 +149,12 @@ export function usagesOf({ reply, failedTries, model, replayed }: ModelCall): Us
 }
 
 /** For limits. Estimates stand in where the provider does not count, so that they still hold. */
-export function chargeFor({ reply, estimatedInput, model }: ModelCall): Usage {
+export function chargeFor({ reply, estimatedInput, model, replayed }: ModelCall): Usage {
   const inputTokens = reply.tokens?.inputTokens ?? estimatedInput;
   const outputTokens = reply.tokens?.outputTokens ?? estimateTokens(reply.parts);
-  return priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model);
+  const charge = priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model);
+  // Another model, with other prices, may have taken over since.
+  return replayed && replayed.model !== model.name
+    ? { ...charge, costUsd: replayed.spent?.usage.costUsd ?? null }
+    : charge;
 }

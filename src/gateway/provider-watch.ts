@@ -58,9 +58,9 @@ export class ProviderWatch {
     if (failure && !failure.isAgents) this.#leaveOpen(call, failure);
   }
 
-  #delayOf({ model, startedAt, silentSince, status, failedTries }: ModelCall): Failure | undefined {
-    if (model.api === "scripted") return undefined;
-    const ms = performance.now() - (silentSince ?? startedAt);
+  #delayOf({ handedOverAt, silentSince, status, failedTries }: ModelCall): Failure | undefined {
+    if (handedOverAt === undefined) return undefined;
+    const ms = performance.now() - (silentSince ?? handedOverAt);
     const long = `for ${Math.round(ms / 1000)} s`;
     if (silentSince === undefined) {
       return ms > LONG_HOLD_MS ? new Failure("throttled", 429, `its limits held a call ${long}`) : undefined;

@@ -37,14 +37,10 @@ function divergenceLines({ step, what, recorded, now }: Divergence): string[] {
 
 function sideBySide(recorded: Side, now: Side): string {
   const row = (name: string, cell: (side: Side) => string | false) => [name, cell(recorded) || "", cell(now) || ""];
-  const scoreOf = ({ checks }: Side, name: string) => checks.find((check) => check.name === name)?.score;
-  const changed = now.checks.filter(
-    ({ name }) => recorded.checks.length > 0 && scoreOf(recorded, name) !== scoreOf(now, name),
-  );
   const rows = [
     row("model", ({ model, scripted }) => labelled(model, scripted)),
     row("score", ({ score }) => (score === null ? "none" : formatNumber(score))),
-    ...changed.map(({ name }) => row(`  ${name}`, (side) => formatNumber(scoreOf(side, name)))),
+    ...changedChecks(recorded, now).map(({ name }) => row(`  ${name}`, (side) => formatNumber(scoreOf(side, name)))),
     row("steps", ({ steps }) => `${steps}`),
     row("tokens", ({ usage }) => usage.inputTokens !== null && `${usage.inputTokens + (usage.outputTokens ?? 0)}`),
     row("cost of all steps", ({ usage }) => usage.costUsd !== null && formatDollars(usage.costUsd)),
@@ -53,8 +49,19 @@ function sideBySide(recorded: Side, now: Side): string {
   return renderTable({ columns: ["", "recorded", "now"], rows }, "table").trimEnd();
 }
 
+function scoreOf({ checks }: Side, name: string): number | undefined {
+  return checks.find((check) => check.name === name)?.score;
+}
+
+function changedChecks(recorded: Side, now: Side): Side["checks"] {
+  return now.checks.filter(({ name }) => recorded.checks.length > 0 && scoreOf(recorded, name) !== scoreOf(now, name));
+}
+
 function conclusionOf({ divergences: [first], sameScore, recorded, now }: ReplayComparison): string {
   const course = first ? `It first diverged at step ${first.step}.` : "No divergence.";
+  if (sameScore === null && recorded?.checks.length && now.checks.length > 0) {
+    return `${course} Without the judge, ${changedChecks(recorded, now).length > 0 ? "the checks differ" : "the checks are the same"}.`;
+  }
   if (sameScore === null) return `${course} The scores cannot be compared.`;
   const change = `${formatNumber(recorded?.score)} became ${formatNumber(now.score)}`;
   return `${course} ${sameScore ? "The score is the same." : `The score differs: ${change}.`}`;

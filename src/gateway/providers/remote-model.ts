@@ -33,6 +33,7 @@ export class RemoteUpstream implements Upstream {
   }
 
   async answer(call: ModelCall): Promise<void> {
+    call.handedOverAt ??= performance.now();
     if (call.isNative) return this.#send(call, call.request.body);
     const prompt = this.#translator.acceptable(call.prompt);
     try {
