@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { split } from "shlex";
+import { BUSYBOX } from "../../src/sandbox/kubernetes/pod-spec.ts";
+import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
+import { Project } from "../support/project.ts";
+import { startProvider } from "../support/provider.ts";
+import {
+  apply,
+  eventually,
+  kubectl,
+  loadDefaultImage,
+  newNamespace,
+  podsIn,
+  REGISTRY,
+  restartApiServer,
+  STATE,
+} from "./cluster.ts";
+
+await loadDefaultImage();
+
+function projectOf(namespace: string, definitions: Parameters<typeof tasks>[0], modelUrl?: string): Project {
+  const models = modelUrl ? { "models.yaml": { models: { "stand-in": remoteModel(modelUrl) } } } : {};
+  const project = new Project({ ...promptRunner(modelUrl ? "openai-chat" : "none"), ...tasks(definitions), ...models });
+  project.env = { MATRIX_SANDBOX: "kubernetes", MATRIX_NAMESPACE: namespace };
+  return project;
+}
+
+test("deleting Pods and restarting the API server during a run loses nothing, and blames no agent", async () => {
+  const HELD_CALLS = 4;
+  await using provider = await startProvider(({ index }) => (index < HELD_CALLS ? undefined : "Done."));
+  const namespace = await newNamespace();
+  const project = projectOf("default", { one: `${ASK_MODEL} && ${FINISH}` }, provider.url);
+  const running = project.expect(
+    3,
+    "run",
+    "--name",
+    "r",
+    "--repeats",
+    "6",
+    "--concurrency",
+    "2",
+    "--namespace",
+    namespace,
+  );
+  await eventually("two agents are at work", () => provider.requests.length === 2);
+  await kubectl("delete", "pods", "--all", "--namespace", namespace, "--wait=false");
+  await eventually("two more are", () => provider.requests.length === HELD_CALLS);
+  await restartApiServer();
+  const { stderr } = await running;
+  const outcomes = () => project.sql("select status, cause, score, count(*) as n from units group by all order by all");
+  assert.deepEqual(await outcomes(), [
+    { status: "error", cause: "sandbox", score: null, n: 4 },
+    { status: "scored", cause: null, score: 1, n: 2 },
+  ]);
+
+  const resume = split(/To resume: matrix (.*)/.exec(stderr)?.[1] ?? "");
+  assert.deepEqual(resume, ["run", "--name", "r", "--namespace", namespace]);
+  await project.expect(0, ...resume);
+  assert.deepEqual(await outcomes(), [{ status: "scored", cause: null, score: 1, n: 6 }]);
+  assert.equal(provider.requests.length, HELD_CALLS + 6, "no scored unit ran twice");
+  assert.equal(await kubectl("get", "pods,jobs", "--namespace", namespace, "-o", "name"), "");
+});
+
+test("a live runner renews its lease; a killed one's Pods end at once, and go with the lease", async () => {
+  await using provider = await startProvider(() => undefined);
+  const namespace = await newNamespace();
+  const project = projectOf(namespace, { one: ASK_MODEL }, provider.url);
+  const running = project.matrix("run");
+  await eventually("the agent is at work", () => provider.requests.length === 1);
+  const [{ metadata, spec }] = await podsIn(namespace);
+  const lease = ["--namespace", namespace, `job/${metadata?.ownerReferences?.[0].name}`];
+  await eventually(
+    "the deadline moves",
+    async () => Number(await kubectl("get", ...lease, "-o", "jsonpath={.spec.activeDeadlineSeconds}")) > 120,
+  );
+  assert.match((await project.expect(0, "clean")).stdout, /Removed 0 Pods/);
+  const neverReached = { name: "never-reached", ownerReferences: metadata?.ownerReferences };
+  const containers = [
+    { name: "c", image: spec?.containers[0].image, imagePullPolicy: "Never", command: [BUSYBOX, "sleep", "999"] },
+  ];
+  await apply(namespace, {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: neverReached,
+    spec: { containers, terminationGracePeriodSeconds: 1 },
+  });
+
+  running.kill("SIGKILL");
+  await eventually(
+    "its Pod ends",
+    async () => (await podsIn(namespace)).some(({ status }) => status?.phase === "Succeeded"),
+    60,
+  );
+  assert.equal((await project.expect(0, "clean")).stdout, `pod        ${metadata?.name}\nRemoved 1 Pod.`);
+  // Brought forward, rather than waiting two minutes for it.
+  await kubectl("patch", ...lease, "--patch", '{"spec": {"activeDeadlineSeconds": 1}}');
+  await eventually(
+    "nothing is left",
+    async () => !(await kubectl("get", "pods,jobs", "--namespace", namespace, "-o", "name")),
+  );
+});
+
+test("images are pushed once with Docker's login, and a pull that fails or an image that is absent is a retryable error", async () => {
+  const namespace = await newNamespace();
+  const project = projectOf(namespace, { plain: FINISH, own: "cp /mark out.txt" });
+  const dockerfile = "ARG MATRIX_BASE_IMAGE\nFROM $MATRIX_BASE_IMAGE\nCOPY mark /mark\n";
+  project.write({ "tasks/own/image/Dockerfile": dockerfile, "tasks/own/image/mark": "done" });
+  const outcomes = () => project.sql("select task, cause, score from units where run = 'r' order by task");
+  const absent = await project.expect(3, "run", "--name", "r", "--trust-builds");
+  assert.match(absent.stderr, /matrix\/sandbox:\w+ is not on the node.*kind load docker-image/);
+  assert.deepEqual(await outcomes(), [
+    { task: "own", cause: "image", score: null },
+    { task: "plain", cause: null, score: 1 },
+  ]);
+
+  project.env.MATRIX_REGISTRY = `${REGISTRY}/team`;
+  assert.match((await project.expect(3, "images")).stderr, /Could not push .*docker login/);
+  project.env.DOCKER_CONFIG = `${STATE}/docker`;
+  const pushed = await project.expect(0, "images", "--out", "images.json");
+  assert.equal(pushed.stderr.match(/Preparing localhost/g)?.length, 2);
+  assert.deepEqual({ ...(await project.expect(0, "images")) }.stderr, "", "nothing is pushed twice");
+
+  project.env.DOCKER_HOST = `unix://${project.path}/no-engine.sock`;
+  const resume = ["run", "--name", "r", "--prepared-images", "images.json"];
+  assert.match((await project.expect(2, ...resume)).stderr, /could not pull .*--image-pull-secret/);
+  const stringData = { ".dockerconfigjson": readFileSync(`${STATE}/docker/config.json`, "utf8") };
+  await apply(namespace, {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "login" },
+    type: "kubernetes.io/dockerconfigjson",
+    stringData,
+  });
+  await project.expect(0, ...resume, "--image-pull-secret", "login");
+  assert.deepEqual(
+    (await outcomes()).map(({ score }) => score),
+    [1, 1],
+  );
+});
+
+test("the doctor passes a good cluster, and names a missing right, runtime class or context", async () => {
+  const namespace = await newNamespace();
+  const project = projectOf(namespace, { one: FINISH });
+  assert.match(
+    (await project.expect(0, "doctor")).stdout,
+    /ok +Cluster: Kubernetes v1.*ok +Access.*ok +Sealing: an init container/s,
+  );
+  assert.match((await project.expect(2, "run", "--runtime", "absent")).stderr, /RuntimeClass "absent" not found/);
+  assert.match((await project.expect(2, "run", "--kube-context", "absent")).stderr, /one of: tests/);
+
+  const config = JSON.parse(await kubectl("config", "view", "--raw", "-o", "json"));
+  config.users[0].user.token = await kubectl("create", "token", "default", "--namespace", namespace);
+  project.write({ kubeconfig: config });
+  project.env.KUBECONFIG = `${project.path}/kubeconfig`;
+  assert.match(
+    (await project.expect(2, "doctor")).stdout,
+    /missing +Access: .* you may not: create pods, .*get pods\/exec/,
+  );
+});
