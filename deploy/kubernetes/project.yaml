@@ -16,7 +16,7 @@ spec:
     { runAsNonRoot: true, runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch, seccompProfile: { type: RuntimeDefault } }
   containers:
     - name: project
-      image: registry.example.com/team/matrix-coordinator:0.1.0
+      image: registry.example.com/team/matrix-coordinator:1
       command: [sleep, infinity]
       securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
       volumeMounts: [{ name: project, mountPath: /project }]

@@ -22,7 +22,7 @@ spec:
             - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { app.kubernetes.io/name: matrix-project } } }
       containers:
         - name: coordinator
-          image: registry.example.com/team/matrix-coordinator:0.1.0
+          image: registry.example.com/team/matrix-coordinator:1
           args: [run, --name, first]
           env:
             - { name: MATRIX_SANDBOX, value: kubernetes }
