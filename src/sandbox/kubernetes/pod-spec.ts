@@ -58,7 +58,7 @@ export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: 
     containers: [
       ...images.map((each, index) => guest(guestName(index), each, spec, confinement)),
       // An exec is never PID 1. In a container of its own it is out of the agent's sight, and outside its memory limit.
-      helper(RELAY, image, "trap exit TERM; sleep infinity & wait", securityOf(NOBODY), images.length),
+      helper(RELAY, image, "trap 'exit 0' TERM; sleep infinity & wait", securityOf(NOBODY), images.length),
     ],
     volumes: images.map((_, index) => ({
       name: guestName(index),
