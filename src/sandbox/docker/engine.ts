@@ -1,5 +1,6 @@
 import { Agent, globalAgent } from "node:https";
 import { createSecureContext } from "node:tls";
+import { inspect } from "node:util";
 import Docker from "dockerode";
 import { InputError, messageOf } from "../../errors.ts";
 import { clientOptions, type DockerEndpoint, findDockerEndpoint } from "./endpoint.ts";
@@ -36,7 +37,9 @@ export async function connectToDocker(): Promise<DockerEngine> {
 /** Each connection would otherwise parse the certificates again, and hold its own copy. */
 function sharedTls({ protocol, ca, cert, key }: Docker.DockerOptions): { agent?: Agent } {
   if (protocol !== "https") return {};
-  return { agent: new Agent({ ...globalAgent.options, secureContext: createSecureContext({ ca, cert, key }) }) };
+  const agent = new Agent({ ...globalAgent.options, secureContext: createSecureContext({ ca, cert, key }) });
+  // dockerode formats each request's options for a debug log even when that is off, and would walk every open socket.
+  return { agent: Object.assign(agent, { [inspect.custom]: () => "Agent" }) };
 }
 
 function remedyFor(error: NodeJS.ErrnoException, { certificates }: DockerEndpoint): string {
