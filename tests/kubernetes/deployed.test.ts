@@ -7,11 +7,7 @@ import { Project } from "../support/project.ts";
 import { apply, eventually, kubectl, loadOntoNode, STATE } from "./cluster.ts";
 import { buildCoordinator } from "./coordinator-image.ts";
 
-const SELECTION = [
-  "--harnesses",
-  "minimal,codex",
-  ...(process.env.TEST_TASKS ? ["--tasks", process.env.TEST_TASKS] : []),
-];
+const SELECTION = ["--harnesses", "minimal,codex"];
 const OUTCOMES = "select harness, task, status, cause, score from units order by all";
 
 const inMatrix = (...args: string[]) => kubectl("--namespace", "matrix", ...args);

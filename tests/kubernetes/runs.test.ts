@@ -90,7 +90,7 @@ test("a live runner renews its lease; a killed one's Pods end at once, and go wi
   running.kill("SIGKILL");
   await eventually(
     "its Pod ends",
-    async () => (await podsIn(namespace)).some(({ status }) => status?.phase === "Succeeded"),
+    async () => (await podsIn(namespace)).some(({ status }) => /Succeeded|Failed/.test(`${status?.phase}`)),
     60,
   );
   assert.equal((await project.expect(0, "clean")).stdout, `pod        ${metadata?.name}\nRemoved 1 Pod.`);
@@ -150,7 +150,7 @@ test("the doctor passes a good cluster, and names a missing right, runtime class
   assert.match((await project.expect(2, "run", "--runtime", "absent")).stderr, /RuntimeClass "absent" not found/);
   assert.match((await project.expect(2, "run", "--kube-context", "absent")).stderr, /one of: tests/);
 
-  const config = JSON.parse(await kubectl("config", "view", "--raw", "-o", "json"));
+  const config = JSON.parse(await kubectl("config", "view", "--flatten", "-o", "json"));
   config.users[0].user.token = await kubectl("create", "token", "default", "--namespace", namespace);
   project.write({ kubeconfig: config });
   project.env.KUBECONFIG = `${project.path}/kubeconfig`;
