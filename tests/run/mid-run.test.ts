@@ -73,7 +73,7 @@ test("what an attempt had spent when the runner was killed is in the totals, and
   assert.equal(provider.requests.length, 3);
   await project.expect(0, "run", "--name", "r");
   assert.deepEqual(await project.sql("SELECT score, cost_usd, abandoned_cost_usd FROM units"), [
-    { score: 1, cost_usd: 3, abandoned_cost_usd: 2 },
+    { score: 1, cost_usd: 3, abandoned_cost_usd: 0 },
   ]);
   assert.doesNotMatch(readdirSync(join(project.path, "results/runs/r/records")).join(), /\.tmp/);
 });

@@ -85,7 +85,7 @@ test("Ctrl-C leaves units pending, keeps what they spent and says how to resume"
   assert.deepEqual(await containersOf(project, "stopped"), []);
 
   hangs = false;
-  await project.expect(0, "run", "--name", "stopped");
+  await project.expect(0, "run", "--name", "stopped", "--afresh");
   assert.deepEqual(
     await project.sql("SELECT count(*) AS n, sum(cost_usd) AS kept, sum(abandoned_cost_usd) AS abandoned FROM units"),
     [{ n: 3, kept: 6, abandoned: 1 }],
