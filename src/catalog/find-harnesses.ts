@@ -37,7 +37,7 @@ export function loadHarnesses(project: string, patterns?: readonly string[]): Ha
   const harnesses = [...own.values()].map((folder) => read(folder)).filter((harness) => harness.default);
   if (harnesses.length > 0) return harnesses.map(withAgent);
   throw new InputError(
-    `${resolve(project)}: has no harness that runs by default. Add harnesses/<name>/harness.yaml, ` +
+    `${resolve(project)}: has no harness that runs by default. Start a project with "matrix init", add harnesses/<name>/harness.yaml, ` +
       `or choose with --harnesses from: ${[...all.keys()].join(", ")}.`,
   );
 }
