@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { GUEST_DIR } from "../../src/sandbox/layout.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
-import { SITE_ADDRESS, startSite } from "./sites.ts";
+import { SITE_ADDRESS, SITE_FILES, startSite } from "./sites.ts";
 
 const NODE = `${GUEST_DIR}/bin/matrix-guest`;
 
@@ -19,15 +19,7 @@ const MAKE_SITE = `
   cd wheel && python3 -m zipfile -c ../tiny-1.0-py3-none-any.whl tiny.py tiny-1.0.dist-info`;
 
 test("curl, git, pip, npm, Python and Node.js reach a granted site through the gateway, over HTTP and HTTPS", async () => {
-  const files = new Project({
-    "hello.txt": "hello",
-    "package/package.json": '{"name": "tiny", "version": "1.0.0"}',
-    "simple/tiny.html": '<a href="/tiny-1.0-py3-none-any.whl">tiny-1.0-py3-none-any.whl</a>',
-    "wheel/tiny.py": "",
-    "wheel/tiny-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
-    "wheel/tiny-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    "wheel/tiny-1.0.dist-info/RECORD": "",
-  });
+  const files = new Project(SITE_FILES);
   await execa("sh", ["-ec", MAKE_SITE], { cwd: files.path });
   const read = (name: string) => readFileSync(join(files.path, name));
   const serve: Parameters<typeof startSite>[0] = ({ url = "" }, response) => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { WEB_FETCH, webSearchTool } from "../../src/catalog/web-tools.ts";
 import { resultsIn, searchRequest } from "../../src/gateway/tools/web-search.ts";
 import { GATEWAY_ORIGIN, GATEWAY_PORT } from "../../src/sandbox/layout.ts";
@@ -100,6 +101,8 @@ test("web_fetch gives a page as text in parts, and judges each redirect", async 
   using site = await startSite(({ url }, response) => {
     if (url === "/away") response.writeHead(302, { location: hidden.url }).end();
     else if (url === "/long") response.end(`${"a".repeat(20_000)}the rest`);
+    else if (url === "/zipped") response.setHeader("content-encoding", "gzip").end(gzipSync("unasked"));
+    else if (url === "/damaged") response.setHeader("content-encoding", "gzip").end("not zipped");
     else if (url === "/scan") response.setHeader("content-type", "application/pdf").end("%PDF");
     else {
       const page =
@@ -113,6 +116,8 @@ test("web_fetch gives a page as text in parts, and judges each redirect", async 
   assert.equal(await get(site.url), `Café\n\nMenu [${site.url}/m]\nTea | 3 | \nPie | 4 | `);
   assert.match(await get(`${site.url}/long`), /a\n\[8 more characters. Ask again with offset 20000.\]$/);
   assert.equal(await get(`${site.url}/long`, 20_000), "the rest");
+  assert.equal(await get(`${site.url}/zipped`), "unasked");
+  assert.match(await get(`${site.url}/damaged`), /"unreadable".*"retry":false/);
   assert.match(await get(`${site.url}/scan`), /application\/pdf, not text/);
   assert.match(await get("file:///nothing.txt"), /starts with http/);
   assert.match(await get(`${site.url}/away`), /is refused/);

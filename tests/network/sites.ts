@@ -10,6 +10,17 @@ import { Project } from "../support/project.ts";
 /** Loopback, but not the address that a sandbox keeps for itself, so its clients use the proxy. */
 export const SITE_ADDRESS = process.platform === "linux" ? "127.0.0.2" : "127.0.0.1";
 
+/** A page, and the sources of an npm package and of a wheel. */
+export const SITE_FILES = {
+  "hello.txt": "hello",
+  "package/package.json": '{"name": "tiny", "version": "1.0.0"}',
+  "simple/tiny.html": '<a href="/tiny-1.0-py3-none-any.whl">tiny-1.0-py3-none-any.whl</a>',
+  "wheel/tiny.py": "",
+  "wheel/tiny-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
+  "wheel/tiny-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+  "wheel/tiny-1.0.dist-info/RECORD": "",
+};
+
 /** A key, and a certificate for the site's address, which is also at `path`. */
 export async function selfSigned() {
   const folder = new Project().path;

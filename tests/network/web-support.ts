@@ -7,7 +7,7 @@ import { modelOf, openUnit, type Unit } from "../gateway/support.ts";
 import { Project } from "../support/project.ts";
 
 export async function ask({ origin }: Unit, path: string, options: RequestOptions = {}, body?: string) {
-  const request = httpRequest(origin, { path, agent: false, ...options });
+  const request = httpRequest(origin, { path, agent: false, ...options }).on("error", () => {});
   if (body) request.write(body);
   const [response] = (await once(request.end(), "response")) as [IncomingMessage];
   return { status: response.statusCode, headers: response.headers, body: await text(response) };

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { execa } from "execa";
 import { GUEST_DIR } from "../../src/sandbox/layout.ts";
-import { SITE_ADDRESS, startSite } from "../network/sites.ts";
+import { SITE_ADDRESS, SITE_FILES, startSite } from "../network/sites.ts";
 import { FINISH, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 
@@ -23,15 +23,7 @@ const STRICT =
   "import ssl, urllib.request as u; c = ssl.create_default_context(); c.verify_flags |= ssl.VERIFY_X509_STRICT";
 
 test("git, pip, npm and a harness's own Python trust the cache, and a second unit asks the site nothing", async () => {
-  const files = new Project({
-    "hello.txt": "hello",
-    "package/package.json": '{"name": "tiny", "version": "1.0.0"}',
-    "simple/tiny.html": '<a href="/tiny-1.0-py3-none-any.whl">tiny-1.0-py3-none-any.whl</a>',
-    "wheel/tiny.py": "",
-    "wheel/tiny-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
-    "wheel/tiny-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    "wheel/tiny-1.0.dist-info/RECORD": "",
-  });
+  const files = new Project(SITE_FILES);
   await execa("sh", ["-ec", MAKE_SITE], { cwd: files.path });
   const read = (name: string) => readFileSync(join(files.path, name));
   const serve: RequestListener = async (request, response) => {

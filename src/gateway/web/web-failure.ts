@@ -40,7 +40,9 @@ export class WebFailure extends Error {
     if (error instanceof Refusal) return new WebFailure("refused", error.message);
     const causes: Error[] = error instanceof AggregateError ? error.errors : [(error as Error).cause ?? error];
     const reasons = causes.map(messageOf).join("; ").replace(/\.$/, "");
-    return new WebFailure(typeOf(causes[0]), `The host could not be reached: ${reasons}.`);
+    const type = typeOf(causes[0]);
+    const what = type === "unreadable" ? "The reply could not be decompressed" : "The host could not be reached";
+    return new WebFailure(type, `${what}: ${reasons}.`);
   }
 
   /** For a tool, which has no status of its own to give. */
@@ -71,6 +73,7 @@ export class WebFailure extends Error {
 function typeOf(cause: NodeJS.ErrnoException | undefined): FailureType {
   const code = String(cause?.code);
   if (code === "ENOTFOUND") return "unknown_host";
+  if (/^(Z_|ERR__ERROR_)/.test(code)) return "unreadable";
   if (CERTIFICATE_CODE.test(code)) return "certificate";
   return cause?.name === "TimeoutError" || code === "ETIMEDOUT" ? "timeout" : "unreachable";
 }
