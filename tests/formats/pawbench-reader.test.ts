@@ -44,7 +44,9 @@ test("a checkout's root, its data folder and one file give the same task, and no
     [["T001_ours_sum", { a: "1,2" }]],
   );
   for (const other of [join(path, "data/v1"), join(path, "data/v1/tasks"), found[0]?.source ?? ""]) {
-    assert.deepEqual(await findTasks(other), found);
+    const again = await findTasks(other);
+    assert.deepEqual(textsOf(again[0]?.files ?? []), { a: "1,2" });
+    assert.deepEqual(again, found);
   }
 });
 
@@ -202,7 +204,7 @@ const BROKEN: [text: string | Buffer, message: RegExp][] = [
   [markdownTask({}, { Prompt: "~~~\nopen" }), /code fence in its prompt never ends/],
   [`${markdownTask()}\n## Prompt\nAgain.`, /two "## Prompt" sections/],
   [markdownTask().replace("\n---\n", "\n"), /front matter never ends/],
-  [Buffer.from(`\ufeff${markdownTask()}`, "utf16le"), /not UTF-8/],
+  [Buffer.from(markdownTask(), "utf16le"), /not UTF-8/],
 ];
 
 test("a broken task is reported with its place, never skipped", async () => {
