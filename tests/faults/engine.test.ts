@@ -86,7 +86,7 @@ describe("on an engine of its own, with a small disk", { skip: WITHOUT_PRIVATE_E
   });
 
   test("an engine that stops answering holds no unit for ever", async () => {
-    await using run = await struckBy(() => engine.signal("SIGSTOP"));
+    await using run = await struckBy(() => engine.signal("SIGSTOP"), { timeout: 30 });
     Object.assign(run.project.env, engine.env);
     const stuck = run.project.matrix(...COMMAND);
     let printed = "";

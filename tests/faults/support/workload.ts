@@ -38,18 +38,27 @@ export interface Workload {
   /** What the agent must be able to write to its workspace, or it loses its points. */
   ballastBytes?: number;
   image?: string;
+  timeout?: number;
 }
 
 export const numbered = (stem: string, count: number) => Array.from({ length: count }, (_, index) => stem + index);
 
 /** A project whose scores hang on every reply of its models. Its commands have a temporary folder of their own. */
-export function projectOf({ models, harnesses = 1, tries = 1, ballastBytes = 0, image, ...size }: Workload): Project {
+export function projectOf({
+  models,
+  harnesses = 1,
+  tries = 1,
+  ballastBytes = 0,
+  image,
+  timeout,
+  ...size
+}: Workload): Project {
   const checks = ["first.txt", "second.txt"].map((file) => ({ file, contains: "ripe" }));
   const harnessOf = (NAME: string) => ({ run: AGENT, env: { NAME, TRIES: `${tries}`, BALLAST: `${ballastBytes}` } });
   const project = new Project({
     "models.yaml": { models },
     ...Object.fromEntries(numbered("h", harnesses).map((name) => [`harnesses/${name}/harness.yaml`, harnessOf(name)])),
-    ...tasks(Object.fromEntries(numbered("t", size.tasks).map((id) => [id, { prompt: id, checks, image }]))),
+    ...tasks(Object.fromEntries(numbered("t", size.tasks).map((id) => [id, { prompt: id, checks, image, timeout }]))),
   });
   project.env.TMPDIR = join(project.path, "tmp");
   mkdirSync(project.env.TMPDIR);
