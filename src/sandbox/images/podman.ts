@@ -13,7 +13,12 @@ const OWN_NETWORK = {
 /** Podman ignores `networkmode: none`, and would give the build the network. Its own words for that are these. */
 const OFFLINE = { networkmode: "NetworkDisabled", ...OWN_NETWORK };
 
-export function podmanBuildOptions({ network, isTrusted }: BuildAccess): object {
+/** Podman 4.3 leaves mounted files out of its cache key, and would give one harness the install of another. */
+export function podmanBuildOptions(access: BuildAccess): object {
+  return { nocache: true, ...networkOptions(access) };
+}
+
+function networkOptions({ network, isTrusted }: BuildAccess): object {
   if (network === "none") return OFFLINE;
   // Left to itself, it may lend the host's network.
   return isTrusted ? {} : OWN_NETWORK;
