@@ -10,6 +10,7 @@ import { guardKills } from "./memory-guard.ts";
 import { captureOutput } from "./output.ts";
 import { familyOf, killChosen, livingProcesses } from "./processes.ts";
 import type { Command, CommandResult } from "./protocol.ts";
+import { REAPER } from "./reaper.ts";
 import { findAccount } from "./users.ts";
 
 /** How long output may trail a command's exit. A background child can hold it open for ever. */
@@ -30,8 +31,7 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
   const { uid, gid, home } = findAccount(command.user);
   const oomKillsBefore = countOomKills();
   reserveProcessSlot();
-  // tini adopts and reaps the command's orphans, which Node.js cannot.
-  const argv = ["sh", "-c", PRELUDE, "sh", `${GUEST_DIR}/bin/tini`, "-s", "--", ...command.argv];
+  const argv = ["sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
   const child = spawn(`${GUEST_DIR}/bin/busybox`, argv, {
     cwd: command.cwd,
     env: { HOME: home, ...command.env },

@@ -31,6 +31,10 @@ export class DockerBackend implements SandboxBackend {
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
+    // Each container has a network stack of its own there, so the agent would be blamed for a service it cannot reach.
+    if (spec.sidecars?.length && /runsc|gvisor/i.test(this.#runtime ?? "")) {
+      throw new UnitError("sandbox", "under gVisor, side services share no loopback. Run this task without --runtime.");
+    }
     const { connection, id } = await this.#launch(spec);
     const sidecars: Sandbox[] = [];
     const closeAfterSidecars = async () => {
