@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type Grants, splitGrants } from "../plan/grants.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { defaultConcurrency } from "../run/concurrency.ts";
@@ -39,6 +39,7 @@ export async function openRun(settings: RunSettings, { isDry = false } = {}): Pr
   const stoppingRule = untilDecided
     ? await (await import("./until-decided.ts")).stoppingRuleFor(prepared, request.project, untilDecided)
     : undefined;
+  const preparedImages = sandbox?.preparedImages && resolve(request.project, sandbox.preparedImages);
   held.move();
 
   return {
@@ -49,7 +50,15 @@ export async function openRun(settings: RunSettings, { isDry = false } = {}): Pr
       const audit = new RunAudit(folder, "run", plan.grants);
       const start = { detail: `${todo.length} of ${plan.units.length} units to do`, refused: plan.refused };
       await audit.during(start, watcher.signal, () =>
-        executeRun(prepared, { sandbox, concurrency, maxCostUsd: maxCost, stoppingRule, afresh, audit, ...watcher }),
+        executeRun(prepared, {
+          sandbox: { ...sandbox, preparedImages },
+          concurrency,
+          maxCostUsd: maxCost,
+          stoppingRule,
+          afresh,
+          audit,
+          ...watcher,
+        }),
       );
       // Only now, so that loading DuckDB does not delay the first unit.
       const { publishResults } = await import("../results/publish.ts");

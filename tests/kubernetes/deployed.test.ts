@@ -72,14 +72,20 @@ test("the coordinator's account can read no Secret, enter no Pod beside it and m
     ["create", "pods", "--subresource", "exec", "-n", "matrix"],
   ];
   assert.deepEqual(await Promise.all(asked.map((args) => may(...args))), [true, false, false, false]);
-  const trial = (flag: string) =>
-    kubectl(...account, "run", "p", "-n", "matrix-sandboxes", "--image=none", "--dry-run=server", flag).catch(
-      (error) => error.stderr,
-    );
-  await eventually(
-    "the policy applies",
-    async () => /no privilege but|share nothing/.test(await trial("--privileged")),
-    30,
-  );
-  assert.match(await trial('--overrides={"spec": {"hostNetwork": true}}'), /share nothing with its node/);
+  const dryRun = [...account, "run", "p", "-n", "matrix-sandboxes", "--image=none", "--dry-run=server"];
+  const trial = (spec: object) =>
+    kubectl(...dryRun, `--overrides=${JSON.stringify({ spec })}`).catch((error) => error.stderr);
+  const adding = (capability: string) => ({
+    securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+    containers: [
+      {
+        name: "p",
+        image: "none",
+        securityContext: { allowPrivilegeEscalation: false, capabilities: { add: [capability] } },
+      },
+    ],
+  });
+  await eventually("the policy applies", async () => /share nothing/.test(await trial({ hostNetwork: true })), 30);
+  assert.match(await trial(adding("KILL")), /created/);
+  assert.match(await trial(adding("SYS_PTRACE")), /no privilege but/);
 });

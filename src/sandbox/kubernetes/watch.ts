@@ -68,6 +68,8 @@ export class PodWatch implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#isOpen = false;
     clearTimeout(this.#reconnection);
+    // No news will come now, so nothing may go on waiting for it.
+    for (const name of this.#pods.keys()) this.#see({ metadata: { name } }, true);
     await this.#informer.stop();
   }
 
