@@ -13,7 +13,14 @@ spec:
   automountServiceAccountToken: false
   terminationGracePeriodSeconds: 1
   securityContext:
-    { runAsNonRoot: true, runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch, seccompProfile: { type: RuntimeDefault } }
+    {
+      runAsNonRoot: true,
+      runAsUser: 1000,
+      runAsGroup: 1000,
+      fsGroup: 1000,
+      fsGroupChangePolicy: OnRootMismatch,
+      seccompProfile: { type: RuntimeDefault },
+    }
   containers:
     - name: project
       image: registry.example.com/team/matrix-coordinator:1

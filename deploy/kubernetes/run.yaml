@@ -14,12 +14,22 @@ spec:
       restartPolicy: Never
       serviceAccountName: coordinator
       securityContext:
-        { runAsNonRoot: true, runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch, seccompProfile: { type: RuntimeDefault } }
+        {
+          runAsNonRoot: true,
+          runAsUser: 1000,
+          runAsGroup: 1000,
+          fsGroup: 1000,
+          fsGroupChangePolicy: OnRootMismatch,
+          seccompProfile: { type: RuntimeDefault },
+        }
       # The volume mounts on one node at a time.
       affinity:
         podAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { app.kubernetes.io/name: matrix-project } } }
+            - {
+                topologyKey: kubernetes.io/hostname,
+                labelSelector: { matchLabels: { app.kubernetes.io/name: matrix-project } },
+              }
       containers:
         - name: coordinator
           image: registry.example.com/team/matrix-coordinator:1

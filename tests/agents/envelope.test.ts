@@ -33,7 +33,7 @@ test("`output` picks the answer, or says what there was to pick from", () => {
   assert.match(readReply('{"reply": 1, "id": 2}', "constructor").problem ?? "", /has only reply, id/);
 });
 
-test("any envelope is read without throwing, and gives back its final answer", () => {
+test("any envelope is read without throwing, and gives back its final answer", async () => {
   const extras = fc.record({
     status: fc.jsonValue(),
     trajectory: fc.record({ steps: fc.jsonValue() }),
@@ -42,10 +42,10 @@ test("any envelope is read without throwing, and gives back its final answer", (
   const property = fc.property(fc.string(), extras, (final, rest) => {
     assert.equal(readReply(JSON.stringify({ ...rest, output: { final } })).final, final);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a mapping keeps the type of a lone reference, and a task's text stays text", () => {
+test("a mapping keeps the type of a lone reference, and a task's text stays text", async () => {
   const property = fc.property(fc.string({ unit: fc.constantFrom(..."${}&.'", "input", "context") }), (input) => {
     const data = { input, context: { "user-id": 7 } };
     const mapping = { a: ["$input"], b: "Q: $input. $$5 $context", c: "${context.user-id}", d: 1 };
@@ -54,5 +54,5 @@ test("a mapping keeps the type of a lone reference, and a task's text stays text
       { a: [input], b: `Q: ${input}. $5 {"user-id":7}`, c: 7, d: 1 },
     );
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });

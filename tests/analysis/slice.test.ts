@@ -150,13 +150,13 @@ test("perfect scores still have an interval, and repeats that agree do not narro
   assert.equal(lowWith(20), lowWith(1));
 });
 
-test("in any slice the counts add up, the score is the mean, and its interval holds it", () => {
+test("in any slice the counts add up, the score is the mean, and its interval holds it", async () => {
   const result = fc.oneof(
     fc.constantFrom<"error" | "pending" | number>("error", "pending", 0, 1),
     fc.nat(100).map((n) => n / 100),
   );
   const by = fc.subarray(["model", "task", "skill", "area:top", "status", "repeat", "run"]);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(result, { minLength: 16, maxLength: 16 }), by, (results, by) => {
       const queue = [...results];
       const run = runOf(

@@ -19,9 +19,9 @@ test("the chance of a drop is the sign test's mid-p for single runs, and counts 
   assert.ok(Math.abs(chanceOfDrop(flips(60, 40)) - 0.023) < 0.001);
 });
 
-test("the chances of a drop and of a rise add up to one", () => {
+test("the chances of a drop and of a rise add up to one", async () => {
   const scores = fc.array(fc.constantFrom(0, 0.5, 1), { minLength: 1, maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.record({ before: scores, after: scores }), { maxLength: 30 }), (others) => {
       const strata = [...flips(1, 0), ...others];
       const reversed = strata.map(({ before, after }) => ({ before: after, after: before }));

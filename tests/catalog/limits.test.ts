@@ -143,7 +143,7 @@ test("an anchor may be used by thousands of entries, and a map may have 100,000 
   assert.partialDeepStrictEqual(data, { k1999: { x: 1 }, k99999: 99_999 });
 });
 
-test("the depth that is read from a JSON text is that of its value", () => {
+test("the depth that is read from a JSON text is that of its value", async () => {
   const depthOf = (value: unknown): number =>
     typeof value === "object" && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
   const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{}a') });
@@ -151,5 +151,5 @@ test("the depth that is read from a JSON text is that of its value", () => {
     const text = JSON.stringify(value);
     return !excessOfJson(text, depthOf(value)) && Boolean(excessOfJson(text, depthOf(value) - 1));
   });
-  fc.assert(isExact, { seed: 1 });
+  await fc.assert(isExact, { seed: 1 });
 });

@@ -34,9 +34,9 @@ test("the scorer gives the official verdict on all 49 recorded cases", () => {
   }
 });
 
-test("a number matches however it is written, and no other number matches even leniently", () => {
+test("a number matches however it is written, and no other number matches even leniently", async () => {
   const cents = fc.integer({ min: -1e9, max: 1e9 }).map((count) => count / 100);
-  fc.assert(
+  await fc.assert(
     fc.property(cents, cents, (number, other) => {
       const grouped = number.toLocaleString("en-US");
       for (const form of [` ${number}\n`, number.toExponential(), number.toFixed(4), `$${grouped}`]) {
@@ -50,9 +50,9 @@ test("a number matches however it is written, and no other number matches even l
   );
 });
 
-test("a list matches in any letter case and spacing, but only in its order", () => {
+test("a list matches in any letter case and spacing, but only in its order", async () => {
   const words = fc.uniqueArray(fc.stringMatching(/^[b-h]{2,8}$/), { minLength: 2, maxLength: 6 });
-  fc.assert(
+  await fc.assert(
     fc.property(words, (items) => {
       assert.ok(matchesOfficially(items.join(" ;").toUpperCase(), items.join(", ")));
       assert.ok(!matchesLeniently(items.toReversed().join(", "), items.join(", ")));

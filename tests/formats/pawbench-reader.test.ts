@@ -84,7 +84,7 @@ test("a prompt keeps its own headings, and known ones inside a fence", async () 
   assert.equal((await readOne({ "tasks/a.md": markdownTask({}, { Prompt }) })).prompt, Prompt);
 });
 
-test("any prompt with closed fences and headings of its own comes back whole", () => {
+test("any prompt with closed fences and headings of its own comes back whole", async () => {
   const line = fc.oneof(fc.stringMatching(/^[a-z #-]{0,12}$/), fc.constantFrom("## Output", "### Prompt", "---"));
   const fenced = fc
     .tuple(fc.constantFrom("```", "~~~", "````"), fc.array(fc.oneof(line, fc.constant("## Automated Checks"))))
@@ -94,7 +94,7 @@ test("any prompt with closed fences and headings of its own comes back whole", (
     const sections = sectionsOf("a.md", `## Prompt\n${prompt}\n## Expected Behavior\nHidden`);
     assert.deepEqual(sections, { Prompt: prompt, "Expected Behavior": "Hidden" });
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("a byte order mark, Windows line ends and the letter case of headings change nothing", async () => {

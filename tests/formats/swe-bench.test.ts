@@ -75,13 +75,13 @@ test("each runner's log gives its tests the names that instances list", () => {
     assert.deepEqual(Object.fromEntries(readLog(format, log)), expected, format);
 });
 
-test("whatever precedes a log, its own results come last and unchanged", () => {
+test("whatever precedes a log, its own results come last and unchanged", async () => {
   const noise = fc.array(fc.oneof(fc.string(), fc.constantFrom("PASSED ", "ok", " ... ", "\n", "[", "FAIL: ")));
   assert.deepEqual(
     LOGS.map(([format]) => format),
     LOG_FORMAT_NAMES,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...LOGS), noise, ([format, log], pieces) => {
       const clean = readLog(format, log);
       assert.deepEqual(readLog(format, `${pieces.join("")}\n${log}`).slice(-clean.length), clean);

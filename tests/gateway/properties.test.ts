@@ -54,17 +54,17 @@ const overTheWire = (value: unknown) => JSON.parse(JSON.stringify(value));
 for (const api of APIS) {
   const protocol = PROTOCOLS[api];
 
-  test(`a conversation survives being written as ${api} and read back`, () => {
+  test(`a conversation survives being written as ${api} and read back`, async () => {
     const property = fc.property(prompt, (original) => {
       const body = protocol.writeRequest({ ...original, streamUsage: true, unread: [] }, assert.fail);
       const read = overTheWire(protocol.readRequest(overTheWire(body)));
       assert.deepEqual(read.messages, overTheWire(original.messages));
       assert.partialDeepStrictEqual(read, overTheWire(original));
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
-  test(`no JSON makes the ${api} readers throw`, () => {
+  test(`no JSON makes the ${api} readers throw`, async () => {
     const field = fc.constantFrom(
       ..."type role content messages input output tools tool_calls function choices message delta item usage response source system".split(
         " ",
@@ -89,7 +89,7 @@ for (const api of APIS) {
       assert.ok(Array.isArray(protocol.readReply(body) ?? []));
       assert.ok(Array.isArray(protocol.streamReader().read(body)));
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   test(`the official ${api} client hears any reply, however its bytes are split`, async () => {
@@ -128,7 +128,7 @@ for (const api of APIS) {
   });
 }
 
-test("a key is redacted from a stream wherever its events divide it, and the rest is kept", () => {
+test("a key is redacted from a stream wherever its events divide it, and the rest is kept", async () => {
   const key = "sk-canary0123456789";
   process.env.SPLIT_KEY = key;
   const model = remoteModel("http://127.0.0.1/v1", { api_key_env: "SPLIT_KEY" });
@@ -143,5 +143,5 @@ test("a key is redacted from a stream wherever its events divide it, and the res
     const heard = frames.map(({ data }) => JSON.parse(data).text).join("");
     assert.equal(heard, "A sk-canary0 is not [redacted] or [redacted].");
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });

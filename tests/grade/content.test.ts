@@ -115,10 +115,10 @@ test("restraint counts only as far as the work was done", async () => {
   assert.equal((await scoreOf({ a: "", b: "" }, [step(), step(), step()])).toFixed(4), (6.5 / 7).toFixed(4));
 });
 
-test("items are paired in any order whenever a full pairing exists", () => {
+test("items are paired in any order whenever a full pairing exists", async () => {
   const near = (a: number, b: number) => Math.abs(a - b) <= 1;
   const pairs = fc.array(fc.tuple(fc.nat(8), fc.nat(8)), { maxLength: 7 });
-  fc.assert(
+  await fc.assert(
     fc.property(pairs, (items) => {
       const [wanted, offered] = [items.map(([a]) => a), items.map(([, b]) => b)];
       const sorted = offered.toSorted();

@@ -50,7 +50,7 @@ test("no spelling of a loopback, private, link-local or other special address is
   for (const host of [SITE, "172.32.0.1", `::ffff:${SITE}`, "2606:2800:21f::1"]) assert.ok(isPublicAddress(host), host);
 });
 
-test("an IPv4 address is the same host as a number, in hex, in octal or mapped into IPv6", () => {
+test("an IPv4 address is the same host as a number, in hex, in octal or mapped into IPv6", async () => {
   const property = fc.property(fc.ipV4(), (address) => {
     const parts = address.split(".").map(Number);
     const number = parts.reduce((sum, part) => sum * 256 + part);
@@ -59,14 +59,14 @@ test("an IPv4 address is the same host as a number, in hex, in octal or mapped i
       assert.equal(canonicalHost(spelling), address);
     }
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
-test("an entry that is not a host is refused, and no text makes the parser throw", () => {
+test("an entry that is not a host is refused, and no text makes the parser throw", async () => {
   const bad = ["", "*", "*.", "a.*.com", "https://a.com", "a.com/x", "a b", "u@a.com", "a.com:0", "a.com:70000"];
   for (const text of [...bad, "10.0.0.0/33", "10.1/16", "*.10.0.0.1"])
     assert.equal(parseHostPattern(text), undefined, text);
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.oneof(fc.string(), fc.stringMatching(/^[0-9a-f:./*[\]%]{0,24}$/)),
       (text) => void parseHostPattern(text),

@@ -18,7 +18,7 @@ const split = (units: ReturnType<typeof unitsOf>, count: number) =>
 
 const spread = (sizes: number[]) => Math.max(...sizes) - Math.min(...sizes);
 
-test("shards hold each unit once, evenly for each pair too, whatever the order of the plan", () => {
+test("shards hold each unit once, evenly for each pair too, whatever the order of the plan", async () => {
   const plans = fc
     .tuple(
       fc.uniqueArray(fc.string({ unit: "grapheme" }), { minLength: 1 }),
@@ -27,7 +27,7 @@ test("shards hold each unit once, evenly for each pair too, whatever the order o
     )
     .map((sizes) => unitsOf(...sizes))
     .chain((units) => fc.tuple(fc.constant(units), fc.shuffledSubarray(units, { minLength: units.length })));
-  fc.assert(
+  await fc.assert(
     fc.property(plans, fc.integer({ min: 1, max: 12 }), ([units, shuffled], count) => {
       const shards = split(units, count);
       assert.deepEqual(shards.flatMap((shard) => [...shard]).sort(), units.map(({ unit }) => unit).sort());

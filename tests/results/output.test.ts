@@ -34,8 +34,8 @@ test("Markdown stays text, and ordinary names stay as they are", () => {
   assert.equal(markdown("cost_usd of gpt-4.1, pass@2"), "cost_usd of gpt-4.1, pass@2");
 });
 
-test("any text takes one line of a table and survives JSON", () => {
-  fc.assert(
+test("any text takes one line of a table and survives JSON", async () => {
+  await fc.assert(
     fc.property(anyText, (text) => {
       for (const format of ["table", "markdown"] as const) {
         assert.match(renderTable(oneCell(text), format), /^(\P{Cc}*\n){3}$/u);

@@ -118,7 +118,7 @@ test("task tools and connections are under the step that led to them, in SQL and
   );
 });
 
-test("any names make one plain file name, and different names make different ones", () => {
+test("any names make one plain file name, and different names make different ones", async () => {
   const names = fc.array(
     fc.string({ unit: fc.constantFrom("a", "_", "/", ".", "-", "é", ":"), minLength: 1, maxLength: 3 }),
     { minLength: 2, maxLength: 2 },
@@ -131,7 +131,7 @@ test("any names make one plain file name, and different names make different one
       assert.equal(new Set(made).size, all.length);
     },
   );
-  fc.assert(property, {
+  await fc.assert(property, {
     seed: 1,
     examples: [
       [

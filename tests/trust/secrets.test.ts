@@ -140,7 +140,7 @@ test("no key enters a sandbox, and no secret is kept or shown anywhere, whoever 
   assertClean("the image's layer", builtWith);
 });
 
-test("a secret is found wherever it starts within base64, and however JSON or an address escapes it", () => {
+test("a secret is found wherever it starts within base64, and however JSON or an address escapes it", async () => {
   const secrets = fc
     .string({ unit: fc.constantFrom(...'abcXYZ019/+&<é" -'), minLength: 12, maxLength: 60 })
     .map((middle) => `k${middle}y`);
@@ -155,7 +155,7 @@ test("a secret is found wherever it starts within base64, and however JSON or an
     ];
     for (const form of forms) assert.match(new Redactor([secret]).text(form), /\[redacted\]/, form);
   });
-  fc.assert(property, { seed: 7 });
+  await fc.assert(property, { seed: 7 });
 });
 
 test("a value too short to find is not granted, and a key as short is still taken out of an error", async () => {
