@@ -30,7 +30,7 @@ export async function embed(
       model,
       path: "/embeddings",
       headers: bearer(apiKeyOf(model)),
-      body: Buffer.from(JSON.stringify(withParams({ ...request, model: model.model }, model.params))),
+      body: withParams({ ...request, model: model.model }, model.params),
       estimatedTokens,
       read: async (text) => {
         response = provider.scrub(await readAll(text));

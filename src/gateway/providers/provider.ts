@@ -1,9 +1,11 @@
+import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
 import { messageOf } from "../../errors.ts";
 import { Failure, failureOf } from "../failure.ts";
+import type { Json } from "../json.ts";
 import type { WaitClock } from "../wait-clock.ts";
 import { Limits } from "./limits.ts";
 import type { Scrub } from "./secrets.ts";
@@ -16,6 +18,7 @@ const MAX_RETRY_AFTER_MS = 300_000;
 /** Unless the entry sets `retries`. A connection that times out takes far longer to fail than one that is refused. */
 const MAX_UNREACHABLE_MS = 30_000;
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
+const TLS_RECORD_BYTES = 2 ** 14;
 const FAULTS_BEFORE_REFUSAL = 3;
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -23,8 +26,8 @@ export interface ProviderRequest {
   model: RemoteModel;
   path: string;
   headers: Record<string, string>;
-  /** As bytes, since text would be held twice over until the reply has ended. */
-  body: Buffer;
+  /** Written out for each try, so that its text is not held until the reply has ended. */
+  body: Json;
   estimatedTokens: number;
   signal: AbortSignal;
   clock: WaitClock;
@@ -106,8 +109,7 @@ export class Provider {
         origin: url.origin,
         path: basePathOf(url, model) + path + url.search,
         method: "POST",
-        headers: { "content-type": "application/json", "user-agent": "matrix", ...headers },
-        body,
+        ...payloadOf(body, headers, url),
         signal,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,
@@ -130,6 +132,25 @@ export class Provider {
       response.body.dump().catch(() => {});
     }
   }
+}
+
+/** A TLS connection keeps a buffer the size of its largest write for good, so it is given one record at a time. */
+function payloadOf(body: Json, headers: Record<string, string>, { protocol }: URL) {
+  const bytes = Buffer.from(JSON.stringify(body));
+  return {
+    headers: {
+      "content-type": "application/json",
+      "content-length": `${bytes.length}`,
+      "user-agent": "matrix",
+      ...headers,
+    },
+    body: protocol === "https:" ? Readable.from(inRecords(bytes), { highWaterMark: 1 }) : bytes,
+  };
+}
+
+function* inRecords(bytes: Buffer): Iterable<Buffer> {
+  for (let start = 0; start < bytes.length; start += TLS_RECORD_BYTES)
+    yield bytes.subarray(start, start + TLS_RECORD_BYTES);
 }
 
 async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispatcher> {

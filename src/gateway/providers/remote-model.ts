@@ -58,7 +58,7 @@ export class RemoteUpstream implements Upstream {
       model: this.#model,
       path: protocol.path,
       headers: protocol.headers(apiKeyOf(this.#model), call.isNative ? request.headers : {}),
-      body: Buffer.from(JSON.stringify(outgoingBody(body, protocol, this.#model, this.#policy, call.notice))),
+      body: outgoingBody(body, protocol, this.#model, this.#policy, call.notice),
       estimatedTokens: call.estimatedInput,
       signal: request.signal,
       clock: this.#clock,
