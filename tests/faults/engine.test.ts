@@ -91,7 +91,8 @@ describe("on an engine of its own, with a small disk", { skip: WITHOUT_PRIVATE_E
     const stuck = run.project.matrix(...COMMAND);
     let printed = "";
     stuck.stderr.on("data", (chunk) => (printed += chunk));
-    await until(() => printed.includes("sandbox error"), 600_000).finally(() => engine.signal("SIGCONT"));
+    const isFreed = () => printed.includes("sandbox error") || stuck.nodeChildProcess.exitCode !== null;
+    await until(isFreed, 600_000).finally(() => engine.signal("SIGCONT"));
     assert.equal((await stuck).exitCode, 3);
     await expectCleanResume(run.project, engine);
   });
