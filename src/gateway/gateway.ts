@@ -9,7 +9,7 @@ import { GatewaySession, type SessionUnit } from "./session.ts";
 import type { CacheSettings } from "./web/cache.ts";
 import { RunWeb } from "./web/run-web.ts";
 
-export type { Purse, SessionSummary } from "./model-calls.ts";
+export type { Purse, SessionSummary } from "./unit.ts";
 export type { GatewaySession, MeteredClient };
 
 /** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */

@@ -1,87 +1,55 @@
-import type { Harness } from "../catalog/harness.ts";
-import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
-import type { NetworkRules } from "../plan/grants.ts";
 import { AgentTime } from "./agent-time.ts";
-import { Allowance, ContextWindow } from "./allowance.ts";
 import { embed } from "./embeddings.ts";
 import { Failure } from "./failure.ts";
+import { Gate } from "./gate.ts";
 import { type Json, stringOf } from "./json.ts";
-import { type ClientRequest, chargeFor, ModelCall, modelNameOf, type Upstream, usagesOf } from "./model-call.ts";
-import { ProviderWatch } from "./provider-watch.ts";
+import { Lanes } from "./lanes.ts";
+import { type ClientRequest, chargeFor, ModelCall, usagesOf } from "./model-call.ts";
 import type { Providers } from "./providers/providers.ts";
-import { RemoteUpstream } from "./providers/remote-model.ts";
-import { type Ending, finalTextOf, Recorder, type Recording } from "./record/recorder.ts";
+import { type Ending, finalTextOf, Recorder } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
 import type { Redactor } from "./redactor.ts";
-import type { ReplayOrder, ReplayOutcome } from "./replay/order.ts";
 import { embeddingQuestion, type Question, questionOf } from "./replay/question.ts";
 import { holdsForeignTurns, notesOn, repeatReply } from "./replay/repeat-reply.ts";
 import { Replayer } from "./replay/replayer.ts";
-import { ScriptedUpstream } from "./scripted/scripted-model.ts";
 import { StoredTurns } from "./stored-turns.ts";
+import type { GatewayUnit, SessionSummary } from "./unit.ts";
 import { priced, totalUsage, UNKNOWN_TOKENS } from "./usage.ts";
 import { WaitClock } from "./wait-clock.ts";
-
-export interface GatewayUnit {
-  model: Model;
-  task: Task;
-  harness: Harness;
-  /** Decides a scripted model's mistakes. Made from the task and repeat alone, so that harnesses face the same ones. */
-  seed: string;
-  exchangesPath: string;
-  /** Without the public internet, the provider's own search is removed too. */
-  network?: NetworkRules;
-  /** The host's variables that the user granted, by their names in the sandbox. */
-  hostEnv?: Record<string, string>;
-  purse?: Purse;
-  replay?: ReplayOrder;
-}
-
-/** The money of a whole run. */
-export interface Purse {
-  admitsCall(): boolean;
-  pay(usd: number): void;
-}
-
-export interface SessionSummary extends Recording {
-  providerFault: string | undefined;
-  budgetSpent: string | undefined;
-  replay?: ReplayOutcome & { skippedMs: number };
-}
 
 /** The model calls of one unit: each is admitted, answered, metered and recorded. */
 export class ModelCalls {
   readonly clock = new WaitClock();
   readonly time = new AgentTime(this.clock);
   readonly replayer: Replayer | undefined;
-  readonly #stop = new AbortController();
-  readonly stopped = this.#stop.signal;
-  #unit: GatewayUnit;
+  readonly #unit: GatewayUnit;
   readonly #providers: Providers;
-  readonly #lanes = new Map<Model, { upstream: Upstream; window: ContextWindow }>();
+  readonly #lanes: Lanes;
   readonly #turns = new StoredTurns();
-  readonly #allowance: Allowance;
-  readonly #watch: ProviderWatch;
+  readonly #gate: Gate;
   readonly #recorder: Recorder;
-  #budgetSpent: string | undefined;
 
   constructor(unit: GatewayUnit, providers: Providers, redactor: Redactor) {
     this.#unit = unit;
     this.#providers = providers;
-    this.#allowance = new Allowance(unit.task.budget);
-    this.#watch = new ProviderWatch(unit.task.timeoutSeconds);
+    this.#gate = new Gate(unit, () => this.replayer?.halted);
+    this.#lanes = new Lanes(unit, providers, this.clock, (what) => this.#recorder.drop(what));
     this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, redactor.text);
     this.replayer =
       unit.replay &&
       new Replayer(unit.replay, {
         taskPrompt: unit.task.prompt,
-        isAuxiliary: (request) => this.#auxiliaryFor(request) !== undefined,
+        isAuxiliary: (request) => this.#lanes.auxiliaryFor(request) !== undefined,
         time: this.time,
-        limitMs: () => this.#unit.task.timeoutSeconds * 1000,
+        limitMs: () => this.#lanes.task.timeoutSeconds * 1000,
         skip: (ms) => (this.#recorder.skippedMs += ms),
-        stopAgent: () => this.#stopIfDue(),
+        stopAgent: () => this.#gate.stopIfDue(),
       });
+  }
+
+  get stopped(): AbortSignal {
+    return this.#gate.stopped;
   }
 
   /** The clock of the trajectory. */
@@ -93,15 +61,13 @@ export class ModelCalls {
     return finalTextOf(this.#recorder.trajectory.build().trajectory);
   }
 
-  /** A scripted model starts afresh, on this step's solution. */
   beginStep(task: Task): void {
-    this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
-    this.#lanes.clear();
+    this.#lanes.beginStep(task);
     this.time.restart();
   }
 
   async serve(request: ClientRequest): Promise<void> {
-    const auxiliary = this.#auxiliaryFor(request.body);
+    const auxiliary = this.#lanes.auxiliaryFor(request.body);
     this.#recorder.shareRepeats(request.body);
     const call = new ModelCall(request, auxiliary ?? this.#unit.model);
     const question = this.replayer && questionOf(request.body, call.prompt, this.replayer.sorter);
@@ -114,12 +80,12 @@ export class ModelCalls {
       await this.#answer(call, thread, question);
       call.finish();
       this.#turns.keep(call);
-      this.#watch.answered(call);
+      this.#gate.watch.answered(call);
     } catch (error) {
-      if (request.signal.aborted) this.#watch.abandoned(call);
+      if (request.signal.aborted) this.#gate.watch.abandoned(call);
       else {
         lastFailure = Failure.from(error);
-        this.#watch.failed(call, lastFailure);
+        this.#gate.watch.failed(call, lastFailure);
         call.fail(lastFailure);
       }
     }
@@ -148,12 +114,12 @@ export class ModelCalls {
     if (thread && reply.finish) {
       this.#recorder.trajectory.answered({ number: entry.number, thread, prompt, reply, ...times, usage });
     }
-    this.#stopIfDue();
+    this.#gate.stopIfDue();
   }
 
   /** Returns the reply's body, or throws a `Failure`. */
   async serveEmbeddings(request: Json, signal: AbortSignal): Promise<string> {
-    const model = this.#auxiliaryFor(request);
+    const model = this.#lanes.auxiliaryFor(request);
     if (!model) {
       this.#recorder.drop(`embeddings by ${stringOf(request.model)}`);
       throw new Failure("rejected", 400, "Name this embedding model under auxiliary_models in harness.yaml.");
@@ -166,48 +132,48 @@ export class ModelCalls {
       return true;
     };
     try {
-      this.#admit();
+      this.#gate.admit();
       const options = { signal, clock: this.clock, mayRetry };
       const replayed = await this.replayer?.take(embeddingQuestion(request), signal);
       const { response, tokens } = replayed
         ? { response: replayed.response, tokens: replayed.spent?.usage ?? UNKNOWN_TOKENS }
         : await embed(request, model, this.#providers.of(model), options);
       Object.assign(ending, { status: 200, response, usage: priced(tokens, model), replayed });
-      this.#allowance.spend(ending.usage);
+      this.#gate.allowance.spend(ending.usage);
       if (!replayed) this.#unit.purse?.pay(ending.usage.costUsd ?? 0);
       return response;
     } catch (error) {
       const failure = Failure.from(error);
       ending.failures.push(failure.message);
-      this.#watch.gaveUp(model, failure);
+      this.#gate.watch.gaveUp(model, failure);
       throw failure;
     } finally {
       this.#recorder.end(entry, { ...ending, agentMs: this.time.elapsedMs });
-      this.#stopIfDue();
+      this.#gate.stopIfDue();
     }
   }
 
   /** Call it once no call is in flight. */
   async close(): Promise<SessionSummary> {
     const recording = await this.#recorder.close(this.clock.elapsedMs);
-    const providerFault = this.#watch.fault;
+    const providerFault = this.#gate.watch.fault;
     const replay = this.replayer && {
       ...this.replayer.close(Boolean(providerFault)),
       skippedMs: this.#recorder.skippedMs,
     };
-    return { ...recording, providerFault, budgetSpent: this.#budgetSpent, ...(replay && { replay }) };
+    return { ...recording, providerFault, budgetSpent: this.#gate.budgetSpent, ...(replay && { replay }) };
   }
 
   async #answer(call: ModelCall, thread: Thread | undefined, question: Question | undefined): Promise<void> {
-    const { upstream, window } = this.#laneOf(call.model);
-    this.#admit(thread);
+    const { upstream, window } = this.#lanes.of(call.model);
+    this.#gate.admit(thread);
     if (question) {
       call.replayed = await this.replayer?.take(question, call.request.signal);
       // It may have waited for other threads, whose steps count.
-      this.#admit(thread);
+      this.#gate.admit(thread);
     }
-    call.notice = this.#allowance.warning(thread);
-    this.#allowance.countStep(thread, 1);
+    call.notice = this.#gate.allowance.warning(thread);
+    this.#gate.allowance.countStep(thread, 1);
     try {
       if (call.replayed) {
         repeatReply(call, call.replayed);
@@ -221,47 +187,8 @@ export class ModelCalls {
       if (error instanceof Failure && error.isAgents) call.rejection = error.kind;
       throw error;
     } finally {
-      if (!call.reply.finish) this.#allowance.countStep(thread, -1);
-      if (call.reply.finish || call.status) this.#allowance.spend(chargeFor(call));
+      if (!call.reply.finish) this.#gate.allowance.countStep(thread, -1);
+      if (call.reply.finish || call.status) this.#gate.allowance.spend(chargeFor(call));
     }
-  }
-
-  #admit(thread?: Thread): void {
-    const spent = this.#allowance.spent(thread);
-    // An agent that has finished within its budget is not stopped for want of a title.
-    if (!thread?.housekeeping) this.#budgetSpent ??= spent;
-    const refusal = this.#stopReason ?? spent;
-    if (refusal) throw new Failure("rejected", 400, refusal);
-    if (this.#unit.purse?.admitsCall() === false) throw new Failure("rejected", 400, "The run's money is spent.");
-  }
-
-  get #stopReason(): string | undefined {
-    return this.#watch.isFinal ? this.#watch.fault : (this.#budgetSpent ?? this.replayer?.halted);
-  }
-
-  #stopIfDue(): void {
-    if (this.#stopReason) this.#stop.abort(new Error(this.#stopReason));
-  }
-
-  #auxiliaryFor(request: Json): Model | undefined {
-    const { harness, replay } = this.#unit;
-    const { model } = replay ?? this.#unit;
-    const declared = Object.entries(harness.auxiliaryModels ?? {}).find(([asked]) => asked === request.model);
-    return declared && request.model !== modelNameOf(model) ? this.#providers.modelNamed(declared[1]) : undefined;
-  }
-
-  #laneOf(model: Model) {
-    const lane = this.#lanes.get(model) ?? { upstream: this.#upstreamOf(model), window: new ContextWindow() };
-    this.#lanes.set(model, lane);
-    return lane;
-  }
-
-  #upstreamOf(model: Model): Upstream {
-    const { task, seed, network } = this.#unit;
-    const webAccess = network?.public ?? false;
-    const provider = this.#providers.of(model);
-    return model.api === "scripted"
-      ? new ScriptedUpstream(model, task, seed, provider.limits, this.clock)
-      : new RemoteUpstream(model, provider, { webAccess, drop: (what) => this.#recorder.drop(what) }, this.clock);
   }
 }

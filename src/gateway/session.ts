@@ -4,16 +4,18 @@ import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
 import { modelNameOf } from "./model-call.ts";
-import { type GatewayUnit, ModelCalls, type SessionSummary } from "./model-calls.ts";
+import { ModelCalls } from "./model-calls.ts";
 import { Egress, type Oversight } from "./network/egress.ts";
 import type { Destination } from "./network/policy.ts";
 import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
 import { type Track, Tunnels } from "./network/tunnels.ts";
 import type { Providers } from "./providers/providers.ts";
 import { Redactor } from "./redactor.ts";
+import type { Replayer } from "./replay/replayer.ts";
 import { route, type Services } from "./routes.ts";
 import { TaskTools } from "./tools/task-tools.ts";
 import { TOOL_VARIABLES } from "./tools/tool-routes.ts";
+import type { GatewayUnit, SessionSummary } from "./unit.ts";
 import type { RunWeb } from "./web/run-web.ts";
 import { UnitWeb } from "./web/unit-web.ts";
 
@@ -71,6 +73,10 @@ export class GatewaySession {
   /** Emits `set` when a replay moves the agent's clock. */
   get time(): EventTarget {
     return this.#services.calls.time;
+  }
+
+  get replayer(): Replayer | undefined {
+    return this.#services.calls.replayer;
   }
 
   /** The main thread's last assistant text so far. */

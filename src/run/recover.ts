@@ -88,7 +88,7 @@ async function trafficIn(path: string): Promise<{ traffic: Traffic; durationMs: 
   const unknown = { usage: { ...UNKNOWN_TOKENS, costUsd: null }, chargedUsd: 0 };
   const traffic = {
     ...totalSpent(exchanges.map(({ spent }) => spent ?? unknown)),
-    replies: exchanges.filter(({ status }) => status === 200).length,
+    replies: exchanges.filter(({ status, spent }) => status === 200 && !spent?.auxiliary).length,
     steps: 0,
     toolCalls: 0,
     toolErrors: null,

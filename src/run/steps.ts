@@ -48,6 +48,7 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
 
     const session = openSession();
     if (turns.length > 0) session.beginStep(unit.task);
+    session.replayer?.checkSetUp(scene.passages.flatMap((passage) => passage.reached()));
     const isLast = step === steps.at(-1);
     const turn = await runAgent(scene, unit, session, step, isLast);
     turns.push(turn);

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
+import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { WEB_FETCH } from "../../src/catalog/web-tools.ts";
@@ -87,4 +89,52 @@ test("a record holds no granted value, and still matches the request that held o
 
   const again = await run.open({ hostEnv: { TOKEN }, replay: orderFor(first, "repeat", record) });
   assert.equal((await send(again)).body, `1 ${"*".repeat(TOKEN.length)}`);
+  assert.ok(record.isRedacted);
+});
+
+test("a request is matched whenever it is sent, but not if it is about another day or thing", async (t) => {
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
+  using site = await echoSite();
+  await using run = runWith([site.authority], { cached: false });
+  const post = async (unit: Unit, path: string, body: string) =>
+    (await ask(unit, site.url + path, { method: "POST" }, body)).body;
+  const work = async (unit: Unit, boundary = crypto.randomUUID()) => [
+    await post(unit, `/?_=${Date.now()}&at=${encodeURIComponent(new Date().toISOString())}`, "a"),
+    await post(unit, "/", JSON.stringify([new Date(), Date.now() / 1000, new Date().toUTCString()])),
+    await post(unit, "/", `--${boundary}\r\n\r\nfile\r\n--${boundary}--`),
+  ];
+  const first = await run.open();
+  const replies = await work(first);
+  await post(first, "/", "book 2020-05-01T10:00 for 1600000000");
+  t.mock.timers.tick(100_000_001);
+
+  const again = await run.open({ replay: orderFor(first, "repeat", await recordOf(first, run.folder)) });
+  for (const other of ["book 2020-05-02T10:00 for 1600000000", "book 2020-05-01T10:00 for 1600000001"]) {
+    assert.match(await post(again, "/", other), /not_recorded/);
+  }
+  assert.deepEqual(await work(again), replies);
+  assert.equal(site.requests.length, 4);
+});
+
+test("a download that was in flight when its unit was stopped is made again when the unit continues", async () => {
+  let isSlow = true;
+  using site = await startSite((_, response) => void (isSlow ? response.write("who") : response.end("whole")));
+  await using run = runWith([site.authority], { cached: false });
+  const first = await run.open();
+  const [response] = await once(get(first.origin, { path: site.url }), "response");
+  response.on("error", () => {});
+  const record = await recordOf(first, run.folder);
+  isSlow = false;
+  const again = await run.open({ replay: orderFor(first, "continue", record) });
+  assert.equal((await ask(again, site.url)).body, "whole");
+});
+
+test("a unit that continues can be replayed in turn, with the large replies that it got from the cache", async () => {
+  using site = await echoSite();
+  await using run = runWith([site.authority]);
+  const first = await run.open();
+  await ask(first, `${site.url}/big`);
+  const again = await run.open({ replay: orderFor(first, "continue", await recordOf(first, run.folder)) });
+  await ask(again, `${site.url}/big`);
+  assert.deepEqual((await recordOf(again, run.folder)).gaps, []);
 });

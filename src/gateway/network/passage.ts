@@ -13,6 +13,8 @@ import { type Track, Tunnels } from "./tunnels.ts";
 export interface Passage {
   env: Record<string, string>;
   accept(connection: Duplex): void;
+  /** The servers that it has led to so far. */
+  reached(): Destination[];
 }
 
 export function openPassage(
@@ -33,7 +35,11 @@ export function openPassage(
     client.on("error", () => {}).unshift(early);
     tunnels.serve(client, targetOf(request));
   });
-  return { env: proxyVariables(rules), accept: (connection) => server.emit("connection", connection) };
+  return {
+    env: proxyVariables(rules),
+    accept: (connection) => server.emit("connection", connection),
+    reached: () => egress.connections.filter(({ allowed }) => allowed),
+  };
 }
 
 const untilClosed: Track = (stream, work) => {

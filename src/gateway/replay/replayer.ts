@@ -1,6 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import type { AgentTime } from "../agent-time.ts";
 import { Failure } from "../failure.ts";
+import { authorityOf } from "../network/egress.ts";
+import type { Destination } from "../network/policy.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { WebReplay } from "../web/unit-web.ts";
 import type { WebRecord } from "../web/web-record.ts";
@@ -60,6 +62,11 @@ export class Replayer implements WebReplay {
     return this.#outcome.wentLive && this.#order.mode === "branch" ? undefined : this.#order.web;
   }
 
+  /** An attempt that was cut off while its last tools ran never finished their requests, or made the rest. */
+  get isPastTheCut(): boolean {
+    return this.#order.mode === "continue" && this.#due.size === 0 && !this.halted;
+  }
+
   /** The exchange to repeat, or nothing if the call goes to the model. Throws if it gets neither. */
   async take(question: Question, signal: AbortSignal): Promise<Exchange | undefined> {
     const { mode } = this.#order;
@@ -86,12 +93,19 @@ export class Replayer implements WebReplay {
   }
 
   allowsUnrecorded(what: string): boolean {
-    // An attempt that was cut off while its last tools ran never made the rest of their requests.
-    const isPastTheCut = this.#order.mode === "continue" && this.#due.size === 0 && !this.halted;
-    if (this.#outcome.wentLive || isPastTheCut) return true;
+    if (this.#outcome.wentLive || this.isPastTheCut) return true;
     const difference = excerpts("No reply that can be served again", what);
     this.#diverge({ step: this.#latest?.step ?? 0, what: "a request to the web was refused", ...difference });
     return false;
+  }
+
+  /** A set-up may have reset a server, or opened a new session on it, which replayed requests would never reach. */
+  checkSetUp(reached: readonly Destination[]): void {
+    const { mode, web } = this.#order;
+    const server = mode === "continue" && !this.#outcome.wentLive && reached.find((each) => web?.writesTo(each));
+    if (!server) return;
+    const what = `the task itself reached ${authorityOf(server)} again, so the agent's changes there may be gone`;
+    this.#diverge({ step: this.#latest?.step ?? 0, what, recorded: "", now: "" });
   }
 
   /** Call it once the agent has ended. One that its provider cut off is not blamed for the steps that it missed. */

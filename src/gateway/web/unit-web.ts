@@ -19,6 +19,8 @@ const MAX_REPLAYED_REQUEST_MB = 64;
 export interface WebReplay {
   /** Nothing once the replay is over. */
   readonly webRecord: WebRecord | undefined;
+  /** Whether the agent has got as far as it had when its attempt was cut off. */
+  readonly isPastTheCut: boolean;
   /** Whether a request or tunnel that the record has no reply for may be sent. */
   allowsUnrecorded(what: string): boolean;
 }
@@ -57,14 +59,18 @@ export class UnitWeb {
     source: Source = this.#servers,
   ): Promise<Result> {
     const { method, url, headers, body } = request;
-    const line = this.#recorder.begin({ method, url: url.href, range: headers.range?.toString() });
+    const writes = changesServer(request) || undefined;
+    const line = this.#recorder.begin({ method, url: url.href, range: headers.range?.toString(), writes });
     const sent = {
       ...request,
       headers: this.#redactor.isIdle ? headers : { ...headers, ...UNCOMPRESSED },
       body: body && this.#recorder.sending(body, line),
     };
     await using ending = new AsyncDisposableStack();
-    ending.defer(() => this.#recorder.save(line));
+    ending.defer(() => {
+      if (stop.aborted && (line.cut || line.failure)) line.abandoned = true;
+      this.#recorder.save(line);
+    });
     const over = ending.adopt(new AbortController(), (controller) => controller.abort());
     const signal = AbortSignal.any([stop, over.signal]);
     setMaxListeners(0, signal);
@@ -96,13 +102,14 @@ export class UnitWeb {
   async #answer(asked: WebRequest, line: RecordedExchange, source: Source, signal: AbortSignal): Promise<WebReply> {
     const { url } = asked;
     let request = asked;
-    if (changesServer(request) && this.#cache) this.#changed.add(url.origin);
+    if (line.writes && this.#cache) this.#changed.add(url.origin);
     if (this.#replay?.webRecord) {
       // It is matched by its body, which must still be there if the replay ends at this request.
       const body = asked.body && (await readUpTo(asked.body, MAX_REPLAYED_REQUEST_MB * 2 ** 20));
       request = { ...asked, body: body && Readable.from([body]) };
       const reply = await this.#replayed(line, destinationOf(url), signal);
-      if (reply) return reply;
+      // A replay that is kept apart from its run has no cache to point to.
+      if (reply) return this.#cache ? reply : { ...reply, stored: undefined };
       if (asked.body && !body) throw unrecorded(line);
     }
     const cache = this.#changed.has(url.origin) ? undefined : this.#cache;
@@ -113,7 +120,7 @@ export class UnitWeb {
   async #replayed(line: RecordedExchange, target: Destination | undefined, signal: AbortSignal) {
     if (target && !this.egress.considers(target)) return undefined;
     const note = (allowed: boolean) => target && this.egress.note(target, allowed);
-    const reply = await this.#replay?.webRecord?.take(line, signal).catch((error) => {
+    const reply = await this.#replay?.webRecord?.take(line, signal, this.#replay.isPastTheCut).catch((error) => {
       note(WebFailure.from(error).type !== "refused");
       throw error;
     });

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { z } from "zod";
 import { InputError } from "../../errors.ts";
+import { destinationOf } from "../network/egress.ts";
+import type { Destination } from "../network/policy.ts";
 import { entryPath, readEntry } from "./cache-entry.ts";
 import type { WebReply } from "./exchange.ts";
 import { FAILURE_TYPES, WebFailure } from "./web-failure.ts";
@@ -12,9 +14,15 @@ const exchangeSchema = z.object({
   method: z.string(),
   /** For a tunnel, its host and port. */
   url: z.string(),
+  /** Without the time of sending, if it holds that. */
+  timelessUrl: z.string().optional(),
   range: z.string().optional(),
+  /** Whether it may have changed its server. */
+  writes: z.boolean().optional(),
   /** Of the request's body, if it had one and all of it was read. */
   sent: z.string().optional(),
+  /** The same without the time of sending. */
+  timelessSent: z.string().optional(),
   status: z.number().optional(),
   headers: z.record(z.string(), z.union([z.string(), z.array(z.string())]).optional()).optional(),
   /** Whether the reply came through the run's cache. */
@@ -25,20 +33,29 @@ const exchangeSchema = z.object({
   stored: z.hex().optional(),
   /** The reply ended early, on either side. */
   cut: z.boolean().optional(),
+  /** The client left, or was stopped, before the reply's end. */
+  abandoned: z.boolean().optional(),
+  /** A granted value or a cookie was taken out of the reply. */
+  redacted: z.boolean().optional(),
   failure: z.object({ type: z.enum(FAILURE_TYPES), message: z.string() }).optional(),
   /** Why it cannot be served again. */
   gap: z.string().optional(),
 });
 
 export type RecordedExchange = z.output<typeof exchangeSchema>;
-export type Asked = Pick<RecordedExchange, "method" | "url" | "range" | "sent">;
+export type Asked = Pick<
+  RecordedExchange,
+  "method" | "url" | "timelessUrl" | "range" | "writes" | "sent" | "timelessSent"
+>;
 
 /** What one attempt asked of the web and got, to be served again. Each exchange is given once. */
 export class WebRecord {
   readonly isEmpty: boolean;
   /** What cannot be served again, and why. */
   readonly gaps: string[];
-  readonly #unused: Map<string, RecordedExchange[]>;
+  /** Whether it would give an agent less than the agent got the first time. */
+  readonly isRedacted: boolean;
+  readonly #unused: Set<RecordedExchange>;
   readonly #cacheFolder: string;
 
   /** An attempt that asked for nothing has no file. */
@@ -67,26 +84,51 @@ export class WebRecord {
     exchanges.sort((a, b) => a.index - b.index);
     this.isEmpty = exchanges.length === 0;
     this.gaps = [...new Set(exchanges.flatMap(({ method, url, gap }) => (gap ? `${method} ${url}: ${gap}` : [])))];
-    this.#unused = Map.groupBy(exchanges, lineOf);
+    this.isRedacted = exchanges.some(({ redacted }) => redacted);
+    this.#unused = new Set(exchanges);
     this.#cacheFolder = cacheFolder;
   }
 
-  /** The next reply to this request, or nothing if none is left or it was not kept. Throws a failure that was recorded. */
-  async take(asked: Asked, signal: AbortSignal): Promise<WebReply | undefined> {
-    const candidates = this.#unused.get(lineOf(asked)) ?? [];
-    const at = candidates.findIndex(({ sent = asked.sent }) => sent === asked.sent);
-    const [found] = at < 0 ? [] : candidates.splice(at, 1);
-    if (!found || found.gap) return undefined;
+  /** Whether a request that is yet to be replayed may have changed this server. */
+  writesTo({ host, port }: Destination): boolean {
+    return this.#unused.values().some(({ url, writes }) => {
+      const server = writes ? destinationOf(URL.parse(url)) : undefined;
+      return server?.host === host && server.port === port;
+    });
+  }
+
+  /**
+   * The next reply to this request, or nothing if none is left or it was not kept. Throws a failure that was recorded.
+   * With `wantsWhole`, an exchange that its client abandoned counts as not kept.
+   */
+  async take(asked: Asked, signal: AbortSignal, wantsWhole: boolean): Promise<WebReply | undefined> {
+    const found = this.#remove(asked);
+    if (!found || found.gap || (wantsWhole && found.abandoned)) return undefined;
     if (found.failure) throw new WebFailure(found.failure.type, found.failure.message);
     const { status = 502, headers = {}, stored } = found;
     if (!stored) return { status, headers, body: bodyOf(found) };
     const entry = await readEntry(entryPath(this.#cacheFolder, stored), signal);
-    return entry && { status, headers, body: entry.body };
+    return entry && { status, headers, body: entry.body, stored: Promise.resolve(stored) };
+  }
+
+  /** The very same request comes before one that was only sent at another time. */
+  #remove(asked: Asked): RecordedExchange | undefined {
+    const found =
+      this.#unused.values().find((line) => repeats(asked, line, false)) ??
+      this.#unused.values().find((line) => repeats(asked, line, true));
+    if (found) this.#unused.delete(found);
+    return found;
   }
 }
 
-function lineOf({ method, url, range = "" }: Asked): string {
-  return `${method} ${url} ${range}`;
+function repeats(asked: Asked, line: Asked, atAnyTime: boolean): boolean {
+  const agreeIn = (key: "timelessUrl" | "timelessSent") => atAnyTime && key in line && line[key] === asked[key];
+  return (
+    line.method === asked.method &&
+    line.range === asked.range &&
+    (line.url === asked.url || agreeIn("timelessUrl")) &&
+    (line.sent === undefined || line.sent === asked.sent || agreeIn("timelessSent"))
+  );
 }
 
 async function* bodyOf({ body = "", cut }: RecordedExchange): AsyncIterable<Buffer> {

@@ -3,13 +3,17 @@ import { rm, writeFile } from "node:fs/promises";
 import { PassThrough } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
+import { isDeepStrictEqual } from "node:util";
+import { digestOfBytes, finishDigest } from "../../digest.ts";
 import type { Redactor } from "../redactor.ts";
 import { type WebReply, without } from "./exchange.ts";
+import { timeless } from "./timeless.ts";
 import type { Asked, RecordedExchange } from "./web-record.ts";
 
 const MAX_RECORDED_REPLY_MB = 16;
 const MAX_RECORDED_MB = 64;
 const MAX_RECORDED_EXCHANGES = 20_000;
+const MAX_TIMELESS_BODY_MB = 1;
 
 /** Writes down one attempt's exchanges with the web. It keeps no header or body of a request, and no granted value. */
 export class WebRecorder {
@@ -28,19 +32,27 @@ export class WebRecorder {
 
   /** A line to fill in and `save`. */
   begin(asked: Asked): RecordedExchange {
-    return { index: this.#count++, ...this.#redactor.data(asked) };
+    const line = { index: this.#count++, ...this.#redactor.data(asked) };
+    const timelessUrl = timeless(line.url);
+    return timelessUrl === line.url ? line : { ...line, timelessUrl };
   }
 
   /** The same body, whose digest is noted once it has passed. */
   async *sending(body: AsyncIterable<Buffer>, line: RecordedExchange): AsyncIterable<Buffer> {
     const hash = createHash("sha256");
-    const mask = this.#mask().on("data", (chunk) => hash.update(chunk));
+    let text: string | undefined = "";
+    const mask = this.#mask().on("data", (chunk: Buffer) => {
+      hash.update(chunk);
+      const fits = text !== undefined && text.length + chunk.length <= MAX_TIMELESS_BODY_MB * 2 ** 20;
+      text = fits ? text + chunk.toString("latin1") : undefined;
+    });
     for await (const chunk of body) {
       mask.write(chunk);
       yield chunk;
     }
     await finished(mask.end());
-    line.sent = hash.digest("hex").slice(0, 16);
+    line.sent = finishDigest(hash);
+    if (text) line.timelessSent = digestOfBytes(timeless(text));
   }
 
   /** The same body, which is noted as it passes. Call `finish` when no more of it will be read. */
@@ -64,6 +76,7 @@ export class WebRecorder {
     // A cookie that was got with a secret is as good as the secret.
     const headers = isIdle ? reply.headers : without(reply.headers, /^set-cookie$/);
     Object.assign(line, { status: reply.status, headers: this.#redactor.data(headers), cut: true });
+    if (!isDeepStrictEqual(line.headers, { ...reply.headers })) line.redacted = true;
     if (reply.stored) line.cached = true;
     if (!isIdle && headers["content-encoding"]) giveUp("its reply is compressed, and may hide a granted value");
 
@@ -84,7 +97,10 @@ export class WebRecorder {
         this.#bytes -= held;
         line.gap = undefined;
       } else if (!line.gap) {
-        line.body = (await buffer(this.#mask().end(Buffer.concat(chunks)))).toString("base64");
+        const received = Buffer.concat(chunks);
+        const masked = await buffer(this.#mask().end(received));
+        if (!masked.equals(received)) line.redacted = true;
+        line.body = masked.toString("base64");
       }
     };
     return { body: body(), finish };

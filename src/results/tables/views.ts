@@ -25,7 +25,7 @@ export const LATEST_UNITS = `
   ), tried AS (
     SELECT run, unit, max(attempt) AS attempt,
       -- A call that a later attempt replayed counts there.
-      abs(round(${totalOf("cost_usd", "abandoned AND replies > 0")} - sum(replayed_cost_usd), 12)) AS abandoned_cost_usd
+      abs(round(${totalOf("cost_usd", "abandoned AND (replies > 0 OR cost_usd > 0)")} - sum(replayed_cost_usd), 12)) AS abandoned_cost_usd
     FROM numbered GROUP BY run, unit
   ), graded AS (
     SELECT run, unit, attempt, max(grade) AS grade FROM recent.grades GROUP BY run, unit, attempt

@@ -4,7 +4,6 @@ import type { Environment } from "../../catalog/task.ts";
 import { UnitError } from "../../errors.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Command, Sandbox, SandboxImage } from "../../sandbox/sandbox.ts";
-import { oversightOf } from "../oversight.ts";
 import { awaitHealth, chore, describeFailure, runWithin, type Setting } from "./commands.ts";
 import type { Scene } from "./scene.ts";
 
@@ -62,8 +61,7 @@ export async function makeReady(
 
 /** Gives the sandbox the task's network, and no model. Returns the variables that say so. */
 function openNetwork(scene: Scene): Record<string, string> {
-  const { unit, services } = scene;
-  const passage = services.gateway.passage(accessOf(unit.task).network, oversightOf(unit, "set-up", services));
+  const passage = scene.openPassage(accessOf(scene.unit.task).network, "set-up");
   scene.switchboard.switchTo(passage);
   return scene.withLocalNames(passage.env);
 }

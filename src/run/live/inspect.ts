@@ -9,7 +9,6 @@ import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
 import { GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { oversightOf } from "../oversight.ts";
 import { chore, runWithin } from "./commands.ts";
 import { copyArtifacts } from "./copy-artifacts.ts";
 import type { Scene } from "./scene.ts";
@@ -30,7 +29,7 @@ export async function expectInspection({ sandbox, environment }: Scene, inspecti
 /** Runs an inspection once the agent has stopped, and leaves nothing of it behind for a later step to find. */
 export async function inspect(scene: Scene, inspection: Granted<Inspection>): Promise<Found> {
   const { network, variables } = accessOf(inspection);
-  const passage = scene.services.gateway.passage(network, oversightOf(scene.unit, "inspection", scene.services));
+  const passage = scene.openPassage(network, "inspection");
   const granted = valuesOf(variables);
   const env = { ...inspection.env, ...granted, ...scene.withLocalNames(passage.env) };
   const look = inspection.apart ? lookApart : lookInPlace;

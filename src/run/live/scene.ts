@@ -1,7 +1,10 @@
 import { stepsOf } from "../../catalog/steps.ts";
 import type { Environment } from "../../catalog/task.ts";
+import type { Passage } from "../../gateway/network/passage.ts";
+import type { NetworkRules } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { ImageSource, Sandbox, SandboxSpec } from "../../sandbox/sandbox.ts";
+import { oversightOf } from "../oversight.ts";
 import type { RunServices } from "../services.ts";
 import { Switchboard } from "./switchboard.ts";
 
@@ -27,6 +30,8 @@ export class Scene {
   unit: Unit;
   /** Names that resolve to loopback. */
   localNames: string[] = [];
+  /** Of the task's own commands. */
+  readonly passages: Passage[] = [];
 
   constructor(unit: Unit, sandbox: Sandbox, services: RunServices) {
     const { image } = sandbox;
@@ -40,6 +45,12 @@ export class Scene {
 
   get environment(): Environment {
     return this.unit.task.environment;
+  }
+
+  openPassage(network: NetworkRules | undefined, purpose: "set-up" | "inspection"): Passage {
+    const passage = this.services.gateway.passage(network, oversightOf(this.unit, purpose, this.services));
+    this.passages.push(passage);
+    return passage;
   }
 
   /** A side service's container, or with no name the agent's. */

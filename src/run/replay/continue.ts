@@ -31,9 +31,11 @@ async function recordingToContinue(unit: Unit, attempts: number, folder: RunFold
       model: unit.model,
       changesModel: false,
     });
-    const { exchanges } = recording.order;
+    const { exchanges, web } = recording.order;
     const mayHaveGaps =
-      recording.gaps.length > 0 || (accessOf(unit.task, unit.harness).network && exchanges.some(isEarly));
+      recording.gaps.length > 0 ||
+      web?.isRedacted ||
+      (accessOf(unit.task, unit.harness).network && exchanges.some(isEarly));
     return exchanges.length > 0 && !mayHaveGaps ? recording : undefined;
   } catch {
     // A damaged or deleted recording only loses the saving.

@@ -1,0 +1,33 @@
+import type { Harness } from "../catalog/harness.ts";
+import type { Model } from "../catalog/model.ts";
+import type { Task } from "../catalog/task.ts";
+import type { NetworkRules } from "../plan/grants.ts";
+import type { Recording } from "./record/recorder.ts";
+import type { ReplayOrder, ReplayOutcome } from "./replay/order.ts";
+
+export interface GatewayUnit {
+  model: Model;
+  task: Task;
+  harness: Harness;
+  /** Decides a scripted model's mistakes. Made from the task and repeat alone, so that harnesses face the same ones. */
+  seed: string;
+  exchangesPath: string;
+  /** Without the public internet, the provider's own search is removed too. */
+  network?: NetworkRules;
+  /** The host's variables that the user granted, by their names in the sandbox. */
+  hostEnv?: Record<string, string>;
+  purse?: Purse;
+  replay?: ReplayOrder;
+}
+
+/** The money of a whole run. */
+export interface Purse {
+  admitsCall(): boolean;
+  pay(usd: number): void;
+}
+
+export interface SessionSummary extends Recording {
+  providerFault: string | undefined;
+  budgetSpent: string | undefined;
+  replay?: ReplayOutcome & { skippedMs: number };
+}
