@@ -15,7 +15,7 @@ import { simulatedProvider } from "./simulation/provider.ts";
 import { startMeasured, usageOf } from "./support/usage.ts";
 
 const UNITS = Number(process.argv[2] ?? 1000);
-const LIMIT_MB = 1000;
+const LIMIT_MB = Math.floor(1e9 / 2 ** 20);
 
 const certificates = await makeCertificates();
 const [cert, key] = ["engine.pem", "engine-key.pem"].map((name) => readFileSync(join(certificates, name)));

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
@@ -8,6 +7,7 @@ import { flagsOf } from "../../plan/grants.ts";
 import { shardName } from "../../plan/shard.ts";
 import type { PreparedRun } from "../../run/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
+import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
@@ -18,10 +18,6 @@ import { type SandboxFlags, splitSandbox, typedSandboxFlags } from "../sandbox-o
 type RunFlags = Omit<RunSettings, "project" | "sandbox"> & SandboxFlags & { dryRun?: boolean };
 
 export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
-  // Left alone on a large machine, the heap grows to four times what is in use before it is collected.
-  setFlagsFromString("--heap-growing-percent=30");
-  // And the space for new objects grows to over 100 MB.
-  setFlagsFromString("--semi-space-growth-factor=1");
   const signal = interruptSignal();
   using prepared = await openRun({ ...splitSandbox(settings), project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
@@ -33,6 +29,7 @@ export default async function run({ dryRun, ...settings }: RunFlags, command: Co
     return EXIT.ok;
   }
 
+  if (todo.length >= LARGE_RUN_UNITS) keepHeapSmall();
   {
     using progress = new Progress(todo);
     await prepared.execute({ signal, onEvent: (event) => progress.show(event) });

@@ -144,13 +144,21 @@ function payloadOf(body: Json, headers: Record<string, string>, { protocol }: UR
       "user-agent": "matrix",
       ...headers,
     },
-    body: protocol === "https:" ? Readable.from(inRecords(bytes), { highWaterMark: 1 }) : bytes,
+    body: protocol === "https:" ? inRecords(bytes) : bytes,
   };
 }
 
-function* inRecords(bytes: Buffer): Iterable<Buffer> {
-  for (let start = 0; start < bytes.length; start += TLS_RECORD_BYTES)
-    yield bytes.subarray(start, start + TLS_RECORD_BYTES);
+/** Lets go of the bytes once they are sent, since the stream is held until the reply ends. */
+function inRecords(bytes: Buffer): Readable {
+  let rest: Buffer | undefined = bytes;
+  return new Readable({
+    highWaterMark: 1,
+    read() {
+      const record = rest?.subarray(0, TLS_RECORD_BYTES) ?? null;
+      rest = rest && rest.length > TLS_RECORD_BYTES ? rest.subarray(TLS_RECORD_BYTES) : undefined;
+      this.push(record);
+    },
+  });
 }
 
 async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispatcher> {
