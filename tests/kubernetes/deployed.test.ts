@@ -76,6 +76,7 @@ test("the coordinator's account can read no Secret, enter no Pod beside it and m
   const trial = (spec: object) =>
     kubectl(...dryRun, `--overrides=${JSON.stringify({ spec })}`).catch((error) => error.stderr);
   const adding = (capability: string) => ({
+    automountServiceAccountToken: false,
     securityContext: { seccompProfile: { type: "RuntimeDefault" } },
     containers: [
       {
