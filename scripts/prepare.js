@@ -1,12 +1,13 @@
 // What npm runs before it packs, and in its clone when it installs from git. Plain JavaScript, for an old Node.js.
 import { execSync } from "node:child_process";
-import { existsSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { requireNode } from "../src/require-node.js";
 
 requireNode();
 if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true") undoGlobalLink();
-if (!existsSync("node_modules/esbuild")) {
+const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+if (Object.keys(devDependencies).some((name) => !existsSync(join("node_modules", name)))) {
   execSync("npm ci --include=dev --ignore-scripts --global=false --prefix=.", { stdio: ["ignore", 2, 2] });
 }
 await import("./build.ts");

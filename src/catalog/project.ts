@@ -11,6 +11,10 @@ import { type Model, type ModelCatalog, readModels } from "./model.ts";
 import { allOrProblems } from "./problems.ts";
 import { splitList } from "./split-list.ts";
 import type { Task } from "./task.ts";
+import { describeWrongFolder } from "./wrong-folder.ts";
+
+/** In a path of tasks, it stands for the folder of those that ship with matrix. */
+const BUNDLED = /^@bundled(?=\/|$)/;
 
 /** Which part of a project to run. What is left out means the project's defaults. */
 export interface Selection {
@@ -35,6 +39,8 @@ export interface Catalog extends ModelCatalog {
 
 /** Reads and validates all that a selection picks from a project folder. */
 export async function loadCatalog(project: string, selection: Selection): Promise<Catalog> {
+  const wrongFolder = !selection.tasks && !selection.harnesses && describeWrongFolder(project);
+  if (wrongFolder) throw new InputError(wrongFolder);
   const [modelCatalog, harnesses, tasks] = await allOrProblems([
     Promise.try(loadModels, project, selection),
     Promise.try(loadHarnesses, project, selection.harnesses),
@@ -94,7 +100,7 @@ export async function loadTasks(project: string, patterns?: readonly string[]): 
     const paths = pathsMatching(project, pattern);
     for (const path of paths) found.push(await tasksAt(path, folder));
     if (paths.length > 0) continue;
-    if (!isFolder(folder) || /^[./]/.test(pattern)) {
+    if (!isFolder(folder) || /^[./]/.test(pattern) || BUNDLED.test(pattern)) {
       throw new InputError(`--tasks: there is no file or folder at ${pattern}. Check the path.`);
     }
     own ??= new Map(distinctTasks(await tasksAt(folder, folder)).map((task) => [task.id, task]));
@@ -105,7 +111,8 @@ export async function loadTasks(project: string, patterns?: readonly string[]): 
 
 /** A glob is over paths only if it has a slash; otherwise it is over ids. */
 function pathsMatching(project: string, pattern: string): string[] {
-  const path = isAbsolute(pattern) ? pattern : join(project, pattern);
+  const typed = pattern.replace(BUNDLED, () => assetPath("tasks"));
+  const path = isAbsolute(typed) ? typed : join(project, typed);
   if (existsSync(path)) return [path];
   return pattern.includes("/") ? globSync(path).sort() : [];
 }
@@ -116,5 +123,7 @@ async function tasksAt(path: string, ownFolder: string): Promise<Task[]> {
     project: dirname(ownFolder),
   });
   if (tasks.length > 0) return tasks;
-  throw new InputError(`${resolve(path)}: holds no task. Add <id>/task.yaml there, or point --tasks elsewhere.`);
+  throw new InputError(
+    `${resolve(path)}: holds no task. Add <id>/task.yaml there, or give --tasks another folder or @bundled.`,
+  );
 }

@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import { loadUnits } from "../analysis/load/load-units.ts";
 import { parseFilter } from "../analysis/select.ts";
 import { InputError } from "../errors.ts";
@@ -18,9 +19,10 @@ export async function pickUnits(id: string | undefined, where: string[] = []): P
 
   const older = await loadUnits(RESULTS_FOLDER, [...filters, ANY_RUN], prefix);
   if (older.length > 0) return [...new Map(older.map((unit) => [unit.unit, unit])).values()];
+  const task = /^[\da-f]+$/.test(prefix) ? "NAME" : quote(id ?? "");
   throw new InputError(
     `No unit${where.length > 0 ? " that meets every filter" : ""} has an id that starts with "${id}". ` +
-      'To list ids, use "matrix show" or "matrix show --where task=NAME".',
+      `To list ids, use "matrix show" or "matrix show --where task=${task}".`,
   );
 }
 
@@ -34,5 +36,7 @@ function pickReplay(name: string): Promise<StoredUnit[]> {
 export function onlyUnit(units: StoredUnit[]): StoredUnit {
   const [unit, second] = units;
   if (unit && !second) return unit;
-  throw new InputError(`${units.length} units match. Give more of one's id, or narrow them with --where.`);
+  throw new InputError(
+    `${units.length} units match. Give one's id, as "matrix show" lists it, or narrow them with --where.`,
+  );
 }

@@ -49,7 +49,9 @@ export function createProgram(): Command {
     .option("-C <dir>", "work in this project folder instead of the current one")
     .exitOverride()
     .showHelpAfterError("Add --help to see the usage.")
-    .configureHelp({ showGlobalOptions: true })
+    // Arguments in the list of commands would leave its descriptions half the width.
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .addHelpText("after", '\nNew here? "matrix init my-evals" makes a project, and says what to run next.')
     .hook("preAction", (command) => enterProject(command.opts().C));
 
   for (const [heading, commands] of Object.entries(COMMANDS)) {

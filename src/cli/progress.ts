@@ -20,7 +20,8 @@ interface Tally {
 /** Says what a command is waiting for. */
 export function showPreparation(event: RunEvent, log = (line: string) => console.error(printableText(line))): void {
   if ("reason" in event) log(event.reason);
-  else if (event.type === "build" && event.state === "started") log(`Preparing ${event.image}`);
+  else if (event.type === "build" && event.state === "started")
+    log(`Preparing ${event.image}, an image that later runs reuse`);
 }
 
 /** Shows a run on stderr: a bar for each pair in a terminal, and a line for each unit elsewhere. */

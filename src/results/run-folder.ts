@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { readJson, writeJson } from "../atomic-file.ts";
 import { didYouMean } from "../catalog/suggest.ts";
+import { describeWrongFolder } from "../catalog/wrong-folder.ts";
 import { digestOf } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
@@ -197,7 +198,8 @@ export function noRunsError(resultsPath: string): InputError {
   return new InputError(
     existsSync(join(resultsPath, AGGREGATES_FOLDER))
       ? `${resultsPath}: holds only imported aggregates, and this needs units. Use "matrix slice", or get units with "matrix run".`
-      : `${resultsPath}: holds no results yet. Start with "matrix run".`,
+      : (describeWrongFolder(dirname(resultsPath)) ??
+          `${resolve(resultsPath)}: holds no results yet. Start with "matrix run".`),
   );
 }
 

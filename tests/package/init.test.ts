@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
+import { matrixCallsIn } from "../support/parser.ts";
 import { Project } from "../support/project.ts";
 
 test("a new project runs with no key, its solutions pass, and its schemas are found after it has moved", async () => {
@@ -22,6 +23,31 @@ test("a new project runs with no key, its solutions pass, and its schemas are fo
   const [careful, sloppy] = JSON.parse(stdout);
   assert.deepEqual([careful.model, careful.score, careful.scored], ["scripted-careful", 1, 6]);
   assert.ok(sloppy.score < 1);
+
+  const inProject = (exitCode: number, ...args: string[]) => outer.expect(exitCode, "-C", project, ...args);
+  const { stderr } = await inProject(2, "compare", "main");
+  assert.match(stderr, /"matrix baseline main" after a good run, and commit baselines\/main\.json/);
+  assert.match((await inProject(2, "show", "find-error")).stderr, /matrix show --where task=find-error/);
+  for (const command of ["run", "slice", "explain", "show", "export", "baseline", "compare"]) {
+    const [example] = matrixCallsIn((await inProject(0, command, "--help")).stdout.split("Example:")[1]);
+    await inProject(0, ...example, ...(command === "run" ? ["--dry-run"] : []));
+  }
+});
+
+test("a command in the wrong folder says where the project is", async () => {
+  const project = new Project({ "tasks/a/notes.txt": "" });
+  for (const command of ["run", "slice"]) {
+    assert.match((await project.expect(2, "-C", "tasks/a", command)).stderr, /inside the project .*"cd \.\.\/\.\."/);
+  }
+  assert.match((await project.expect(2, "-C", "..", "run")).stderr, /is not a project.*matrix init/);
+});
+
+test("@bundled names the tasks that ship with matrix, from any project", async () => {
+  const plan = (exitCode: number, tasks: string) =>
+    new Project().expect(exitCode, "run", "--dry-run", "--harnesses", "idle", "--tasks", tasks);
+  assert.match((await plan(0, "@bundled")).stdout, /payment-run.*build-job/s);
+  assert.doesNotMatch((await plan(0, "@bundled/finance")).stdout, /build-job/);
+  assert.match((await plan(2, "@bundled/nowhere")).stderr, /no file or folder at @bundled\/nowhere/);
 });
 
 test("init adds nothing to a part that is there, however it is spelt", async () => {

@@ -26,6 +26,10 @@ test("each kind of address becomes the client's options", () => {
   assert.deepEqual(options("unix:///run/user/1000/docker.sock").socketPath, "/run/user/1000/docker.sock");
   assert.deepEqual(options("localhost:2375"), { protocol: "http", host: "localhost", port: "2375" });
   assert.partialDeepStrictEqual(options("ssh://builder@localhost"), { protocol: "ssh", port: 22, username: "builder" });
+  for (const path of ["/run/mine.sock", "unix:/run/mine.sock"]) {
+    assert.throws(() => options(path), /Set DOCKER_HOST to unix:\/\/\/run\/mine\.sock\./);
+  }
+  assert.throws(() => options("tcp://"), /is not a Docker address/);
 });
 
 test("the CLI reaches the engine through a context, and names the address when none answers", async () => {

@@ -62,8 +62,11 @@ export async function loadBaseline(project: string, resultsPath: string, name: s
 
   const files = existsSync(join(project, FOLDER)) ? readdirSync(join(project, FOLDER)) : [];
   const known = [...files.filter((file) => file.endsWith(".json")).map((file) => file.slice(0, -5)), ...runs];
-  const remedy = known.length > 0 ? didYouMean(name, known) : `Save one with "matrix baseline ${name}".`;
-  throw new InputError(`No baseline or run is named "${name}". ${remedy}`);
+  const remedies = [
+    known.length > 0 && didYouMean(name, known),
+    NAME.test(name) && `To make it, run "matrix baseline ${name}" after a good run, and commit ${path}.`,
+  ];
+  throw new InputError([`No baseline or run is named "${name}".`, ...remedies].filter(Boolean).join(" "));
 }
 
 function readBaseline(path: string): Baseline {

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
 import { quote } from "shlex";
+import { assetPath } from "../../assets.ts";
 import { initProject } from "../../init/init.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printableText } from "../output/text.ts";
@@ -16,6 +17,7 @@ export default async function init(dir: string | undefined, _flags: object, comm
     ...folders.map((folder) => `  cd ${quote(folder)}`),
     "  matrix run    # every model × harness × task, in Docker",
     "  matrix site   # the leaderboard",
+    `\nThe manual starts at ${assetPath("README.md")}`,
   ];
   console.error(printableText(lines.filter(Boolean).join("\n")));
   return EXIT.ok;

@@ -1,4 +1,5 @@
 import { pipeline } from "node:stream/promises";
+import { parseFilter } from "../../analysis/select.ts";
 import { didYouMean } from "../../catalog/suggest.ts";
 import { InputError } from "../../errors.ts";
 import { decodeText } from "../../grade/text.ts";
@@ -10,8 +11,8 @@ import { attemptOf, gradeOf, rowOf, type StoredUnit, trajectoryOf, workspaceOf }
 import { EXIT } from "../exit-codes.ts";
 import { renderReplay } from "../output/replay.ts";
 import { renderTable } from "../output/table.ts";
-import { printableJson, printableText } from "../output/text.ts";
-import { filesIn, renderUnit, type UnitReport, unitList } from "../output/unit.ts";
+import { printableJson, printableText, whereFlags } from "../output/text.ts";
+import { filesIn, renderUnit, shortId, type UnitReport, unitList } from "../output/unit.ts";
 import { onlyUnit, pickUnits } from "../pick-units.ts";
 
 const MAX_TEXT_MB = 32;
@@ -33,21 +34,34 @@ export default async function show(id: string | undefined, options: Options): Pr
   }
   const units = await pickUnits(id, options.where);
   if (file !== undefined) await showFile(onlyUnit(units), file, raw);
-  else if (units.length > 1) list(units, format, full);
+  else if (units.length > 1) list(units, options);
   else {
     const report = reportOn(onlyUnit(units));
     const replay = isReplayName(report.run) ? compareReplay(RESULTS_FOLDER, onlyUnit(units).folder) : undefined;
     if (format === "json") process.stdout.write(`${printableJson({ ...report, replay }, 2)}\n`);
     else process.stdout.write(`${replay ? `${renderReplay(replay)}\n` : ""}${renderUnit(report, full)}`);
+    if (format === "table" && !replay && report.files) {
+      console.error(
+        `\nTo look around its workspace: matrix shell ${shortId(report)}${whereFlags(options.where?.filter(isOnRun))}`,
+      );
+    }
   }
   return EXIT.ok;
 }
 
-function list(units: StoredUnit[], format: Options["format"], full: boolean): void {
+/** A unit has the same id in every run, so a suggested command keeps the choice of run. */
+function isOnRun(filter: string): boolean {
+  return parseFilter(filter).dimension === "run";
+}
+
+function list(units: StoredUnit[], { format, full, where }: Options): void {
   const shown = format === "json" || full ? units : units.slice(0, MAX_LISTED);
   process.stdout.write(renderTable(unitList(shown, format === "table"), format));
   const rest = shown.length < units.length ? ` These are the first ${shown.length}; --full lists all.` : "";
-  console.error(`${units.length} units match.${rest} To see one, give its id.`);
+  const example = shown.find(({ attribution }) => attribution) ?? shown[0];
+  console.error(
+    `${units.length} units match.${rest} To see one: matrix show ${example && shortId(example)}${whereFlags(where?.filter(isOnRun))}`,
+  );
 }
 
 function reportOn(unit: StoredUnit): UnitReport {

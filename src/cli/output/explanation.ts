@@ -1,10 +1,9 @@
-import { quote } from "shlex";
 import type { Explanation } from "../../analysis/explain/explain.ts";
 import { SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
 import { countOf } from "./quantities.ts";
 import type { Section } from "./report.ts";
-import { someOf } from "./text.ts";
+import { someOf, whereFlags } from "./text.ts";
 
 /** `where` is what the user filtered by, which the commands that it suggests must keep. */
 export function explanationSections(explanation: Explanation, where: readonly string[] = []): Section[] {
@@ -18,9 +17,9 @@ export function explanationSections(explanation: Explanation, where: readonly st
         columns: ["model", "worst", "score", "best", "score", "gain", "95% interval"],
         rows: sensitivity.map(({ model, worst, best, gain }) => [
           modelLabel(model),
-          worst,
+          gain.value === 0 ? "all alike" : worst,
           formatNumber(gain.before),
-          best,
+          gain.value === 0 ? "all alike" : best,
           formatNumber(gain.after),
           formatChange(gain.value),
           formatInterval(gain, formatChange),
@@ -84,6 +83,9 @@ function variationSection({ models, harnesses, tasks, leftOut, variation, script
     },
     notes: [
       variation.length > 0 ? "The remainder is luck, and which task suits which pair." : "Every score is the same.",
+      ...(models.length === 1 && harnesses.length === 1
+        ? ["With one model and one harness, only the task can differ. Run a second of either to tell them apart."]
+        : []),
       ...Object.entries(leftOut)
         .filter(([, names]) => names.length > 0)
         .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
@@ -93,7 +95,7 @@ function variationSection({ models, harnesses, tasks, leftOut, variation, script
 }
 
 function failureSection({ byFailure }: Explanation, where: readonly string[]): Section {
-  const filters = where.map((filter) => ` --where ${quote(filter)}`).join("");
+  const filters = whereFlags(where);
   const unjudged = byFailure.some(({ label, source }) => label === "unexplained" && source === "rule");
   return {
     title: "Why units failed",
@@ -104,7 +106,7 @@ function failureSection({ byFailure }: Explanation, where: readonly string[]): S
         SOURCE_NAMES[source],
         units,
         `${(100 * share).toFixed(1)}%`,
-        `${mostly.pair}: ${mostly.units}`,
+        mostly.units > units / 2 ? `${mostly.pair}: ${mostly.units}` : "no one pair",
       ]),
     },
     notes: [

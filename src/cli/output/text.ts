@@ -1,3 +1,5 @@
+import { quote } from "shlex";
+
 /** Controls, and the marks that reorder or break lines. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -40,4 +42,9 @@ export function markdownText(text: string): string {
 /** The first few, and how many more there are. */
 export function someOf(names: readonly string[], limit = 5): string {
   return names.slice(0, limit).join(", ") + (names.length > limit ? ` and ${names.length - limit} more` : "");
+}
+
+/** The user's filters, to append to a suggested command. */
+export function whereFlags(filters: readonly string[] = []): string {
+  return filters.map((filter) => ` --where ${quote(filter)}`).join("");
 }

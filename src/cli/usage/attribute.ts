@@ -8,6 +8,6 @@ export function attributeCommand(program: Command): void {
     .addOption(whereOption())
     .option("--judge <name>", "the model to ask (default: the first judge of models.yaml)")
     .addOption(concurrencyOption())
-    .addHelpText("after", example("attribute --where harness=openclaw"))
+    .addHelpText("after", example("attribute --where harness=minimal --judge gpt-4o-mini"))
     .action(lazily(() => import("../commands/attribute.ts")));
 }

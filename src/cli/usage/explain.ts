@@ -7,6 +7,6 @@ export function explainCommand(program: Command): void {
     .description("show how much of the variation is due to the model, the harness and the task")
     .addOption(whereOption())
     .addOption(formatOption())
-    .addHelpText("after", example("explain --where harness!=oracle"))
+    .addHelpText("after", example("explain --where complexity=L1"))
     .action(lazily(() => import("../commands/explain.ts")));
 }

@@ -9,6 +9,6 @@ export function exportCommand(program: Command): void {
     .addArgument(new Argument("<format>", "what to write").choices(Object.keys(EXPORT_FORMATS)))
     .addOption(whereOption())
     .option("--out <dir>", "the folder to write in (default: results/exports/<format>)")
-    .addHelpText("after", example("export atif --where run=nightly --out trajectories"))
+    .addHelpText("after", example("export atif --where harness=minimal --out trajectories"))
     .action(lazily(() => import("../commands/export.ts")));
 }

@@ -4,12 +4,12 @@ import { withSandboxOptions } from "../sandbox-options.ts";
 import { example, formatOption, lazily } from "./shared.ts";
 
 export function harnessCommand(program: Command): void {
-  const harness = program.command("harness").description("work on harnesses");
+  const harness = program.command("harness").description("check that harnesses work, or pin what they install");
 
   withGrantOptions(withSandboxOptions(harness.command("check [names...]")))
     .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
     .addOption(formatOption())
-    .addHelpText("after", example("harness check openclaw hermes"))
+    .addHelpText("after", example("harness check minimal my-agent"))
     .action(lazily(() => import("../commands/harness-check.ts")));
 
   harness

@@ -12,6 +12,6 @@ export function mutateCommand(program: Command): void {
     .option("--kinds <names>", `names or globs, separated by commas, of ${MUTATION_KINDS.join(", ")}`, commaList)
     .option("--seed <n>", "the same seed gives the same variants", seedNumber, 1)
     .option("--out <dir>", "the folder to write in", "variants")
-    .addHelpText("after", example("mutate --tasks tasks/office --kinds 'injected-*' --seed 7"))
+    .addHelpText("after", example("mutate --tasks @bundled/office --kinds 'injected-*' --seed 7"))
     .action(lazily(() => import("../commands/mutate.ts")));
 }

@@ -12,6 +12,6 @@ export function regradeCommand(program: Command): void {
     .addOption(judgeOption())
     .addOption(concurrencyOption())
     .addOption(trustBuildsOption())
-    .addHelpText("after", example("regrade nightly --judge strong"))
+    .addHelpText("after", example("regrade --tasks tasks/sales-total"))
     .action(lazily(() => import("../commands/regrade.ts")));
 }

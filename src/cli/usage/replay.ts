@@ -11,6 +11,6 @@ export function replayCommand(program: Command): void {
     .option("--from-step <n>", "replay steps 1 to n, as matrix show numbers them, and then go live", seedNumber)
     .option("--model <name>", "the model that takes over (default: the unit's own)")
     .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
-    .addHelpText("after", example("replay 3fa9c2d1 --from-step 12 --model strong"))
+    .addHelpText("after", example("replay 3fa9c2d1 --from-step 2 --model gpt-4o-mini"))
     .action(lazily(() => import("../commands/replay.ts")));
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { commaList, dollars, repeated, wholeNumber } from "../arguments.ts";
 import { withGrantOptions } from "../grant-options.ts";
 import { withSandboxOptions } from "../sandbox-options.ts";
-import { concurrencyOption, example, judgeOption, lazily, tasksOption } from "./shared.ts";
+import { concurrencyOption, example, judgeOption, lazily, tasksOption, usageHint } from "./shared.ts";
 
 export function runCommand(program: Command): void {
   withGrantOptions(withSandboxOptions(program.command("run")))
@@ -25,6 +25,7 @@ export function runCommand(program: Command): void {
     )
     .option("--shard <i/n>", "run the i-th of n equal parts of the plan; `matrix import` joins them")
     .option("--dry-run", "show the plan and run nothing")
-    .addHelpText("after", example("run --models mini --harnesses minimal,openclaw --where complexity=L1 --repeats 3"))
+    .showHelpAfterError(usageHint("run --tasks sales-total --harnesses minimal"))
+    .addHelpText("after", example("run --models 'scripted-*' --harnesses minimal --where complexity=L1 --repeats 3"))
     .action(lazily(() => import("../commands/run.ts")));
 }

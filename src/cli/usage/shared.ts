@@ -15,7 +15,10 @@ export function concurrencyOption(): Option {
 }
 
 export function tasksOption(): Option {
-  return new Option("--tasks <paths...>", "folders or files of tasks, or the ids or globs of the project's own");
+  return new Option(
+    "--tasks <paths...>",
+    "folders or files of tasks, the ids or globs of the project's own, or @bundled",
+  );
 }
 
 export function formatOption(...others: string[]): Option {
@@ -36,4 +39,9 @@ export function whereOption(): Option {
 
 export function example(args: string): string {
   return `\nExample:\n  matrix ${args}`;
+}
+
+/** What follows a usage error, for a command whose arguments people often guess. */
+export function usageHint(args: string): string {
+  return `For example: matrix ${args}\nAdd --help to see the usage.`;
 }

@@ -10,6 +10,6 @@ export function showCommand(program: Command): void {
     .option("--raw", "give that file's exact bytes, for saving")
     .option("--full", "cut no text and no list")
     .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
-    .addHelpText("after", example("show --where harness=openclaw --where failure=loop"))
+    .addHelpText("after", example("show --where harness=minimal --where task=find-error"))
     .action(lazily(() => import("../commands/show.ts")));
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { commaList } from "../arguments.ts";
-import { example, formatOption, lazily, whereOption } from "./shared.ts";
+import { example, formatOption, lazily, usageHint, whereOption } from "./shared.ts";
 
 export function sliceCommand(program: Command): void {
   program
@@ -16,6 +16,7 @@ export function sliceCommand(program: Command): void {
     )
     .option("--aggregates", "slice the imported aggregates instead of the units (the default if there are no units)")
     .addOption(formatOption("csv", "parquet"))
-    .addHelpText("after", example("slice --by model --pivot harness --where complexity=L3"))
+    .showHelpAfterError(usageHint("slice --by harness,complexity"))
+    .addHelpText("after", example("slice --by model --pivot harness --where complexity=L1"))
     .action(lazily(() => import("../commands/slice.ts")));
 }

@@ -11,6 +11,6 @@ export function validateCommand(program: Command): void {
     .option("--where <key=value>", "keep only the tasks with this tag; repeat it to require several", repeated)
     .addOption(concurrencyOption())
     .addOption(formatOption())
-    .addHelpText("after", example("validate --tasks ../PawBench --where complexity=L1"))
+    .addHelpText("after", example("validate --where complexity=L1"))
     .action(lazily(() => import("../commands/validate.ts")));
 }

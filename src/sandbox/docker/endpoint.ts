@@ -43,8 +43,12 @@ export function clientOptions({ address, certificates }: DockerEndpoint): Docker
   if (socketPath) return { socketPath, host: undefined, protocol: "http" };
 
   const url = URL.parse(address.includes("://") ? address : `tcp://${address}`);
-  if (!url)
-    throw new InputError(`"${address}" is not a Docker address. Set DOCKER_HOST to one such as tcp://host:2376.`);
+  // With no host, as in a socket's bare path, the client would call whatever listens on this machine's port 80.
+  if (!url?.hostname || /^(unix|npipe):/.test(address)) {
+    const path = /^(?:unix:)?(\/.+)/.exec(address)?.[1];
+    const remedy = path ? `unix://${path}` : "one such as tcp://host:2376";
+    throw new InputError(`"${address}" is not a Docker address. Set DOCKER_HOST to ${remedy}.`);
+  }
   const host = url.hostname;
   if (url.protocol === "ssh:") {
     const sshOptions = { agent: process.env.SSH_AUTH_SOCK };
