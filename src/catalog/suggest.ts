@@ -8,5 +8,12 @@ export function didYouMean(word: string, known: readonly string[]): string {
   const typed = word.toLowerCase();
   const nearest = closest(typed, known);
   if (distance(typed, nearest.toLowerCase()) <= Math.max(1, typed.length / 3)) return `Did you mean "${nearest}"?`;
+  // Two swapped letters count as two edits, which is too many for a short word.
+  const [likely, rival] = known.filter((name) => lettersOf(name) === lettersOf(typed) || name.startsWith(`${typed}-`));
+  if (likely && !rival) return `Did you mean "${likely}"?`;
   return `Choose from: ${known.slice(0, MAX_LISTED).join(", ")}${known.length > MAX_LISTED ? ", …" : "."}`;
+}
+
+function lettersOf(word: string): string {
+  return [...word].sort().join("");
 }

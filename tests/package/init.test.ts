@@ -18,7 +18,7 @@ test("a new project runs with no key, its solutions pass, and its schemas are fo
     assert.equal(JSON.parse(readFileSync(join(dirname(file), schema), "utf8")).title, basename(file));
   }
 
-  await outer.expect(0, "-C", project, "run");
+  assert.match((await outer.expect(0, "-C", project, "run")).stderr, /Next:\n {2}matrix -C \S+ slice/);
   const { stdout } = await outer.expect(0, "-C", project, "slice", "--by", "model", "--format", "json");
   const [careful, sloppy] = JSON.parse(stdout);
   assert.deepEqual([careful.model, careful.score, careful.scored], ["scripted-careful", 1, 6]);
@@ -32,6 +32,7 @@ test("a new project runs with no key, its solutions pass, and its schemas are fo
     const [example] = matrixCallsIn((await inProject(0, command, "--help")).stdout.split("Example:")[1]);
     await inProject(0, ...example, ...(command === "run" ? ["--dry-run"] : []));
   }
+  assert.match((await inProject(2, "compare", "mian")).stderr, /Did you mean "main"\?$/);
 });
 
 test("a command in the wrong folder says where the project is", async () => {

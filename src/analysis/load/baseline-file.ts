@@ -64,7 +64,9 @@ export async function loadBaseline(project: string, resultsPath: string, name: s
   const known = [...files.filter((file) => file.endsWith(".json")).map((file) => file.slice(0, -5)), ...runs];
   const remedies = [
     known.length > 0 && didYouMean(name, known),
-    NAME.test(name) && `To make it, run "matrix baseline ${name}" after a good run, and commit ${path}.`,
+    files.length === 0 &&
+      NAME.test(name) &&
+      `To make it, run "matrix baseline ${name}" after a good run, and commit ${path}.`,
   ];
   throw new InputError([`No baseline or run is named "${name}".`, ...remedies].filter(Boolean).join(" "));
 }

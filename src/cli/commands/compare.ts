@@ -45,8 +45,10 @@ export default async function compareCommand(
     await mkdir(dirname(options.junit), { recursive: true });
     await writeFile(options.junit, junitReport(result));
   }
-  const subject = `run ${candidate.run}${earlier ? ` against ${earlier.path ?? `run ${baselineName}`}` : ""}`;
-  const sections = [gateSection(result, subject), ...(comparison ? comparisonSections(comparison) : [])];
+  const sections = [
+    gateSection(result, candidate.run, earlier && (earlier.path ?? `run ${baselineName}`)),
+    ...(comparison ? comparisonSections(comparison, candidate.run) : []),
+  ];
   const data = { run: candidate.run, baseline: baselineName ?? null, ...result, ...comparison };
   process.stdout.write(renderReport(data, sections, options.format));
   return EXIT_CODES[result.verdict];

@@ -39,7 +39,19 @@ export default async function run({ dryRun, ...settings }: RunFlags, command: Co
   if (settings.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
 
   const isFinished = reportUnfinished(prepared, signal.aborted, resumeCommand(prepared, command));
+  if (isFinished && !signal.aborted) console.error(nextSteps(command));
   return signal.aborted ? EXIT.interrupted : isFinished ? EXIT.ok : EXIT.unfinished;
+}
+
+function nextSteps(command: Command): string {
+  const { C: project } = command.optsWithGlobals();
+  const matrix = project ? `matrix -C ${quote(project)}` : "matrix";
+  return [
+    "\nNext:",
+    `  ${matrix} slice     # scores with their intervals, by any tag`,
+    `  ${matrix} explain   # what is behind them, and why units failed`,
+    `  ${matrix} site      # the leaderboard`,
+  ].join("\n");
 }
 
 /** With what a run does not remember, so that pasting it works and spends no more than was allowed. */

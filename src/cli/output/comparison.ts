@@ -3,7 +3,7 @@ import type { Finding, Gate } from "../../analysis/compare/gate.ts";
 import type { Difference } from "../../analysis/estimator.ts";
 import { formatChange, formatInterval, formatNumber, formatP } from "./numbers.ts";
 import type { Section } from "./report.ts";
-import { printableLine, someOf } from "./text.ts";
+import { printableLine, someOf, whereFlags } from "./text.ts";
 
 const HEADLINES = {
   passed: "The gate passed",
@@ -16,20 +16,28 @@ const WORST_FIRST: Finding["result"][] = ["fail", "warn", "incomplete", "pass"];
 
 const DIFFERENCE_COLUMNS = ["tasks", "before", "after", "change", "95% interval"];
 
-export function gateSection({ verdict, findings }: Gate, subject: string): Section {
+export function gateSection({ verdict, findings }: Gate, run: string, baseline?: string): Section {
+  const isUnfinished = findings.some(({ result }) => result === "incomplete");
   const warned = verdict === "passed" && findings.some(({ result }) => result === "warn");
   return {
-    title: `${HEADLINES[verdict]}${warned ? " with warnings" : ""}: ${subject}`,
+    title: `${HEADLINES[verdict]}${warned ? " with warnings" : ""}: run ${run}${baseline ? ` against ${baseline}` : ""}`,
     table: {
       columns: ["result", "check", "subject", "detail"],
       rows: findings
         .toSorted((a, b) => WORST_FIRST.indexOf(a.result) - WORST_FIRST.indexOf(b.result))
         .map(({ result, check, subject, detail }) => [result, check, subject, detail]),
     },
+    notes: isUnfinished
+      ? [`To see what stopped them: matrix slice --by status,cause${whereFlags([`run=${run}`])}`]
+      : [],
   };
 }
 
-export function comparisonSections({ pairs, tags, tasks, efficiency, changes, unmatched }: Comparison): Section[] {
+export function comparisonSections(
+  { pairs, tags, tasks, efficiency, changes, unmatched }: Comparison,
+  run: string,
+): Section[] {
+  const dropped = tasks.find(({ before, after }) => after < before);
   const alike = Map.groupBy(changes, ({ what, before, after }) => JSON.stringify([what, before, after]));
   const sections: Section[] = [
     {
@@ -41,6 +49,14 @@ export function comparisonSections({ pairs, tags, tasks, efficiency, changes, un
       notes: Object.entries(unmatched)
         .filter(([, count]) => count > 0)
         .map(([side, count]) => `Combinations of model, harness and task that only the ${side} scored: ${count}.`),
+    },
+    {
+      title: "Tasks whose score changed",
+      table: {
+        columns: ["pair", "task", "before", "after"],
+        rows: tasks.map(({ pair, task, before, after }) => [pair, task, formatNumber(before), formatNumber(after)]),
+      },
+      notes: dropped ? [`To see why: matrix show${whereFlags([`run=${run}`, `task=${dropped.task}`])}`] : [],
     },
     {
       title: "What else changed",
@@ -63,13 +79,6 @@ export function comparisonSections({ pairs, tags, tasks, efficiency, changes, un
       table: {
         columns: ["tag", ...DIFFERENCE_COLUMNS],
         rows: tags.map(({ tag, score }) => [tag, ...differenceCells(score)]),
-      },
-    },
-    {
-      title: "Tasks whose score changed",
-      table: {
-        columns: ["pair", "task", "before", "after"],
-        rows: tasks.map(({ pair, task, before, after }) => [pair, task, formatNumber(before), formatNumber(after)]),
       },
     },
     {

@@ -173,9 +173,17 @@ export function retriesOf(model: Model): number {
 }
 
 export function describeFault(model: Model, { kind, status, message }: Failure): string {
-  const remedy = kind === "denied" || kind === "unreachable" ? ` Check the entry of ${model.name} in models.yaml.` : "";
+  const remedy =
+    kind === "denied" || kind === "unreachable" ? ` Check ${suspectOf(model, status)} in models.yaml.` : "";
   const what = kind === "unreachable" ? "cannot be reached" : `failed with ${status}`;
   return `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}${remedy}`;
+}
+
+function suspectOf(model: Model, status: Failure["status"]): string {
+  const entry = `the entry of ${model.name}`;
+  if (status === 404) return `\`model\` and \`base_url\`, which often ends in /v1, for ${entry}`;
+  if (status !== 401 || model.api === "scripted") return entry;
+  return model.api_key_env ? `the key in ${model.api_key_env}, and ${entry}` : `that ${entry} has \`api_key_env\``;
 }
 
 export async function readAll(text: AsyncIterable<string>): Promise<string> {
