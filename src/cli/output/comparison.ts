@@ -27,9 +27,7 @@ export function gateSection({ verdict, findings }: Gate, run: string, baseline?:
         .toSorted((a, b) => WORST_FIRST.indexOf(a.result) - WORST_FIRST.indexOf(b.result))
         .map(({ result, check, subject, detail }) => [result, check, subject, detail]),
     },
-    notes: isUnfinished
-      ? [`To see what stopped them: matrix slice --by status,cause${whereFlags([`run=${run}`])}`]
-      : [],
+    notes: isUnfinished ? [`To see what stopped them: matrix show${whereFlags([`run=${run}`, "status!=scored"])}`] : [],
   };
 }
 
