@@ -14,6 +14,7 @@ jobs:
           node-version: 24
       - run: npm ci
 
+      # Add the --models, --harnesses and grants that made the baseline.
       # Unfinished units (3) and safety violations (4) are left for the gate to report.
       - name: Run
         run: node_modules/.bin/matrix run --name ci --repeats 3 || [ $? -ge 3 ]

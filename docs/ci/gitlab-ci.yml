@@ -12,6 +12,7 @@ matrix:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - npm ci
+    # Add the --models, --harnesses and grants that made the baseline.
     # Unfinished units (3) and safety violations (4) are left for the gate to report.
     - node_modules/.bin/matrix run --name ci --repeats 3 || [ $? -ge 3 ]
     - node_modules/.bin/matrix compare main ci --fail-on-regression --junit gate.xml
