@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { matrixCallsIn } from "../support/parser.ts";
 import { Project } from "../support/project.ts";
 import { numbered, type Outcome, type SyntheticRun, writeRun } from "../support/synthetic-results.ts";
 
@@ -53,6 +54,17 @@ test("units in error are neither a regression nor a pass", async () => {
   const { pairs, unmatched } = await report(3, "main", "unfinished", "--fail-on-regression");
   assert.deepEqual([pairs[0].score.value, pairs[0].score.tasks, unmatched.baseline], [0, 12, 8]);
   await project.expect(3, "baseline", "partial", "unfinished");
+});
+
+test("the report gives a command that shows a task that dropped, or the units that are unfinished", async () => {
+  for (const [run, exitCode, shown] of [
+    ["broken", 0, /Failed with 0/],
+    ["unfinished", 3, /error/],
+  ] as const) {
+    const { stdout } = await project.expect(exitCode, "compare", "main", run);
+    const [args] = matrixCallsIn(/^To see .*?: (.*)/m.exec(stdout)?.[1] ?? "");
+    assert.match((await project.expect(0, ...args)).stdout, shown);
+  }
 });
 
 test("a new model is compared with the one it replaces, and its cost informs without failing", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, symlinkSync } from "node:fs";
+import { globSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { type Files, Project } from "../support/project.ts";
@@ -98,7 +98,9 @@ for (const [name, [files, args, message]] of Object.entries(CASES)) {
     const project = new Project({ ...SOUND, ...files });
     const { stdout, stderr } = await project.expect(2, "run", ...args);
     assert.match(stderr, message);
-    assert.deepEqual([stdout, existsSync(join(project.path, "results"))], ["", false]);
+    // A run whose every task is left out is a refusal, which the audit trail keeps.
+    const kept = args.includes("oracle") ? ["results", join("results", "audit")] : [];
+    assert.deepEqual([stdout, globSync(["results", "results/*"], { cwd: project.path }).sort()], ["", kept]);
   });
 }
 
