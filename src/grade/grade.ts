@@ -60,20 +60,18 @@ async function examine(submission: Submission, services: GradingServices) {
 }
 
 async function findingsOf(check: Check, submission: Submission, services: GradingServices): Promise<Finding[]> {
-  if (check.kind === "reward") return rewardFindings(check.spec, submission);
-  if (check.kind === "swe_bench") {
-    const { checkResolved } = await import("./swe-bench/check.ts");
-    return [await checkResolved(check.spec, submission, services)];
+  switch (check.kind) {
+    case "reward":
+      return rewardFindings(check.spec, submission);
+    case "script":
+      return (await import("./script/run-script.ts")).runScript(check.spec, submission, services);
+    case "swe_bench":
+      return [await (await import("./swe-bench/check.ts")).checkResolved(check.spec, submission, services)];
+    case "webarena":
+      return [await (await import("./webarena/check.ts")).checkWebarena(check.spec, submission)];
+    case "custom":
+      return [await (await import("./custom/check.ts")).runCustomCheck(check.spec, submission)];
+    default:
+      return [await runCheck(check, submission)];
   }
-  if (check.kind === "webarena") {
-    const { checkWebarena } = await import("./webarena/check.ts");
-    return [await checkWebarena(check.spec, submission)];
-  }
-  if (check.kind === "custom") {
-    const { runCustomCheck } = await import("./custom/check.ts");
-    return [await runCustomCheck(check.spec, submission)];
-  }
-  if (check.kind !== "script") return [await runCheck(check, submission)];
-  const { runScript } = await import("./script/run-script.ts");
-  return runScript(check.spec, submission, services);
 }

@@ -1,23 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
-import { lowestLimit, providerOf } from "../catalog/model.ts";
 import { Gateway } from "../gateway/gateway.ts";
-import type { Plan, Unit } from "../plan/plan.ts";
+import type { Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
-import { Brakes } from "./brakes.ts";
-import { CostLimit } from "./cost-limit.ts";
 import type { RunEvent } from "./events.ts";
-import { gradeAttempt, keepGrade } from "./grading.ts";
+import { gradeAttempt, keepGrade } from "./grading/grading.ts";
 import { ImageOrigins } from "./image-origins.ts";
 import type { PreparedRun } from "./prepare.ts";
 import { recoverRun } from "./recover.ts";
 import { continueOrStart } from "./replay/continue.ts";
 import type { RunAudit } from "./run-audit.ts";
-import { type Lane, schedule } from "./scheduler.ts";
+import { Brakes } from "./schedule/brakes.ts";
+import { CostLimit } from "./schedule/cost-limit.ts";
+import { lanesOf } from "./schedule/lanes.ts";
+import { schedule } from "./schedule/scheduler.ts";
+import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
 import type { RunServices } from "./services.ts";
 import { rememberShare } from "./share.ts";
-import { resumeRule, type StoppingRule } from "./stopping-rule.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
 import { cacheSettingsOf } from "./web-cache.ts";
 
@@ -87,17 +87,4 @@ async function advance(
   if (attempt.fault) return stateOf(attempt);
   const grade = await gradeAttempt(unit.task, attempt, grades + 1, services);
   return stateOf(attempt, await keepGrade(services.folder, grade));
-}
-
-/** A unit beyond its provider's limit would only sit in a sandbox and wait. */
-function lanesOf(plan: Plan, todo: readonly Unit[]): Lane<{ unit: Unit; order: number }>[] {
-  const jobs = Map.groupBy(
-    todo.map((unit, order) => ({ unit, order })),
-    ({ unit }) => unit.model,
-  );
-  return [...jobs].map(([model, jobs]) => {
-    const provider = providerOf(model);
-    const sharing = plan.models.filter((other) => providerOf(other) === provider);
-    return { jobs, provider, limit: lowestLimit(sharing, "concurrency") };
-  });
 }

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import type { ErrorCause } from "../../src/errors.ts";
 import type { Gateway } from "../../src/gateway/gateway.ts";
 import type { Unit } from "../../src/plan/plan.ts";
-import { Brakes } from "../../src/run/brakes.ts";
+import { Brakes } from "../../src/run/schedule/brakes.ts";
 import type { UnitState } from "../../src/run/unit-state.ts";
 
 /** Each call starts the run once more, and gives the tasks of the units that it let start. Capital letters fail. */

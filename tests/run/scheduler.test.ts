@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as tick } from "node:timers/promises";
 import * as fc from "fast-check";
-import { schedule } from "../../src/run/scheduler.ts";
+import { schedule } from "../../src/run/schedule/scheduler.ts";
 
 test("every job runs once, within the overall limit and its provider's", async () => {
   const jobLanes = fc.array(fc.nat(3), { maxLength: 40 });

@@ -1,6 +1,6 @@
 import { InputError } from "../../errors.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
-import type { StoppingRule } from "../../run/stopping-rule.ts";
+import type { StoppingRule } from "../../run/schedule/stopping-rule.ts";
 import type { UnitState } from "../../run/unit-state.ts";
 import { isSwappable } from "../compare/swappable.ts";
 import type { RunResults } from "../dataset.ts";

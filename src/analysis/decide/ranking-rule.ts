@@ -1,5 +1,5 @@
 import { pairOf, type Unit } from "../../plan/plan.ts";
-import type { StoppingRule } from "../../run/stopping-rule.ts";
+import type { StoppingRule } from "../../run/schedule/stopping-rule.ts";
 import type { UnitState } from "../../run/unit-state.ts";
 import { at } from "../dataset.ts";
 import { Race } from "./race.ts";

@@ -3,7 +3,6 @@ import { parseFilter } from "../../analysis/select.ts";
 import { didYouMean } from "../../catalog/suggest.ts";
 import { InputError } from "../../errors.ts";
 import { decodeText } from "../../grade/text.ts";
-import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
 import { compareReplay } from "../../results/replay-comparison.ts";
 import { isReplayName } from "../../results/replay-folder.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
@@ -16,7 +15,6 @@ import { filesIn, renderUnit, shortId, type UnitReport, unitList } from "../outp
 import { onlyUnit, pickUnits } from "../pick-units.ts";
 
 const MAX_TEXT_MB = 32;
-const CHUNK_BYTES = 2 ** 20;
 const MAX_LISTED = 100;
 
 interface Options {
@@ -87,7 +85,7 @@ async function showFile(unit: StoredUnit, path: string, raw: boolean): Promise<v
     const remedy = paths.length > 0 ? didYouMean(path, paths) : "It left no files.";
     throw new InputError(`--file ${path}: is not a file in this unit's workspace. ${remedy}`);
   }
-  if (raw) return await pipeline(chunksOf(workspace, file), process.stdout, { end: false });
+  if (raw) return await pipeline(workspace.chunks(file), process.stdout, { end: false });
 
   const text = file.size > MAX_TEXT_MB * 2 ** 20 ? undefined : decodeText(workspace.read(file));
   if (text === undefined || text.includes("\0")) {
@@ -95,8 +93,4 @@ async function showFile(unit: StoredUnit, path: string, raw: boolean): Promise<v
     throw new InputError(`--file ${path}: ${reason}. Add --raw, and send it to a file.`);
   }
   process.stdout.write(printableText(text));
-}
-
-function* chunksOf(workspace: Workspace, file: StoredFile): Iterable<Buffer> {
-  for (let start = 0; start < file.size; start += CHUNK_BYTES) yield workspace.read(file, start, CHUNK_BYTES);
 }

@@ -3,6 +3,7 @@ import { mkdir, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { unlessAborted } from "../../abort.ts";
 import { Redactor } from "../redactor.ts";
 import { entryPath, type ReplyHead, readEntry, writeEntry } from "./cache-entry.ts";
 import { forEveryone, isAnonymousRead, isShareable, keyOf, MAX_CACHED_REPLY_MB } from "./cache-rules.ts";
@@ -154,10 +155,4 @@ export class WebCache {
 function whenSilent(stop: AbortController): NodeJS.Timeout {
   const giveUp = () => stop.abort(new DOMException("it did not answer in time", "TimeoutError"));
   return setTimeout(giveUp, MAX_SILENCE_SECONDS * 1000);
-}
-
-async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  const aborted = Promise.withResolvers<never>();
-  using _listener = addAbortListener(signal, () => aborted.reject(signal.reason));
-  return await Promise.race([work, aborted.promise]);
 }

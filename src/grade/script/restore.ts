@@ -8,7 +8,6 @@ import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 /** What Python or pytest runs without being asked to. */
 const HOOK = /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|(site|user)customize(\.py)?|__pycache__|[^/]*\.pyc)(\/|$)/;
 
-const CHUNK_BYTES = 2 ** 20;
 const MAX_MTIME = 2 ** 31 - 1;
 
 /** Puts the final workspace in a sandbox, as the checks on the host see it, with the task's own hooks for the agent's. */
@@ -51,12 +50,8 @@ async function fill(archive: Pack, workspace: Workspace): Promise<void> {
     else {
       packedAs.set(item, name);
       const mtime = new Date(Math.min(item.mtime, MAX_MTIME) * 1000);
-      await add({ name, type: "file", mode: item.mode & 0o777, size: item.size, mtime }, chunksOf(workspace, item));
+      await add({ name, type: "file", mode: item.mode & 0o777, size: item.size, mtime }, workspace.chunks(item));
     }
   }
   archive.finalize();
-}
-
-function* chunksOf(workspace: Workspace, file: StoredFile): Generator<Buffer> {
-  for (let start = 0; start < file.size; start += CHUNK_BYTES) yield workspace.read(file, start, CHUNK_BYTES);
 }

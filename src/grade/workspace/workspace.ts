@@ -12,6 +12,7 @@ const MAX_ENTRIES = 2_000_000;
 const MAX_PATH_BYTES = 4095;
 const MAX_NAME_BYTES = 255;
 const MAX_LINK_HOPS = 40;
+const CHUNK_BYTES = 2 ** 20;
 
 /** The time that unpacking takes grows with the cube of the depth. */
 const MAX_DEPTH = 128;
@@ -80,6 +81,10 @@ export class Workspace implements Disposable {
 
   read(file: StoredFile, start = 0, length = file.size): Buffer {
     return readAt(this.#archive, file.offset + start, Math.min(length, file.size - start));
+  }
+
+  *chunks(file: StoredFile): Generator<Buffer> {
+    for (let start = 0; start < file.size; start += CHUNK_BYTES) yield this.read(file, start, CHUNK_BYTES);
   }
 
   [Symbol.dispose](): void {

@@ -8,7 +8,7 @@ import type { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import { runAttempt } from "../attempt.ts";
-import { gradeAttempt, keepGrade } from "../grading.ts";
+import { gradeAttempt, keepGrade } from "../grading/grading.ts";
 import { planRecordOf } from "../plan-record.ts";
 import type { RunOptions } from "../run.ts";
 import { RunAudit } from "../run-audit.ts";

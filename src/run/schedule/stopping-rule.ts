@@ -1,6 +1,6 @@
-import type { Unit } from "../plan/plan.ts";
-import type { PreparedRun } from "./prepare.ts";
-import type { UnitState } from "./unit-state.ts";
+import type { Unit } from "../../plan/plan.ts";
+import type { PreparedRun } from "../prepare.ts";
+import type { UnitState } from "../unit-state.ts";
 
 /** Decides from the results so far which units are no longer worth running. */
 export interface StoppingRule {

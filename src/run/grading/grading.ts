@@ -1,10 +1,10 @@
-import type { Task } from "../catalog/task.ts";
-import { type GradingServices, gradeEvidence } from "../grade/grade.ts";
-import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../results/records.ts";
-import type { RunFolder } from "../results/run-folder.ts";
-import type { SandboxBackend } from "../sandbox/sandbox.ts";
-import { MATRIX_VERSION } from "../version.ts";
-import { faultOf, type RunServices, unlessStopped } from "./services.ts";
+import type { Task } from "../../catalog/task.ts";
+import { type GradingServices, gradeEvidence } from "../../grade/grade.ts";
+import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
+import type { RunFolder } from "../../results/run-folder.ts";
+import type { SandboxBackend } from "../../sandbox/sandbox.ts";
+import { MATRIX_VERSION } from "../../version.ts";
+import { faultOf, type RunServices, unlessStopped } from "../services.ts";
 
 export type GradedTask = Task & { gradingDigest: string };
 

@@ -1,16 +1,16 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import type { RemoteModel } from "../catalog/model.ts";
-import { loadModels } from "../catalog/project.ts";
-import { InputError, messageOf } from "../errors.ts";
-import { Gateway } from "../gateway/gateway.ts";
-import type { Usage } from "../gateway/trajectory.ts";
-import { totalUsage } from "../gateway/usage.ts";
-import { askCause } from "../grade/attribution/ask-cause.ts";
-import type { Attribution } from "../grade/attribution/labels.ts";
-import { attemptOf, gradeOf, labelUnit, type StoredUnit, trajectoryOf } from "../results/stored-unit.ts";
-import { preflightJudge } from "./preflight.ts";
-import { unlessStopped } from "./services.ts";
+import type { RemoteModel } from "../../catalog/model.ts";
+import { loadModels } from "../../catalog/project.ts";
+import { InputError, messageOf } from "../../errors.ts";
+import { Gateway } from "../../gateway/gateway.ts";
+import type { Usage } from "../../gateway/trajectory.ts";
+import { totalUsage } from "../../gateway/usage.ts";
+import { askCause } from "../../grade/attribution/ask-cause.ts";
+import type { Attribution } from "../../grade/attribution/labels.ts";
+import { attemptOf, gradeOf, labelUnit, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
+import { preflightJudge } from "../preflight.ts";
+import { unlessStopped } from "../services.ts";
 
 export interface LabelRequest {
   project: string;

@@ -1,9 +1,9 @@
-import type { Gateway } from "../gateway/gateway.ts";
-import { pairOf, type Unit } from "../plan/plan.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { pairOf, type Unit } from "../../plan/plan.ts";
+import type { UnitState } from "../unit-state.ts";
 import type { CostLimit } from "./cost-limit.ts";
 import { FaultStreak } from "./fault-streak.ts";
 import type { StoppingRule } from "./stopping-rule.ts";
-import type { UnitState } from "./unit-state.ts";
 
 const HARNESS_FAULTS_IN_A_ROW = 3;
 /** An engine that is restarting fails every unit in flight, so it is allowed more than a harness. */

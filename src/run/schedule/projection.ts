@@ -1,5 +1,5 @@
-import { pairOf, type Unit } from "../plan/plan.ts";
-import { awaitsLeaderboard, statusOf, type UnitState } from "./unit-state.ts";
+import { pairOf, type Unit } from "../../plan/plan.ts";
+import { awaitsLeaderboard, statusOf, type UnitState } from "../unit-state.ts";
 
 export interface Projection {
   pair: string;

@@ -1,4 +1,4 @@
-import type { Unit } from "../plan/plan.ts";
+import type { Unit } from "../../plan/plan.ts";
 
 /** Fewer tasks than this may be broken themselves, and say nothing of the others. */
 const TASKS_TO_STOP_ALL = 3;

@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { loadModels, loadTasks } from "../catalog/project.ts";
-import type { Task } from "../catalog/task.ts";
-import { InputError } from "../errors.ts";
-import { Gateway } from "../gateway/gateway.ts";
-import { gradingDigest } from "../plan/fingerprint.ts";
-import type { GradeRecord, PlanRecord } from "../results/records.ts";
-import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
-import { lockRun } from "../results/run-lock.ts";
-import { openBackend } from "../sandbox/open.ts";
-import type { SandboxBackend } from "../sandbox/sandbox.ts";
-import type { SandboxSettings } from "../sandbox/settings.ts";
+import { loadModels, loadTasks } from "../../catalog/project.ts";
+import type { Task } from "../../catalog/task.ts";
+import { InputError } from "../../errors.ts";
+import { Gateway } from "../../gateway/gateway.ts";
+import { gradingDigest } from "../../plan/fingerprint.ts";
+import type { GradeRecord, PlanRecord } from "../../results/records.ts";
+import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
+import { lockRun } from "../../results/run-lock.ts";
+import { openBackend } from "../../sandbox/open.ts";
+import type { SandboxBackend } from "../../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
+import { preflightGrading } from "../preflight.ts";
+import { RunAudit } from "../run-audit.ts";
+import { restsOnJudge, withoutJudge } from "../without-judges.ts";
 import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
-import { preflightGrading } from "./preflight.ts";
-import { RunAudit } from "./run-audit.ts";
-import { restsOnJudge, withoutJudge } from "./without-judges.ts";
 
 /** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */
 const SAVES_AT_ONCE = 32;
