@@ -53,6 +53,12 @@ export function downloadIn(dockerfile: string): string | undefined {
     .find((source) => /[:$\\]/.test(source));
 }
 
+/** The names of the build arguments that it declares. */
+export function argumentsOf(dockerfile: string): string[] {
+  const declarations = instructionsOf(dockerfile).filter(({ keyword }) => keyword === "ARG");
+  return declarations.flatMap(({ words }) => words.map((word) => word.replace(/["']|=.*/g, "")));
+}
+
 /** The images that it starts from, copies from or mounts. One that is named by an unknown variable is left out. */
 export function parentsOf(dockerfile: string, buildArguments: Record<string, string> = {}): string[] {
   const defaults = new Map<string, string>();

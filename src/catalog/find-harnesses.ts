@@ -18,7 +18,7 @@ export function loadHarnesses(project: string, patterns?: readonly string[]): Ha
   const read = (folder: string, descendants: readonly string[] = []): Harness => {
     const source = findYaml(folder, "harness");
     if (!source) throw new InputError(`${folder}: has no harness.yaml. Add one, or correct its name.`);
-    requireWithin(realpathSync.native(folder), source, "Copy the file there, or use `extends`.");
+    requireWithin(realpathSync.native(folder), source, project, "Copy the file there, or use `extends`.");
     const line = [...descendants, resolve(folder)];
     return readHarness(source, (name, file) => {
       // A project's harness may extend the shipped one whose name it takes.

@@ -33,8 +33,8 @@ const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;
 const LINK_REMEDY = "Copy what it leads to, or name that with --tasks.";
 
 /**
- * Every task at or below a path, in any format, in the order of their file names. No link may lead out of it, except
- * that those directly in the project's own folder of tasks are the user's.
+ * Every task at or below a path, in any format, in the order of their file names. A link may lead within it or the
+ * project, except that those directly in the project's own folder of tasks are the user's.
  */
 export async function findTasks(root: string, { isProjects = false, project = "." } = {}): Promise<Task[]> {
   const problems = new Problems();
@@ -49,11 +49,12 @@ export async function findTasks(root: string, { isProjects = false, project = ".
     visited.add(real);
     try {
       if (path !== root && FORMATS.some((format) => format.isData?.(path))) return [];
-      if (isFolder(path)) requireWithin(boundary, path, LINK_REMEDY);
+      if (isFolder(path)) requireWithin(boundary, path, project, LINK_REMEDY);
       for (const format of formats) {
         const tasks = await format.read(path, project);
         if (!tasks) continue;
-        for (const source of new Set(tasks.map(({ source }) => source))) requireWithin(boundary, source, LINK_REMEDY);
+        for (const source of new Set(tasks.map(({ source }) => source)))
+          requireWithin(boundary, source, project, LINK_REMEDY);
         for (const task of tasks) requireWithinLimits(task);
         return tasks.map(unlessBuildIsPrivileged);
       }

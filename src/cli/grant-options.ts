@@ -28,8 +28,8 @@ export function withGrantOptions(command: Command): Command {
 }
 
 export function allowReadOption(): Option {
-  const description = "a folder of the host that holds an agent's code; may be repeated";
-  return new Option("--allow-read <folder>", description).argParser(repeated);
+  const description = "a folder or private repository that holds an agent's code; may be repeated";
+  return new Option("--allow-read <place>", description).argParser(repeated);
 }
 
 /** For every command that builds images. */

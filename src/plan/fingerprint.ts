@@ -28,7 +28,7 @@ export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = 
   const { name, source, description, default: _, tags, files, locks, lockFolder, agent, ...behaviour } = harness;
   return digestOf({
     ...behaviour,
-    agent: agent && { ...agent, definedIn: undefined, hostFolder: undefined },
+    agent: agent && { ...agent, definedIn: undefined, hostFolder: undefined, guardedSource: undefined },
     files: digestOfFiles(files),
     locks: digestOfFiles(locks),
     auxiliaries: auxiliaries.map(modelDigest),

@@ -4,16 +4,20 @@ import { Problems } from "../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
 import { InputError, RefusedError } from "../errors.ts";
 import { MIN_SECRET_LENGTH, scrubberFor } from "../gateway/providers/secrets.ts";
-import { ungrantedFolder } from "../plan/folder-grants.ts";
 import { flagsOf, type Grants, missingForTask, missingGrants } from "../plan/grants.ts";
 import type { Plan } from "../plan/plan.ts";
+import { ungrantedSource } from "../plan/read-grants.ts";
+
+/** A short value cannot be redacted. That is no harm to a setting, such as `DEBUG=1` or a region. */
+const NAMES_A_SECRET =
+  /secret|passw|passphrase|passcode|credential|cookie|(token|key|pass|pwd?|(^|_)(pin|otp|pat|auth))(_|$)/i;
 
 /** Refuses a plan that needs what the user has not granted, and a grant that cannot be given. */
 export function checkGrants(plan: Plan): void {
   refuse([...ungrantable(plan), ...ungranted(plan), ...unreadable(plan.harnesses, plan.grants)]);
 }
 
-export function checkFolderGrants(harnesses: readonly Harness[], grants: Grants): void {
+export function checkReadGrants(harnesses: readonly Harness[], grants: Grants): void {
   refuse(unreadable(harnesses, grants));
 }
 
@@ -34,8 +38,8 @@ function* ungrantable({ grants, entries }: Plan): Iterable<string> {
     if (owner)
       yield `--allow-env ${name}: it holds the key of the model "${owner.name}", which never enters a sandbox. Leave it out.`;
     else if (value === undefined) yield `--allow-env ${name}: it is not set. Export it, or leave it out.`;
-    else if (value.trim() && value.trim().length < MIN_SECRET_LENGTH) {
-      yield `--allow-env ${name}: a value of under ${MIN_SECRET_LENGTH} characters cannot be kept out of the results. Use a longer secret or, if it is none, write it under \`env\` in the task or harness.`;
+    else if (NAMES_A_SECRET.test(name) && value.trim() && value.trim().length < MIN_SECRET_LENGTH) {
+      yield `--allow-env ${name}: a secret of under ${MIN_SECRET_LENGTH} characters cannot be kept out of the results. Use a longer one or, if it is none, write it under \`env\` in the task or harness.`;
     }
   }
   if (grants.webSearch === "brave" && !process.env[BRAVE_KEY_VARIABLE]?.trim()) {
@@ -60,9 +64,9 @@ function* ungranted({ grants, tasks, harnesses }: Plan): Iterable<string> {
 
 function* unreadable(harnesses: readonly Harness[], grants: Grants): Iterable<string> {
   for (const harness of harnesses) {
-    const folder = ungrantedFolder(harness, grants);
-    if (folder === undefined) continue;
-    const flag = flagsOf({ allowRead: [folder] });
-    yield `${harness.source}: takes its agent from outside its own folder. Grant it with ${flag}.`;
+    const source = ungrantedSource(harness, grants);
+    if (source === undefined) continue;
+    const flag = flagsOf({ allowRead: [source] });
+    yield `${harness.source}: takes its agent from a private place. Grant it with ${flag}.`;
   }
 }

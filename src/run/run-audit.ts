@@ -28,7 +28,7 @@ export class RunAudit {
   /** Records the start, the grants and the tasks left out, and then how `work` ends. */
   async during<Result>(
     { detail, refused = [] }: { detail?: string; refused?: Plan["refused"] },
-    signal: AbortSignal,
+    signal: AbortSignal | undefined,
     work: () => Promise<Result>,
   ): Promise<Result> {
     this.#append([
@@ -38,7 +38,7 @@ export class RunAudit {
     ]);
     try {
       const result = await work();
-      this.#note({ event: "ended", subject: signal.aborted ? "interrupted" : "finished" });
+      this.#note({ event: "ended", subject: signal?.aborted ? "interrupted" : "finished" });
       return result;
     } catch (error) {
       this.#note({ event: "ended", subject: "failed", detail: messageOf(error) });
@@ -76,10 +76,10 @@ export class RunAudit {
   }
 }
 
-/** A trial keeps no results, and so enters the project's trail only if it is granted something. */
-export function auditedTrial<Result>(
+/** A command that keeps no results enters the project's trail only if it is granted something. */
+export function auditedIfGranted<Result>(
   command: string,
-  { grants, signal }: { grants: Grants; signal: AbortSignal },
+  { grants, signal }: { grants: Grants; signal?: AbortSignal },
   work: (audit?: RunAudit) => Promise<Result>,
 ): Promise<Result> {
   if (grantedFlags(grants).length === 0) return work();

@@ -38,7 +38,7 @@ test("an agent gets Forge's payload, and nothing of how it is graded even from i
       checks: [{ answer: { contains: "hidden-answer" } }],
     },
   });
-  await project.expect(0, "run", "--allow-read", ".");
+  await project.expect(0, "run");
   const [echo, plain] = await project.sql("SELECT unit, answer FROM attempts ORDER BY harness");
   assert.deepEqual(JSON.parse(String(echo?.answer).slice("Got ".length)), {
     schema_version: "evalforge.invocation_payload.v1",
@@ -210,7 +210,7 @@ def returns_none(payload): ask()
 class Agent: pass
 `,
   });
-  await project.expect(3, "run", "--allow-read", "code");
+  await project.expect(3, "run");
   await assertOutcomes(project, "harness", {
     plain: PASSES,
     async: PASSES,

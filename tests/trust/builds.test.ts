@@ -55,6 +55,8 @@ test("a proxy's password reaches only a trusted build, and no log", async () => 
   const trusted = await logOf(show, { env, trustBuilds: true });
   assert.match(trusted, /is http:\/\/127.0.0.1:9 127.0.0.1:9\nfound-[1-9]/);
   assert.doesNotMatch(trusted, /canary-password/);
+  const declared = await logOf(`ARG HTTPS_PROXY\n${show}`, { env, trustBuilds: true });
+  assert.match(declared, /found-0.*ARG HTTPS_PROXY would keep in the image/s);
 });
 
 test("a task's build finds nothing that another left in a cache mount", async () => {

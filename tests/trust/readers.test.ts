@@ -199,9 +199,27 @@ const CASES: Record<string, Case> = {
     grants: { allowRead: [`${host}-other`] },
     refused: /--allow-read \//,
   },
-  "an agent in the project": {
-    files: harness({ agent: { subprocess: "true", folder: "../.." } }),
+  "an agent in the project": { files: harness({ agent: { subprocess: "true", folder: "../.." } }) },
+  "an agent in the project, for a harness that was cloned into it,": {
+    files: harness({ agent: { subprocess: "true", folder: "../.." } }, { ".git/HEAD": "" }),
     refused: /--allow-read/,
+  },
+  ...Object.fromEntries(
+    ["tasks/set", "results", ".git"].map((folder): [string, Case] => [
+      `an agent in the project's ${folder}`,
+      {
+        files: {
+          ...harness({ agent: { subprocess: "true", folder: `../../${folder}` } }),
+          "results/a": "",
+          ".git/a": "",
+        },
+        refused: /--allow-read/,
+      },
+    ]),
+  ),
+  "a link in a set to a task of the project": {
+    files: { "all/a/task.yaml": TASK },
+    links: { "tasks/set/a": "../../all/a" },
   },
   "an agent behind a link": {
     files: harness({ agent: { subprocess: "true", subfolder: "code" } }),

@@ -158,10 +158,12 @@ test("a secret is found wherever it starts within base64, and however JSON or an
   await fc.assert(property, { seed: 7 });
 });
 
-test("a value too short to find is not granted, and a key as short is still taken out of an error", async () => {
+test("a secret too short to find is not granted though a setting is, and a key as short is still taken out of an error", async () => {
   const project = new Project({ ...promptRunner(), ...tasks({ a: FINISH }) });
-  project.env = { PIN: "4711" };
-  assert.match((await project.expect(2, "run", "--allow-env", "PIN")).stderr, /PIN: a value of under 8 characters/);
+  project.env = { PIN: "4711", DB_PASSWORD: "admin", DEBUG: "1", REGION: "eastus", MAX_TOKENS: "4096" };
+  await project.expect(0, "run", "--dry-run", "--allow-env", "DEBUG,REGION,MAX_TOKENS");
+  const { stderr } = await project.expect(2, "run", "--allow-env", "PIN,DB_PASSWORD");
+  assert.match(stderr, /PIN: a secret of under 8 characters.*DB_PASSWORD: a secret/s);
 
   process.env.SHORT_KEY = "sk-1234";
   const model = { ...remoteModel("http://127.0.0.1:9"), api_key_env: "SHORT_KEY", params: {} } as RemoteModel;

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempDisposableSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempDisposableSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { cachePath } from "../../cache-path.ts";
 import { digestOf } from "../../digest.ts";
@@ -9,6 +9,9 @@ import { type FileEntry, inlineFile, isLeftover } from "../files.ts";
 const FETCH_TIMEOUT_MS = 30 * 60_000;
 const LINK_MODE = "120000";
 const FETCH = ["fetch", "--quiet", "--filter=blob:none", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
+/** A file in a cached repository that was fetched with none of the user's credentials. */
+const PUBLIC_MARK = "public";
+const HOLDS_NO_LOGIN = /^(PATH|SystemRoot|\w+_proxy|SSL_CERT_\w+|GIT_SSL_CA\w+|GIT_EXEC_PATH)$/i;
 
 /** A file of a commit, whose content has not been read yet. */
 export interface Blob {
@@ -29,10 +32,15 @@ export class GitFolder {
 
   constructor(url: string, commit: string, folder: string) {
     const cache = cachePath("git");
-    this.#repository = join(cache, `${commit}-${digestOf(folder)}`);
+    // By address too, or naming the commit of a private repository would be enough to read it.
+    this.#repository = join(cache, `${commit}-${digestOf([url, folder])}`);
     this.#commit = commit;
     this.#prefix = folder && `${folder}/`;
     if (!existsSync(this.#repository)) this.#fetch(url);
+  }
+
+  get isPublic(): boolean {
+    return existsSync(join(this.#repository, PUBLIC_MARK));
   }
 
   /** By their paths within the folder. Submodules are left out. */
@@ -64,7 +72,9 @@ export class GitFolder {
     const local = isAbsolute(url) ? ["--upload-pack=git -c uploadpack.allowFilter=true upload-pack"] : [];
     git(fetched, ["init", "--quiet", "--bare", "--template="]);
     git(fetched, ["remote", "add", "--", "origin", url]);
-    git(fetched, [...FETCH, ...local, "--depth=1", "origin", this.#commit]);
+    const fetchTree = [...FETCH, ...local, "--depth=1", "origin", this.#commit];
+    if (!isAbsolute(url) && succeedsAnonymously(fetched, fetchTree)) writeFileSync(join(fetched, PUBLIC_MARK), "");
+    else git(fetched, fetchTree);
     const blobs = this.#list(fetched);
     if (blobs.length === 0)
       throw new InputError(`the commit has no files in "${this.#prefix}". Correct \`subfolder\`.`);
@@ -91,9 +101,20 @@ function idsOf(blobs: readonly Pick<Blob, "id">[]): string {
   return blobs.map(({ id }) => `${id}\n`).join("");
 }
 
-function git(repository: string, args: string[], input = ""): Buffer {
+/** Without the user's keys, helpers, `.netrc` or settings. */
+function succeedsAnonymously(repository: string, args: string[]): boolean {
+  const kept = Object.fromEntries(Object.entries(process.env).filter(([name]) => HOLDS_NO_LOGIN.test(name)));
+  try {
+    git(repository, args, "", { ...kept, HOME: repository, GIT_CONFIG_NOSYSTEM: "1", GIT_SSH_COMMAND: "false" });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function git(repository: string, args: string[], input = "", variables = process.env): Buffer {
   // Set when matrix itself is started from a git hook.
-  const { GIT_WORK_TREE, GIT_OBJECT_DIRECTORY, GIT_COMMON_DIR, ...env } = process.env;
+  const { GIT_WORK_TREE, GIT_OBJECT_DIRECTORY, GIT_COMMON_DIR, ...env } = variables;
   const settings = ["-c", "core.hooksPath=/dev/null", "-c", "fetch.negotiationAlgorithm=noop"];
   const { error, status, stdout, stderr } = spawnSync("git", [...settings, ...args], {
     input,

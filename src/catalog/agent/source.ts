@@ -1,42 +1,61 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import { InputError } from "../../errors.ts";
 import { findYaml, isFolder } from "../definition-file.ts";
 import { type FileEntry, isLeftover, listFiles, withUnixScripts } from "../files.ts";
 import { PIP_LOCK, PYTHON_LOCK } from "../install.ts";
+import { isUsersOwn, isWithin, realOf, repositoryOf } from "../own-folder.ts";
 import type { Agent } from "./agent.ts";
 import { GitFolder } from "./git-source.ts";
 
 /** Every unit gets a copy. */
 const MAX_SOURCE_BYTES = 256 * 2 ** 20;
+/** In a project, these hold the expected answers. */
+const ANSWERS = /^(tasks|results|baselines)$/i;
 
 export interface Source {
   files: FileEntry[];
   /** Where they are on the host, unless they come from git. */
   folder?: string;
+  /** The folder or address, if a harness from elsewhere should not get to read it unasked. */
+  guarded?: string;
 }
 
 /** An agent's code. Paths in its definition count from `harnessFolder`. */
 export function readSource(agent: Agent, harnessFolder: string): Source {
   const subfolder = agent.subfolder ?? "";
+  const [own, project] = [realOf(harnessFolder), realOf(resolve(harnessFolder, "../.."))];
+  // One that was cloned or linked into the project is someone else's.
+  const isProjects = isWithin(project, own) && repositoryOf(own) === repositoryOf(project);
   if (agent.git && agent.commit) {
-    const isAddress = /^[^/]+:/.test(agent.git);
-    const stored = new GitFolder(isAddress ? agent.git : resolve(harnessFolder, agent.git), agent.commit, subfolder);
-    return { files: stored.read(withinLimit(stored.list())) };
+    const local = localRepository(agent.git, harnessFolder);
+    const stored = new GitFolder(local ?? agent.git, agent.commit, subfolder);
+    // Even a repository in the harness's own folder can point to the objects of any other.
+    const isOpen = local
+      ? isProjects && local === repositoryOf(project) && isUsersOwn(project, local)
+      : stored.isPublic;
+    return { files: stored.read(withinLimit(stored.list())), guarded: isOpen ? undefined : (local ?? agent.git) };
   }
 
   const path = resolve(harnessFolder, agent.folder ?? "", subfolder);
   if (!isFolder(path)) throw new InputError(`there is no folder at ${path}. Paths count from this file's folder.`);
-  const folder = realpathSync(path);
-  const project = realpathSync(resolve(harnessFolder, "../.."));
+  const folder = realOf(path);
   const files = listFiles(folder, (path) => isAgentsOwn(join(folder, path), project));
-  return { files: withUnixScripts(withinLimit(files)), folder };
+  const holdsAnswers = ANSWERS.test(relative(project, folder).split(sep, 1).join());
+  const isOpen = isWithin(own, folder) || (isProjects && isUsersOwn(project, folder) && !holdsAnswers);
+  return { files: withUnixScripts(withinLimit(files)), folder, guarded: isOpen ? undefined : folder };
+}
+
+function localRepository(address: string, harnessFolder: string): string | undefined {
+  if (/^file:\/\//i.test(address)) return realOf(fileURLToPath(address.replace(/^file:\/\/[^/]*/i, "file://")));
+  return /^[^/]+:/.test(address) ? undefined : realOf(resolve(harnessFolder, address));
 }
 
 /** Tasks and results are often kept in the agent's repository, and they hold the expected answers. */
 function isAgentsOwn(path: string, project: string): boolean {
   const name = basename(path);
-  if (dirname(path) === project && /^(tasks|results|baselines|harnesses|models\.ya?ml)$/i.test(name)) return false;
+  if (dirname(path) === project && (ANSWERS.test(name) || /^(harnesses|models\.ya?ml)$/i.test(name))) return false;
   if (isLeftover(name) || [PIP_LOCK, PYTHON_LOCK].includes(name) || /^harness\.ya?ml$/i.test(name)) return false;
   return !isFolder(path) || !(existsSync(join(path, "pyvenv.cfg")) || findYaml(path, "task"));
 }

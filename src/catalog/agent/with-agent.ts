@@ -18,6 +18,8 @@ export interface OwnAgent extends Agent, Pick<PythonProject, "distribution"> {
   /** Where its code is among the harness's files, and on the host unless it comes from git. */
   codePath: string;
   hostFolder?: string;
+  /** What `--allow-read` must grant. */
+  guardedSource?: string;
 }
 
 /** Adds to a harness with an `agent` all that follows from it: the code, the driver, and what to install or reach. */
@@ -34,7 +36,13 @@ export function withAgent(harness: Harness): Harness {
     const { install, distribution } = readDependencies(agent, source?.files ?? harness.files, harness.install);
     return {
       ...harness,
-      agent: { ...agent, distribution, codePath: source ? CODE_FOLDER : "", hostFolder: source?.folder },
+      agent: {
+        ...agent,
+        distribution,
+        codePath: source ? CODE_FOLDER : "",
+        hostFolder: source?.folder,
+        guardedSource: source?.guarded,
+      },
       install,
       files: [...harness.files, ...(source ? filesUnder(CODE_FOLDER, source.files) : []), ...driver],
     };

@@ -2,7 +2,7 @@ import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { InputError } from "../../errors.ts";
 import type { Grants } from "../../plan/grants.ts";
 import { checkHarnesses, type HarnessReport } from "../../run/harness-check.ts";
-import { auditedTrial } from "../../run/run-audit.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { type Format, renderTable } from "../output/table.ts";
@@ -20,7 +20,7 @@ export default async function harnessCheck(
   if (harnesses.length === 0)
     throw new InputError("None of these harnesses calls a model. Try them with `matrix run` instead.");
 
-  const reports = await auditedTrial("harness check", { grants, signal }, (audit) =>
+  const reports = await auditedIfGranted("harness check", { grants, signal }, (audit) =>
     checkHarnesses(harnesses, {
       // One at a time, so that start-up times can be compared.
       concurrency: 1,

@@ -3,7 +3,9 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { replaceFile } from "../../atomic-file.ts";
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
+import type { Harness } from "../../catalog/harness.ts";
 import { InputError, UnitError } from "../../errors.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { DockerImages } from "../../sandbox/images/docker-images.ts";
 import { Lease } from "../../sandbox/images/lease.ts";
@@ -19,6 +21,11 @@ export default async function harnessLock(
   if (harnesses.length === 0)
     throw new InputError(`${names.join(", ")}: no \`install\` in harness.yaml, so nothing to lock.`);
 
+  await auditedIfGranted("harness lock", { grants: { trustBuilds } }, () => writeLocks(harnesses, trustBuilds));
+  return EXIT.ok;
+}
+
+async function writeLocks(harnesses: readonly Harness[], trustBuilds: boolean | undefined): Promise<void> {
   const { docker } = await connectToDocker();
   await using lease = new Lease(docker, randomUUID());
   const images = new DockerImages(docker, undefined, { trustBuilds, lease });
@@ -33,5 +40,4 @@ export default async function harnessLock(
       console.log(path);
     }
   }
-  return EXIT.ok;
 }

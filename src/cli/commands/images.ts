@@ -3,8 +3,9 @@ import { writeJson } from "../../atomic-file.ts";
 import { loadCatalog, type Selection } from "../../catalog/project.ts";
 import { UnitError } from "../../errors.ts";
 import { makePlan } from "../../plan/plan.ts";
-import { checkFolderGrants } from "../../run/check-grants.ts";
+import { checkReadGrants } from "../../run/check-grants.ts";
 import { gatherImages } from "../../run/gather-images.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openClusterImages } from "../../sandbox/images/cluster-images.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printableText } from "../output/text.ts";
@@ -20,13 +21,15 @@ interface Flags extends Selection {
 export default async function images({ registry, out, allowRead, trustBuilds, ...selection }: Flags): Promise<number> {
   const catalog = await loadCatalog(".", selection);
   // A warm-up runs with the agent's code.
-  checkFolderGrants(
+  checkReadGrants(
     catalog.harnesses.filter(({ install }) => install?.warm),
     { allowRead },
   );
   await using source = await openClusterImages(randomUUID(), { registry, trustBuilds }, showPreparation);
   try {
-    const prepared = await gatherImages(makePlan(catalog), source);
+    const prepared = await auditedIfGranted("images", { grants: { allowRead, trustBuilds } }, () =>
+      gatherImages(makePlan(catalog), source),
+    );
     if (out) await writeJson(out, prepared);
     for (const name of new Set(Object.values(prepared.images).map(({ name }) => name))) console.log(name);
     return EXIT.ok;

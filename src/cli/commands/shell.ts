@@ -1,4 +1,5 @@
 import { UnitError } from "../../errors.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openShell } from "../../run/shell/open-shell.ts";
 import { runPiped } from "../../run/shell/pipes.ts";
 import { runInTerminal } from "../../run/shell/terminal.ts";
@@ -24,11 +25,13 @@ export default async function shell(
   const stored = onlyUnit(await pickUnits(id, where));
   const { stdin, stdout, stderr } = process;
   try {
-    await using opened = await openShell(".", stored, argv, {
-      sandbox: { ...splitSandbox(flags).sandbox, trustBuilds },
-      signal,
-      onEvent: showPreparation,
-    });
+    await using opened = await auditedIfGranted("shell", { grants: { trustBuilds }, signal }, () =>
+      openShell(".", stored, argv, {
+        sandbox: { ...splitSandbox(flags).sandbox, trustBuilds },
+        signal,
+        onEvent: showPreparation,
+      }),
+    );
     const { sandbox, command, notes } = opened;
     for (const note of notes) console.error(note);
     if (!stdin.isTTY || !stdout.isTTY) return await runPiped(sandbox, command, { stdin, stdout, stderr });

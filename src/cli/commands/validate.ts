@@ -3,7 +3,7 @@ import { loadTasks } from "../../catalog/project.ts";
 import { type Grants, splitGrants } from "../../plan/grants.ts";
 import { defaultConcurrency } from "../../run/concurrency.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { auditedTrial } from "../../run/run-audit.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { validateTasks } from "../../validate/validate.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
@@ -41,7 +41,7 @@ export default async function validate(flags: ValidateFlags): Promise<number> {
   };
   // A solution seldom needs the network that its task asks for, so none has to be granted.
   const sealed = grants.allowNetwork === undefined;
-  const reports = await auditedTrial("validate", { grants, signal }, (audit) =>
+  const reports = await auditedIfGranted("validate", { grants, signal }, (audit) =>
     validateTasks(tasks, { sandbox, concurrency, signal, onEvent, audit, grants: { ...grants, sealed } }),
   );
   if (signal.aborted) return EXIT.interrupted;

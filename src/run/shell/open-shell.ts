@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { InputError } from "../../errors.ts";
-import { ungrantedFolder } from "../../plan/folder-grants.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
+import { ungrantedSource } from "../../plan/read-grants.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
@@ -46,8 +46,8 @@ export async function openShell(
   const sandbox = held.use(await backend.start({ image, resources, user, signal }));
   const workspace = (imageWorkspace === "workdir" && image.workdir) || planned.task.environment.workspace;
   const unit = { ...planned, task: { ...planned.task, environment: { ...planned.task.environment, workspace } } };
-  // Code from outside the harness's own folder needs a grant, and a shell takes none.
-  const files = ungrantedFolder(unit.harness, {}) === undefined ? unit.harness.files : [];
+  // Code from a private place needs a grant, and a shell takes none.
+  const files = ungrantedSource(unit.harness, {}) === undefined ? unit.harness.files : [];
   await stage(sandbox, { ...unit, harness: { ...unit.harness, files } });
   const isSaved = !discardsWorkspace && workspace !== "/";
   if (isSaved) await sandbox.restore(workspace, createReadStream(archive));

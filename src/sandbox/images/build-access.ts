@@ -5,7 +5,7 @@ import { assetPath } from "../../assets.ts";
 import { type FileEntry, listFiles } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { LOCK_FILES } from "../../catalog/install.ts";
-import { hasPasswords } from "./host-settings.ts";
+import { declaredLogin, hasPasswords } from "./host-settings.ts";
 import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 
 const TRUST_VARIABLE = "MATRIX_TRUST_BUILDS";
@@ -57,8 +57,13 @@ export async function accessFor(
 }
 
 /** What a build that failed went without, as that may be why. */
-export function describeWithheld({ online }: Recipe, { network, isTrusted }: BuildAccess): string {
-  if (!online || isTrusted) return "";
+export function describeWithheld(recipe: Recipe, { network, isTrusted }: BuildAccess): string {
+  if (!recipe.online) return "";
+  if (isTrusted) {
+    const name = declaredLogin(recipe);
+    if (!name) return "";
+    return `It was not given the proxy's password, which ARG ${name} would keep in the image. Remove that line, as RUN gets the proxy without it.`;
+  }
   if (network === "none")
     return `It had no network, as this engine has no bridge and could lend only the host's. ${TRUST_REMEDY}`;
   return hasPasswords() ? `It was not given the password of the host's proxy or package index. ${TRUST_REMEDY}` : "";

@@ -42,11 +42,8 @@ export function pullImage(docker: Docker, name: string): Promise<void> {
 }
 
 /** On Docker it builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
-export async function buildImage(
-  docker: Docker,
-  { name, files, from, online }: Recipe,
-  access: BuildAccess,
-): Promise<void> {
+export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAccess): Promise<void> {
+  const { name, files, from, online } = recipe;
   const context = new Map([...files, ...((await online?.(access)) ?? [])].map((file) => [file.path, file]));
   const parents = Object.fromEntries(Object.entries(from).map(([argument, parent]) => [argument, parent.name]));
   // A cache mount is otherwise shared with every build on the engine, whose files it could read or replace.
@@ -55,7 +52,7 @@ export async function buildImage(
   const options = {
     t: name,
     labels: { [IMAGE_LABEL]: name },
-    buildargs: { ...(online && proxyArguments(access)), ...cache, ...parents },
+    buildargs: { ...(online && proxyArguments(recipe, access)), ...cache, ...parents },
     forcerm: true,
     ...(onPodman ? podmanBuildOptions(access) : { version: "2" as const, networkmode: access.network }),
   };

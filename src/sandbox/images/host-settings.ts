@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
+import { argumentsOf } from "../../catalog/dockerfile.ts";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
-import type { BuildAccess } from "./recipe.ts";
+import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"].flatMap((name) => [
   name,
@@ -23,10 +24,19 @@ export const CA_VARIABLES = [
   "PIP_CERT",
 ];
 
-/** Docker knows these build arguments, and keeps them out of an image and its history. */
-export function proxyArguments(access: BuildAccess): Record<string, string> {
+/** Docker knows these build arguments, and keeps them out of an image and its history unless it declares them. */
+export function proxyArguments(recipe: Recipe, access: BuildAccess): Record<string, string> {
+  const given = { ...access, isTrusted: access.isTrusted && declaredLogin(recipe) === undefined };
   return Object.fromEntries(
-    PROXY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, addressFor(access, process.env[name])]] : [])),
+    PROXY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, addressFor(given, process.env[name])]] : [])),
+  );
+}
+
+/** A proxy variable with a password, which an `ARG` line of this build would write into the image's history. */
+export function declaredLogin({ files, startsFrom = [] }: Recipe): string | undefined {
+  const lines = [textAt(files, "Dockerfile"), ...startsFrom.flatMap(({ triggers }) => triggers)];
+  return argumentsOf(lines.join("\n")).find(
+    (name) => PROXY_VARIABLES.includes(name) && LOGIN.test(process.env[name] ?? ""),
   );
 }
 

@@ -1,0 +1,30 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+/** Both paths must be real. A folder is within itself. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/**
+ * Whether a real path is part of the user's own work, which definitions may use with no grant: the project and the
+ * repository that holds it, but for what is hidden there. A home folder holds far more than that, and never counts.
+ */
+export function isUsersOwn(project: string, path: string): boolean {
+  const [folder, home] = [realOf(project), realOf(homedir())];
+  const names = relative(folder, path).split(sep);
+  if (names.some((name) => name.startsWith(".") && name !== "..")) return false;
+  return [folder, repositoryOf(folder)].some((root) => root && !isWithin(root, home) && isWithin(root, path));
+}
+
+/** The nearest work tree of git at or above a real path. */
+export function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+export function realOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : resolve(path);
+}
