@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { existsSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execaSync } from "execa";
@@ -128,6 +128,13 @@ test("an agent's folder is copied without keys, environments, tasks or results, 
     [".agent/main.py", ".agent/models.yaml"],
   );
   assert.equal(harnessDigest(load()), harnessDigest(load()));
+});
+
+test("a log that grows in an agent's folder during a run is sent as it was at the start", () => {
+  const harness = harnessOf(IN_FOLDER, { "run.log": "first" });
+  harnessDigest(harness);
+  appendFileSync(join(harness.lockFolder, "../../code/run.log"), "second");
+  assert.equal(textAt(harness.files, ".agent/run.log"), "first");
 });
 
 test("a task that is a single file among the agent's code is kept from its sandbox", () => {

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../../errors.ts";
 import { findYaml, isFolder } from "../definition-file.ts";
-import { type FileEntry, isLeftover, listFiles, withUnixScripts } from "../files.ts";
+import { contentOf, type FileEntry, inlineFile, isLeftover, listFiles, withUnixScripts } from "../files.ts";
 import { PIP_LOCK, PYTHON_LOCK } from "../install.ts";
 import { isUsersOwn, isWithin, realOf, repositoryOf } from "../own-folder.ts";
 import type { Agent } from "./agent.ts";
@@ -11,6 +11,7 @@ import { GitFolder } from "./git-source.ts";
 
 /** Every unit gets a copy. */
 const MAX_SOURCE_BYTES = 256 * 2 ** 20;
+const MAX_KEPT_BYTES = 2 ** 20;
 /** In a project, these hold the expected answers. */
 const ANSWERS = /^(tasks|results|baselines)$/i;
 
@@ -44,7 +45,12 @@ export function readSource(agent: Agent, harnessFolder: string): Source {
   const files = listFiles(folder, (path) => isAgentsOwn(join(folder, path), project));
   const holdsAnswers = ANSWERS.test(relative(project, folder).split(sep, 1).join());
   const isOpen = isWithin(own, folder) || (isProjects && isUsersOwn(project, folder) && !holdsAnswers);
-  return { files: withUnixScripts(withinLimit(files)), folder, guarded: isOpen ? undefined : folder };
+  return { files: withUnixScripts(withinLimit(files)).map(keptIfSmall), folder, guarded: isOpen ? undefined : folder };
+}
+
+/** People go on working in an agent's repository during a run, and often write the run's own log there. */
+function keptIfSmall(file: FileEntry): FileEntry {
+  return file.type === "file" && file.size <= MAX_KEPT_BYTES ? inlineFile(file.path, contentOf(file), file.mode) : file;
 }
 
 function localRepository(address: string, harnessFolder: string): string | undefined {
