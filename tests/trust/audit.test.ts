@@ -81,6 +81,7 @@ test("the trail has runs, grants and every kind of refusal, through a kill and t
   assert.equal(other.requests.length, 0);
 
   const [unit = ""] = await rows("SELECT unit FROM units WHERE run = 'whole'");
+  // Its stdin stays open, as in CI.
   await project.expect(0, "shell", unit, "--trust-builds", "--", "true");
   await project.expect(0, "images", "--tasks", "knocks", "--trust-builds");
   assert.deepEqual(await rows("SELECT command, subject FROM audit WHERE run IS NULL AND event = 'granted'"), [

@@ -11,7 +11,8 @@ export async function runPiped(
 ): Promise<number> {
   const [input, output, errors] = await Promise.all([openLine(sandbox, 0), openLine(sandbox, 1), openLine(sandbox, 2)]);
   // Each `nc` takes over descriptors 0 and 1, so the pipe that it serves is handed to it as 3.
-  const reader = `${input.connect} ${BUSYBOX} sh -c 'exec cat >&3' 3>&1`;
+  // BusyBox's `cat` would lock the pipe while it waits for input, and the command could then not exit.
+  const reader = `${input.connect} ${BUSYBOX} sh -c 'exec dd bs=64k >&3 2>/dev/null' 3>&1`;
   const writer = ({ connect }: Line) => `${connect} ${BUSYBOX} sh -c 'exec cat <&3' 3<&0`;
   const script = `exec "$@" < <(exec ${reader}) > >(exec ${writer(output)}) 2> >(exec ${writer(errors)})`;
   const ended = sandbox.run({ ...command, argv: [BUSYBOX, "sh", "-c", script, "sh", ...command.argv] });
