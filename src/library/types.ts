@@ -2,6 +2,7 @@
 
 import type { ErrorCause } from "../errors.ts";
 import type { CustomCheck } from "../grade/custom/types.ts";
+import type { Grants } from "../plan/grant-flags.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 
 /** `kind` is the flag `--sandbox`, and the others are flags of the same names. */
@@ -25,7 +26,7 @@ export interface LoadOptions extends ProjectOptions {
 }
 
 /** The flags of `matrix run`, in camel case. */
-export interface PlanOptions extends LoadOptions {
+export interface PlanOptions extends LoadOptions, Grants {
   /** The same name again resumes the run and retries its errors. */
   name?: string;
   repeats?: number;
@@ -44,17 +45,6 @@ export interface PlanOptions extends LoadOptions {
   maxCost?: number;
   /** A baseline to gate on, or true to decide the ranking. */
   untilDecided?: string | true;
-  /** Hosts, and `public` for the public internet. */
-  allowNetwork?: string[];
-  allowEnv?: string[];
-  /** Folders from which a harness may take its agent. */
-  allowRead?: string[];
-  trustBuilds?: boolean;
-  sealed?: boolean;
-  webFetch?: boolean;
-  /** `brave`, or the address of a SearXNG server. */
-  webSearch?: string;
-  webCache?: boolean;
   /** By the names that tasks give as `custom`. */
   customChecks?: Record<string, CustomCheck>;
 }

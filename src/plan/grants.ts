@@ -4,22 +4,9 @@ import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/
 import { stepsOf } from "../catalog/steps.ts";
 import type { Task } from "../catalog/task.ts";
 import { WEB_FETCH, webSearchTool } from "../catalog/web-tools.ts";
+import type { Grants } from "./grant-flags.ts";
 
-/** What the user allows, by the names of the flags. It holds no secret. */
-export interface Grants {
-  /** Hosts, and `public` for the public internet. */
-  allowNetwork?: string[];
-  allowEnv?: string[];
-  /** Folders from which a harness may take its agent. */
-  allowRead?: string[];
-  /** Builds of code from elsewhere get what our own get of the host. */
-  trustBuilds?: boolean;
-  sealed?: boolean;
-  webFetch?: boolean;
-  /** `brave`, or the address of a SearXNG server. */
-  webSearch?: string;
-  webCache?: boolean;
-}
+export type { Grants };
 
 /** Takes the grants out of a command's flags. */
 export function splitGrants<Flags extends Grants>(flags: Flags) {
