@@ -1,5 +1,5 @@
 /** Code that walks anything deeper could overflow the stack. */
-export const MAX_JSON_DEPTH = 500;
+const MAX_JSON_DEPTH = 500;
 /** Each takes some 20 times the memory that it takes on disk. */
 const MAX_JSON_CONTAINERS = 5_000_000;
 

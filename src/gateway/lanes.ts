@@ -1,5 +1,6 @@
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
+import { remembered } from "../remembered.ts";
 import { ContextWindow } from "./allowance.ts";
 import type { Json } from "./json.ts";
 import { modelNameOf, type Upstream } from "./model-call.ts";
@@ -48,9 +49,7 @@ export class Lanes {
   }
 
   of(model: Model): Lane {
-    const lane = this.#byModel.get(model) ?? { upstream: this.#upstreamOf(model), window: new ContextWindow() };
-    this.#byModel.set(model, lane);
-    return lane;
+    return remembered(this.#byModel, model, () => ({ upstream: this.#upstreamOf(model), window: new ContextWindow() }));
   }
 
   #upstreamOf(model: Model): Upstream {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { remembered } from "../../remembered.ts";
 import { LOG_FORMAT_NAMES } from "../formats/swe-bench/names.ts";
 import { explainIssues } from "../schema-issues.ts";
 import { didYouMean } from "../suggest.ts";
@@ -185,13 +186,10 @@ const isKind = (key: string): key is CheckKind => Object.hasOwn(SPECS, key);
 const isFlat = (kind: CheckKind) => kind === "file" || kind === "script" || kind === "custom";
 
 export function schemaOfCheck(kind: CheckKind): z.ZodObject {
-  const build = () => {
+  return remembered(SCHEMAS, kind, () => {
     const base: z.ZodObject = isFlat(kind) ? SPECS[kind] : z.strictObject({ [kind]: SPECS[kind] });
     return base.safeExtend(commonFields);
-  };
-  const schema = SCHEMAS.get(kind) ?? build();
-  SCHEMAS.set(kind, schema);
-  return schema;
+  });
 }
 
 export function categoryOf(kind: CheckKind): Category {

@@ -1,6 +1,7 @@
 import { KeyObject, randomBytes, type webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
+import { remembered } from "../../remembered.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
@@ -77,9 +78,7 @@ export async function createAuthority(): Promise<Authority> {
     certificate: `${root.toString("pem")}\n`,
     contextFor(host) {
       if (contexts.size >= MAX_REMEMBERED_HOSTS) contexts.clear();
-      const context = contexts.get(host) ?? issue(host);
-      contexts.set(host, context);
-      return context;
+      return remembered(contexts, host, () => issue(host));
     },
   };
 }

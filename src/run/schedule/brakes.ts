@@ -1,5 +1,6 @@
 import type { Gateway } from "../../gateway/gateway.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
+import { remembered } from "../../remembered.ts";
 import type { UnitState } from "../unit-state.ts";
 import type { CostLimit } from "./cost-limit.ts";
 import { FaultStreak } from "./fault-streak.ts";
@@ -60,9 +61,7 @@ export class Brakes {
   }
 
   #harnessFaultsOf(unit: Unit): FaultStreak {
-    const streak = this.#harnessFaults.get(pairOf(unit)) ?? new FaultStreak(HARNESS_FAULTS_IN_A_ROW);
-    this.#harnessFaults.set(pairOf(unit), streak);
-    return streak;
+    return remembered(this.#harnessFaults, pairOf(unit), () => new FaultStreak(HARNESS_FAULTS_IN_A_ROW));
   }
 
   #reasonAgainst(unit: Unit): string | undefined {

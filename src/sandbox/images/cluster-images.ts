@@ -1,5 +1,6 @@
 import type Docker from "dockerode";
 import { InputError, messageOf, UnitError } from "../../errors.ts";
+import { remembered } from "../../remembered.ts";
 import { connectToDocker } from "../docker/engine.ts";
 import { openDocker } from "../docker/open.ts";
 import type { ImageSource, SandboxEvent, SandboxImage } from "../sandbox.ts";
@@ -29,9 +30,7 @@ export async function openClusterImages(
     async sandboxImage(task, harness) {
       const image = await builder.images.sandboxImage(task, harness);
       if (!repository) return image;
-      const publication = published.get(image.name) ?? publish(docker, image, repository, onEvent);
-      published.set(image.name, publication);
-      return publication;
+      return remembered(published, image.name, () => publish(docker, image, repository, onEvent));
     },
     [Symbol.asyncDispose]: () => builder[Symbol.asyncDispose](),
   };

@@ -2,6 +2,7 @@ import type Docker from "dockerode";
 import type { Harness } from "../../catalog/harness.ts";
 import type { TaskImage } from "../../catalog/task.ts";
 import { messageOf, UnitError } from "../../errors.ts";
+import { remembered } from "../../remembered.ts";
 import type { ImageSource, SandboxImage } from "../sandbox.ts";
 import { accessFor, describeWithheld, trustsBuilds } from "./build-access.ts";
 import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
@@ -108,10 +109,4 @@ export class DockerImages implements ImageSource {
     this.#onBuild?.({ image, state: "started" });
     await work().finally(() => this.#onBuild?.({ image, state: "finished" }));
   }
-}
-
-function remembered<Key, Value>(memory: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = memory.get(key) ?? make();
-  memory.set(key, value);
-  return value;
 }

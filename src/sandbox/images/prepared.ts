@@ -5,6 +5,7 @@ import type { Harness } from "../../catalog/harness.ts";
 import type { TaskImage } from "../../catalog/task.ts";
 import { digestOf } from "../../digest.ts";
 import { InputError, messageOf, UnitError } from "../../errors.ts";
+import { remembered } from "../../remembered.ts";
 import { MATRIX_VERSION } from "../../version.ts";
 import type { ImageSource, SandboxImage } from "../sandbox.ts";
 import { prefixRecipe } from "./prefix-recipes.ts";
@@ -37,16 +38,12 @@ const NO_BASE = { name: "", subject: "", files: [], from: {} };
  */
 export function imageKeys(): (task: TaskImage | undefined, harness?: Harness) => string {
   const keys = new Map<TaskImage | Harness | undefined, string>();
-  const once = (part: TaskImage | Harness | undefined, make: () => string) => {
-    if (!keys.has(part)) keys.set(part, make());
-    return keys.get(part);
-  };
   return (task, harness) => {
     const installed = harness?.install && harness;
     return digestOf([
       MATRIX_VERSION,
-      task ? once(task, () => ("name" in task ? task.name : digestOfFiles(task.context))) : null,
-      once(installed, () => sandboxRecipe(installed ? prefixRecipe(installed, NO_BASE) : NO_BASE).name),
+      task ? remembered(keys, task, () => ("name" in task ? task.name : digestOfFiles(task.context))) : null,
+      remembered(keys, installed, () => sandboxRecipe(installed ? prefixRecipe(installed, NO_BASE) : NO_BASE).name),
     ]);
   };
 }

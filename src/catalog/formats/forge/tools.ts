@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { z } from "zod";
+import { remembered } from "../../../remembered.ts";
 import { findFolder } from "../../definition-file.ts";
 import type { Json } from "../../grading/expectation.ts";
 import type { CannedReply, TaskTool } from "../../task-tools.ts";
@@ -39,9 +40,7 @@ export class Fixtures {
   /** Empty if it has no fixture. */
   repliesOf(tool: string): CannedReply[] {
     const path = this.#pathOf(tool);
-    const replies = this.#replies.get(tool) ?? (existsSync(path) ? readFixture(path) : []);
-    this.#replies.set(tool, replies);
-    return replies;
+    return remembered(this.#replies, tool, () => (existsSync(path) ? readFixture(path) : []));
   }
 
   #pathOf(tool: string): string {
