@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { variableNameField } from "./fields.ts";
 import { HOST_PATTERN_HINT, parseHostPattern } from "./host-pattern.ts";
 

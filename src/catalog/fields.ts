@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Any key, with one or more values. */
 export type Tags = Record<string, string[]>;

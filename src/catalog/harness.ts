@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type AccessRequest, accessFields, readAccess } from "./access.ts";
 import { agentField } from "./agent/agent.ts";
 import type { OwnAgent } from "./agent/with-agent.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameField, tagsField, variableNameField } from "./fields.ts";
 import { didYouMean } from "./suggest.ts";
 import { YamlFile } from "./yaml-file.ts";

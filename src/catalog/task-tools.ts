@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Json, patternField, refuse, schemaField } from "./grading/expectation.ts";
 
 export interface TaskTool {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REWARD_FILES } from "../catalog/inspection.ts";
 import { type Step, stepsOf } from "../catalog/steps.ts";
 import { UnitError } from "../errors.ts";

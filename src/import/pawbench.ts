@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TOP_LEVEL } from "../analysis/dimensions.ts";
 import { type Aggregate, RECORD_FORMAT } from "../results/records.ts";
 import { readForeign } from "./read-file.ts";

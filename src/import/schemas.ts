@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LABELS, MEANINGS } from "../grade/attribution/labels.ts";
 import { RECORD_FORMAT } from "../results/records.ts";
 

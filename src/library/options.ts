@@ -1,6 +1,6 @@
 /** A program's options get the checks that flags get, as JavaScript callers have no compiler to stop a typo. */
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { isFolder } from "../catalog/definition-file.ts";
 import { explainIssues } from "../catalog/schema-issues.ts";
 import { InputError } from "../errors.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { at } from "../analysis/dataset.ts";
 import { loadDataset } from "../analysis/load/load-dataset.ts";
 import { columnsFor } from "../analysis/measures.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hostField } from "../catalog/access.ts";
 import { variableNameField } from "../catalog/fields.ts";
 import type { CheckFunction } from "../grade/custom/types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SANDBOX_KINDS } from "../sandbox/settings.ts";
 import type { FieldsFor } from "./options.ts";
 import type { SandboxOptions } from "./types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** The bridge connects to this port of the sandbox's loopback. Each side then sends lines of JSON. */
 export const BRIDGE_PORT = 29171;

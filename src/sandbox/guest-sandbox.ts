@@ -1,6 +1,6 @@
 import type { ClientHttp2Stream } from "node:http2";
 import { type Duplex, Readable } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import type { FileEntry } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
 import { DISK_FULL, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { replaceFile } from "../../atomic-file.ts";
 import { didYouMean } from "../../catalog/suggest.ts";
 import { DATA_LIMIT, readText } from "../../catalog/text-file.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { tagsField } from "../../catalog/fields.ts";
 import { YamlFile } from "../../catalog/yaml-file.ts";
 import { InputError, messageOf } from "../../errors.ts";

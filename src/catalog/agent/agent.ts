@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { mappingField, namesIn } from "./mapping.ts";
 
 const WAYS = ["subprocess", "python", "http", "langgraph", "pydantic_ai"] as const;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean } from "../suggest.ts";
 
 /** What a mapping may refer to: the keys of the payload, the payload itself, and the prompt that other harnesses get. */

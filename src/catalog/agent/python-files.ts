@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError, messageOf } from "../../errors.ts";
 import { contentOf, type FileEntry } from "../files.ts";
 import { DEFINITION_LIMIT, requireSize } from "../text-file.ts";

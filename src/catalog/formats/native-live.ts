@@ -1,7 +1,7 @@
 /** The keys of task.yaml for steps, for what runs beside the agent, and for inspecting live state. */
 import { dirname, join } from "node:path";
 import { quote } from "shlex";
-import { z } from "zod";
+import * as z from "zod";
 import { accessFields, readAccess } from "../access.ts";
 import { findFolder } from "../definition-file.ts";
 import { variablesField } from "../fields.ts";

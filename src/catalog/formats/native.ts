@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { accessFields, readAccess } from "../access.ts";
 import { findFolder, findYaml, isFolder } from "../definition-file.ts";
 import { nameField, tagsField, variablesField } from "../fields.ts";

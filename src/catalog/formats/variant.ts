@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { digestOf } from "../../digest.ts";
 import { findFolder } from "../definition-file.ts";
 import { tagsField } from "../fields.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { remembered } from "../../remembered.ts";
 import { LOG_FORMAT_NAMES } from "../formats/swe-bench/names.ts";
 import { explainIssues } from "../schema-issues.ts";

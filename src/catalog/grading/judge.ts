@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { relativePathField } from "./check.ts";
 import { oneOrMore } from "./expectation.ts";
 

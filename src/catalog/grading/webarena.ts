@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** In the workspace. The agent writes there the address of the page that it ends on. */
 export const FINAL_URL_FILE = "final_url.txt";

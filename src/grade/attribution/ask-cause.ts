@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Trajectory } from "../../gateway/trajectory.ts";
 import { askJudge, type Consultation } from "../judge/ask.ts";
 import { fitExhibits } from "../judge/exhibits.ts";

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import type { Spec } from "../../catalog/grading/check.ts";
 import { messageOf, UnitError } from "../../errors.ts";
 import { MAX_FILE_MB } from "../checks/content.ts";

@@ -2,7 +2,7 @@ import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type OpenAI from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources";
-import { z } from "zod";
+import * as z from "zod";
 import { writeJson } from "../../atomic-file.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { digestOf } from "../../digest.ts";

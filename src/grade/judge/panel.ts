@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Judging } from "../../catalog/grading/judge.ts";
 import { messageOf, UnitError } from "../../errors.ts";
 import type { Usage } from "../../gateway/trajectory.ts";

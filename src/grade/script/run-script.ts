@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { filesUnder } from "../../catalog/files.ts";
 import type { Spec } from "../../catalog/grading/check.ts";
 import { interpreterOf } from "../../catalog/grading.ts";

@@ -1,5 +1,5 @@
 import { decodeHTML } from "entities";
-import { z } from "zod";
+import * as z from "zod";
 import type { Spec } from "../../catalog/grading/check.ts";
 import { type Contents, FINAL_URL_FILE, IMPOSSIBLE } from "../../catalog/grading/webarena.ts";
 import { UnitError } from "../../errors.ts";

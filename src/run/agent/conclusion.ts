@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isOutside } from "../../catalog/agent/agent.ts";
 import type { OwnAgent } from "../../catalog/agent/with-agent.ts";
 import type { Task } from "../../catalog/task.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { asText, valueAt } from "../../catalog/agent/mapping.ts";
 import { isObject, parseJson } from "../../gateway/json.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { type Install, NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { digestOfFiles } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import type { TaskImage } from "../../catalog/task.ts";

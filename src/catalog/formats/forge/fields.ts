@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameField } from "../../fields.ts";
 
 /** A key with nothing after it is as good as absent. */

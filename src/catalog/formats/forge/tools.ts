@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { remembered } from "../../../remembered.ts";
 import { findFolder } from "../../definition-file.ts";
 import type { Json } from "../../grading/expectation.ts";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { nameField, type Tags } from "../../fields.ts";
 import { describeFile, type FileEntry } from "../../files.ts";
 import { checkField, HIDDEN_ANSWER } from "../../grading/check.ts";

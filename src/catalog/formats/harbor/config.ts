@@ -1,5 +1,6 @@
 import { parse, TomlError } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { InputError } from "../../../errors.ts";
 import { hostField } from "../../access.ts";
 import { variablesField } from "../../fields.ts";
@@ -127,7 +128,7 @@ export function readConfig(source: string): Config {
   if (result.success) return result.data;
   const problems = explainIssues(result.error.issues, taskToml);
   throw new InputError(
-    problems.map(({ path, message }) => `${source}: ${z.core.toDotPath(path)}: ${message}`).join("\n"),
+    problems.map(({ path, message }) => `${source}: ${toDotPath(path)}: ${message}`).join("\n"),
   );
 }
 

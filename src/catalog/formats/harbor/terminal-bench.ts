@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type FileEntry, listFiles, withUnixScripts } from "../../files.ts";
 import { REWARD_FILES, rewardGrading } from "../../inspection.ts";
 import { MAX_TIMEOUT_SECONDS, SOLUTION_SCRIPT, type Task } from "../../task.ts";

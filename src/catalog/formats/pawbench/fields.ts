@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../../task.ts";
 
 const label = z.union([z.string().trim(), z.number().transform(String)]).nullish();

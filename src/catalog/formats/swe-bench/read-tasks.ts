@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameField } from "../../fields.ts";
 import { inlineFile } from "../../files.ts";
 import { checkField } from "../../grading/check.ts";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Cookie } from "../../../page-reader/protocol.ts";
 import { hostField } from "../../access.ts";
 import { findYaml } from "../../definition-file.ts";
