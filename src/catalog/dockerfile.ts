@@ -17,7 +17,7 @@ const DOCKERS_OWN = /^(docker\.io\/)?docker\/dockerfile(-upstream)?([:@][\w.:@-]
 const PRIVILEGE = /^--(network=(?!none$|default$)|security=(?!sandbox$)|device=|mount=(.*,)?type=(ssh|secret)(,|$))/i;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g;
 
-export function instructionsOf(dockerfile: string): Instruction[] {
+function instructionsOf(dockerfile: string): Instruction[] {
   const continued = /^\s*#\s*escape\s*=\s*`/im.test(headOf(dockerfile).join("\n")) ? /`[ \t]*\n/g : /\\[ \t]*\n/g;
   const lines = dockerfile.split(/\r?\n/).filter((line) => !/^\s*(#|$)/.test(line));
   return lines

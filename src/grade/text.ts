@@ -1,4 +1,5 @@
 import { encodingOf } from "../catalog/text-file.ts";
+import { parseJson as parseAnyJson } from "../gateway/json.ts";
 import { excessOfJson } from "../json-limits.ts";
 
 /** Text as a person would read it, whichever way it was saved. */
@@ -31,11 +32,7 @@ export function quote(value: unknown): string {
 
 /** Undefined if it is not JSON, or is past the limits of JSON. */
 export function parseJson(text: string): unknown {
-  try {
-    return excessOfJson(text) ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return excessOfJson(text) ? undefined : parseAnyJson(text);
 }
 
 /** The JSON in a model's reply: all of it, or else its last code fence, or else its outermost brackets. */

@@ -5,6 +5,7 @@ import type { Model } from "../catalog/model.ts";
 import type { Step } from "../catalog/steps.ts";
 import type { Task, TaskImage } from "../catalog/task.ts";
 import { digestOf } from "../digest.ts";
+import { remembered } from "../remembered.ts";
 
 // Each digest leaves out what cannot change a score and takes in all the rest, so a new field counts by default.
 
@@ -63,9 +64,7 @@ const CONTEXT_DIGESTS = new WeakMap<TaskImage, string>();
 function withImageDigest(holder: { image?: TaskImage }) {
   const { image } = holder;
   if (!image || !("context" in image)) return { ...holder, image };
-  const digest = CONTEXT_DIGESTS.get(image) ?? digestOfFiles(image.context);
-  CONTEXT_DIGESTS.set(image, digest);
-  return { ...holder, image: digest };
+  return { ...holder, image: remembered(CONTEXT_DIGESTS, image, () => digestOfFiles(image.context)) };
 }
 
 export function gradingDigest({ grading }: Task, judges: readonly Model[]): string {

@@ -1,7 +1,7 @@
 import { leavesPending } from "../errors.ts";
 import { cutMiddle } from "../grade/text.ts";
 import type { Verdict } from "../grade/verdict.ts";
-import type { TrialResult } from "../run/trial.ts";
+import type { TrialResult } from "../run/trial/trial.ts";
 
 type FindingKind = "defect" | "error" | "solution" | "idle" | "unstable" | "leak";
 

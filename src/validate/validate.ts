@@ -5,7 +5,7 @@ import { stepsOf } from "../catalog/steps.ts";
 import { DEFAULT_RESOURCES, type Task } from "../catalog/task.ts";
 import { messageOf } from "../errors.ts";
 import { unlessVariableMissing } from "../run/leave-out.ts";
-import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial.ts";
+import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial/trial.ts";
 import { restsOnJudge, withoutJudge } from "../run/without-judges.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";

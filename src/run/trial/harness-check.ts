@@ -1,6 +1,6 @@
-import { assetPath } from "../assets.ts";
-import { findTasks } from "../catalog/find-tasks.ts";
-import type { Harness } from "../catalog/harness.ts";
+import { assetPath } from "../../assets.ts";
+import { findTasks } from "../../catalog/find-tasks.ts";
+import type { Harness } from "../../catalog/harness.ts";
 import { openTrial, type TrialOptions, type TrialResult } from "./trial.ts";
 
 export interface HarnessReport {

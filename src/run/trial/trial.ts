@@ -1,18 +1,18 @@
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { assetPath } from "../assets.ts";
-import type { Harness } from "../catalog/harness.ts";
-import { readModels } from "../catalog/model.ts";
-import type { Task } from "../catalog/task.ts";
-import type { Evidence } from "../grade/evidence.ts";
-import type { Grants } from "../plan/grants.ts";
-import { makePlan, type Unit } from "../plan/plan.ts";
-import type { AttemptRecord, GradeRecord } from "../results/records.ts";
-import { RunFolder } from "../results/run-folder.ts";
-import { preflight } from "./preflight.ts";
-import { preparePlan } from "./prepare.ts";
-import { executeRun, type RunOptions } from "./run.ts";
+import { assetPath } from "../../assets.ts";
+import type { Harness } from "../../catalog/harness.ts";
+import { readModels } from "../../catalog/model.ts";
+import type { Task } from "../../catalog/task.ts";
+import type { Evidence } from "../../grade/evidence.ts";
+import type { Grants } from "../../plan/grants.ts";
+import { makePlan, type Unit } from "../../plan/plan.ts";
+import type { AttemptRecord, GradeRecord } from "../../results/records.ts";
+import { RunFolder } from "../../results/run-folder.ts";
+import { preflight } from "../preflight.ts";
+import { preparePlan } from "../prepare.ts";
+import { executeRun, type RunOptions } from "../run.ts";
 
 export type TrialOptions = RunOptions & { grants?: Grants };
 
