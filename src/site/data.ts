@@ -2,9 +2,6 @@
 
 import type { Dataset } from "../analysis/dataset.ts";
 
-/** Holds every file but the page itself. */
-export const ASSET_FOLDER = "matrix-site";
-
 /** Data files are scripts that call this, because a page that was opened from a file may not fetch. */
 export const RECEIVER = "matrixSiteData";
 

@@ -1,4 +1,4 @@
-import { ASSET_FOLDER } from "./data.ts";
+import { ASSET_FOLDER } from "../site-names.ts";
 
 /** No inline code, no connection, no frame and no form: even text that became markup could do nothing. */
 const POLICY = [

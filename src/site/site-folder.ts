@@ -12,9 +12,8 @@ import {
 import { join } from "node:path";
 import { digestOfBytes } from "../digest.ts";
 import { InputError } from "../errors.ts";
-import { ASSET_FOLDER, type DataName, RECEIVER, type TextName } from "./data.ts";
-
-export const PAGE = "index.html";
+import { ASSET_FOLDER, PAGE } from "../site-names.ts";
+import { type DataName, RECEIVER, type TextName } from "./data.ts";
 
 /** Each file starts with this. Unlike a list of files, it also tells what an interrupted build left behind. */
 const MARK = "Written by matrix site, which replaces it at the next build.";

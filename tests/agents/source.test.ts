@@ -115,9 +115,10 @@ test("packages that are declared but would not be installed stop the run", () =>
   assert.deepEqual(installOf(nested, { dependencies: [] })?.pip, []);
 });
 
-test("an agent's folder is copied without keys, environments, tasks or results, wherever it is kept", () => {
+test("an agent's folder is copied without keys, environments, tasks, results or sites, wherever it is kept", () => {
   const load = () => {
     const secrets = [".env", "env/pyvenv.cfg", "evals/tasks/a/answers.csv", "evals/results/a", "old/a/task.yaml"];
+    secrets.push("evals/site/index.html", "evals/site/matrix-site/unit.js", "index.html", "matrix-site/unit.js");
     const project = new Project(Object.fromEntries([...secrets, "main.py"].map((path) => [path, "text"])));
     project.write({ "evals/harnesses/mine/harness.yaml": { agent: { python: "main", folder: "../../.." } } });
     return loadHarnesses(join(project.path, "evals"))[0] ?? assert.fail();

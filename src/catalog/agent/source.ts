@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../../errors.ts";
+import { ASSET_FOLDER, PAGE } from "../../site-names.ts";
 import { findYaml, isFolder } from "../definition-file.ts";
 import { contentOf, type FileEntry, inlineFile, isLeftover, listFiles, withUnixScripts } from "../files.ts";
 import { PIP_LOCK, PYTHON_LOCK } from "../install.ts";
@@ -63,7 +64,15 @@ function isAgentsOwn(path: string, project: string): boolean {
   const name = basename(path);
   if (dirname(path) === project && (ANSWERS.test(name) || /^(harnesses|models\.ya?ml)$/i.test(name))) return false;
   if (isLeftover(name) || [PIP_LOCK, PYTHON_LOCK].includes(name) || /^harness\.ya?ml$/i.test(name)) return false;
+  if (isSite(path)) return false;
   return !isFolder(path) || !(existsSync(join(path, "pyvenv.cfg")) || findYaml(path, "task"));
+}
+
+/** What `matrix site` wrote, or a folder of nothing else. It shows how tasks were solved. */
+function isSite(path: string): boolean {
+  const isPart = (name: string) => name === ASSET_FOLDER || name === PAGE;
+  if (isPart(basename(path))) return existsSync(join(dirname(path), ASSET_FOLDER));
+  return existsSync(join(path, ASSET_FOLDER)) && readdirSync(path).every(isPart);
 }
 
 function withinLimit<File extends { path: string; size?: number }>(files: File[]): File[] {

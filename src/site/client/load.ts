@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { ASSET_FOLDER, type DataName, RECEIVER } from "../data.ts";
+import { ASSET_FOLDER } from "../../site-names.ts";
+import { type DataName, RECEIVER } from "../data.ts";
 
 const BUILD = new URL((document.currentScript as HTMLScriptElement).src).search;
 
