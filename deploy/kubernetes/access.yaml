@@ -47,6 +47,10 @@ spec:
         !object.spec.?hostNetwork.orValue(false) && !object.spec.?hostPID.orValue(false) &&
         !object.spec.?hostIPC.orValue(false) && object.spec.?volumes.orValue([]).all(v, has(v.emptyDir)) &&
         variables.containers.all(c, !has(c.ports))
+    - message: a sandbox may read no Secret
+      expression: >-
+        variables.containers.all(c, c.?envFrom.orValue([]).all(e, !has(e.secretRef)) &&
+          c.?env.orValue([]).all(e, !e.?valueFrom.?secretKeyRef.hasValue()))
     - message: a sandbox may have no privilege but those that matrix gives it
       expression: >-
         object.spec.?securityContext.?seccompProfile.?type.orValue("") == "RuntimeDefault" &&

@@ -21,6 +21,12 @@ spec:
       fsGroupChangePolicy: OnRootMismatch,
       seccompProfile: { type: RuntimeDefault },
     }
+  # Beside a run that is going on, as in run.yaml.
+  affinity:
+    podAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector: { matchLabels: { app.kubernetes.io/name: matrix-project } }
   containers:
     - name: project
       image: registry.example.com/team/matrix-coordinator:1

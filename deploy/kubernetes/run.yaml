@@ -7,9 +7,11 @@ spec:
   podFailurePolicy:
     rules:
       - { action: Ignore, onPodConditions: [{ type: DisruptionTarget, status: "True" }] }
-      # Bad input stays bad.
-      - { action: FailJob, onExitCodes: { operator: In, values: [2] } }
   template:
+    metadata:
+      labels: { app.kubernetes.io/name: matrix-project }
+      # Its units in flight would end with it.
+      annotations: { cluster-autoscaler.kubernetes.io/safe-to-evict: "false", karpenter.sh/do-not-disrupt: "true" }
     spec:
       restartPolicy: Never
       serviceAccountName: coordinator
@@ -22,7 +24,7 @@ spec:
           fsGroupChangePolicy: OnRootMismatch,
           seccompProfile: { type: RuntimeDefault },
         }
-      # The volume mounts on one node at a time.
+      # The volume mounts on one node at a time. With that label itself, this Pod can also be the first to mount it.
       affinity:
         podAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

@@ -20,6 +20,8 @@ export class Admission {
   #pauseMs = FIRST_PAUSE_MS;
   #pause = new AbortController();
   #lastStartAt = 0;
+  /** Shared, since one who has long stood in line knows nothing of how the others fared. */
+  #failingSince: number | undefined;
 
   constructor(onWait: (reason: string) => void) {
     this.#onWait = onWait;
@@ -27,19 +29,18 @@ export class Admission {
 
   async admit(create: () => Promise<unknown>, signal?: AbortSignal): Promise<void> {
     const since = Date.now();
-    let answeredAt = since;
     const attempt = async (): Promise<boolean> => {
       const refusal = await create().then(() => undefined, refusalOf);
+      this.#failingSince = refusal && isPassing(refusal) ? (this.#failingSince ?? Date.now()) : undefined;
       // A try whose answer was lost may have worked.
       if (!refusal || refusal.reason === "AlreadyExists") return true;
       const isFull = /exceeded quota/.test(refusal.message);
-      if (!isFull && !isPassing(refusal))
-        throw new PodError("forbidden", `the cluster refused a Pod: ${refusal.message}`);
-      if (isFull) answeredAt = Date.now();
       if (isFull) this.requirePatience(since, refusal.message);
-      if (Date.now() - answeredAt > OUTAGE_LIMIT_MS)
+      else if (this.#failingSince === undefined)
+        throw new PodError("forbidden", `the cluster refused a Pod: ${refusal.message}`);
+      else if (Date.now() - Math.max(since, this.#failingSince) > OUTAGE_LIMIT_MS)
         throw new PodError("lasting", `could not make a Pod: ${refusal.message}`);
-      if (refusal.code !== 409)
+      if (refusal.reason !== "Conflict")
         this.#onWait(`Waiting for ${isFull ? "room in the quota" : "the API server"}: ${refusal.message}`);
       return false;
     };
@@ -76,8 +77,9 @@ export class Admission {
   }
 }
 
-/** The last is a new namespace whose controllers have yet to furnish it, or an API server that has just started. */
-function isPassing({ code, message }: Refusal): boolean {
-  if (code === undefined || code === 409 || code === 429 || code >= 500) return true;
+function isPassing({ code, reason, message }: Refusal): boolean {
+  // A login that has expired may be renewed.
+  if (code === undefined || code === 401 || code === 429 || code >= 500 || reason === "Conflict") return true;
+  // A new namespace whose controllers have yet to furnish it, or an API server that has just started.
   return /status unknown for quota|error looking up service account|not yet ready|cannot create resource/.test(message);
 }

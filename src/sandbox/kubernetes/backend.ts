@@ -31,16 +31,20 @@ export class KubernetesBackend implements SandboxBackend {
     this.#sealing ??= this.#prove();
     const proof = this.#sealing;
     const sealing = await proof;
-    if (!sealing.hasLapsed) return sealing;
+    if (!(await sealing.hasLapsed())) return sealing;
     if (this.#sealing === proof) this.#sealing = this.#prove(sealing);
     return this.sealing();
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
-    const { confinement } = await this.sealing().catch((error) => {
+    const sealing = await this.sealing().catch((error) => {
       throw error instanceof InputError ? new UnitError("sandbox", error.message) : error;
     });
-    return this.#launch(spec, confinement);
+    const sandbox = await this.#launch(spec, sealing.confinement);
+    if (!(await sealing.hasLapsed())) return sandbox;
+    // A Pod that could not reach a listener that was gone has proved nothing.
+    await sandbox[Symbol.asyncDispose]();
+    return this.start(spec);
   }
 
   removeLeftovers(): Promise<void> {

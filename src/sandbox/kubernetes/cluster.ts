@@ -1,32 +1,12 @@
-import type { RequestContext } from "@kubernetes/client-node";
 import { InputError, messageOf } from "../../errors.ts";
 import type { ClusterSettings } from "../settings.ts";
-
-const CALL_LIMIT_MS = 30_000;
-
-/** The context that the client makes up, for a server on localhost, when it finds no settings at all. */
-const INVENTED_CONTEXT = "loaded-context";
+import { loadKubeconfig } from "./kubeconfig.ts";
 
 export type Cluster = Awaited<ReturnType<typeof connectToCluster>>;
 
-/** The cluster that `kubectl` would use or, inside a Pod, the one around it. */
 export async function connectToCluster(settings: ClusterSettings) {
   const client = await import("@kubernetes/client-node");
-  const config = new (class extends client.KubeConfig {
-    override async applySecurityAuthentication(request: RequestContext): Promise<void> {
-      await super.applySecurityAuthentication(request);
-      request.setSignal(AbortSignal.timeout(CALL_LIMIT_MS));
-    }
-  })();
-  try {
-    config.loadFromDefault();
-  } catch (error) {
-    // A YAML error goes on to quote the file, which holds credentials.
-    throw new InputError(`The kubeconfig cannot be read: ${messageOf(error).split("\n")[0]}. Check KUBECONFIG.`);
-  }
-  if (config.currentContext === INVENTED_CONTEXT)
-    throw new InputError("There is no kubeconfig. Set KUBECONFIG to one, or put it at ~/.kube/config.");
-  if (settings.kubeContext) config.setCurrentContext(settings.kubeContext);
+  const config = loadKubeconfig(client, settings.kubeContext);
   const address = config.getCurrentCluster()?.server;
   if (!address) {
     const names = config.contexts.map(({ name }) => name).join(", ");

@@ -10,14 +10,11 @@ import type { WatchedPod } from "./watch.ts";
 const STREAMS = { stdin: 0, stdout: 1, stderr: 2 };
 const MESSAGE_BYTES = 2 ** 18;
 const CONNECT_LIMIT_MS = 60_000;
-/** Load balancers drop a connection that is quiet for a minute, as one is while a long command runs. */
-const PING_MS = 20_000;
 /** The watch knows why a stream broke, but hears a moment later. */
 const REASON_WAIT_MS = 1500;
 
 interface WebSocket extends EventEmitter {
   send(data: Buffer, sent?: (error?: Error) => void): void;
-  ping(): void;
   pause(): void;
   resume(): void;
   terminate(): void;
@@ -50,7 +47,6 @@ export async function connectToGuest(
     },
     destroy(error, done) {
       clearTimeout(deadline);
-      clearInterval(pings);
       pod.off("change", endIfFailed);
       socket?.terminate();
       greeted.reject(new PodError("passing", `could not reach its Pod: ${error?.message}\n${diagnostics()}`.trim()));
@@ -60,7 +56,6 @@ export async function connectToGuest(
 
   const fail = ({ message }: { message: string }) => void stream.destroy(new Error(message));
   const deadline = setTimeout(fail, CONNECT_LIMIT_MS, { message: "it did not answer" });
-  const pings = setInterval(() => socket?.ping(), PING_MS).unref();
   // The stream to a lost node hangs rather than closes.
   const endIfFailed = () => pod.state.is === "failed" && fail({ message: "its Pod has ended" });
   pod.on("change", endIfFailed);

@@ -21,8 +21,8 @@ for name in $(up "$(ip -o link)"); do [ "$name" = lo ] || ip link set "$name" do
 export interface Sealing extends AsyncDisposable {
   readonly description: string;
   readonly confinement: Confinement;
-  /** The proof no longer stands, and must be made again. */
-  readonly hasLapsed: boolean;
+  /** Whether the proof no longer stands, and must be made again. */
+  hasLapsed(): Promise<boolean>;
 }
 
 /** Starts small sandboxes to find how Pods can be sealed here. If they cannot, it says why in an `InputError`. */
@@ -30,7 +30,7 @@ export async function proveSealing(cluster: Cluster, launch: Launch, probe: Sand
   try {
     const confinement = await tried(launch, probe, { script: INTERFACES_DOWN, capabilities: ["NET_ADMIN"] });
     const description = "an init container takes each Pod's interfaces down";
-    return { description, confinement, hasLapsed: false, async [Symbol.asyncDispose]() {} };
+    return { description, confinement, hasLapsed: async () => false, async [Symbol.asyncDispose]() {} };
   } catch (error) {
     if (!(error instanceof PodError) || (error.kind !== "forbidden" && error.kind !== "unsealed")) throw error;
     return await byPolicy(cluster, launch, probe, error);
@@ -44,9 +44,11 @@ async function byPolicy(cluster: Cluster, launch: Launch, probe: SandboxSpec, ob
   try {
     await installPolicies(cluster);
     const [address] = (await sh(listener, "hostname -i")).stdout.text.split(/\s/);
-    let hasLapsed = false;
-    const lapse = () => (hasLapsed = true);
-    sh(listener, `nc -ll -p ${LISTENER_PORT} -e ${BUSYBOX} true`).then(lapse, lapse);
+    let hasEnded = false;
+    const end = () => (hasEnded = true);
+    sh(listener, `nc -ll -p ${LISTENER_PORT} -e ${BUSYBOX} true`).then(end, end);
+    // It is asked, because the loss of its node would not be heard of for minutes.
+    const hasLapsed = async () => !(await listener.hasProcesses().catch(() => false)) || hasEnded;
 
     const reach = `nc -w 1 ${address} ${LISTENER_PORT} </dev/null 2>/dev/null`;
     const repeatedly = (step: string) => `for _ in $(seq ${POLICY_DELAY_SECONDS}); do ${step}; sleep 1; done`;
@@ -57,14 +59,12 @@ async function byPolicy(cluster: Cluster, launch: Launch, probe: SandboxSpec, ob
     }
     const script = `${repeatedly(`${reach} || ${reach} || exit 0`)}; echo "it reached our listener, so the policy is not enforced"; exit 1`;
     const confinement = await tried(launch, probe, { script });
-    if (hasLapsed) throw new Error("our listener ended during the probe");
+    if (await hasLapsed()) throw new Error("our listener ended during the probe");
     const kept = held.move();
     return {
       description: "a NetworkPolicy, which each Pod proves against a listener before it starts",
       confinement,
-      get hasLapsed() {
-        return hasLapsed;
-      },
+      hasLapsed,
       [Symbol.asyncDispose]: () => kept.disposeAsync(),
     };
   } catch (error) {

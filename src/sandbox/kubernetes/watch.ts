@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { Informer, V1Pod } from "@kubernetes/client-node";
+import type { Informer, V1Pod, Watch } from "@kubernetes/client-node";
 import type { Cluster } from "./cluster.ts";
 import { OWNER_LABEL } from "./labels.ts";
 import { DELETED, type PodState, stateOf } from "./pod-status.ts";
@@ -47,7 +47,16 @@ export class PodWatch implements AsyncDisposable {
   constructor({ client, config, core, namespace }: Cluster, owner: string) {
     const labelSelector = `${OWNER_LABEL}=${owner}`;
     const list = () => core.listNamespacedPod({ namespace, labelSelector });
-    this.#informer = client.makeInformer(config, `/api/v1/namespaces/${namespace}/pods`, list, labelSelector);
+    const watch = new (class extends client.Watch {
+      // When a credential plug-in fails, the client's own reconnection would be an unhandled rejection.
+      override watch(...[path, query, onEvent, done]: Parameters<Watch["watch"]>): Promise<AbortController> {
+        return super.watch(path, query, onEvent, done).catch((error) => {
+          done(error);
+          return new AbortController();
+        });
+      }
+    })(config);
+    this.#informer = new client.ListWatch(`/api/v1/namespaces/${namespace}/pods`, watch, list, false, labelSelector);
     for (const verb of ["add", "update"] as const) this.#informer.on(verb, (pod) => this.#see(pod, false));
     this.#informer.on("delete", (pod) => this.#see(pod, true));
     this.#informer.on("error", () => this.#reconnect());
