@@ -71,6 +71,10 @@ export function needsJudge(grading: Grading): boolean {
   return grading.judge !== undefined;
 }
 
+export function needsSandbox({ checks }: Grading): boolean {
+  return checks.some(({ kind }) => kind === "script" || kind === "swe_bench");
+}
+
 /** A forbidden tool is forbidden whether or not a check says so again. */
 function impliedChecks(checks: readonly Check[], { tools = [] }: Surroundings): Check[] {
   const kind = "zero_disallowed_actions";

@@ -30,4 +30,14 @@ test("new checks and another judge grade stored evidence, with no agent or engin
 
   project.write(tasks({ checked: "Another question." }));
   assert.match((await project.expect(2, "regrade", "r")).stderr, /checked\/task.yaml: the prompt is not the one/);
+
+  const grades = await project.sql("SELECT * FROM grades ORDER BY ALL");
+  project.write({
+    ...tasks({ checked: { prompt, checks: [{ script: "check.sh" }] } }),
+    "tasks/checked/grader/check.sh": "true",
+  });
+  assert.match((await project.expect(2, "regrade", "r")).stderr, /nowhere\.sock/);
+  project.env = {};
+  assert.match((await project.expect(2, "regrade", "r", "--runtime", "absent")).stderr, /no runtime "absent"/);
+  assert.deepEqual(await project.sql("SELECT * FROM grades ORDER BY ALL"), grades);
 });

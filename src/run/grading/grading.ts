@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import type { Task } from "../../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../../grade/grade.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
@@ -8,9 +9,9 @@ import { faultOf, type RunServices, unlessStopped } from "../services.ts";
 
 export type GradedTask = Task & { gradingDigest: string };
 
-/** Most grading needs no sandbox, and so no engine. */
 export interface GradingContext extends Omit<RunServices, "backend"> {
-  backend: SandboxBackend | (() => Promise<SandboxBackend>);
+  /** Most grading needs none, and so no engine. */
+  backend: SandboxBackend | undefined;
 }
 
 /** Grades an attempt from its saved evidence. */
@@ -55,9 +56,9 @@ function gradingServices(
 ): GradingServices {
   return {
     async startSandbox() {
-      const engine = typeof backend === "function" ? await backend() : backend;
-      const image = await engine.images.sandboxImage(environment.image);
-      return engine.start({ image, resources: environment.resources, signal });
+      assert(backend, "a check that starts a sandbox must be known to needsSandbox");
+      const image = await backend.images.sandboxImage(environment.image);
+      return backend.start({ image, resources: environment.resources, signal });
     },
     judges: judges.map((model) => ({ model, connect: () => gateway.clientFor(model) })),
     cachePath: folder.verdictCachePath,

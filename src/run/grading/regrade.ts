@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
+import { needsSandbox } from "../../catalog/grading.ts";
 import { loadModels, loadTasks } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/task.ts";
 import { InputError } from "../../errors.ts";
@@ -10,7 +11,6 @@ import type { GradeRecord, PlanRecord } from "../../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
-import type { SandboxBackend } from "../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { preflightGrading } from "../preflight.ts";
 import { RunAudit } from "../run-audit.ts";
@@ -49,6 +49,10 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     ]),
   );
   preflightGrading([...tasks.values()], catalog);
+  // Before any grade is replaced, so that a back end that cannot work is refused.
+  await using backend = tasks.values().some(({ grading }) => needsSandbox(grading))
+    ? await openBackend(lock.owner, { ...request.sandbox, trustBuilds: request.trustBuilds }, undefined, signal)
+    : undefined;
 
   // So that a resume grades the remaining units in the same way.
   await folder.savePlan({
@@ -57,10 +61,6 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     tasks: plan.tasks.map((entry) => ({ ...entry, gradingDigest: (tasks.get(entry.name) ?? entry).gradingDigest })),
   });
 
-  let opened: Promise<SandboxBackend> | undefined;
-  await using cleanup = new AsyncDisposableStack();
-  const sandbox = { ...request.sandbox, trustBuilds: request.trustBuilds };
-  const backend = () => (opened ??= openBackend(lock.owner, sandbox).then((engine) => cleanup.use(engine)));
   await using gateway = new Gateway(catalog.judges);
   const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
   setMaxListeners(0, signal);
@@ -83,10 +83,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   });
   const audit = new RunAudit(folder, "regrade", { trustBuilds: request.trustBuilds });
   await audit.during({}, signal, () => new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs));
-  await opened?.then(
-    (engine) => engine.removeLeftovers(),
-    () => {},
-  );
+  await backend?.removeLeftovers();
   return folder;
 }
 
