@@ -68,7 +68,8 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     // Before the inspection, whose own traces are not the agent's work.
     frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
     if (step.inspection) {
-      const inspected = session.redactor.data({ step: step.name, ...(await inspect(scene, step.inspection)) });
+      const found = await inspect(scene, step.inspection, isOver);
+      const inspected = session.redactor.data({ step: step.name, ...found });
       inspections.push(inspected);
       try {
         if (step.inspection.mustSucceed && inspected.exitCode !== 0) {

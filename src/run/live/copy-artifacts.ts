@@ -1,5 +1,3 @@
-import { mkdtempDisposable } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import type { Apart } from "../../catalog/inspection.ts";
 import { Redactor } from "../../gateway/redactor.ts";
@@ -17,8 +15,16 @@ const UNPACK = `mkdir -p "$(dirname "$1")"; mv -f "${PARCEL}/$(basename "$1")" "
 const EXCLUDE =
   'cd "$1" && shift && for name; do find . -mindepth 1 \\( -name "$name" -o -path "./$name" \\) -prune -exec rm -rf {} +; done';
 
-/** Copies paths to the same place in another sandbox. Test hooks, special files and links that lead out stay behind. */
-export async function copyArtifacts(scene: Scene, apart: Apart | undefined, destination: Sandbox): Promise<void> {
+/** An artifact that waits on the host. */
+interface Parcel {
+  path: string;
+  isFile: boolean;
+  exclude: readonly string[];
+  archive: string;
+}
+
+/** Copies paths out of the scene's containers, into a scratch folder. */
+export async function packArtifacts(scene: Scene, apart: Apart | undefined, scratch: string): Promise<Parcel[]> {
   const { workspace, env } = scene.environment;
   for (const { command, service, user, timeoutSeconds } of apart?.collect ?? []) {
     const container = scene.containerOf(service);
@@ -26,18 +32,30 @@ export async function copyArtifacts(scene: Scene, apart: Apart | undefined, dest
     await runWithin(container, { ...setting, ...(user && { user }), argv: ["/bin/sh", "-c", command] }, timeoutSeconds);
   }
 
-  await using scratch = await mkdtempDisposable(join(tmpdir(), "matrix-artifact-"));
-  const archive = join(scratch.path, "artifact.tar");
+  const parcels: Parcel[] = [];
   for (const { service, exclude = [], ...artifact } of apart?.artifacts ?? []) {
     const source = scene.containerOf(service);
     const path = posix.resolve(workspace, artifact.path);
     const kind = (await chore(source, PACK, path)).stdout.text.trim();
     if (!kind) continue;
-    const folder = kind === "file" ? PARCEL : path;
-    await freezeWorkspace(source, folder, archive, new Redactor([]));
-    using files = new Workspace(archive, folder);
-    await restoreFolder(destination, folder, files);
-    if (kind === "file") await chore(destination, UNPACK, path);
+    const parcel = { path, isFile: kind === "file", exclude, archive: join(scratch, `${parcels.length}.tar`) };
+    await freezeWorkspace(source, folderOf(parcel), parcel.archive, new Redactor([]));
+    parcels.push(parcel);
+  }
+  return parcels;
+}
+
+/** Puts each at its own path in another sandbox. Test hooks, special files and links that lead out stay behind. */
+export async function unpackArtifacts(parcels: readonly Parcel[], destination: Sandbox): Promise<void> {
+  for (const parcel of parcels) {
+    const { path, isFile, exclude, archive } = parcel;
+    using files = new Workspace(archive, folderOf(parcel));
+    await restoreFolder(destination, folderOf(parcel), files);
+    if (isFile) await chore(destination, UNPACK, path);
     else if (exclude.length > 0) await chore(destination, EXCLUDE, path, ...exclude);
   }
+}
+
+function folderOf({ isFile, path }: Parcel): string {
+  return isFile ? PARCEL : path;
 }

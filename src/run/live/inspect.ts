@@ -1,4 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { mkdtempDisposable } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
 import type { Inspection } from "../../catalog/inspection.ts";
@@ -10,7 +13,7 @@ import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
 import { GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { chore, runWithin } from "./commands.ts";
-import { copyArtifacts } from "./copy-artifacts.ts";
+import { packArtifacts, unpackArtifacts } from "./copy-artifacts.ts";
 import type { Scene } from "./scene.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -27,13 +30,13 @@ export async function expectInspection({ sandbox, environment }: Scene, inspecti
 }
 
 /** Runs an inspection once the agent has stopped, and leaves nothing of it behind for a later step to find. */
-export async function inspect(scene: Scene, inspection: Granted<Inspection>): Promise<Found> {
+export async function inspect(scene: Scene, inspection: Granted<Inspection>, isLast: boolean): Promise<Found> {
   const { network, variables } = accessOf(inspection);
   const passage = scene.openPassage(network, "inspection");
   const granted = valuesOf(variables);
   const env = { ...inspection.env, ...granted, ...scene.withLocalNames(passage.env) };
   const look = inspection.apart ? lookApart : lookInPlace;
-  const found = await look(scene, { ...inspection, env }, passage);
+  const found = await look(scene, { ...inspection, env }, passage, isLast);
   scene.switchboard.switchTo(undefined);
   const wasSealed = inspection.network !== undefined && network === undefined;
   return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
@@ -61,13 +64,17 @@ async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passag
   return { ...found, policy: isLive ? "live" : "processes-killed", restored, planted };
 }
 
-async function lookApart(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {
+async function lookApart(scene: Scene, inspection: Inspection, passage: Passage, isLast: boolean): Promise<Found> {
   const { backend, signal } = scene.services;
   const { environment } = scene;
   const own = inspection.apart?.image;
   const image = await backend.images.sandboxImage(own ?? environment.image);
+  await using scratch = await mkdtempDisposable(join(tmpdir(), "matrix-artifacts-"));
+  const parcels = await packArtifacts(scene, inspection.apart, scratch.path);
+  // On a full cluster, units that each held one sandbox would wait for a second in vain. The attempt awaits the removal.
+  if (isLast) scene.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
   await using sandbox = await backend.start({ image, resources: environment.resources, signal });
-  await Promise.all([copyArtifacts(scene, inspection.apart, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
+  await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
 
   const cwd = own ? (image.workdir ?? "/") : environment.workspace;
   await chore(sandbox, 'mkdir -p "$1"', cwd);
