@@ -3,6 +3,12 @@ import type { Duplex } from "node:stream";
 import { messageOf, UnitError } from "../errors.ts";
 import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "../guest/protocol.ts";
 
+/**
+ * Load balancers and a cluster's tunnels drop a connection that is quiet, as one is while a model thinks. Only a ping
+ * that the guest answers crosses them all.
+ */
+const PING_MS = 20_000;
+
 /** A guest's stdio, as a back end provides it. */
 export interface GuestConnection {
   stream: Duplex;
@@ -16,6 +22,7 @@ export interface GuestConnection {
 export class Channel {
   readonly #connection: GuestConnection;
   readonly #session: ClientHttp2Session;
+  #nextPing: NodeJS.Timeout | undefined;
 
   constructor(connection: GuestConnection) {
     this.#connection = connection;
@@ -29,6 +36,7 @@ export class Channel {
     this.#session.once("connect", () => {
       if (!this.#session.destroyed) this.#session.setLocalWindowSize(SESSION_WINDOW_BYTES);
     });
+    this.#keepAlive();
   }
 
   get isOpen(): boolean {
@@ -79,8 +87,15 @@ export class Channel {
   }
 
   close(): Promise<void> {
+    clearTimeout(this.#nextPing);
     this.#session.destroy();
     return this.#connection.close();
+  }
+
+  /** One at a time, because Node.js would take more for the progress of a stream that is stuck. */
+  #keepAlive(): void {
+    const ping = () => this.isOpen && this.#session.ping((error) => error || this.#keepAlive());
+    this.#nextPing = setTimeout(ping, PING_MS).unref();
   }
 
   #failure(error: unknown): UnitError {

@@ -34,6 +34,15 @@ export async function podsIn(namespace: string, selector = ""): Promise<V1Pod[]>
   return JSON.parse(await kubectl("get", "pods", "--namespace", namespace, "--selector", selector, "-o", "json")).items;
 }
 
+export function nodeAddress(): Promise<string> {
+  return kubectl("get", "node", "node", "-o", "jsonpath={.status.addresses[0].address}");
+}
+
+export async function limitPods(namespace: string, pods: number): Promise<void> {
+  const quota = { apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "one" }, spec: { hard: { pods } } };
+  await apply(namespace, quota);
+}
+
 /** As `kind load docker-image` does. */
 export async function loadOntoNode(...images: string[]): Promise<void> {
   const { stdout: present } = await execa("ctr", [...ctr, "list", "--quiet"]);

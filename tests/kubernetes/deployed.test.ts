@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { test } from "node:test";
 import { execa } from "execa";
 import { assetPath } from "../../src/assets.ts";
+import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
-import { apply, eventually, kubectl, loadOntoNode, STATE } from "./cluster.ts";
+import { startProvider } from "../support/provider.ts";
+import { apply, eventually, kubectl, loadOntoNode, nodeAddress, STATE } from "./cluster.ts";
 import { buildCoordinator } from "./coordinator-image.ts";
 
 const SELECTION = ["--harnesses", "minimal,codex"];
@@ -20,36 +24,68 @@ async function deploy(name: string, changes: [RegExp, string][] = []): Promise<v
 }
 
 await deploy("access.yaml");
+const coordinator = await buildCoordinator();
+await loadOntoNode(coordinator);
+const image: [RegExp, string] = [/image: .*/, `image: ${coordinator}`];
+mkdirSync(`${STATE}/volume`, { recursive: true });
+chmodSync(`${STATE}/volume`, 0o777);
+const volume = { capacity: { storage: "50Gi" }, accessModes: ["ReadWriteOnce"], hostPath: { path: `${STATE}/volume` } };
+await apply("matrix", { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "project" }, spec: volume });
+
+/** Copies a project into the volume, with its images. */
+async function upload(project: Project, folder: string, ...selection: string[]): Promise<void> {
+  const { stdout: images } = await project.expect(0, "images", ...selection, "--out", "images.json");
+  await loadOntoNode(...images.split("\n"));
+  await deploy("project.yaml", [image]);
+  await inMatrix("wait", "--for", "condition=Ready", "pod/project", "--timeout", "3m");
+  await inMatrix("cp", `${project.path}/.`, `project:${folder}`);
+}
+
+async function startJob(...args: string[]): Promise<void> {
+  await inMatrix("delete", "job/run", "--ignore-not-found");
+  await deploy("run.yaml", [image, [/args: .*/, `args: ${JSON.stringify(args)}`]]);
+}
+
+const jobStatus = (field: "succeeded" | "failed") => inMatrix("get", "job/run", "-o", `jsonpath={.status.${field}}`);
+
+test("the Job takes its key from the Secret, and runs a lost unit again though the project's Pod is gone", async () => {
+  await using provider = await startProvider(({ index }) => (index === 0 ? undefined : "Done."));
+  const port = Number(new URL(provider.url).port);
+  const address = await nodeAddress();
+  // Pods cannot reach the node's loopback.
+  const forwarder = createServer((socket) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {}));
+  forwarder.listen(port, address).unref();
+  const model = remoteModel(`http://${address}:${port}/v1`, { api_key_env: "TEST_KEY" });
+  const project = new Project({
+    "models.yaml": { models: { "stand-in": model } },
+    ...promptRunner("openai-chat"),
+    ...tasks({ one: `${ASK_MODEL} && ${FINISH}` }),
+  });
+  await upload(project, "/project/keyed");
+  await inMatrix("create", "secret", "generic", "keys", "--from-literal", "TEST_KEY=sk-test-from-the-secret");
+  await inMatrix("delete", "pod/project");
+  await startJob("-C", "keyed", "run", "--name", "r");
+
+  await eventually("the agent is at work", () => provider.requests.length === 1);
+  await kubectl("delete", "pods", "--all", "--namespace", "matrix-sandboxes");
+  await eventually("the Job succeeds", () => jobStatus("succeeded"));
+  assert.equal(await jobStatus("failed"), "1");
+  assert.deepEqual(
+    provider.requests.map(({ headers }) => headers.authorization),
+    Array(2).fill("Bearer sk-test-from-the-secret"),
+  );
+});
 
 test("the bundled suite scores the same on Docker as under the manifest's coordinator in the cluster", async () => {
   // The scripted model errs on some tasks, so that there are failures to agree on too.
   const project = new Project({ "models.yaml": { models: { sloppy: { api: "scripted", mistake_rate: 0.4 } } } });
   cpSync(assetPath("tasks"), `${project.path}/tasks`, { recursive: true });
-  const { stdout: images } = await project.expect(0, "images", ...SELECTION, "--out", "images.json");
-  const coordinator = await buildCoordinator();
-  await loadOntoNode(coordinator, ...images.split("\n"));
+  await upload(project, "/project", ...SELECTION);
+  await startJob("run", "--name", "r", ...SELECTION);
 
-  const image: [RegExp, string] = [/image: .*/, `image: ${coordinator}`];
-  mkdirSync(`${STATE}/volume`, { mode: 0o777, recursive: true });
-  await execa("chmod", ["777", `${STATE}/volume`]);
-  const volume = {
-    capacity: { storage: "50Gi" },
-    accessModes: ["ReadWriteOnce"],
-    hostPath: { path: `${STATE}/volume` },
-  };
-  await apply("matrix", { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "project" }, spec: volume });
-  await deploy("project.yaml", [image]);
-  await inMatrix("wait", "--for", "condition=Ready", "pod/project", "--timeout", "3m");
-  await inMatrix("cp", `${project.path}/.`, "project:/project");
-  await deploy("run.yaml", [image, [/args: .*/, `args: ${JSON.stringify(["run", "--name", "r", ...SELECTION])}`]]);
-
-  const ending = () => inMatrix("get", "job/run", "-o", "jsonpath={.status.succeeded}{.status.failed}");
+  const ending = async () => (await jobStatus("succeeded")) || jobStatus("failed");
   await Promise.all([project.expect(0, "run", "--name", "r", ...SELECTION), eventually("the Job ends", ending, 3600)]);
-  assert.equal(
-    await inMatrix("get", "job/run", "-o", "jsonpath={.status.succeeded}"),
-    "1",
-    await inMatrix("logs", "job/run"),
-  );
+  assert.equal(await jobStatus("succeeded"), "1", await inMatrix("logs", "job/run"));
 
   const fetched = new Project();
   await inMatrix("cp", "project:/project/results", `${fetched.path}/results`);
@@ -75,13 +111,14 @@ test("the coordinator's account can read no Secret, enter no Pod beside it and m
   const dryRun = [...account, "run", "p", "-n", "matrix-sandboxes", "--image=none", "--dry-run=server"];
   const trial = (spec: object) =>
     kubectl(...dryRun, `--overrides=${JSON.stringify({ spec })}`).catch((error) => error.stderr);
-  const adding = (capability: string) => ({
+  const adding = (capability: string, fields = {}) => ({
     automountServiceAccountToken: false,
     securityContext: { seccompProfile: { type: "RuntimeDefault" } },
     containers: [
       {
         name: "p",
         image: "none",
+        ...fields,
         securityContext: { allowPrivilegeEscalation: false, capabilities: { add: [capability] } },
       },
     ],
@@ -89,4 +126,8 @@ test("the coordinator's account can read no Secret, enter no Pod beside it and m
   await eventually("the policy applies", async () => /share nothing/.test(await trial({ hostNetwork: true })), 30);
   assert.match(await trial(adding("KILL")), /created/);
   assert.match(await trial(adding("SYS_PTRACE")), /no privilege but/);
+  const env = [{ name: "A", valueFrom: { secretKeyRef: { name: "login", key: "a" } } }];
+  for (const fields of [{ env }, { envFrom: [{ secretRef: { name: "login" } }] }])
+    assert.match(await trial(adding("KILL", fields)), /read no Secret/);
+  assert.match(await trial(adding("KILL", { env: [{ name: "A", value: "a" }] })), /created/);
 });

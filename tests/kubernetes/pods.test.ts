@@ -11,7 +11,7 @@ import { openKubernetes } from "../../src/sandbox/kubernetes/open.ts";
 import { BUSYBOX, podSpec } from "../../src/sandbox/kubernetes/pod-spec.ts";
 import { Pods } from "../../src/sandbox/kubernetes/pods.ts";
 import { bash, printed } from "../conformance/subject.ts";
-import { apply, eventually, kubectl, loadDefaultImage, newNamespace, podsIn } from "./cluster.ts";
+import { apply, eventually, kubectl, limitPods, loadDefaultImage, newNamespace, podsIn } from "./cluster.ts";
 
 await loadDefaultImage();
 const namespace = await newNamespace();
@@ -108,12 +108,7 @@ test("a sandbox waits for a full node, and gets a new Pod if the waiting one is 
 
 test("two hundred sandboxes wait for a quota with hardly a request, and the first starts once there is room", async () => {
   const first = await start();
-  await apply(namespace, {
-    apiVersion: "v1",
-    kind: "ResourceQuota",
-    metadata: { name: "one" },
-    spec: { hard: { pods: 1 } },
-  });
+  await limitPods(namespace, 1);
   await eventually("the quota counts", async () => (await kubectl("get", "quota", "-n", namespace)).includes("1/1"));
   const before = await podRequests();
   const stop = new AbortController();

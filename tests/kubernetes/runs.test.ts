@@ -10,7 +10,9 @@ import {
   apply,
   eventually,
   kubectl,
+  limitPods,
   loadDefaultImage,
+  loadOntoNode,
   newNamespace,
   podsIn,
   REGISTRY,
@@ -158,4 +160,44 @@ test("the doctor passes a good cluster, and names a missing right, runtime class
     (await project.expect(2, "doctor")).stdout,
     /missing +Access: .* you may not: create pods, .*get pods\/exec/,
   );
+});
+
+test("with room for one Pod, tasks that are graded in a second are run, replayed and regraded", async () => {
+  await using provider = await startProvider();
+  const namespace = await newNamespace();
+  await limitPods(namespace, 1);
+  const prompt = `${ASK_MODEL} && ${FINISH}`;
+  const project = projectOf(namespace, { scripted: { prompt, checks: [{ script: "check.sh" }] } }, provider.url);
+  const grader = (word: string) => ({
+    "tasks/scripted/grader/check.sh": `grep -c ${word} out.txt > "$MATRIX_VERDICT_FILE"`,
+  });
+  project.write({
+    ...grader("done"),
+    "tasks/apart/instruction.md": prompt,
+    "tasks/apart/environment/Dockerfile": "ARG MATRIX_BASE_IMAGE\nFROM $MATRIX_BASE_IMAGE\nWORKDIR /app\n",
+    "tasks/apart/task.toml": `artifacts = ["/app"]
+      [environment]
+      allow_internet = false
+      [verifier]
+      environment_mode = "separate"`,
+    "tasks/apart/tests/test.sh": "grep -c done /app/out.txt > /logs/verifier/reward.txt",
+  });
+  await loadOntoNode(...(await project.expect(0, "images", "--trust-builds")).stdout.split("\n"));
+  const scores = async () => (await project.sql("select score from units order by task")).map(({ score }) => score);
+
+  await project.expect(0, "run", "--trust-builds");
+  assert.deepEqual(await scores(), [1, 1]);
+  assert.match((await project.expect(0, "replay", "--where", "task=scripted")).stdout, /The score is the same/);
+  assert.equal(provider.requests.length, 2);
+  project.write(grader("finished"));
+  assert.match((await project.expect(2, "regrade", "--runtime", "absent")).stderr, /RuntimeClass "absent" not found/);
+  assert.deepEqual(await scores(), [1, 1]);
+  await project.expect(0, "regrade");
+  assert.deepEqual(await scores(), [1, 0]);
+});
+
+test("a harness passes its check on the cluster", async () => {
+  const project = projectOf(await newNamespace(), { one: FINISH });
+  await loadOntoNode(...(await project.expect(0, "images", "--harnesses", "minimal")).stdout.split("\n"));
+  assert.match((await project.expect(0, "harness", "check", "minimal")).stdout, /minimal/);
 });

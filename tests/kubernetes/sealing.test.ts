@@ -17,7 +17,7 @@ import { installPolicies } from "../../src/sandbox/kubernetes/policies.ts";
 import type { Sandbox } from "../../src/sandbox/sandbox.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
-import { apply, eventually, kubectl, loadDefaultImage, newNamespace, podsIn } from "./cluster.ts";
+import { apply, eventually, kubectl, loadDefaultImage, newNamespace, nodeAddress, podsIn } from "./cluster.ts";
 
 await loadDefaultImage();
 
@@ -28,7 +28,7 @@ const specOf = async (backend: KubernetesBackend) => ({
 
 /** Whether a connection from the sandbox arrives at a listener of this test's own, on the test cluster's node. */
 async function reachesNode(sandbox: Sandbox): Promise<boolean> {
-  const address = await kubectl("get", "node", "node", "-o", "jsonpath={.status.addresses[0].address}");
+  const address = await nodeAddress();
   let arrivals = 0;
   await using listener = createServer((socket) => socket.resume().end(String(++arrivals))).listen(0, address);
   await once(listener, "listening");
@@ -95,9 +95,20 @@ test("where NET_ADMIN is forbidden, an enforced policy seals, and is proved agai
   const policy = await kubectl("get", "networkpolicy", "matrix-probes", "--namespace", namespace, "-o", "json");
   assert.equal(JSON.parse(policy).spec.ingress[0].from.length, 1);
 
-  await kubectl("delete", "pods", "--all", "--namespace", namespace);
-  await eventually("the proof lapses", () => first.hasLapsed);
-  await using sandbox = await backend.start(await specOf(backend));
+  // It goes while a Pod that was told its address waits for a node.
+  await kubectl("cordon", "node");
+  const starting = backend.start(await specOf(backend));
+  try {
+    await eventually("a Pod waits", async () => (await podsIn(namespace, `${ROLE_LABEL}=sandbox`)).length > 0);
+    await kubectl("delete", "pods", "--namespace", namespace, "--selector", `${ROLE_LABEL}=probe`);
+  } finally {
+    await kubectl("uncordon", "node");
+  }
+  await using sandbox = await starting;
+  const [[listener], [sealed]] = await Promise.all(
+    ["probe", "sandbox"].map((role) => podsIn(namespace, `${ROLE_LABEL}=${role}`)),
+  );
+  assert.ok(`${sealed.spec?.initContainers?.[0].command}`.includes(` ${listener.status?.podIP} `));
   assert.notEqual(await backend.sealing(), first);
   assert.equal(await reachesNode(sandbox), false);
 });
