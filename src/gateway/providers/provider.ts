@@ -1,14 +1,12 @@
-import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
-import { messageOf } from "../../errors.ts";
 import { Failure, failureOf } from "../failure.ts";
 import type { Json } from "../json.ts";
 import type { WaitClock } from "../wait-clock.ts";
 import { Limits } from "./limits.ts";
 import type { Scrub } from "./secrets.ts";
+import { decode, dispatcherFor, payloadOf } from "./transport.ts";
 
 const DEFAULT_RETRIES = 6;
 const DEFAULT_TIMEOUT_SECONDS = 900;
@@ -17,10 +15,7 @@ const MAX_BACKOFF_MS = 30_000;
 const MAX_RETRY_AFTER_MS = 300_000;
 /** Unless the entry sets `retries`. A connection that times out takes far longer to fail than one that is refused. */
 const MAX_UNREACHABLE_MS = 30_000;
-const MAX_REPLY_BYTES = 128 * 2 ** 20;
-const TLS_RECORD_BYTES = 2 ** 14;
 const FAULTS_BEFORE_REFUSAL = 3;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 export interface ProviderRequest {
   model: RemoteModel;
@@ -134,40 +129,6 @@ export class Provider {
   }
 }
 
-/** A TLS connection keeps a buffer the size of its largest write for good, so it is given one record at a time. */
-function payloadOf(body: Json, headers: Record<string, string>, { protocol }: URL) {
-  const bytes = Buffer.from(JSON.stringify(body));
-  return {
-    headers: {
-      "content-type": "application/json",
-      "content-length": `${bytes.length}`,
-      "user-agent": "matrix",
-      ...headers,
-    },
-    body: protocol === "https:" ? inRecords(bytes) : bytes,
-  };
-}
-
-/** Lets go of the bytes once they are sent, since the stream is held until the reply ends. */
-function inRecords(bytes: Buffer): Readable {
-  let rest: Buffer | undefined = bytes;
-  return new Readable({
-    highWaterMark: 1,
-    read() {
-      const record = rest?.subarray(0, TLS_RECORD_BYTES) ?? null;
-      rest = rest && rest.length > TLS_RECORD_BYTES ? rest.subarray(TLS_RECORD_BYTES) : undefined;
-      this.push(record);
-    },
-  });
-}
-
-async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = await import("undici");
-  // Each connection would otherwise make and hold a context of its own.
-  const options = protocol === "https:" ? { connect: { secureContext: createSecureContext() } } : {};
-  return LOOPBACK.test(hostname) ? new Agent(options) : new EnvHttpProxyAgent(options);
-}
-
 export function retriesOf(model: Model): number {
   return (model.api === "scripted" ? undefined : model.retries) ?? DEFAULT_RETRIES;
 }
@@ -188,20 +149,6 @@ function suspectOf(model: Model, status: Failure["status"]): string {
 
 export async function readAll(text: AsyncIterable<string>): Promise<string> {
   return (await Array.fromAsync(text)).join("");
-}
-
-async function* decode(body: Dispatcher.ResponseData["body"]): AsyncIterable<string> {
-  const decoder = new TextDecoder();
-  let bytes = 0;
-  try {
-    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
-      bytes += chunk.length;
-      if (bytes > MAX_REPLY_BYTES) throw new Error("it is over 128 MB");
-      yield decoder.decode(chunk, { stream: true });
-    }
-  } catch (error) {
-    throw new Failure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
-  }
 }
 
 /** Anthropic's clients add /v1 themselves, so its users write a base URL with or without it. */
