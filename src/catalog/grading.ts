@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../errors.ts";
 import type { BoundCheck } from "./custom-checks.ts";
 import { contentOf, type FileEntry, withUnixScripts } from "./files.ts";

@@ -16,6 +16,7 @@ import { expectInspection, inspect } from "./live/inspect.ts";
 import type { Scene } from "./live/scene.ts";
 import { faultOf } from "./services.ts";
 import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
+import { savedFolderOf } from "./workspace.ts";
 
 const CONTINUATION = "This continues a conversation. Act on the user's last message.";
 
@@ -29,21 +30,11 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
   const inspections: Inspected[] = [];
   let conversation = "";
   let frozen: { tooLarge: boolean } | undefined;
-  const freeze = () => {
-    // The root is no workspace to save: it holds the whole image.
-    const folder = environment.discardsWorkspace || environment.workspace === "/" ? undefined : environment.workspace;
-    return freezeWorkspace(sandbox, folder, archivePath, openSession().redactor);
-  };
+  const freeze = () => freezeWorkspace(sandbox, savedFolderOf(environment), archivePath, openSession().redactor);
 
   let fault: Ending["fault"];
   for (const step of steps) {
-    const prompt = step.continues ? `${conversation}User: ${step.prompt}` : step.prompt;
-    const unit = await prepare(
-      scene,
-      step,
-      step.continues ? `${CONTINUATION}\n\n${prompt}` : prompt,
-      turns.length === 0,
-    );
+    const unit = await prepare(scene, step, promptOf(step, conversation), turns.length === 0);
     if (!unit) break;
 
     const session = openSession();
@@ -60,10 +51,7 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     }
 
     const isOver = isLast || session.stopped.aborted;
-    if (!isOver) {
-      const reply = turn.answerFile ?? session.finalText ?? turn.stdout.text;
-      conversation = `${step.continues ? "" : "User: "}${prompt}\n\nYou: ${reply.trim()}\n\n`;
-    }
+    if (!isOver) conversation = withReply(conversation, step, turn.answerFile ?? session.finalText ?? turn.stdout.text);
     if (isOver && step.inspection) await session.close();
     // Before the inspection, whose own traces are not the agent's work.
     frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
@@ -72,10 +60,7 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
       const inspected = session.redactor.data({ step: step.name, ...found });
       inspections.push(inspected);
       try {
-        if (step.inspection.mustSucceed && inspected.exitCode !== 0) {
-          throw new UnitError("grader", `the inspection failed. ${inspected.stderr.text.slice(-2000)}`.trim());
-        }
-        if (step.inspection.givesReward && !reachesMinimum(step, rewardOf(inspected))) break;
+        if (!mayGoOn(step, inspected)) break;
       } catch (error) {
         // Live state is gone with the sandbox, so only another attempt can put this right.
         fault = faultOf(error, scene.services.signal);
@@ -87,6 +72,22 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
 
   const { tooLarge } = frozen ?? (await freeze());
   return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, fault };
+}
+
+function promptOf({ prompt, continues }: Step, conversation: string): string {
+  return continues ? `${CONTINUATION}\n\n${conversation}User: ${prompt}` : prompt;
+}
+
+function withReply(conversation: string, { prompt, continues }: Step, reply: string): string {
+  return `${continues ? conversation : ""}User: ${prompt}\n\nYou: ${reply.trim()}\n\n`;
+}
+
+/** Whether the step earned enough for the next. Throws if its inspection is at fault. */
+function mayGoOn(step: Step, inspected: Inspected): boolean {
+  if (step.inspection?.mustSucceed && inspected.exitCode !== 0) {
+    throw new UnitError("grader", `the inspection failed. ${inspected.stderr.text.slice(-2000)}`.trim());
+  }
+  return !step.inspection?.givesReward || reachesMinimum(step, rewardOf(inspected));
 }
 
 /** Gives the unit as this step shows it to the agent, or nothing if what the agent left is unfit for the step. */

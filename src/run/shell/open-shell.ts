@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
+import { unlessAborted } from "../../abort.ts";
 import { InputError } from "../../errors.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
 import { ungrantedSource } from "../../plan/read-grants.ts";
@@ -10,8 +11,8 @@ import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import { definitionsOf } from "../replay/definitions.ts";
 import type { RunOptions } from "../run.ts";
-import { unlessStopped } from "../services.ts";
 import { harnessCommand, stage } from "../staging.ts";
+import { savedFolderOf, withSettledWorkspace } from "../workspace.ts";
 
 /** It reads its commands from stdin if that is no terminal. */
 const BEST_SHELL = "command -v bash >/dev/null && exec bash; exec sh";
@@ -37,23 +38,22 @@ export async function openShell(
   if (!archive || !existsSync(archive))
     throw new InputError("This unit has no saved workspace. Pick one that was scored.");
   const planned = makePlan(await definitionsOf(project, stored)).units[0] as Unit;
-  const { image: own, resources, user, imageWorkspace, discardsWorkspace } = planned.task.environment;
+  const { image: own, resources, user } = planned.task.environment;
 
   await using held = new AsyncDisposableStack();
   const lock = held.use(await lockRun(new RunFolder(folder.resultsPath, `shell-${randomUUID()}`)));
   const backend = held.use(await openBackend(lock.owner, settings, onEvent));
-  const image = await unlessStopped(backend.images.sandboxImage(own, planned.harness), signal);
+  const image = await unlessAborted(backend.images.sandboxImage(own, planned.harness), signal);
   const sandbox = held.use(await backend.start({ image, resources, user, signal }));
-  const workspace = (imageWorkspace === "workdir" && image.workdir) || planned.task.environment.workspace;
-  const unit = { ...planned, task: { ...planned.task, environment: { ...planned.task.environment, workspace } } };
+  const unit = withSettledWorkspace(planned, image);
   // Code from a private place needs a grant, and a shell takes none.
   const files = ungrantedSource(unit.harness, {}) === undefined ? unit.harness.files : [];
   await stage(sandbox, { ...unit, harness: { ...unit.harness, files } });
-  const isSaved = !discardsWorkspace && workspace !== "/";
-  if (isSaved) await sandbox.restore(workspace, createReadStream(archive));
+  const saved = savedFolderOf(unit.task.environment);
+  if (saved) await sandbox.restore(saved, createReadStream(archive));
 
   const notes = [
-    ...(isSaved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
+    ...(saved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
     ...(image.name === attempt.provenance.image?.name ? [] : ["The sandbox's image has changed since this unit ran."]),
   ];
   // Through the task's shell, because the guest's would answer for `ls` or `sed` with its own versions.

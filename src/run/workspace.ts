@@ -1,0 +1,15 @@
+import type { Environment } from "../catalog/task.ts";
+import type { Unit } from "../plan/plan.ts";
+import type { SandboxImage } from "../sandbox/sandbox.ts";
+
+/** A task may work wherever its image does, which is known only once that is built. */
+export function withSettledWorkspace(unit: Unit, image: SandboxImage): Unit {
+  const { environment } = unit.task;
+  const workspace = environment.imageWorkspace === "workdir" ? image.workdir : undefined;
+  return workspace ? { ...unit, task: { ...unit.task, environment: { ...environment, workspace } } } : unit;
+}
+
+/** The folder that is kept as evidence. The root never is: it holds the whole image. */
+export function savedFolderOf({ workspace, discardsWorkspace }: Environment): string | undefined {
+  return discardsWorkspace || workspace === "/" ? undefined : workspace;
+}
