@@ -25,5 +25,6 @@ export function repeated(text: string, earlier: string[] = []): string[] {
 }
 
 export function seedNumber(text: string): number {
-  return text === "0" ? 0 : wholeNumber(text);
+  if (!/^\d{1,9}$/.test(text.trim())) throw new InvalidArgumentError("Give a whole number, 0 or more.");
+  return Number(text);
 }

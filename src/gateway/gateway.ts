@@ -8,6 +8,7 @@ import { Providers } from "./providers/providers.ts";
 import { GatewaySession, type SessionUnit } from "./session.ts";
 import type { CacheSettings } from "./web/cache.ts";
 import { RunWeb } from "./web/run-web.ts";
+import type { Footprint } from "./web/unit-web.ts";
 
 export type { Purse, SessionSummary } from "./unit.ts";
 export type { GatewaySession, MeteredClient };
@@ -31,7 +32,7 @@ export class Gateway implements AsyncDisposable {
     return new GatewaySession(unit, this.#providers, this.#addresses, this.web);
   }
 
-  passage(rules: NetworkRules | undefined, oversight?: Oversight): Passage {
+  passage(rules: NetworkRules | undefined, oversight?: Oversight & Footprint): Passage {
     return openPassage(rules, this.#addresses, this.web, oversight);
   }
 

@@ -17,11 +17,11 @@ import { TaskTools } from "./tools/task-tools.ts";
 import { TOOL_VARIABLES } from "./tools/tool-routes.ts";
 import type { GatewayUnit, SessionSummary } from "./unit.ts";
 import type { RunWeb } from "./web/run-web.ts";
-import { UnitWeb } from "./web/unit-web.ts";
+import { type Footprint, UnitWeb } from "./web/unit-web.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
 
-export interface SessionUnit extends GatewayUnit, Oversight {
+export interface SessionUnit extends GatewayUnit, Oversight, Footprint {
   /** Where its exchanges with the web are recorded, if it has network. */
   webPath?: string;
 }
@@ -52,6 +52,7 @@ export class GatewaySession {
       cache: shared?.cache,
       recordPath: network && unit.webPath,
       replay: calls.replayer,
+      changedOrigins: unit.changedOrigins,
     });
     this.#tunnels = new Tunnels(this.#web, this.#untilClosed, shared);
     const tools = new TaskTools(task.tools ?? [], this.#web, elapsedMs);

@@ -38,6 +38,7 @@ export async function runAttempt(
       purse,
       replay: recording?.order,
       network,
+      changedOrigins: scene?.changedOrigins,
       hostEnv: valuesOf(variables),
       ...oversightOf(unit, "agent", services),
       seed: `${task.id}#${unit.repeat}`,

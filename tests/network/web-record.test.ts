@@ -26,7 +26,7 @@ async function recordOf(unit: Unit, cacheFolder: string): Promise<WebRecord> {
 }
 
 function orderFor({ definition: { model } }: Unit, mode: ReplayOrder["mode"], web: WebRecord): ReplayOrder {
-  return { mode, web, model, exchanges: [], ending: "finished", changesModel: false };
+  return { mode, web, model, exchanges: [], ending: mode === "continue" ? "cut off" : "finished", changesModel: false };
 }
 
 for (const cached of [false, true]) {
@@ -116,7 +116,7 @@ test("a request is matched whenever it is sent, but not if it is about another d
   assert.equal(site.requests.length, 4);
 });
 
-test("a download that was in flight when its unit was stopped is made again when the unit continues", async () => {
+test("a download that its client left stays open in a replay, and is made again when the unit continues", async () => {
   let isSlow = true;
   using site = await startSite((_, response) => void (isSlow ? response.write("who") : response.end("whole")));
   await using run = runWith([site.authority], { cached: false });
@@ -125,8 +125,22 @@ test("a download that was in flight when its unit was stopped is made again when
   response.on("error", () => {});
   const record = await recordOf(first, run.folder);
   isSlow = false;
+  const repeated = await run.open({ replay: orderFor(first, "repeat", await recordOf(first, run.folder)) });
+  const patience = AbortSignal.timeout(200);
+  await assert.rejects(ask(repeated, site.url, { signal: patience }), () => patience.aborted);
+
   const again = await run.open({ replay: orderFor(first, "continue", record) });
   assert.equal((await ask(again, site.url)).body, "whole");
+});
+
+test("a reply that its server broke off is broken off again, and its request is not sent twice", { timeout: 20_000 }, async () => {
+  using site = await startSite((request, response) => void response.write("who", () => request.socket.end()));
+  await using run = runWith([site.authority], { cached: false });
+  const first = await run.open();
+  await assert.rejects(ask(first, site.url, { method: "POST" }));
+  const again = await run.open({ replay: orderFor(first, "continue", await recordOf(first, run.folder)) });
+  await assert.rejects(ask(again, site.url, { method: "POST" }));
+  assert.equal(site.requests.length, 1);
 });
 
 test("a unit that continues can be replayed in turn, with the large replies that it got from the cache", async () => {

@@ -26,6 +26,7 @@ test("a unit continues over HTTPS, MCP and auxiliary models, unless that would l
   const tls = await selfSigned();
   using site = await startSite(({ url = "", method, headers }, response) => {
     if (method === "DELETE") bought.delete(url);
+    if (method === "PUT") bought.set(url, 1);
     if (method === "POST") bought.set(url, (bought.get(url) ?? 0) + 1);
     if (url !== "/login") response.end(`${bought.get(url)}`);
     else response.setHeader("set-cookie", "user=me").end(headers.cookie ? "1" : "0");
@@ -61,6 +62,7 @@ test("a unit continues over HTTPS, MCP and auxiliary models, unless that would l
       form: task("form", `${curl} -F at=$(date +%s%N) ${site.url}/form`),
       login: task("login", `${curl} -d $PASSWORD ${site.url}/login`, { host_env: { PASSWORD: "required" } }),
       mcp: task("mcp", "task-tool buy '{}'", { mcp_servers: { shop: { run: `python3 shop.py ${site.url}/mcp` } } }),
+      seeded: task("seeded", "true", { setup: `${curl} ${site.url}/seeded; ${curl} -X PUT ${site.url}/seeded` }),
       reset: task("reset", `${curl} -d a ${site.url}/reset`, { setup: `${curl} -X DELETE ${site.url}/reset` }),
     }),
     "tasks/mcp/workspace/shop.py": MCP_SERVER,
@@ -77,6 +79,7 @@ test("a unit continues over HTTPS, MCP and auxiliary models, unless that would l
     { task: "login", score: 1, attempt: 2, cents: 4, abandoned: 2 },
     { task: "mcp", score: 1, attempt: 2, cents: 4, abandoned: 0 },
     { task: "reset", score: 1, attempt: 3, cents: 4, abandoned: 2 },
+    { task: "seeded", score: 1, attempt: 2, cents: 4, abandoned: 0 },
   ]);
 
   const asked = () => provider.requests.length + site.requests.length;

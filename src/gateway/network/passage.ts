@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import type { NetworkRules } from "../../plan/grants.ts";
 import { Redactor } from "../redactor.ts";
 import type { RunWeb } from "../web/run-web.ts";
-import { UnitWeb } from "../web/unit-web.ts";
+import { type Footprint, UnitWeb } from "../web/unit-web.ts";
 import { Egress, type Oversight } from "./egress.ts";
 import type { Destination } from "./policy.ts";
 import { forward, proxyVariables, targetOf } from "./proxy.ts";
@@ -21,11 +21,11 @@ export function openPassage(
   rules: NetworkRules | undefined,
   providers: readonly Destination[],
   run: RunWeb,
-  { secrets = [], onRefusal }: Oversight = {},
+  { secrets = [], onRefusal, changedOrigins }: Oversight & Footprint = {},
 ): Passage {
   const shared = rules?.cached && run;
   const egress = new Egress(rules, providers, () => 0).reportingTo(onRefusal);
-  const web = new UnitWeb(egress, new Redactor(secrets), { cache: shared?.cache });
+  const web = new UnitWeb(egress, new Redactor(secrets), { cache: shared?.cache, changedOrigins });
   const tunnels = new Tunnels(web, untilClosed, shared);
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const url = targetOf(request) && new URL(request.url ?? "");

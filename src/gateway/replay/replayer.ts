@@ -5,7 +5,7 @@ import { authorityOf } from "../network/egress.ts";
 import type { Destination } from "../network/policy.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { WebReplay } from "../web/unit-web.ts";
-import type { WebRecord } from "../web/web-record.ts";
+import type { RecordedExchange, WebRecord } from "../web/web-record.ts";
 import { type Divergence, Matcher } from "./matcher.ts";
 import type { ReplayOrder, ReplayOutcome } from "./order.ts";
 import type { CallSorter, Question } from "./question.ts";
@@ -62,9 +62,8 @@ export class Replayer implements WebReplay {
     return this.#outcome.wentLive && this.#order.mode === "branch" ? undefined : this.#order.web;
   }
 
-  /** An attempt that was cut off while its last tools ran never finished their requests, or made the rest. */
-  get isPastTheCut(): boolean {
-    return this.#order.mode === "continue" && this.#due.size === 0 && !this.halted;
+  get isAtTheCut(): boolean {
+    return this.#order.ending === "cut off" && this.#due.size === 0;
   }
 
   /** The exchange to repeat, or nothing if the call goes to the model. Throws if it gets neither. */
@@ -92,8 +91,14 @@ export class Replayer implements WebReplay {
     return undefined;
   }
 
+  /** The cut may have ended it, even if an earlier step left it running. A write is repeated only where that is likely. */
+  resends({ writes }: RecordedExchange): boolean {
+    return this.#continues && (this.isAtTheCut || !writes);
+  }
+
   allowsUnrecorded(what: string): boolean {
-    if (this.#outcome.wentLive || this.isPastTheCut) return true;
+    // An attempt that was cut off while its last tools ran never made the rest of their requests.
+    if (this.#outcome.wentLive || (this.#continues && this.isAtTheCut)) return true;
     const difference = excerpts("No reply that can be served again", what);
     this.#diverge({ step: this.#latest?.step ?? 0, what: "a request to the web was refused", ...difference });
     return false;
@@ -101,8 +106,7 @@ export class Replayer implements WebReplay {
 
   /** A set-up may have reset a server, or opened a new session on it, which replayed requests would never reach. */
   checkSetUp(reached: readonly Destination[]): void {
-    const { mode, web } = this.#order;
-    const server = mode === "continue" && !this.#outcome.wentLive && reached.find((each) => web?.writesTo(each));
+    const server = this.#continues && !this.#outcome.wentLive && reached.find((each) => this.webRecord?.writesTo(each));
     if (!server) return;
     const what = `the task itself reached ${authorityOf(server)} again, so the agent's changes there may be gone`;
     this.#diverge({ step: this.#latest?.step ?? 0, what, recorded: "", now: "" });
@@ -116,6 +120,10 @@ export class Replayer implements WebReplay {
       this.#diverge({ step: missed.step, what: "this step was never asked for", ...difference });
     }
     return this.#outcome;
+  }
+
+  get #continues(): boolean {
+    return this.#order.mode === "continue" && !this.halted;
   }
 
   #match(question: Question) {

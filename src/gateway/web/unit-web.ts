@@ -20,12 +20,19 @@ export interface WebReplay {
   /** Nothing once the replay is over. */
   readonly webRecord: WebRecord | undefined;
   /** Whether the agent has got as far as it had when its attempt was cut off. */
-  readonly isPastTheCut: boolean;
+  readonly isAtTheCut: boolean;
+  /** Whether an exchange whose client left before its end is to be made again. */
+  resends(abandoned: RecordedExchange): boolean;
   /** Whether a request or tunnel that the record has no reply for may be sent. */
   allowsUnrecorded(what: string): boolean;
 }
 
-interface Options {
+export interface Footprint {
+  /** Origins that the unit may have changed. It must see its own changes, and no one else must get them as the original. */
+  changedOrigins?: Set<string>;
+}
+
+interface Options extends Footprint {
   cache?: WebCache;
   recordPath?: string;
   replay?: WebReplay;
@@ -38,17 +45,17 @@ export class UnitWeb {
   readonly #redactor: Redactor;
   readonly #recorder: WebRecorder;
   readonly #cache: WebCache | undefined;
-  /** Origins that this unit may have changed. It must see its own changes, and no one else must get them as the original. */
-  readonly #changed = new Set<string>();
+  readonly #changed: Set<string>;
   readonly #replay: WebReplay | undefined;
 
-  constructor(egress: Egress, redactor: Redactor, { cache, recordPath, replay }: Options) {
+  constructor(egress: Egress, redactor: Redactor, { cache, recordPath, replay, changedOrigins = new Set() }: Options) {
     this.egress = egress;
     this.#servers = new Servers(egress);
     this.#redactor = redactor;
     this.#recorder = new WebRecorder(recordPath, redactor);
     this.#cache = cache;
     this.#replay = replay;
+    this.#changed = changedOrigins;
   }
 
   /** Gives the reply to `read`, and ends the exchange when that does. A redirect is not followed. */
@@ -67,16 +74,13 @@ export class UnitWeb {
       body: body && this.#recorder.sending(body, line),
     };
     await using ending = new AsyncDisposableStack();
-    ending.defer(() => {
-      if (stop.aborted && (line.cut || line.failure)) line.abandoned = true;
-      this.#recorder.save(line);
-    });
+    ending.defer(() => this.#recorder.save(line));
     const over = ending.adopt(new AbortController(), (controller) => controller.abort());
     const signal = AbortSignal.any([stop, over.signal]);
     setMaxListeners(0, signal);
 
-    const reply = await noting(line, this.#answer(sent, line, source, signal));
-    const received = this.#recorder.receiving(reply, line);
+    const reply = await noting(line, this.#answer(sent, line, source, signal), stop);
+    const received = this.#recorder.receiving(reply, line, stop);
     ending.defer(received.finish);
     return await read({ ...reply, body: received.body });
   }
@@ -85,13 +89,13 @@ export class UnitWeb {
   async tunnel(target: Destination, isSecure: boolean, signal: AbortSignal): Promise<Socket> {
     const line = this.#recorder.begin({ method: "CONNECT", url: authorityOf(target) });
     const open = async () => {
-      if (this.#replay?.webRecord && (await this.#replayed(line, target, signal))) throw unrecorded(line);
+      if (await this.#replayed(line, target, signal)) throw unrecorded(line);
       const route = await this.egress.admit(target, isSecure || target.port !== 80);
       const socket = await dialWeb(route, isSecure, signal);
       line.gap = "it is a tunnel, which the gateway does not read";
       return socket;
     };
-    return noting(line, open()).finally(() => this.#recorder.save(line));
+    return noting(line, open(), signal).finally(() => this.#recorder.save(line));
   }
 
   /** Once every exchange has ended. */
@@ -120,15 +124,22 @@ export class UnitWeb {
   async #replayed(line: RecordedExchange, target: Destination | undefined, signal: AbortSignal) {
     if (target && !this.egress.considers(target)) return undefined;
     const note = (allowed: boolean) => target && this.egress.note(target, allowed);
-    const reply = await this.#replay?.webRecord?.take(line, signal, this.#replay.isPastTheCut).catch((error) => {
-      note(WebFailure.from(error).type !== "refused");
-      throw error;
-    });
+    const replay = this.#replay;
+    const record = replay?.webRecord;
+    if (!record) return undefined;
+    const recorded = record.take(line);
+    if (recorded?.abandoned && replay.resends(recorded)) return undefined;
+    const reply =
+      recorded &&
+      (await record.replyOf(recorded, !replay.isAtTheCut, signal).catch((error) => {
+        note(WebFailure.from(error).type !== "refused");
+        throw error;
+      }));
     if (reply) {
       note(true);
       return reply;
     }
-    if (!this.#replay?.allowsUnrecorded(`${line.method} ${line.url}`)) throw unrecorded(line);
+    if (!replay.allowsUnrecorded(`${line.method} ${line.url}`)) throw unrecorded(line);
   }
 }
 
@@ -136,10 +147,11 @@ function unrecorded({ method, url }: RecordedExchange): WebFailure {
   return new WebFailure("not_recorded", `${method} ${url} is not in the record that is being replayed.`);
 }
 
-function noting<Result>(line: RecordedExchange, work: Promise<Result>): Promise<Result> {
+function noting<Result>(line: RecordedExchange, work: Promise<Result>, stop: AbortSignal): Promise<Result> {
   return work.catch((error) => {
     const failure = WebFailure.from(error);
     line.failure = { type: failure.type, message: failure.message };
+    if (stop.aborted) line.abandoned = true;
     throw failure;
   });
 }

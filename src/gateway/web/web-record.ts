@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { z } from "zod";
@@ -97,27 +98,30 @@ export class WebRecord {
     });
   }
 
-  /**
-   * The next reply to this request, or nothing if none is left or it was not kept. Throws a failure that was recorded.
-   * With `wantsWhole`, an exchange that its client abandoned counts as not kept.
-   */
-  async take(asked: Asked, signal: AbortSignal, wantsWhole: boolean): Promise<WebReply | undefined> {
-    const found = this.#remove(asked);
-    if (!found || found.gap || (wantsWhole && found.abandoned)) return undefined;
-    if (found.failure) throw new WebFailure(found.failure.type, found.failure.message);
-    const { status = 502, headers = {}, stored } = found;
-    if (!stored) return { status, headers, body: bodyOf(found) };
-    const entry = await readEntry(entryPath(this.#cacheFolder, stored), signal);
-    return entry && { status, headers, body: entry.body, stored: Promise.resolve(stored) };
-  }
-
-  /** The very same request comes before one that was only sent at another time. */
-  #remove(asked: Asked): RecordedExchange | undefined {
+  /** The next exchange for this request. The very same request comes before one that was only sent at another time. */
+  take(asked: Asked): RecordedExchange | undefined {
     const found =
       this.#unused.values().find((line) => repeats(asked, line, false)) ??
       this.#unused.values().find((line) => repeats(asked, line, true));
     if (found) this.#unused.delete(found);
     return found;
+  }
+
+  /**
+   * Nothing if its reply was not kept. Throws a failure that was recorded. With `waits`, an abandoned exchange stays
+   * open where it was left, until `signal` fires.
+   */
+  async replyOf(line: RecordedExchange, waits: boolean, signal: AbortSignal): Promise<WebReply | undefined> {
+    const { status = 502, headers = {}, stored, gap, failure, abandoned } = line;
+    const untilLeft = async () => abandoned && waits && !signal.aborted && once(signal, "abort");
+    if (gap) return undefined;
+    if (failure) {
+      await untilLeft();
+      throw new WebFailure(failure.type, failure.message);
+    }
+    if (!stored) return { status, headers, body: bodyOf(line, untilLeft) };
+    const entry = await readEntry(entryPath(this.#cacheFolder, stored), signal);
+    return entry && { status, headers, body: entry.body, stored: Promise.resolve(stored) };
   }
 }
 
@@ -131,7 +135,8 @@ function repeats(asked: Asked, line: Asked, atAnyTime: boolean): boolean {
   );
 }
 
-async function* bodyOf({ body = "", cut }: RecordedExchange): AsyncIterable<Buffer> {
+async function* bodyOf({ body = "", cut }: RecordedExchange, untilLeft: () => Promise<unknown>): AsyncIterable<Buffer> {
   yield Buffer.from(body, "base64");
+  await untilLeft();
   if (cut) throw new Error("the reply was cut off");
 }

@@ -56,7 +56,7 @@ export class WebRecorder {
   }
 
   /** The same body, which is noted as it passes. Call `finish` when no more of it will be read. */
-  receiving(reply: WebReply, line: RecordedExchange): { body: AsyncIterable<Buffer>; finish(): Promise<void> } {
+  receiving(reply: WebReply, line: RecordedExchange, stop: AbortSignal): { body: AsyncIterable<Buffer>; finish(): Promise<void> } {
     const chunks: Buffer[] = [];
     let held = 0;
     let seen = 0;
@@ -81,8 +81,18 @@ export class WebRecorder {
     if (!isIdle && headers["content-encoding"]) giveUp("its reply is compressed, and may hide a granted value");
 
     const isKept = this.#path !== undefined;
+    let serverFailed = false;
+    async function* watched() {
+      try {
+        yield* reply.body;
+      } catch (error) {
+        // Passing the fault on closes the client's connection too.
+        serverFailed = !stop.aborted;
+        throw error;
+      }
+    }
     async function* body() {
-      for await (const chunk of reply.body) {
+      for await (const chunk of watched()) {
         if (isKept && !line.gap) keep(chunk);
         seen += chunk.length;
         // A client that has all it was promised may hang up before the end is seen here.
@@ -92,6 +102,7 @@ export class WebRecorder {
       line.cut = undefined;
     }
     const finish = async () => {
+      if (line.cut && stop.aborted && !serverFailed) line.abandoned = true;
       line.stored = line.cut ? undefined : await reply.stored;
       if (line.stored) {
         this.#bytes -= held;

@@ -32,6 +32,8 @@ export class Scene {
   localNames: string[] = [];
   /** Of the task's own commands. */
   readonly passages: Passage[] = [];
+  /** By the set-up or the agent, each of which must see what the other changed. */
+  readonly changedOrigins = new Set<string>();
 
   constructor(unit: Unit, sandbox: Sandbox, services: RunServices) {
     const { image } = sandbox;
@@ -48,7 +50,8 @@ export class Scene {
   }
 
   openPassage(network: NetworkRules | undefined, purpose: "set-up" | "inspection"): Passage {
-    const passage = this.services.gateway.passage(network, oversightOf(this.unit, purpose, this.services));
+    const { unit, services, changedOrigins } = this;
+    const passage = services.gateway.passage(network, { ...oversightOf(unit, purpose, services), changedOrigins });
     this.passages.push(passage);
     return passage;
   }
