@@ -9,6 +9,9 @@ import { documentOf } from "./yaml-document.ts";
 /** `documentOf` has measured what the aliases come to. The library would only count them. */
 const ANY_ALIASES = { maxAliasCount: -1 };
 
+/** Finding the line of each means a search of its neighbours. */
+const MAX_PROBLEMS = 50;
+
 export type KeyPath = readonly PropertyKey[];
 
 /** A parsed YAML (or JSON) text that can point at the line of any of its values. */
@@ -33,13 +36,16 @@ export class YamlFile {
     }
   }
 
-  /** Validates the whole file, reporting every problem at once. */
+  /** Validates the whole file, reporting its problems at once. */
   parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
     this.#keepDigitsAsTyped(schema);
     const result = schema.safeParse(this.data, { reportInput: true });
     if (result.success) return result.data;
     const problems = explainIssues(result.error.issues, schema);
-    throw new InputError(problems.map(({ path, message }) => this.errorAt(path, message).message).join("\n"));
+    const lines = problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => this.errorAt(path, message).message);
+    if (problems.length > MAX_PROBLEMS)
+      lines.push(`${this.path}: and ${problems.length - MAX_PROBLEMS} more problems.`);
+    throw new InputError(lines.join("\n"));
   }
 
   errorAt(path: KeyPath, message: string): InputError {

@@ -133,7 +133,9 @@ test("a download that its client left stays open in a replay, and is made again 
   assert.equal((await ask(again, site.url)).body, "whole");
 });
 
-test("a reply that its server broke off is broken off again, and its request is not sent twice", { timeout: 20_000 }, async () => {
+test("a reply that its server broke off is broken off again, and its request is not sent twice", {
+  timeout: 20_000,
+}, async () => {
   using site = await startSite((request, response) => void response.write("who", () => request.socket.end()));
   await using run = runWith([site.authority], { cached: false });
   const first = await run.open();

@@ -56,7 +56,11 @@ export class WebRecorder {
   }
 
   /** The same body, which is noted as it passes. Call `finish` when no more of it will be read. */
-  receiving(reply: WebReply, line: RecordedExchange, stop: AbortSignal): { body: AsyncIterable<Buffer>; finish(): Promise<void> } {
+  receiving(
+    reply: WebReply,
+    line: RecordedExchange,
+    stop: AbortSignal,
+  ): { body: AsyncIterable<Buffer>; finish(): Promise<void> } {
     const chunks: Buffer[] = [];
     let held = 0;
     let seen = 0;
