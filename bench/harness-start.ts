@@ -9,7 +9,7 @@ import { findTasks } from "../src/catalog/find-tasks.ts";
 import { readModels } from "../src/catalog/model.ts";
 import { Gateway, type GatewaySession } from "../src/gateway/gateway.ts";
 import { makePlan, type Unit } from "../src/plan/plan.ts";
-import { harnessCommand, stage } from "../src/run/staging.ts";
+import { harnessCommand, stage } from "../src/run/attempt/staging.ts";
 import { openDocker } from "../src/sandbox/docker/open.ts";
 import { GATEWAY_PORT } from "../src/sandbox/layout.ts";
 import { Project } from "../tests/support/project.ts";

@@ -58,16 +58,6 @@ export const lazyChildProcess: Plugin = {
   },
 };
 
-/** zod's messages in other languages are half of its size. */
-export const englishZod: Plugin = {
-  name: "english-zod",
-  setup(bundler) {
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: 'export { default as en } from "./en.js";',
-    }));
-  },
-};
-
 /** Leaves out what `import()` loads, and notes it in `entryPoints` for another build. */
 export function deferredTo(entryPoints: Record<string, string>): Plugin {
   return {

@@ -2,14 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
-import {
-  deferredTo,
-  englishZod,
-  installedPackages,
-  lazyChildProcess,
-  lazyDockerParts,
-  requiredHttp,
-} from "./build-plugins.ts";
+import { deferredTo, installedPackages, lazyChildProcess, lazyDockerParts, requiredHttp } from "./build-plugins.ts";
 import { buildSiteClient } from "./build-site-client.ts";
 import { licenceNotices } from "./licence-notices.ts";
 import { writeSchemas } from "./schemas/write.ts";
@@ -52,7 +45,7 @@ const host = await build({
   format: "esm",
   splitting: true,
   external: ["@duckdb/node-api", "dockerode/lib/*", "docker-modem/lib/*"],
-  plugins: [lazyDockerParts, installedPackages, requiredHttp, englishZod],
+  plugins: [lazyDockerParts, installedPackages, requiredHttp],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },

@@ -1,5 +1,5 @@
 /** JSON Schemas for editors, made from the schemas that read the files. They check shape; `matrix doctor` checks the rest. */
-import { z } from "zod";
+import * as z from "zod";
 import { taskFile } from "../../src/catalog/formats/native.ts";
 import { CHECK_KINDS, checkField, schemaOfCheck } from "../../src/catalog/grading/check.ts";
 import { harnessFile } from "../../src/catalog/harness.ts";

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import { type Grants, splitGrants } from "../plan/grants.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import { defaultConcurrency } from "../run/concurrency.ts";
-import { requireOpenFiles } from "../run/open-files.ts";
-import { preflight } from "../run/preflight.ts";
-import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare.ts";
+import { defaultConcurrency } from "../run/prepare/concurrency.ts";
+import { requireOpenFiles } from "../run/prepare/open-files.ts";
+import { preflight } from "../run/prepare/preflight.ts";
+import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare/prepare.ts";
 import { executeRun, type RunOptions } from "../run/run.ts";
 import { RunAudit } from "../run/run-audit.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";

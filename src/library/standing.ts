@@ -1,5 +1,5 @@
 import type { UnitKey } from "../results/records.ts";
-import type { PreparedRun } from "../run/prepare.ts";
+import type { PreparedRun } from "../run/prepare/prepare.ts";
 import { awaitsLeaderboard, statusOf, type UnitStatus } from "../run/unit-state.ts";
 
 /** A `hidden` unit has run, and only its benchmark's leaderboard can score it. */

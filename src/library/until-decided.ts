@@ -3,7 +3,7 @@ import { RankingRule } from "../analysis/decide/ranking-rule.ts";
 import { loadBaseline } from "../analysis/load/baseline-file.ts";
 import { InputError } from "../errors.ts";
 import { shuffledRounds } from "../plan/rounds.ts";
-import type { PreparedRun } from "../run/prepare.ts";
+import type { PreparedRun } from "../run/prepare/prepare.ts";
 import type { StoppingRule } from "../run/schedule/stopping-rule.ts";
 
 /** The rule for `--until-decided`: on the gate if it names a baseline, and otherwise on the ranking. */

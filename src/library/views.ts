@@ -2,8 +2,8 @@
 import type { Catalog as InnerCatalog } from "../catalog/project.ts";
 import type { UnitKey } from "../results/records.ts";
 import type { RunEvent as InnerEvent } from "../run/events.ts";
-import { keyOf } from "../run/plan-record.ts";
-import type { PreparedRun } from "../run/prepare.ts";
+import { keyOf } from "../run/prepare/plan-record.ts";
+import type { PreparedRun } from "../run/prepare/prepare.ts";
 import { statusOf, type UnitState, type UnitStatus } from "../run/unit-state.ts";
 import { unitsByStanding } from "./standing.ts";
 import type { Catalog, Plan, RunEvent, RunResult, Unit, UnitResult } from "./types.ts";

@@ -14,7 +14,7 @@ import {
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import { MATRIX_VERSION } from "../version.ts";
-import type { Share } from "./share.ts";
+import type { Share } from "./prepare/share.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
 
 const EXCHANGES = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.exchanges\.jsonl$/;

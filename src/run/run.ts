@@ -4,10 +4,12 @@ import { Gateway } from "../gateway/gateway.ts";
 import type { Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
+import { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunEvent } from "./events.ts";
 import { gradeAttempt, keepGrade } from "./grading/grading.ts";
-import { ImageOrigins } from "./image-origins.ts";
-import type { PreparedRun } from "./prepare.ts";
+import type { PreparedRun } from "./prepare/prepare.ts";
+import { rememberShare } from "./prepare/share.ts";
+import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
 import { continueOrStart } from "./replay/continue.ts";
 import type { RunAudit } from "./run-audit.ts";
@@ -17,9 +19,7 @@ import { lanesOf } from "./schedule/lanes.ts";
 import { schedule } from "./schedule/scheduler.ts";
 import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
 import type { RunServices } from "./services.ts";
-import { rememberShare } from "./share.ts";
 import { stateOf, type UnitState } from "./unit-state.ts";
-import { cacheSettingsOf } from "./web-cache.ts";
 
 export interface RunOptions {
   concurrency: number;

@@ -1,4 +1,3 @@
-import { addAbortListener } from "node:events";
 import type { RemoteModel } from "../catalog/model.ts";
 import { messageOf, UnitError } from "../errors.ts";
 import type { Gateway, Purse } from "../gateway/gateway.ts";
@@ -6,7 +5,7 @@ import { JudgeError } from "../grade/judge/judge-error.ts";
 import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
-import type { ImageOrigins } from "./image-origins.ts";
+import type { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunAudit } from "./run-audit.ts";
 
 /** What every unit of a run shares. */
@@ -26,11 +25,4 @@ export function faultOf(error: unknown, signal: AbortSignal): Fault {
   if (signal.aborted) return { cause: "interrupted", message: "the run was stopped" };
   if (error instanceof JudgeError) return { cause: error.cause, message: error.message, judgeUsage: error.usage };
   return { cause: error instanceof UnitError ? error.cause : "runner", message: messageOf(error) };
-}
-
-/** For work that is shared or cannot be cancelled, such as an image build. */
-export async function unlessStopped<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  const stopped = Promise.withResolvers<never>();
-  using _listener = addAbortListener(signal, () => stopped.reject(signal.reason));
-  return await Promise.race([work, stopped.promise]);
 }

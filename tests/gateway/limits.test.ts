@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { WaitClock } from "../../src/gateway/wait-clock.ts";
-import { AgentClock } from "../../src/run/agent-clock.ts";
+import { AgentClock } from "../../src/run/attempt/agent-clock.ts";
 import { startProvider } from "../support/provider.ts";
 import { ASK, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 

@@ -5,7 +5,7 @@ import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { hasFailed, kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
 import type { Unit as PlannedUnit } from "../../src/plan/plan.ts";
 import type { AgentOutcome } from "../../src/results/records.ts";
-import { faultIn } from "../../src/run/ending.ts";
+import { faultIn } from "../../src/run/attempt/ending.ts";
 import type { Handler } from "../support/provider.ts";
 import { functionTool, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { z } from "zod";
+import * as z from "zod";
 import { gradingFields, readGrading } from "../../src/catalog/grading.ts";
 import { YamlFile } from "../../src/catalog/yaml-file.ts";
 import { grade, harnessCall, served, shell, step, taskWith, type Work } from "./support.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { z } from "zod";
+import * as z from "zod";
 import { toolsField } from "../../src/catalog/task-tools.ts";
 import { YamlFile } from "../../src/catalog/yaml-file.ts";
 import { type Unit, unitWith } from "../gateway/support.ts";

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { contentOf } from "../../src/catalog/files.ts";
 import { InputError } from "../../src/errors.ts";
 import type { Grants } from "../../src/plan/grants.ts";
-import { prepareRun } from "../../src/run/prepare.ts";
+import { prepareRun } from "../../src/run/prepare/prepare.ts";
 import { promptRunner } from "../support/agents.ts";
 import { markdownTask } from "../support/markdown-task.ts";
 import { type Files, Project } from "../support/project.ts";

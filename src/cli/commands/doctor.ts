@@ -4,7 +4,7 @@ import { apiKeyOf } from "../../catalog/model.ts";
 import { loadCatalog, loadModels } from "../../catalog/project.ts";
 import { InputError } from "../../errors.ts";
 import { makePlan } from "../../plan/plan.ts";
-import { preflight } from "../../run/preflight.ts";
+import { preflight } from "../../run/prepare/preflight.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { shortcomingsOf } from "../../sandbox/docker/shortcomings.ts";
 import { clusterCheckups } from "../../sandbox/kubernetes/checkups.ts";

@@ -1,7 +1,7 @@
 import { leavesPending } from "../../errors.ts";
 import { publishResults } from "../../results/publish.ts";
-import { defaultConcurrency } from "../../run/concurrency.ts";
 import { type RegradeRequest, regradeRun } from "../../run/grading/regrade.ts";
+import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";

@@ -5,7 +5,7 @@ import { openRun, type RunSettings } from "../../library/open-run.ts";
 import { unitsByStanding } from "../../library/standing.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { shardName } from "../../plan/shard.ts";
-import type { PreparedRun } from "../../run/prepare.ts";
+import type { PreparedRun } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";

@@ -1,8 +1,8 @@
 import { filterByTags } from "../../catalog/filters.ts";
 import { loadTasks } from "../../catalog/project.ts";
 import { type Grants, splitGrants } from "../../plan/grants.ts";
-import { defaultConcurrency } from "../../run/concurrency.ts";
 import type { RunEvent } from "../../run/events.ts";
+import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { validateTasks } from "../../validate/validate.ts";
 import { EXIT } from "../exit-codes.ts";

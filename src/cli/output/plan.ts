@@ -1,6 +1,6 @@
 import { canAttempt, type Plan, pairOf, type Unit } from "../../plan/plan.ts";
 import { shardName } from "../../plan/shard.ts";
-import type { PreparedRun } from "../../run/prepare.ts";
+import type { PreparedRun } from "../../run/prepare/prepare.ts";
 import { projectPairs, sumOfKnown } from "../../run/schedule/projection.ts";
 import type { UnitState } from "../../run/unit-state.ts";
 import { labelled } from "./numbers.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../errors.ts";
 import { destinationOf } from "../network/egress.ts";
 import type { Destination } from "../network/policy.ts";

@@ -7,7 +7,7 @@ import { parseJson } from "../../gateway/json.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome } from "../../results/records.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { type Conclusion, type Ending, faultIn, MAX_ANSWER_BYTES, outcomeOf } from "../ending.ts";
+import { type Conclusion, type Ending, faultIn, MAX_ANSWER_BYTES, outcomeOf } from "../attempt/ending.ts";
 import { type Reply, readReply } from "./envelope.ts";
 import { FAILURE_FILE, REPLY_FILE } from "./invocation.ts";
 import { selfReported, withOwnTools } from "./reported-work.ts";

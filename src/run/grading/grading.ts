@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
+import { unlessAborted } from "../../abort.ts";
 import type { Task } from "../../catalog/task.ts";
 import { type GradingServices, gradeEvidence } from "../../grade/grade.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { SandboxBackend } from "../../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../../version.ts";
-import { faultOf, type RunServices, unlessStopped } from "../services.ts";
+import { faultOf, type RunServices } from "../services.ts";
 
 export type GradedTask = Task & { gradingDigest: string };
 
@@ -24,7 +25,7 @@ export async function gradeAttempt(
   const { folder, signal } = services;
   const startedAt = Date.now();
   const grading = gradeEvidence(task, folder.evidenceOf(attempt), gradingServices(task, services));
-  const outcome = await unlessStopped(grading, signal).then(
+  const outcome = await unlessAborted(grading, signal).then(
     (verdict) => ({ verdict, fault: null }),
     (error) => ({ verdict: null, fault: faultOf(error, signal) }),
   );

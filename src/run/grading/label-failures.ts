@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
+import { unlessAborted } from "../../abort.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { loadModels } from "../../catalog/project.ts";
 import { InputError, messageOf } from "../../errors.ts";
@@ -9,8 +10,7 @@ import { totalUsage } from "../../gateway/usage.ts";
 import { askCause } from "../../grade/attribution/ask-cause.ts";
 import type { Attribution } from "../../grade/attribution/labels.ts";
 import { attemptOf, gradeOf, labelUnit, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
-import { preflightJudge } from "../preflight.ts";
-import { unlessStopped } from "../services.ts";
+import { preflightJudge } from "../prepare/preflight.ts";
 
 export interface LabelRequest {
   project: string;
@@ -39,7 +39,7 @@ export async function labelFailures(request: LabelRequest): Promise<Usage> {
     const meters: (() => Usage)[] = [];
     allMeters.push(meters);
     const cachePath = unit.folder.verdictCachePath;
-    const attribution = await unlessStopped(askCause(judge, work, { cachePath, meters }), signal);
+    const attribution = await unlessAborted(askCause(judge, work, { cachePath, meters }), signal);
     await labelUnit(unit, { ...attribution, source: "judge", author: model.name, usage: meters[0]?.() ?? null });
     request.onLabel(unit, attribution);
   };

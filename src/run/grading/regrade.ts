@@ -12,9 +12,9 @@ import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
-import { preflightGrading } from "../preflight.ts";
+import { preflightGrading } from "../prepare/preflight.ts";
+import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import { RunAudit } from "../run-audit.ts";
-import { restsOnJudge, withoutJudge } from "../without-judges.ts";
 import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
 
 /** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */

@@ -4,7 +4,7 @@ import { Redactor } from "../../gateway/redactor.ts";
 import { restoreFolder } from "../../grade/script/restore.ts";
 import { Workspace } from "../../grade/workspace/workspace.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { freezeWorkspace } from "../freeze.ts";
+import { freezeWorkspace } from "../attempt/freeze.ts";
 import { chore, runWithin } from "./commands.ts";
 import type { Scene } from "./scene.ts";
 

@@ -4,7 +4,8 @@ import type { Passage } from "../../gateway/network/passage.ts";
 import type { NetworkRules } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { ImageSource, Sandbox, SandboxSpec } from "../../sandbox/sandbox.ts";
-import { oversightOf } from "../oversight.ts";
+import { oversightOf } from "../attempt/oversight.ts";
+import { withSettledWorkspace } from "../attempt/workspace.ts";
 import type { RunServices } from "../services.ts";
 import { Switchboard } from "./switchboard.ts";
 
@@ -37,9 +38,7 @@ export class Scene {
 
   constructor(unit: Unit, sandbox: Sandbox, services: RunServices) {
     const { image } = sandbox;
-    const { environment } = unit.task;
-    const workspace = environment.imageWorkspace === "workdir" ? image.workdir : undefined;
-    this.unit = workspace ? { ...unit, task: { ...unit.task, environment: { ...environment, workspace } } } : unit;
+    this.unit = withSettledWorkspace(unit, image);
     this.imageUser = image.user ?? "0";
     this.sandbox = sandbox;
     this.services = services;

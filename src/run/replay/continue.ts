@@ -3,7 +3,7 @@ import { accessOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import { runAttempt } from "../attempt.ts";
+import { runAttempt } from "../attempt/attempt.ts";
 import type { RunServices } from "../services.ts";
 import { isEarly, type Recording, readRecording } from "./recording.ts";
 

@@ -2,7 +2,7 @@ import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import { type Catalog, loadModels, loadTasks } from "../../catalog/project.ts";
 import { InputError, messageOf } from "../../errors.ts";
 import type { StoredUnit } from "../../results/stored-unit.ts";
-import { withoutJudges } from "../without-judges.ts";
+import { withoutJudges } from "../prepare/without-judges.ts";
 
 /** A stored unit's harness and task as the project defines them today, with the judges that its run chose. */
 export async function definitionsOf(project: string, { folder, entries }: StoredUnit): Promise<Catalog> {

@@ -7,9 +7,9 @@ import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
-import { checkGrants } from "../check-grants.ts";
-import { preflight } from "../preflight.ts";
-import { withRememberedCache } from "../web-cache.ts";
+import { checkGrants } from "../prepare/check-grants.ts";
+import { preflight } from "../prepare/preflight.ts";
+import { withRememberedCache } from "../prepare/web-cache.ts";
 import { definitionsOf } from "./definitions.ts";
 import { type Recording, readRecording } from "./recording.ts";
 

@@ -7,13 +7,13 @@ import { newReplayFolder } from "../../results/replay-folder.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
-import { runAttempt } from "../attempt.ts";
+import { runAttempt } from "../attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "../grading/grading.ts";
-import { planRecordOf } from "../plan-record.ts";
+import { planRecordOf } from "../prepare/plan-record.ts";
+import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import type { RunOptions } from "../run.ts";
 import { RunAudit } from "../run-audit.ts";
 import type { RunServices } from "../services.ts";
-import { restsOnJudge, withoutJudge } from "../without-judges.ts";
 import type { PlannedReplay } from "./plan-replay.ts";
 
 /** A judge's verdict is used only if it is in the cache, as it is for the very same evidence. */

@@ -2,7 +2,7 @@ import type { Purse } from "../../gateway/gateway.ts";
 import { chargeOf } from "../../gateway/record/spending.ts";
 import { judgeUsageOf } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import type { Share } from "../share.ts";
+import type { Share } from "../prepare/share.ts";
 
 /**
  * Holds a run to `--max-cost`. A unit starts only if the money left should cover it and those in flight, because one

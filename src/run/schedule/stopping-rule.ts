@@ -1,5 +1,5 @@
 import type { Unit } from "../../plan/plan.ts";
-import type { PreparedRun } from "../prepare.ts";
+import type { PreparedRun } from "../prepare/prepare.ts";
 import type { UnitState } from "../unit-state.ts";
 
 /** Decides from the results so far which units are no longer worth running. */

@@ -9,10 +9,10 @@ import { lockRun } from "../../results/run-lock.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { harnessCommand, stage } from "../attempt/staging.ts";
+import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
 import { definitionsOf } from "../replay/definitions.ts";
 import type { RunOptions } from "../run.ts";
-import { harnessCommand, stage } from "../staging.ts";
-import { savedFolderOf, withSettledWorkspace } from "../workspace.ts";
 
 /** It reads its commands from stdin if that is no terminal. */
 const BEST_SHELL = "command -v bash >/dev/null && exec bash; exec sh";

@@ -10,8 +10,8 @@ import type { Grants } from "../../plan/grants.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
 import type { AttemptRecord, GradeRecord } from "../../results/records.ts";
 import { RunFolder } from "../../results/run-folder.ts";
-import { preflight } from "../preflight.ts";
-import { preparePlan } from "../prepare.ts";
+import { preflight } from "../prepare/preflight.ts";
+import { preparePlan } from "../prepare/prepare.ts";
 import { executeRun, type RunOptions } from "../run.ts";
 
 export type TrialOptions = RunOptions & { grants?: Grants };

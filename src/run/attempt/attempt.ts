@@ -1,19 +1,20 @@
-import { writeJson } from "../atomic-file.ts";
-import type { GatewaySession, SessionSummary } from "../gateway/gateway.ts";
-import { accessOf, valuesOf } from "../plan/grants.ts";
-import type { Unit } from "../plan/plan.ts";
-import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../results/records.ts";
-import type { SandboxImage } from "../sandbox/sandbox.ts";
-import { MATRIX_VERSION } from "../version.ts";
-import { concludeOwnAgent } from "./agent/conclusion.ts";
+import { unlessAborted } from "../../abort.ts";
+import { writeJson } from "../../atomic-file.ts";
+import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
+import { accessOf, valuesOf } from "../../plan/grants.ts";
+import type { Unit } from "../../plan/plan.ts";
+import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
+import type { SandboxBackend, SandboxSpec } from "../../sandbox/sandbox.ts";
+import { MATRIX_VERSION } from "../../version.ts";
+import { concludeOwnAgent } from "../agent/conclusion.ts";
+import { Scene, specOf } from "../live/scene.ts";
+import { trustAuthority } from "../live/trust-authority.ts";
+import { keyOf } from "../prepare/plan-record.ts";
+import { type Recording, replayFields } from "../replay/recording.ts";
+import { faultOf, type RunServices } from "../services.ts";
 import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
-import { Scene, specOf } from "./live/scene.ts";
-import { trustAuthority } from "./live/trust-authority.ts";
 import { oversightOf } from "./oversight.ts";
-import { keyOf } from "./plan-record.ts";
-import { type Recording, replayFields } from "./replay/recording.ts";
-import { faultOf, type RunServices, unlessStopped } from "./services.ts";
 import { runSteps } from "./steps.ts";
 
 /** Runs the agent once, and saves its evidence and then its record. */
@@ -49,15 +50,12 @@ export async function runAttempt(
   await using cleanup = new AsyncDisposableStack();
 
   let startedAt = Date.now();
-  let image: SandboxImage | undefined;
-  let imageOrigin: string | undefined;
+  let spec: SandboxSpec | undefined;
   let ending: Ending | undefined;
   let fault: Fault | undefined;
   try {
-    const spec = await unlessStopped(specOf(unit, backend.images), signal);
-    image = spec.image;
-    imageOrigin = originOf(spec);
-    services.origins?.requireSame(unit, imageOrigin);
+    spec = await unlessAborted(specOf(unit, backend.images), signal);
+    services.origins?.requireSame(unit, originOf(spec));
     startedAt = Date.now();
     scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
     startedAt += scene.sandbox.queuedMs ?? 0;
@@ -81,21 +79,30 @@ export async function runAttempt(
     agent,
     ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
     traffic: report.traffic,
-    provenance: {
-      matrixVersion: MATRIX_VERSION,
-      modelDigest: model.digest,
-      harnessDigest: harness.digest,
-      taskDigest: task.digest,
-      image: image ? { name: image.name, id: image.id, platform: image.platform } : null,
-      imageOrigin,
-      engine: backend.description,
-    },
+    provenance: provenanceOf(unit, spec, backend),
   };
   if (recording) Object.assign(record, replayFields(record, recording, report, fault));
   await writeJson(paths.trajectory, report.trajectory);
   if (inspections.length > 0) await writeJson(paths.inspections, inspections);
   await folder.saveAttempt(record);
   return record;
+}
+
+function provenanceOf(
+  { model, harness, task }: Unit,
+  spec: SandboxSpec | undefined,
+  backend: SandboxBackend,
+): AttemptRecord["provenance"] {
+  const image = spec?.image;
+  return {
+    matrixVersion: MATRIX_VERSION,
+    modelDigest: model.digest,
+    harnessDigest: harness.digest,
+    taskDigest: task.digest,
+    image: image ? { name: image.name, id: image.id, platform: image.platform } : null,
+    imageOrigin: spec && originOf(spec),
+    engine: backend.description,
+  };
 }
 
 function conclude(unit: Unit, ending: Ending | undefined, report: SessionSummary): Conclusion {

@@ -1,5 +1,5 @@
 import { availableParallelism, totalmem } from "node:os";
-import type { SandboxSettings } from "../sandbox/settings.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 
 /** A cluster's size cannot be read with a namespace's rights. Units that it has no room for wait, at no cost. */
 const ON_A_CLUSTER = 32;

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
-import { MAX_WORKSPACE_BYTES } from "../catalog/task-limits.ts";
-import type { Redactor } from "../gateway/redactor.ts";
-import { EMPTY_ARCHIVE } from "../guest/protocol.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import { MAX_WORKSPACE_BYTES } from "../../catalog/task-limits.ts";
+import type { Redactor } from "../../gateway/redactor.ts";
+import { EMPTY_ARCHIVE } from "../../guest/protocol.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { redactArchive } from "./redact-archive.ts";
 
 /** Saves the workspace as a tar archive. One that is over the limit is saved as empty, as is none. */

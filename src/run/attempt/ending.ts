@@ -1,9 +1,9 @@
-import { MAX_WORKSPACE_BYTES } from "../catalog/task-limits.ts";
-import type { SessionSummary } from "../gateway/gateway.ts";
-import type { Inspected } from "../grade/evidence.ts";
-import type { Unit } from "../plan/plan.ts";
-import type { AgentOutcome, Fault } from "../results/records.ts";
-import type { CommandResult } from "../sandbox/sandbox.ts";
+import { MAX_WORKSPACE_BYTES } from "../../catalog/task-limits.ts";
+import type { SessionSummary } from "../../gateway/gateway.ts";
+import type { Inspected } from "../../grade/evidence.ts";
+import type { Unit } from "../../plan/plan.ts";
+import type { AgentOutcome, Fault } from "../../results/records.ts";
+import type { CommandResult } from "../../sandbox/sandbox.ts";
 
 export const MAX_ANSWER_BYTES = 2 ** 20;
 

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { extract, pack } from "tar-stream";
-import type { Redactor } from "../gateway/redactor.ts";
+import type { Redactor } from "../../gateway/redactor.ts";
 
 /** The same tar archive, without granted values in its files or their names. */
 export function redactArchive(archive: Readable, redactor: Redactor): Readable {

@@ -1,12 +1,12 @@
-import type { Harness } from "../catalog/harness.ts";
-import { apiKeyOf } from "../catalog/model.ts";
-import { Problems } from "../catalog/problems.ts";
-import { BRAVE_KEY_VARIABLE } from "../catalog/web-tools.ts";
-import { InputError, RefusedError } from "../errors.ts";
-import { MIN_SECRET_LENGTH, scrubberFor } from "../gateway/providers/secrets.ts";
-import { flagsOf, type Grants, missingForTask, missingGrants } from "../plan/grants.ts";
-import type { Plan } from "../plan/plan.ts";
-import { ungrantedSource } from "../plan/read-grants.ts";
+import type { Harness } from "../../catalog/harness.ts";
+import { apiKeyOf } from "../../catalog/model.ts";
+import { Problems } from "../../catalog/problems.ts";
+import { BRAVE_KEY_VARIABLE } from "../../catalog/web-tools.ts";
+import { InputError, RefusedError } from "../../errors.ts";
+import { MIN_SECRET_LENGTH, scrubberFor } from "../../gateway/providers/secrets.ts";
+import { flagsOf, type Grants, missingForTask, missingGrants } from "../../plan/grants.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { ungrantedSource } from "../../plan/read-grants.ts";
 
 /** A short value cannot be redacted. That is no harm to a setting, such as `DEBUG=1` or a region. */
 const NAMES_A_SECRET =

@@ -1,7 +1,7 @@
-import { type Catalog, splitByRefusal } from "../catalog/project.ts";
-import type { Task } from "../catalog/task.ts";
-import { flagsOf, type Grants, missingForTask } from "../plan/grants.ts";
-import { canAttempt } from "../plan/plan.ts";
+import { type Catalog, splitByRefusal } from "../../catalog/project.ts";
+import type { Task } from "../../catalog/task.ts";
+import { flagsOf, type Grants, missingForTask } from "../../plan/grants.ts";
+import { canAttempt } from "../../plan/plan.ts";
 
 /** Leaves out by name each task that this run cannot serve, so that it does not stop the others. */
 export function withServableTasks(catalog: Catalog, grants: Grants = {}): Catalog {

@@ -1,6 +1,6 @@
-import { type Catalog, splitByRefusal } from "../catalog/project.ts";
-import type { Task } from "../catalog/task.ts";
-import { checksMeasureWork } from "../grade/score.ts";
+import { type Catalog, splitByRefusal } from "../../catalog/project.ts";
+import type { Task } from "../../catalog/task.ts";
+import { checksMeasureWork } from "../../grade/score.ts";
 
 /** Whether only a judge can tell work on this task from doing nothing. */
 export function restsOnJudge(task: Task): boolean {

@@ -1,6 +1,6 @@
-import type { Environment } from "../catalog/task.ts";
-import type { Unit } from "../plan/plan.ts";
-import type { SandboxImage } from "../sandbox/sandbox.ts";
+import type { Environment } from "../../catalog/task.ts";
+import type { Unit } from "../../plan/plan.ts";
+import type { SandboxImage } from "../../sandbox/sandbox.ts";
 
 /** A task may work wherever its image does, which is known only once that is built. */
 export function withSettledWorkspace(unit: Unit, image: SandboxImage): Unit {

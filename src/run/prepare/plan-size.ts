@@ -1,5 +1,5 @@
-import { DATA_LIMIT, requireSize } from "../catalog/text-file.ts";
-import type { PlanRecord } from "../results/records.ts";
+import { DATA_LIMIT, requireSize } from "../../catalog/text-file.ts";
+import type { PlanRecord } from "../../results/records.ts";
 
 /** Of a unit's JSON, beside its three names. */
 const UNIT_BYTES = 75;

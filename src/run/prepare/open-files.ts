@@ -1,4 +1,4 @@
-import { InputError } from "../errors.ts";
+import { InputError } from "../../errors.ts";
 
 /** A channel, a connection to the provider, and a file that is being written. */
 const FILES_PER_UNIT = 3;

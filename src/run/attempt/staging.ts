@@ -1,12 +1,12 @@
-import { assetPath } from "../assets.ts";
-import { describeFile, type FileEntry, filesUnder, inlineFile } from "../catalog/files.ts";
-import { UnitError } from "../errors.ts";
-import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../gateway/tools/tool-command.ts";
-import type { Unit } from "../plan/plan.ts";
-import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../sandbox/layout.ts";
-import type { Command, Sandbox } from "../sandbox/sandbox.ts";
-import { agentCommand, invocationFiles, promptWithContext, withoutTask } from "./agent/invocation.ts";
-import { chore } from "./live/commands.ts";
+import { assetPath } from "../../assets.ts";
+import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
+import { UnitError } from "../../errors.ts";
+import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../../gateway/tools/tool-command.ts";
+import type { Unit } from "../../plan/plan.ts";
+import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { agentCommand, invocationFiles, promptWithContext, withoutTask } from "../agent/invocation.ts";
+import { chore } from "../live/commands.ts";
 
 const PROMPT_FILE = `${UNIT_DIR}/prompt.txt`;
 const SOLUTION_DIR = `${UNIT_DIR}/solution`;
