@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, visit } from "yaml";
-import type { z } from "zod";
+import type * as z from "zod";
 import { InputError, messageOf } from "../errors.ts";
 import { numberAsText } from "./fields.ts";
 import { explainIssues, schemasAt } from "./schema-issues.ts";

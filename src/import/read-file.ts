@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import type { z } from "zod";
+import type * as z from "zod";
 import { explainIssues } from "../catalog/schema-issues.ts";
 import { DATA_LIMIT, readText } from "../catalog/text-file.ts";
 import { InputError, messageOf } from "../errors.ts";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { z } from "zod";
+import type * as z from "zod";
 import { InputError, messageOf } from "../../errors.ts";
 import { excessOfJson } from "../../json-limits.ts";
 import { Problems } from "../problems.ts";
