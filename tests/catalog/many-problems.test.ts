@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { z } from "zod";
+import * as z from "zod";
 import { YamlFile } from "../../src/catalog/yaml-file.ts";
 
 test("a file with thousands of problems lists the first fifty, and counts the rest", () => {
