@@ -127,9 +127,7 @@ export function readConfig(source: string): Config {
   const result = taskToml.safeParse(readToml(source), { reportInput: true });
   if (result.success) return result.data;
   const problems = explainIssues(result.error.issues, taskToml);
-  throw new InputError(
-    problems.map(({ path, message }) => `${source}: ${toDotPath(path)}: ${message}`).join("\n"),
-  );
+  throw new InputError(problems.map(({ path, message }) => `${source}: ${toDotPath(path)}: ${message}`).join("\n"));
 }
 
 function readToml(source: string): unknown {
