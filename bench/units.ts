@@ -11,7 +11,7 @@ import { median, timed } from "./support/measure.ts";
 const AT_A_TIME = 8;
 const FEW = 16;
 const MANY = 112;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 /** Without an endpoint it skips the call and does the rest, so that the floor runs the same code. */
 const AGENT = `

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
+import PQueue from "p-queue";
 import { InputError, messageOf } from "./errors.ts";
 import { writerName } from "./writer-name.ts";
 
@@ -24,8 +25,13 @@ export function readJson<Data>(path: string): Data {
   }
 }
 
+/** A file waits as data, not as text, or a thousand units that end together would hold their trajectories three times. */
+const writers = new PQueue({ concurrency: 32 });
+
 export function writeJson(path: string, data: unknown): Promise<void> {
-  return replaceFile(path, (temporaryPath) => writeFile(temporaryPath, `${toJson(data)}\n`, { flush: true }));
+  return writers.add(() =>
+    replaceFile(path, (temporaryPath) => writeFile(temporaryPath, `${toJson(data)}\n`, { flush: true })),
+  );
 }
 
 /** DuckDB refuses a whole file over one lone surrogate, which an agent can easily produce. */

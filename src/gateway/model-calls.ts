@@ -154,8 +154,8 @@ export class ModelCalls {
   }
 
   /** Call it once no call is in flight. */
-  async close(): Promise<SessionSummary> {
-    const recording = await this.#recorder.close(this.clock.elapsedMs);
+  close(): SessionSummary {
+    const recording = this.#recorder.close(this.clock.elapsedMs);
     const providerFault = this.#gate.watch.fault;
     const replay = this.replayer && {
       ...this.replayer.close(Boolean(providerFault)),

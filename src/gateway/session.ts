@@ -117,7 +117,8 @@ export class GatewaySession {
     await Promise.all(this.#inFlight.values());
     const { calls, tools } = this.#services;
     const { connections } = this.#web.egress;
-    const [summary] = await Promise.all([calls.close(), this.#web.close()]);
+    await this.#web.close();
+    const summary = calls.close();
     const trajectory = {
       ...summary.trajectory,
       ...(tools.calls.length > 0 && { taskToolCalls: tools.calls }),

@@ -1,4 +1,5 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
 import type { ReplyPart, Tokens } from "../conversation.ts";
@@ -50,7 +51,8 @@ export class ExchangeLog {
   /** The last request, which the next mostly repeats: comparing is far cheaper than hashing again. */
   #previous = new Map<string, { value: unknown; number: number }[]>();
   readonly #unwritten: string[] = [];
-  #written: Promise<void> | undefined;
+  #hasBegun = false;
+  #failure: unknown;
 
   constructor(path: string) {
     this.#path = path;
@@ -79,33 +81,34 @@ export class ExchangeLog {
       const numbers = stored.map(({ number }) => number);
       return [field, Array.isArray(content) ? runsOf(numbers) : numbers[0]];
     });
-    this.#write(JSON.stringify({ exchange, request: Object.fromEntries(fields) } satisfies Line));
+    this.#write({ exchange, request: Object.fromEntries(fields) });
   }
 
   /** A unit that made no call leaves no file. */
-  async close(threads: Record<number, number>): Promise<void> {
-    if (this.#written) this.#write(JSON.stringify({ threads } satisfies Line));
-    await this.#written;
+  close(threads: Record<number, number>): void {
+    if (this.#hasBegun) this.#write({ threads });
+    if (this.#failure) throw this.#failure;
   }
 
   #store(value: unknown): number {
     const json = JSON.stringify(value);
     const digest = digestOfBytes(json);
-    if (!this.#numbers.has(digest)) this.#write(`{"value":${json}}`);
+    if (!this.#numbers.has(digest)) this.#unwritten.push(`{"value":${json}}`);
     const number = this.#numbers.get(digest) ?? this.#numbers.size;
     this.#numbers.set(digest, number);
     return number;
   }
 
-  /** The file is open only while it is written, since a thousand units may be in flight. */
-  #write(line: string): void {
-    if (this.#unwritten.push(`${line}\n`) > 1) return;
-    const flag = this.#written ? "a" : "w";
-    this.#written = (this.#written ?? Promise.resolve()).then(() =>
-      writeFile(this.#path, this.#unwritten.splice(0).join(""), { flag }),
-    );
-    // It is reported by `close`.
-    this.#written.catch(() => {});
+  /** At once, so that a thousand units in flight hold neither open files nor copies that wait for the disk. */
+  #write(last: Line): void {
+    const lines = [...this.#unwritten.splice(0), JSON.stringify(last), ""];
+    try {
+      if (!this.#failure) writeFileSync(this.#path, lines.join("\n"), { flag: this.#hasBegun ? "a" : "w" });
+    } catch (error) {
+      // It is reported by `close`.
+      this.#failure = error;
+    }
+    this.#hasBegun = true;
   }
 }
 

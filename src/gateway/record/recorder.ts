@@ -85,9 +85,9 @@ export class Recorder {
     if (this.#dropped.size < MAX_DROPPED) this.#dropped.add(what.slice(0, MAX_DROPPED_LENGTH));
   }
 
-  async close(waitedMs: number): Promise<Recording> {
+  close(waitedMs: number): Recording {
     const { trajectory, threads } = this.trajectory.build();
-    await this.#log.close(threads);
+    this.#log.close(threads);
     const main = trajectory.steps.filter((step) => step.thread === 0);
     const toolCalls = main.flatMap((step) => step.toolCalls);
     const revealsErrors = toolCalls.length === 0 || toolCalls.some(({ failed }) => failed !== null);
