@@ -5,7 +5,9 @@ export const LARGE_RUN_UNITS = 150;
 
 export function keepHeapSmall(): void {
   // Left alone on a large machine, the heap grows to four times what is in use before it is collected.
-  setFlagsFromString("--heap-growing-percent=20");
+  setFlagsFromString("--heap-growing-percent=10");
+  // Buffers that are no longer used would otherwise pile up beside it.
+  setFlagsFromString("--external-memory-accounted-in-global-limit");
   // And the space for new objects grows to over 100 MB.
   setFlagsFromString("--semi-space-growth-factor=1");
 }

@@ -1,17 +1,19 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { StringDecoder } from "node:string_decoder";
 import { Failure } from "./failure.ts";
 
 export async function readBody(request: IncomingMessage, maxMegabytes: number): Promise<string> {
   const maxBytes = maxMegabytes * 2 ** 20;
-  const chunks: Buffer[] = [];
+  const decoder = new StringDecoder();
+  let text = "";
   let bytes = 0;
   // Read to the end even when too large: a client that is still sending would not see the refusal.
   for await (const chunk of request) {
     bytes += chunk.length;
-    if (bytes <= maxBytes) chunks.push(chunk);
+    if (bytes <= maxBytes) text += decoder.write(chunk);
   }
   if (bytes > maxBytes) throw new Failure("rejected", 413, `The request is over ${maxMegabytes} MB.`);
-  return Buffer.concat(chunks).toString();
+  return text + decoder.end();
 }
 
 /** Text is taken to be JSON already. */
