@@ -56,7 +56,9 @@ async function measure({ files, steps = 1, script }: (typeof CASES)[string]) {
   });
   const matrix = () => project.expect(0, "run", "--name", randomUUID());
   await matrix();
-  const [{ unit, image, score }] = await project.sql("SELECT unit, image, score FROM units JOIN attempts USING (run, unit)");
+  const [{ unit, image, score }] = await project.sql(
+    "SELECT unit, image, score FROM units JOIN attempts USING (run, unit)",
+  );
   if (score !== 1) throw new Error("the unit failed, so its time means nothing");
 
   const container = (then: string) =>
