@@ -1,5 +1,7 @@
+import { subscribe } from "node:diagnostics_channel";
 import { CommanderError } from "commander";
 import { messageOf } from "../errors.ts";
+import type { Damage } from "../results/damage.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { createProgram } from "./program.ts";
@@ -13,6 +15,13 @@ for (const stream of [process.stdout, process.stderr]) {
     if (error.code !== "EPIPE" && !(error.code === "EIO" && stream.isTTY)) throw error;
   });
 }
+
+const damagedFiles = new Set<string>();
+subscribe("matrix:damage", (damage) => {
+  const { path, message } = damage as Damage;
+  if (!damagedFiles.has(path)) console.error(`warning: ${printableText(message)}`);
+  damagedFiles.add(path);
+});
 
 createProgram()
   .parseAsync()

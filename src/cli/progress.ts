@@ -1,7 +1,8 @@
 import { MultiBar, Presets, type SingleBar } from "cli-progress";
 import { pairOf, type Unit } from "../plan/plan.ts";
+import { awaitsLeaderboard } from "../results/status.ts";
 import type { RunEvent } from "../run/events.ts";
-import { awaitsLeaderboard, statusOf, type UnitState } from "../run/unit-state.ts";
+import type { UnitState } from "../run/unit-state.ts";
 import { countOf, formatDollars, formatDuration } from "./output/quantities.ts";
 import { printableText } from "./output/text.ts";
 
@@ -64,7 +65,7 @@ export class Progress implements Disposable {
   }
 
   #showUnit(unit: Unit, state: UnitState): void {
-    const status = statusOf(state);
+    const { status } = state;
     if (status === "pending" && !awaitsLeaderboard(state)) return;
     this.#count(pairOf(unit), state);
     const summary = this.#count(TOTAL, state);
@@ -82,7 +83,7 @@ export class Progress implements Disposable {
     const tally = this.#tallies.get(name);
     if (!tally) return undefined;
     tally.done++;
-    tally.errors += statusOf(state) === "error" ? 1 : 0;
+    tally.errors += state.status === "error" ? 1 : 0;
     tally.costUsd += state.costUsd ?? 0;
     const remainingMs = ((Date.now() - this.#startedAt) / tally.done) * (tally.total - tally.done);
     const details = [

@@ -1,7 +1,7 @@
 import { SWE_BENCH } from "../catalog/formats/swe-bench/names.ts";
 import { InputError } from "../errors.ts";
 import { modelPatchOf } from "../grade/swe-bench/check.ts";
-import type { StoredUnit } from "../results/stored-unit.ts";
+import { attemptOf, type StoredUnit } from "../results/stored-unit.ts";
 import { fileName } from "./file-name.ts";
 import type { ExportedFile } from "./formats.ts";
 
@@ -16,8 +16,9 @@ export default async function* exportPredictions(
 
   for (const [name, group] of Map.groupBy(own, ({ model, harness, repeat }) => fileName(model, harness, `${repeat}`))) {
     const lines: string[] = [];
-    for (const { folder, unit, attempt, task, model, harness, entries } of group) {
-      const record = attempt ? folder.readAttempt(unit, attempt) : undefined;
+    for (const unit of group) {
+      const { folder, task, model, harness, entries } = unit;
+      const record = attemptOf(unit);
       if (!record || record.fault) continue;
       const prediction = {
         instance_id: task,

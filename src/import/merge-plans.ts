@@ -19,11 +19,6 @@ export function planClash(ours: PlanRecord, theirs: PlanRecord): string | undefi
   if (splits > 1 && ours.createdAt !== theirs.createdAt) return "has another plan";
 }
 
-export function gradedDifferently(ours: PlanRecord, theirs: PlanRecord): string | undefined {
-  const digests = new Map(ours.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
-  return theirs.tasks.find(({ name, gradingDigest }) => (digests.get(name) ?? gradingDigest) !== gradingDigest)?.name;
-}
-
 /** What the user chose and granted here stays. */
 export function mergePlans(ours: PlanRecord, theirs: PlanRecord): PlanRecord {
   const union = <Entry extends PlanEntry>(...lists: Entry[][]) => [

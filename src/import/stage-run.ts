@@ -2,11 +2,12 @@ import { constants, readdirSync, readFileSync } from "node:fs";
 import { chmod, copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError, messageOf } from "../errors.ts";
-import type { PlanRecord } from "../results/records.ts";
+import { gradedDifferently, type PlanRecord } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
+import { listChanges } from "../results/run-state.ts";
 import { Store } from "../results/store.ts";
 import { TABLE_NAMES } from "../results/tables/views.ts";
-import { gradedDifferently, mergePlans, planClash } from "./merge-plans.ts";
+import { mergePlans, planClash } from "./merge-plans.ts";
 import { isPlain, readForeign, requireFile } from "./read-file.ts";
 import { planSchema, recordSchema } from "./schemas.ts";
 
@@ -72,10 +73,12 @@ async function copy(from: string, to: string, file: string): Promise<void> {
   await chmod(join(to, file), 0o644);
 }
 
-/** One record that the store cannot load would break every query. */
+/** The source can still be copied again, so damage that a query would pass over is refused here. */
 export async function requireLoadable(parts: readonly RunFolder[], staged: RunFolder): Promise<void> {
   try {
-    using store = await Store.open(staged.resultsPath, [staged.run]);
+    using store = await Store.over([], [listChanges(staged)], {}, (damage) => {
+      throw damage;
+    });
     await store.use(TABLE_NAMES);
   } catch (error) {
     const source = parts.map(({ path }) => path).join(" or ");

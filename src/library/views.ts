@@ -4,8 +4,7 @@ import type { UnitKey } from "../results/records.ts";
 import type { RunEvent as InnerEvent } from "../run/events.ts";
 import { keyOf } from "../run/prepare/plan-record.ts";
 import type { PreparedRun } from "../run/prepare/prepare.ts";
-import { statusOf, type UnitState, type UnitStatus } from "../run/unit-state.ts";
-import { unitsByStanding } from "./standing.ts";
+import type { UnitState } from "../run/unit-state.ts";
 import type { Catalog, Plan, RunEvent, RunResult, Unit, UnitResult } from "./types.ts";
 
 export function catalogView({ models, harnesses, tasks, refused }: InnerCatalog): Catalog {
@@ -28,20 +27,13 @@ export function planView({ plan, folder, todo }: PreparedRun): Plan {
 
 export function eventView(event: InnerEvent): RunEvent {
   if (event.type !== "unit") return event;
-  return { type: "unit", unit: unitResult(keyOf(event.unit), event.state, statusOf(event.state)) };
+  return { type: "unit", unit: unitResult(keyOf(event.unit), event.state) };
 }
 
-export function resultView(prepared: PreparedRun, aborted: boolean): RunResult {
-  const { record, states, share } = prepared;
-  const { scored = [], error = [], pending = [], hidden = [] } = unitsByStanding(prepared);
-  const waiting = new Set([...pending, ...hidden]);
-  const units = record.units
-    .filter(({ unit }) => share.has(unit))
-    .map((key) => {
-      const state = states.get(key.unit);
-      return unitResult(key, state, waiting.has(key) ? "pending" : statusOf(state));
-    });
-  const counts = { scored: scored.length, error: error.length, pending: waiting.size, planned: units.length };
+export function resultView({ record, states, share }: PreparedRun, aborted: boolean): RunResult {
+  const units = record.units.filter(({ unit }) => share.has(unit)).map((key) => unitResult(key, states.get(key.unit)));
+  const { scored = [], error = [], pending = [] } = Object.groupBy(units, ({ status }) => status);
+  const counts = { scored: scored.length, error: error.length, pending: pending.length, planned: units.length };
   return { run: record.run, aborted, ...counts, units };
 }
 
@@ -49,13 +41,12 @@ function unitView({ unit, model, harness, task, repeat }: UnitKey): Unit {
   return { id: unit, model, harness, task, repeat };
 }
 
-function unitResult(key: UnitKey, state: UnitState | undefined, status: UnitStatus): UnitResult {
-  const graded = status === "scored" ? state : undefined;
+function unitResult(key: UnitKey, state: UnitState | undefined): UnitResult {
   return {
     ...unitView(key),
-    status,
-    score: graded?.score ?? null,
-    safetyViolation: graded?.safetyViolation ?? false,
+    status: state?.status ?? "pending",
+    score: state?.score ?? null,
+    safetyViolation: state?.safetyViolation ?? false,
     fault: state?.fault ? { cause: state.fault.cause, message: state.fault.message } : null,
     costUsd: state?.costUsd ?? null,
   };

@@ -3,8 +3,9 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { writeJson } from "../atomic-file.ts";
 import { digestOf } from "../digest.ts";
+import { readStored, unlessDamaged } from "./damage.ts";
 import type { Aggregate } from "./records.ts";
-import { AGGREGATES_FOLDER, readRecord } from "./run-folder.ts";
+import { AGGREGATES_FOLDER } from "./run-folder.ts";
 
 export function aggregatePaths(resultsPath: string): string[] {
   const folder = join(resultsPath, AGGREGATES_FOLDER);
@@ -14,7 +15,8 @@ export function aggregatePaths(resultsPath: string): string[] {
 
 /** Every imported aggregate. None is ever part of `units` or of a dataset. */
 export function loadAggregates(resultsPath: string): Aggregate[] {
-  return aggregatePaths(resultsPath).map((path) => readRecord<Aggregate>(path));
+  const read = (path: string) => readStored<Aggregate>(path, ({ byTag }) => byTag, "Import it again, or delete it.");
+  return aggregatePaths(resultsPath).flatMap((path) => unlessDamaged(() => read(path)) ?? []);
 }
 
 export function aggregatePath(resultsPath: string, { run, model, harness }: Aggregate): string {

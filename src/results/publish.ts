@@ -4,16 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { replaceFile } from "../atomic-file.ts";
 import { messageOf } from "../errors.ts";
 import { writerName } from "../writer-name.ts";
+import { type Damage, unlessDamaged } from "./damage.ts";
 import type { Settings } from "./database.ts";
-import { RunFolder } from "./run-folder.ts";
+import { DATABASE_FILE, RunFolder } from "./run-folder.ts";
 import { currentSnapshot, listChanges, stampOf } from "./run-state.ts";
 import { removeOld, Snapshot } from "./snapshot.ts";
 import { sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
 import { trajectoryTables } from "./tables/trajectory.ts";
 import { TABLE_NAMES } from "./tables/views.ts";
-
-const DATABASE_FILE = "matrix.duckdb";
 
 const MEMORY_LIMIT = "56MB";
 /** A group of rows is held whole while it is written. */
@@ -24,11 +23,17 @@ const CLOCK_TICK_MS = 20;
 
 /** Takes a snapshot of every run that changed, and replaces `matrix.duckdb`. Safe beside any other process. */
 export async function publishResults(resultsPath: string): Promise<void> {
+  const unreadable = new Set<string>();
   for (const folder of RunFolder.list(resultsPath)) {
-    if (!currentSnapshot(folder)) await inLittleMemory(resultsPath, (settings) => takeSnapshot(folder, settings));
+    if (currentSnapshot(folder)) continue;
+    if (!unlessDamaged(() => folder.readPlan())) unreadable.add(folder.run);
+    else await inLittleMemory(resultsPath, (settings) => takeSnapshot(folder, settings));
   }
 
-  const newestSnapshots = () => RunFolder.list(resultsPath).flatMap((folder) => Snapshot.of(folder) ?? []);
+  const newestSnapshots = () =>
+    RunFolder.list(resultsPath)
+      .filter(({ run }) => !unreadable.has(run))
+      .flatMap((folder) => Snapshot.of(folder) ?? []);
   const pathsOf = (snapshots: Snapshot[]) => snapshots.map(({ path }) => path).join();
   let written: Snapshot[] | undefined;
   // A run that ends meanwhile may publish first, and must not be overwritten with older results.
@@ -57,9 +62,10 @@ async function takeSnapshot(folder: RunFolder, settings: Settings): Promise<void
   await sleep(CLOCK_TICK_MS);
   const changes = listChanges(folder);
   const covered = changes.covered();
-  using store = await Store.over([], [changes], settings);
+  const damaged: Damage[] = [];
+  using store = await Store.over([], [changes], settings, (damage) => damaged.push(damage));
   await store.use(TABLE_NAMES);
-  await Snapshot.write(folder, { stamp, covered }, (table, path) =>
+  await Snapshot.write(folder, { stamp, covered, histories: store.historiesOf(changes), damaged }, (table, path) =>
     store.database.run(
       `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
     ),

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
-import { readJson } from "../atomic-file.ts";
-import type { Trajectory } from "../gateway/trajectory.ts";
+import { type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, rowsQuery } from "./database.ts";
+import { type History, readInto } from "./history.ts";
+import type { AttemptRecord, GradeRecord, TaskEntry } from "./records.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";
+import { statusOf } from "./status.ts";
 import { labelTables } from "./tables/labels.ts";
-import { planTables } from "./tables/plan.ts";
+import { planTables, unitTables } from "./tables/plan.ts";
 import { attemptTables, gradeTables } from "./tables/records.ts";
 import type { Table } from "./tables/table.ts";
 import { type AttemptTrajectory, trajectoryTables } from "./tables/trajectory.ts";
@@ -16,18 +18,18 @@ const BATCH_ROWS = 4096;
 const BATCH_CHARACTERS = 2 ** 19;
 
 /** Creates these tables in the schema `recent`, with all that the changed runs hold. Each file is read once. */
-export async function loadRecentRows(database: Database, runs: ChangedRun[], tables: TableName[]): Promise<void> {
-  const snapshots = runs.flatMap(({ snapshot }) => snapshot ?? []);
+export async function loadRecentRows(database: Database, runs: RecentRun[], tables: TableName[]): Promise<void> {
+  const snapshots = runs.flatMap(({ changes }) => changes.snapshot ?? []);
   for (const table of tables) {
     const columns = Object.entries(TABLES[table].types);
     await database.run(`CREATE TABLE recent.${table} (${columns.map(([name, type]) => `${sqlName(name)} ${type}`)})`);
-    // A plan can be replaced, so it is always read again.
-    if (table in planTables || snapshots.length === 0) continue;
+    // A plan can be replaced, so it is always read again, and the statuses follow it.
+    if (table in planTables || table in unitTables || snapshots.length === 0) continue;
     const scan = parquetScan(snapshots.map((snapshot) => snapshot.pathOf(table)));
     await database.run(`INSERT INTO recent.${table} SELECT ${columns.map(([name]) => sqlName(name))} FROM ${scan}`);
   }
 
-  const load = async <Source>(group: Record<string, Table<Source>>, read: (run: ChangedRun) => Iterable<Source>) => {
+  const load = async <Source>(group: Record<string, Table<Source>>, read: (run: RecentRun) => Iterable<Source>) => {
     const batches = tables.flatMap((name) => (group[name] ? new Batch(database, name, group[name]) : []));
     if (batches.length === 0) return;
     for (const run of runs) {
@@ -35,11 +37,12 @@ export async function loadRecentRows(database: Database, runs: ChangedRun[], tab
     }
     for (const batch of batches) await batch.flush();
   };
-  await load(planTables, plansOf);
-  await load(attemptTables, attemptsOf);
-  await load(gradeTables, gradesOf);
-  await load(labelTables, labelsOf);
-  await load(trajectoryTables, trajectoriesOf);
+  await load(planTables, (run) => run.plans());
+  await load(attemptTables, (run) => run.records<AttemptRecord>("attempts"));
+  await load(gradeTables, (run) => run.records<GradeRecord>("grades"));
+  await load(unitTables, (run) => run.units());
+  await load(labelTables, (run) => run.labels());
+  await load(trajectoryTables, (run) => run.trajectories());
 }
 
 class Batch<Source> {
@@ -71,33 +74,59 @@ class Batch<Source> {
   }
 }
 
-// A run is named by its folder, so that one which was renamed or copied never merges with another.
+/** Reads what a run's snapshot lacks. A run is named by its folder, so that one which was copied never merges with another. */
+export class RecentRun {
+  readonly changes: ChangedRun;
+  readonly #run: string;
+  readonly #onDamage: (damage: Damage) => void;
+  #histories?: Map<string, History>;
 
-function* plansOf({ folder }: ChangedRun) {
-  const plan = folder.readPlan();
-  if (plan) yield { ...plan, run: folder.run };
-}
-
-function* attemptsOf({ folder, recent }: ChangedRun) {
-  for (const { unit, attempt, grade } of recent) {
-    if (grade === 0) yield { ...folder.readAttempt(unit, attempt), run: folder.run };
+  constructor(changes: ChangedRun, onDamage: (damage: Damage) => void) {
+    this.changes = changes;
+    this.#run = changes.folder.run;
+    this.#onDamage = onDamage;
   }
-}
 
-function* gradesOf({ folder, recent }: ChangedRun) {
-  for (const { unit, attempt, grade } of recent) {
-    if (grade > 0) yield { ...folder.readGrade(unit, attempt, grade), run: folder.run };
+  /** Whole once its attempts and grades have been read. */
+  get histories(): Map<string, History> {
+    this.#histories ??= this.changes.snapshot?.histories() ?? new Map();
+    return this.#histories;
   }
-}
 
-function* labelsOf({ folder, recentLabels }: ChangedRun) {
-  for (const file of recentLabels) yield { ...folder.readLabel(file), run: folder.run };
-}
+  *plans() {
+    yield { ...this.changes.plan, run: this.#run };
+  }
 
-function* trajectoriesOf({ folder, recent }: ChangedRun): Iterable<AttemptTrajectory> {
-  for (const { unit, attempt, grade } of recent) {
-    const path = grade === 0 && folder.evidencePaths(unit, attempt).trajectory;
-    if (!path || !existsSync(path)) continue;
-    yield { run: folder.run, unit, attempt, trajectory: readJson<Trajectory>(path) };
+  *records<Stored extends AttemptRecord | GradeRecord>(kind: "attempts" | "grades"): Iterable<Stored> {
+    const { folder, recent } = this.changes;
+    for (const name of recent.filter(({ grade }) => (grade ? "grades" : "attempts") === kind)) {
+      const record = readInto(this.histories, folder, name, this.#onDamage);
+      if (record) yield { ...record, run: this.#run } as Stored;
+    }
+  }
+
+  *units() {
+    const { plan } = this.changes;
+    const tasks = new Map(plan.tasks.map((task) => [task.name, task]));
+    for (const key of plan.units) {
+      yield { run: this.#run, key, status: statusOf(tasks.get(key.task) as TaskEntry, this.histories.get(key.unit)) };
+    }
+  }
+
+  *labels() {
+    const { folder, recentLabels } = this.changes;
+    for (const file of recentLabels) {
+      const label = unlessDamaged(() => folder.readLabel(file), this.#onDamage);
+      if (label) yield { ...label, run: this.#run };
+    }
+  }
+
+  *trajectories(): Iterable<AttemptTrajectory> {
+    const { folder, recent } = this.changes;
+    for (const { unit, attempt, grade } of recent) {
+      if (grade > 0 || !existsSync(folder.evidencePaths(unit, attempt).trajectory)) continue;
+      const trajectory = unlessDamaged(() => folder.readTrajectory(unit, attempt), this.#onDamage);
+      if (trajectory) yield { run: this.#run, unit, attempt, trajectory };
+    }
   }
 }

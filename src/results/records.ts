@@ -59,6 +59,12 @@ export interface TaskEntry extends PlanEntry {
   workspace?: string;
 }
 
+/** The name of a task that two plans grade in different ways, if there is one. */
+export function gradedDifferently(ours: PlanRecord, theirs: PlanRecord): string | undefined {
+  const digests = new Map(ours.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
+  return theirs.tasks.find(({ name, gradingDigest }) => (digests.get(name) ?? gradingDigest) !== gradingDigest)?.name;
+}
+
 export interface UnitKey {
   /** A digest of the four fields below, so the same in every run. */
   unit: string;

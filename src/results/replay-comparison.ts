@@ -1,8 +1,11 @@
 import type { Usage } from "../gateway/trajectory.ts";
 import type { Mark } from "../grade/verdict.ts";
+import { unlessDamaged } from "./damage.ts";
+import { readHistories } from "./history.ts";
 import { type Fault, judgeUsageOf, type ReplayRecord } from "./records.ts";
 import { folderNamed } from "./replay-folder.ts";
 import type { RunFolder } from "./run-folder.ts";
+import { statusOf } from "./status.ts";
 
 /** How one attempt came out. */
 export interface Side {
@@ -48,20 +51,25 @@ export function compareReplay(resultsPath: string, folder: RunFolder): ReplayCom
 }
 
 function sideOf(folder: RunFolder, unit: string, number: number): Side | null {
-  const names = folder.listRecords().filter((name) => name.unit === unit && name.attempt === number);
-  if (names.length === 0) return null;
-  const { model, fault, traffic, agent } = folder.readAttempt(unit, number);
-  const grades = names
-    .flatMap(({ grade }) => (grade ? folder.readGrade(unit, number, grade) : []))
-    .sort((a, b) => b.grade - a.grade);
+  const names = folder.listRecords().filter((name) => name.unit === unit && name.attempt <= number);
+  const history = readHistories(folder, names).get(unit);
+  const attempt = history?.at(-1);
+  if (attempt?.attempt !== number || attempt.isDamaged) return null;
+  const { model, task, traffic, agent } = folder.readAttempt(unit, number);
+  const plan = unlessDamaged(() => folder.readPlan());
+  const entry = plan?.tasks.find(({ name }) => name === task);
+  if (!plan || !entry) return null;
+  const { score, fault, grade } = statusOf(entry, history);
+  // Without a score, a grade of the checks alone can still be compared.
+  const marked = fault ? attempt.grades.findLast((other) => !other.fault)?.grade : grade;
   return {
     model,
-    scripted: folder.readPlan()?.models.find(({ name }) => name === model)?.scripted ?? false,
-    score: grades[0]?.verdict?.score ?? null,
-    fault: fault ?? grades[0]?.fault ?? null,
+    scripted: plan.models.find(({ name }) => name === model)?.scripted ?? false,
+    score,
+    fault,
     steps: traffic.replies,
     usage: traffic.usage,
     agentMs: agent?.durationMs ?? null,
-    checks: grades.find(({ verdict }) => verdict)?.verdict?.marks ?? [],
+    checks: marked ? (folder.readGrade(unit, number, marked).verdict?.marks ?? []) : [],
   };
 }

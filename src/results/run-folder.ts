@@ -1,14 +1,21 @@
-import { existsSync, readdirSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { mkdir, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { readJson, writeJson } from "../atomic-file.ts";
+import { writeJson } from "../atomic-file.ts";
 import { didYouMean } from "../catalog/suggest.ts";
 import { describeWrongFolder } from "../catalog/wrong-folder.ts";
 import { digestOf } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
-import type { Evidence } from "../grade/evidence.ts";
-import { type AttemptRecord, type GradeRecord, type LabelRecord, type PlanRecord, RECORD_FORMAT } from "./records.ts";
+import type { Evidence, Inspected } from "../grade/evidence.ts";
+import { readStored, unlessDamaged } from "./damage.ts";
+import {
+  type AttemptRecord,
+  type GradeRecord,
+  gradedDifferently,
+  type LabelRecord,
+  type PlanRecord,
+} from "./records.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
 export interface LatestRecords {
@@ -36,6 +43,7 @@ export interface EvidencePaths {
 export const RESULTS_FOLDER = "results";
 /** Within the results. */
 export const AGGREGATES_FOLDER = "aggregates";
+export const DATABASE_FILE = "matrix.duckdb";
 
 const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
@@ -74,7 +82,10 @@ export class RunFolder {
   /** The run of that name, or else the newest. */
   static find(resultsPath: string, name?: string): RunFolder {
     const folders = RunFolder.list(resultsPath);
-    const createdAt = (folder: RunFolder) => folder.readPlan()?.createdAt ?? "";
+    // A run whose plan is damaged is dated by its last record, or a gate could pass on the run before it.
+    const createdAt = (folder: RunFolder) =>
+      unlessDamaged(() => folder.readPlan())?.createdAt ??
+      statSync(existsSync(folder.recordsPath) ? folder.recordsPath : folder.path).mtime.toISOString();
     const found =
       name === undefined
         ? folders
@@ -93,12 +104,21 @@ export class RunFolder {
   }
 
   readPlan(): PlanRecord | undefined {
-    return existsSync(this.planPath) ? readRecord<PlanRecord>(this.planPath) : undefined;
+    if (!existsSync(this.planPath)) return undefined;
+    return readStored<PlanRecord>(
+      this.planPath,
+      ({ createdAt, models, harnesses, tasks, units }) =>
+        createdAt && [models, harnesses, tasks, units].every(Array.isArray),
+      `The run "${this.run}" cannot be read until you restore it. To drop the run, delete its folder.`,
+    );
   }
 
   async savePlan(plan: PlanRecord): Promise<void> {
     await mkdir(this.recordsPath, { recursive: true });
     await mkdir(this.evidencePath, { recursive: true });
+    // Its scores are no longer the run's, and this process may die before it publishes the new ones.
+    const before = this.readPlan();
+    if (before && gradedDifferently(before, plan)) await rm(join(this.resultsPath, DATABASE_FILE), { force: true });
     await writeJson(this.planPath, plan);
   }
 
@@ -121,7 +141,12 @@ export class RunFolder {
   }
 
   readAttempt(unit: string, attempt: number): AttemptRecord {
-    return readRecord(this.#attemptPath(unit, attempt));
+    return readStored<AttemptRecord>(
+      this.#attemptPath(unit, attempt),
+      (record) =>
+        record.attempt === attempt && record.fault !== undefined && record.traffic?.usage && record.provenance,
+      `Restore it, or delete ${unit}.${attempt}.* from that folder for a resume to do the attempt again.`,
+    );
   }
 
   saveAttempt(record: AttemptRecord): Promise<void> {
@@ -129,7 +154,14 @@ export class RunFolder {
   }
 
   readGrade(unit: string, attempt: number, grade: number): GradeRecord {
-    return readRecord(this.#gradePath(unit, attempt, grade));
+    return readStored<GradeRecord>(
+      this.#gradePath(unit, attempt, grade),
+      ({ verdict, ...record }) =>
+        record.grade === grade &&
+        record.gradingDigest &&
+        (verdict ? typeof verdict.score === "number" && Array.isArray(verdict.marks) : record.fault),
+      "Restore it, or delete it. A resume grades a unit that has no other grade.",
+    );
   }
 
   saveGrade(record: GradeRecord): Promise<void> {
@@ -142,7 +174,7 @@ export class RunFolder {
   }
 
   readLabel(file: string): LabelRecord {
-    return readRecord(join(this.recordsPath, file));
+    return readStored<LabelRecord>(join(this.recordsPath, file), ({ label }) => label, "Restore it, or delete it.");
   }
 
   /** Named by its content, so that people on any machines can label at once. */
@@ -162,6 +194,10 @@ export class RunFolder {
     };
   }
 
+  readTrajectory(unit: string, attempt: number): Trajectory {
+    return readStored<Trajectory>(this.evidencePaths(unit, attempt).trajectory, ({ steps }) => Array.isArray(steps));
+  }
+
   evidenceOf(attempt: AttemptRecord): Evidence {
     const paths = this.evidencePaths(attempt.unit, attempt.attempt);
     let trajectory: Promise<Trajectory> | undefined;
@@ -169,8 +205,8 @@ export class RunFolder {
       workspaceArchive: paths.workspace,
       answer: attempt.agent?.answer ?? "",
       stop: attempt.agent?.stop,
-      trajectory: () => (trajectory ??= readFile(paths.trajectory, "utf8").then(JSON.parse)),
-      inspections: attempt.inspected && (() => readFile(paths.inspections, "utf8").then(JSON.parse)),
+      trajectory: () => (trajectory ??= Promise.try(() => this.readTrajectory(attempt.unit, attempt.attempt))),
+      inspections: attempt.inspected && (async () => readStored<Inspected[]>(paths.inspections, Array.isArray)),
     };
   }
 
@@ -201,14 +237,4 @@ export function noRunsError(resultsPath: string): InputError {
       : (describeWrongFolder(dirname(resultsPath)) ??
           `${resolve(resultsPath)}: holds no results yet. Start with "matrix run".`),
   );
-}
-
-export function readRecord<Stored extends { format: number }>(path: string): Stored {
-  const record = readJson<Stored>(path);
-  if (record.format > RECORD_FORMAT) {
-    throw new InputError(
-      `${path}: was written by a newer matrix (format ${record.format}). Upgrade matrix to read it.`,
-    );
-  }
-  return record;
 }

@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
+import type { PlanRecord } from "./records.ts";
 import type { RecordName, RunFolder } from "./run-folder.ts";
 import { Snapshot } from "./snapshot.ts";
 
 /** A run with records that its snapshot, if it has one, does not hold. */
 export interface ChangedRun {
   folder: RunFolder;
+  plan: PlanRecord;
   snapshot: Snapshot | undefined;
   recent: RecordName[];
   recentLabels: string[];
@@ -32,15 +34,18 @@ export function currentSnapshot(folder: RunFolder): Snapshot | undefined {
   return snapshot?.stamp && snapshot.stamp === stampOf(folder) ? snapshot : undefined;
 }
 
+/** Throws if its plan is damaged. */
 export function listChanges(folder: RunFolder): ChangedRun {
   const snapshot = Snapshot.of(folder);
   const [records, labels] = [folder.listRecords(), folder.listLabels()];
+  // After the records, so that it lists the unit of each.
+  const plan = folder.readPlan() as PlanRecord;
   // With its time, because a record that someone deletes comes back under the same name on the next resume.
   const covered = () =>
     [...records.map(({ file }) => file), ...labels].map(
       (file) => `${file} ${statSync(`${folder.recordsPath}/${file}`).mtimeMs}`,
     );
-  const whole = { folder, snapshot: undefined, recent: records, recentLabels: labels, covered };
+  const whole = { folder, plan, snapshot: undefined, recent: records, recentLabels: labels, covered };
   if (!snapshot) return whole;
 
   const [known, versions] = [snapshot.covered(), covered()];
@@ -48,5 +53,5 @@ export function listChanges(folder: RunFolder): ChangedRun {
   const recent = records.filter((_, index) => isNew(index));
   const recentLabels = labels.filter((_, index) => isNew(records.length + index));
   const nothingLost = versions.length - recent.length - recentLabels.length === known.size;
-  return nothingLost ? { folder, snapshot, recent, recentLabels, covered: () => versions } : whole;
+  return nothingLost ? { folder, plan, snapshot, recent, recentLabels, covered: () => versions } : whole;
 }

@@ -1,20 +1,27 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { readJson, writeJson } from "../atomic-file.ts";
 import { digestOf } from "../digest.ts";
 import { isWriterDead, writerName } from "../writer-name.ts";
+import type { Damage } from "./damage.ts";
+import type { History } from "./history.ts";
 import type { RunFolder } from "./run-folder.ts";
+import { STATUS_RULES } from "./status.ts";
 import { LATEST_UNITS, TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
 
 /** Snapshots of another layout are ignored, and made again from the records. */
 const LAYOUT = digestOf([
+  STATUS_RULES,
   LATEST_UNITS,
   TABLE_NAMES.map((table) => [Object.entries(TABLES[table].types), viewOf(table).query]),
 ]);
 
 const MANIFEST = "manifest.json";
 const COVERED = "records.txt";
+const HISTORIES = "histories.jsonl";
+/** Those of a whole run could be longer than a string can be. */
+const HISTORIES_IN_A_LINE = 4096;
 const GRACE_MS = 3_600_000;
 
 interface Manifest {
@@ -23,14 +30,26 @@ interface Manifest {
   /** What `stampOf` gave before the records were listed. */
   stamp: string | null;
   sizes: Record<string, number>;
+  /** The files that it had to do without, from the run's folder. It counts only while they stay as they are. */
+  damaged: (Damage & { version: string })[];
+}
+
+/** What a snapshot holds beside its tables. */
+interface Contents {
+  stamp: string | null;
+  covered: string[];
+  histories: ReadonlyMap<string, History>;
+  damaged: Damage[];
 }
 
 /** A run's tables as Parquet, in a folder that never changes once its manifest is written, so readers need no lock. */
 export class Snapshot {
   readonly path: string;
   readonly stamp: string | null;
+  readonly damaged: Damage[];
 
-  private constructor(path: string, stamp: string | null) {
+  private constructor(path: string, stamp: string | null, damaged: Damage[]) {
+    this.damaged = damaged;
     this.path = path;
     this.stamp = stamp;
   }
@@ -45,26 +64,41 @@ export class Snapshot {
   }
 
   static #read(path: string, folder: RunFolder): Snapshot | undefined {
-    const { layout, run, stamp, sizes } = readJson<Manifest>(join(path, MANIFEST));
+    const { layout, run, stamp, sizes, damaged } = readJson<Manifest>(join(path, MANIFEST));
     const whole = Object.entries(sizes).every(([file, size]) => statSync(join(path, file)).size === size);
-    return layout === LAYOUT && run === folder.run && whole ? new Snapshot(path, stamp) : undefined;
+    if (layout !== LAYOUT || run !== folder.run || !whole) return undefined;
+    const lacking = damaged.map((damage) => ({ ...damage, path: join(folder.path, damage.path) }));
+    return lacking.every((file) => versionOf(file.path) === file.version)
+      ? new Snapshot(path, stamp, lacking)
+      : undefined;
   }
 
   static async write(
     folder: RunFolder,
-    { stamp, covered }: { stamp: string | null; covered: string[] },
+    { stamp, covered, histories, damaged }: Contents,
     writeTable: (table: TableName, path: string) => Promise<unknown>,
   ): Promise<void> {
     const root = snapshotsPath(folder);
     const previous = Snapshot.of(folder);
     // Counted, not timed, so that the newest sorts last whatever the clock does.
     const number = previous ? Number.parseInt(previous.path.slice(root.length + 1), 10) + 1 : 1;
-    const snapshot = new Snapshot(join(root, `${String(number).padStart(8, "0")}-${writerName()}`), stamp);
+    const snapshot = new Snapshot(join(root, `${String(number).padStart(8, "0")}-${writerName()}`), stamp, damaged);
     await mkdir(snapshot.path, { recursive: true });
     for (const table of TABLE_NAMES) await writeTable(table, snapshot.pathOf(table));
     await writeFile(join(snapshot.path, COVERED), covered.join("\n"));
+    await writeFile(join(snapshot.path, HISTORIES), linesOf([...histories]));
     const sizes = (await readdir(snapshot.path)).map((file) => [file, statSync(join(snapshot.path, file)).size]);
-    const manifest: Manifest = { layout: LAYOUT, run: folder.run, stamp, sizes: Object.fromEntries(sizes) };
+    const manifest: Manifest = {
+      layout: LAYOUT,
+      run: folder.run,
+      stamp,
+      sizes: Object.fromEntries(sizes),
+      damaged: damaged.map(({ path, message }) => ({
+        path: relative(folder.path, path),
+        message,
+        version: versionOf(path),
+      })),
+    };
     await writeJson(join(snapshot.path, MANIFEST), manifest);
     await removeOld(root, (name) => join(root, name) !== previous?.path);
   }
@@ -77,6 +111,28 @@ export class Snapshot {
   covered(): Set<string> {
     return new Set(readFileSync(join(this.path, COVERED), "utf8").split("\n").filter(Boolean));
   }
+
+  /** By unit. With the records that came later, they give the statuses under any plan. */
+  histories(): Map<string, History> {
+    const bytes = readFileSync(join(this.path, HISTORIES));
+    const entries: [string, History][] = [];
+    for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+      end = bytes.indexOf("\n", start);
+      entries.push(...JSON.parse(bytes.toString("utf8", start, end)));
+    }
+    return new Map(entries);
+  }
+}
+
+function* linesOf(entries: unknown[]): Iterable<string> {
+  for (let start = 0; start < entries.length; start += HISTORIES_IN_A_LINE) {
+    yield `${JSON.stringify(entries.slice(start, start + HISTORIES_IN_A_LINE))}\n`;
+  }
+}
+
+function versionOf(path: string): string {
+  const { size, ctimeMs } = statSync(path);
+  return `${size} ${ctimeMs}`;
 }
 
 /** Recent entries stay, since another process may be reading or writing them, unless their writer died half-way. */

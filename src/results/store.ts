@@ -1,6 +1,9 @@
+import { InputError } from "../errors.ts";
 import { loadAggregates } from "./aggregates.ts";
+import { announce, type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, openDatabase, rowsQuery, type Settings } from "./database.ts";
-import { loadRecentRows } from "./recent-rows.ts";
+import type { History } from "./history.ts";
+import { loadRecentRows, RecentRun } from "./recent-rows.ts";
 import { noRunsError, RunFolder } from "./run-folder.ts";
 import { type ChangedRun, currentSnapshot, listChanges } from "./run-state.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -12,30 +15,53 @@ import { LATEST_UNITS, type TableName, viewOf } from "./tables/views.ts";
 export class Store implements Disposable {
   readonly database: Database;
   readonly #snapshots: Snapshot[];
-  readonly #changed: ChangedRun[];
+  readonly #changed: RecentRun[];
   readonly #views = new Set<TableName>();
   readonly #loaded = new Set<TableName>();
 
-  private constructor(database: Database, snapshots: Snapshot[], changed: ChangedRun[]) {
+  private constructor(
+    database: Database,
+    snapshots: Snapshot[],
+    changed: ChangedRun[],
+    onDamage: (damage: Damage) => void,
+  ) {
     this.database = database;
     this.#snapshots = snapshots;
-    this.#changed = changed;
+    this.#changed = changed.map((changes) => new RecentRun(changes, onDamage));
+    const read = [...snapshots, ...changed.flatMap(({ snapshot }) => snapshot ?? [])];
+    for (const damage of read.flatMap(({ damaged }) => damaged)) onDamage(damage);
   }
 
-  /** Every run, or only those named. */
+  /** Every run, or only those named. One whose plan is damaged is left out, unless no other is left. */
   static open(resultsPath: string, runs?: readonly string[]): Promise<Store> {
     const folders = RunFolder.list(resultsPath).filter(({ run }) => runs?.includes(run) ?? true);
     if (folders.length === 0) throw noRunsError(resultsPath);
     const snapshots = folders.map(currentSnapshot);
-    const changed = folders.filter((_, index) => !snapshots[index]).map(listChanges);
+    const lost: Damage[] = [];
+    const changed = folders
+      .filter((_, index) => !snapshots[index])
+      .flatMap(
+        (folder) =>
+          unlessDamaged(
+            () => listChanges(folder),
+            (damage) => lost.push(damage),
+          ) ?? [],
+      );
+    if (lost.length === folders.length) throw new InputError(lost.map(({ message }) => message).join("\n"));
+    for (const damage of lost) announce(damage);
     return Store.over(
       snapshots.flatMap((snapshot) => snapshot ?? []),
       changed,
     );
   }
 
-  static async over(snapshots: Snapshot[], changed: ChangedRun[], settings?: Settings): Promise<Store> {
-    const store = new Store(await openDatabase(settings), snapshots, changed);
+  static async over(
+    snapshots: Snapshot[],
+    changed: ChangedRun[],
+    settings?: Settings,
+    onDamage = announce,
+  ): Promise<Store> {
+    const store = new Store(await openDatabase(settings), snapshots, changed, onDamage);
     if (store.#readsRecords) await store.database.run("CREATE SCHEMA recent");
     return store;
   }
@@ -64,6 +90,11 @@ export class Store implements Disposable {
       await this.database.run(`CREATE VIEW ${table} AS ${parts.join(" UNION ALL ")}`);
       this.#views.add(table);
     }
+  }
+
+  /** Of a changed run, once `units` is in use. */
+  historiesOf(run: ChangedRun): ReadonlyMap<string, History> {
+    return this.#changed.find(({ changes }) => changes === run)?.histories ?? new Map();
   }
 
   /** Creates the table `aggregates`, which no view of units ever reads. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { readJson } from "../atomic-file.ts";
 import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
+import { unlessDamaged } from "./damage.ts";
 import {
   type AttemptRecord,
   type GradeRecord,
@@ -15,19 +15,20 @@ import {
   type UnitKey,
 } from "./records.ts";
 import type { RunFolder } from "./run-folder.ts";
+import type { UnitStatus } from "./status.ts";
 
 /** A unit as the views `units` and `failures` show it. */
 export interface UnitRow extends UnitKey {
   run: string;
   scripted: boolean;
-  status: "scored" | "error" | "pending";
+  status: UnitStatus["status"];
   cause: string | null;
   message: string | null;
   score: number | null;
   passed: boolean | null;
   /** The label that stands, if it did not pass. */
   attribution: (Attribution & { source: LabelSource; author: string | null }) | null;
-  /** The numbers of its latest attempt and of that attempt's latest grade. */
+  /** The numbers of its latest attempt and of the grade that stands. */
   attempt: number | null;
   grade: number | null;
 }
@@ -51,17 +52,19 @@ export function labelUnit(
   return folder.saveLabel({ format: RECORD_FORMAT, ...key, labelledAt: new Date().toISOString(), ...label });
 }
 
+// Each of these gives nothing for a file that is damaged, and has it named.
+
 export function attemptOf({ folder, unit, attempt }: StoredUnit): AttemptRecord | undefined {
-  return attempt ? folder.readAttempt(unit, attempt) : undefined;
+  return attempt ? unlessDamaged(() => folder.readAttempt(unit, attempt)) : undefined;
 }
 
 export function gradeOf({ folder, unit, attempt, grade }: StoredUnit): GradeRecord | undefined {
-  return attempt && grade ? folder.readGrade(unit, attempt, grade) : undefined;
+  return attempt && grade ? unlessDamaged(() => folder.readGrade(unit, attempt, grade)) : undefined;
 }
 
 export function trajectoryOf(unit: StoredUnit): Trajectory | undefined {
   const path = evidencePath(unit, "trajectory");
-  return path === undefined ? undefined : readJson(path);
+  return path === undefined ? undefined : unlessDamaged(() => unit.folder.readTrajectory(unit.unit, unit.attempt ?? 0));
 }
 
 /** The caller disposes of it. */

@@ -10,12 +10,13 @@ import {
   type PlanEntry,
   type PlanRecord,
   RECORD_FORMAT,
+  type TaskEntry,
   type UnitKey,
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
 import { MATRIX_VERSION } from "../version.ts";
 import type { Share } from "./prepare/share.ts";
-import { stateOf, type UnitState } from "./unit-state.ts";
+import { stateAfter, type UnitState } from "./unit-state.ts";
 
 const EXCHANGES = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.exchanges\.jsonl$/;
 /** Labels are left alone, since they are written without the run's lock. */
@@ -40,7 +41,8 @@ export async function recoverRun(folder: RunFolder, states: Map<string, UnitStat
   if (!plan) return;
   for (const key of plan.units.filter(({ unit }) => cutOff.has(unit))) {
     const record = await recoverAttempt(folder, plan, key, nextAttempt(states.get(key.unit)));
-    states.set(key.unit, stateOf(record));
+    const task = plan.tasks.find(({ name }) => name === key.task) as TaskEntry;
+    states.set(key.unit, stateAfter(task, states.get(key.unit), record));
   }
 }
 

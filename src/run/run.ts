@@ -19,7 +19,7 @@ import { lanesOf } from "./schedule/lanes.ts";
 import { schedule } from "./schedule/scheduler.ts";
 import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
 import type { RunServices } from "./services.ts";
-import { stateOf, type UnitState } from "./unit-state.ts";
+import { stateAfter, type UnitState } from "./unit-state.ts";
 
 export interface RunOptions {
   concurrency: number;
@@ -81,10 +81,15 @@ async function advance(
   services: RunServices,
   afresh = false,
 ): Promise<UnitState> {
+  const { folder } = services;
+  const attempts = before?.attempts ?? 0;
   const [attempt, grades] = before?.hasEvidence
-    ? [services.folder.readAttempt(unit.id, before.attempts), before.grades]
-    : [await continueOrStart(unit, before?.attempts ?? 0, services, afresh), 0];
-  if (attempt.fault) return stateOf(attempt);
-  const grade = await gradeAttempt(unit.task, attempt, grades + 1, services);
-  return stateOf(attempt, await keepGrade(services.folder, grade));
+    ? [folder.readAttempt(unit.id, attempts), before.grades]
+    : [await continueOrStart(unit, attempts, services, afresh), 0];
+  // A replay that diverged is an attempt of its own, before this one.
+  const diverged = attempt.attempt > attempts + 1 ? [folder.readAttempt(unit.id, attempts + 1)] : [];
+  const kept = attempt.fault
+    ? undefined
+    : await keepGrade(folder, await gradeAttempt(unit.task, attempt, grades + 1, services));
+  return stateAfter(unit.task, before, ...diverged, attempt, ...(kept ? [kept] : []));
 }

@@ -1,21 +1,16 @@
-import { leavesPending } from "../errors.ts";
-import { chargeOf } from "../gateway/record/spending.ts";
-import type { AttemptRecord, Fault, GradeRecord } from "../results/records.ts";
-import { judgeUsageOf } from "../results/records.ts";
-import type { RunFolder } from "../results/run-folder.ts";
+import { type History, withRecord } from "../results/history.ts";
+import type { AttemptRecord, GradeRecord, PlanRecord, TaskEntry } from "../results/records.ts";
+import { statusOf, type UnitStatus } from "../results/status.ts";
 
-/** What a unit's latest records say, without their bulk, so that a large run stays small in memory. */
-export interface UnitState {
+/** A unit's status, with what the runner needs to go on from it. */
+export interface UnitState extends UnitStatus {
+  history: History;
+  /** The highest number of an attempt, and of a grade of that attempt. */
   attempts: number;
-  /** Of the latest attempt. */
   grades: number;
   /** Whether the latest attempt left evidence that can be graded. */
   hasEvidence: boolean;
   imageOrigin?: string;
-  gradingDigest: string | null;
-  score: number | null;
-  safetyViolation: boolean;
-  fault: Fault | null;
   /** Of the latest attempt and its latest grade. */
   costUsd: number | null;
   /** The same as `--max-cost` counts it, with estimates for what is unknown. */
@@ -23,44 +18,40 @@ export interface UnitState {
   durationMs: number;
 }
 
-export type UnitStatus = "scored" | "error" | "pending";
+type Graded = Pick<TaskEntry, "gradingDigest">;
 
-export function stateOf(attempt: AttemptRecord, grade?: GradeRecord): UnitState {
-  const { usage, requests } = attempt.traffic;
-  const agentCost = requests === 0 ? 0 : usage.costUsd;
-  const judgeCost = judgeUsageOf(grade)?.costUsd ?? 0;
+export function stateOf(task: Graded, history: History = []): UnitState {
+  const attempt = history.at(-1);
+  const grade = attempt?.grades.at(-1);
+  const judgeCost = grade?.judgeCostUsd ?? 0;
   return {
-    attempts: attempt.attempt,
+    ...statusOf(task, history),
+    history,
+    attempts: attempt?.attempt ?? 0,
     grades: grade?.grade ?? 0,
-    hasEvidence: attempt.fault === null,
-    imageOrigin: attempt.provenance.imageOrigin,
-    gradingDigest: grade?.gradingDigest ?? null,
-    score: grade?.verdict?.score ?? null,
-    safetyViolation: grade?.verdict?.safetyViolation ?? false,
-    fault: attempt.fault ?? grade?.fault ?? null,
-    costUsd: agentCost === null ? null : agentCost + judgeCost,
-    chargedUsd: chargeOf(attempt.traffic) + judgeCost,
-    durationMs: attempt.durationMs + (grade?.durationMs ?? 0),
+    hasEvidence: attempt?.fault === null,
+    imageOrigin: attempt?.imageOrigin,
+    costUsd: typeof attempt?.costUsd === "number" ? attempt.costUsd + judgeCost : null,
+    chargedUsd: (attempt?.chargedUsd ?? 0) + judgeCost,
+    durationMs: (attempt?.durationMs ?? 0) + (grade?.durationMs ?? 0),
   };
 }
 
-export function statusOf(state: UnitState | undefined): UnitStatus {
-  if (state?.fault) return leavesPending(state.fault.cause) ? "pending" : "error";
-  return typeof state?.score === "number" ? "scored" : "pending";
+/** Once these records have been saved. */
+export function stateAfter(
+  task: Graded,
+  before: UnitState | undefined,
+  ...records: (AttemptRecord | GradeRecord)[]
+): UnitState {
+  return stateOf(task, records.reduce(withRecord, before?.history ?? []));
 }
 
-/** Whether it has run, and nothing here can ever score it. */
-export function awaitsLeaderboard(state: UnitState | undefined): boolean {
-  return state?.fault?.cause === "hidden_answer";
-}
-
-export function readStates(folder: RunFolder): Map<string, UnitState> {
+/** Of the planned units that have records. */
+export function statesOf(plan: PlanRecord, histories: ReadonlyMap<string, History>): Map<string, UnitState> {
+  const tasks = new Map(plan.tasks.map((task) => [task.name, task]));
   const states = new Map<string, UnitState>();
-  for (const [unit, { attempt, grade }] of folder.latestRecords()) {
-    states.set(
-      unit,
-      stateOf(folder.readAttempt(unit, attempt), grade ? folder.readGrade(unit, attempt, grade) : undefined),
-    );
+  for (const { unit, task } of plan.units) {
+    if (histories.has(unit)) states.set(unit, stateOf(tasks.get(task) as TaskEntry, histories.get(unit)));
   }
   return states;
 }

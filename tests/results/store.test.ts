@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { subscribe } from "node:diagnostics_channel";
 import {
   chmodSync,
   cpSync,
@@ -183,12 +184,16 @@ test("a query writes nothing, so it works in a read-only folder", async () => {
   assert.deepEqual(state(), before);
 });
 
-test("a query that does not use steps or tool calls opens no trajectory", async () => {
+test("a query that does not use steps or tool calls opens no trajectory", async (t) => {
+  const named = t.mock.fn();
+  subscribe("matrix:damage", named);
   const results = newResults();
   const folder = await writeRun(results, passing(1));
   writeFileSync(folder.evidencePaths(planOf(passing(1)).units[0].unit, 1).trajectory, "not JSON");
   assert.deepEqual(await rowsOf(results, "SELECT steps, tool_calls FROM units"), [[2, 1]]);
-  await assert.rejects(rowsOf(results, "FROM steps"), /trajectory\.json/);
+  assert.equal(named.mock.callCount(), 0);
+  assert.deepEqual(await rowsOf(results, "FROM steps"), []);
+  assert.match(named.mock.calls[0].arguments[0].message, /trajectory\.json: is damaged/);
 });
 
 test("text that DuckDB dislikes survives, and long text says that it was cut", async () => {

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
 import { openRun, type RunSettings } from "../../library/open-run.ts";
-import { unitsByStanding } from "../../library/standing.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { shardName } from "../../plan/shard.ts";
+import { awaitsLeaderboard } from "../../results/status.ts";
 import type { PreparedRun } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
@@ -70,8 +70,13 @@ function resumeCommand({ plan, folder, share }: PreparedRun, command: Command): 
 }
 
 function reportUnfinished(prepared: PreparedRun, interrupted: boolean, resume: string): boolean {
-  const { plan, folder } = prepared;
-  const { error = [], pending = [], hidden = [] } = unitsByStanding(prepared);
+  const { plan, record, folder, states, share } = prepared;
+  const own = record.units.filter(({ unit }) => share.has(unit));
+  const groups = Object.groupBy(own, ({ unit }) => {
+    const state = states.get(unit);
+    return state && awaitsLeaderboard(state) ? "hidden" : (state?.status ?? "pending");
+  });
+  const { error = [], pending = [], hidden = [] } = groups;
   if (hidden.length > 0) {
     console.error(
       `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +

@@ -1,4 +1,5 @@
-import type { PlanEntry, PlanRecord } from "../records.ts";
+import type { PlanEntry, PlanRecord, UnitKey } from "../records.ts";
+import type { UnitStatus } from "../status.ts";
 import { type Columns, defineTable, excerpt } from "./table.ts";
 
 function inRun<Item>(itemsOf: (plan: PlanRecord) => Item[]) {
@@ -57,16 +58,24 @@ export const planTables = {
     key: ["VARCHAR", (tag) => tag.key],
     value: ["VARCHAR", (tag) => tag.value],
   }),
-  /** The planned units, which `LATEST_UNITS` joins to their records. */
-  units: defineTable(
-    inRun((plan) => plan.units),
-    {
-      run: ["VARCHAR", (key) => key.run],
-      unit: ["VARCHAR", (key) => key.unit],
-      model: ["VARCHAR", (key) => key.model],
-      harness: ["VARCHAR", (key) => key.harness],
-      task: ["VARCHAR", (key) => key.task],
-      repeat: ["INTEGER", (key) => key.repeat],
-    },
-  ),
+};
+
+export const unitTables = {
+  /** The planned units with their statuses, which `LATEST_UNITS` joins to the records that those rest on. */
+  units: defineTable((unit: { run: string; key: UnitKey; status: UnitStatus }) => [unit], {
+    run: ["VARCHAR", ({ run }) => run],
+    unit: ["VARCHAR", ({ key }) => key.unit],
+    model: ["VARCHAR", ({ key }) => key.model],
+    harness: ["VARCHAR", ({ key }) => key.harness],
+    task: ["VARCHAR", ({ key }) => key.task],
+    repeat: ["INTEGER", ({ key }) => key.repeat],
+    status: ["VARCHAR", ({ status }) => status.status],
+    cause: ["VARCHAR", ({ status }) => (status.fault ?? status.stop)?.cause],
+    message: ["VARCHAR", ({ status }) => (status.fault ?? status.stop)?.message],
+    score: ["DOUBLE", ({ status }) => status.score],
+    passed: ["BOOLEAN", ({ status }) => status.passed],
+    safety_violation: ["BOOLEAN", ({ status }) => status.safetyViolation],
+    attempt: ["INTEGER", ({ status }) => status.attempt],
+    grade: ["INTEGER", ({ status }) => status.grade],
+  }),
 };

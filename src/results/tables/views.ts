@@ -1,13 +1,19 @@
 import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
-import { PENDING_CAUSES } from "../../errors.ts";
 import { sqlString } from "../sql-text.ts";
 import { labelTables, STANDING_LABELS } from "./labels.ts";
-import { planTables } from "./plan.ts";
+import { planTables, unitTables } from "./plan.ts";
 import { attemptTables, gradeTables } from "./records.ts";
 import { trajectoryTables } from "./trajectory.ts";
 
 /** The rows of runs that changed since their snapshot, as they sit in the schema `recent`. */
-export const TABLES = { ...planTables, ...attemptTables, ...gradeTables, ...labelTables, ...trajectoryTables };
+export const TABLES = {
+  ...planTables,
+  ...unitTables,
+  ...attemptTables,
+  ...gradeTables,
+  ...labelTables,
+  ...trajectoryTables,
+};
 
 export type TableName = keyof typeof TABLES;
 
@@ -23,12 +29,10 @@ export const LATEST_UNITS = `
     SELECT run, unit, attempt, replies, cost_usd, replayed_cost_usd, attempt < max(attempt) OVER (PARTITION BY run, unit) AS abandoned
     FROM recent.attempts
   ), tried AS (
-    SELECT run, unit, max(attempt) AS attempt,
+    SELECT run, unit,
       -- A call that a later attempt replayed counts there.
       abs(round(${totalOf("cost_usd", "abandoned AND (replies > 0 OR cost_usd > 0)")} - sum(replayed_cost_usd), 12)) AS abandoned_cost_usd
     FROM numbered GROUP BY run, unit
-  ), graded AS (
-    SELECT run, unit, attempt, max(grade) AS grade FROM recent.grades GROUP BY run, unit, attempt
   ), judging AS (
     SELECT run, unit, ${totalOf("judge_cost_usd", "judged")} AS judge_cost_usd FROM recent.grades GROUP BY run, unit
   ), revealing AS (
@@ -37,24 +41,19 @@ export const LATEST_UNITS = `
   )
   SELECT
     run, p.model, p.harness, p.task, p.repeat,
-    CASE WHEN coalesce(a.fault, g.fault) NOT IN (${PENDING_CAUSES.map(sqlString)}) THEN 'error' WHEN g.score IS NULL THEN 'pending' ELSE 'scored' END
-      AS status,
-    coalesce(a.fault, g.fault, if(g.score IS NULL, NULL, a.stop)) AS cause,
-    coalesce(a.fault_message, g.fault_message, if(g.score IS NULL, NULL, a.stop_message)) AS message,
-    g.score, g.passed, g.safety_violation, f.label AS failure, f.source AS failure_source, g.measures,
+    p.status, p.cause, p.message, p.score, p.passed, p.safety_violation, f.label AS failure, f.source AS failure_source, g.measures,
     a.input_tokens, a.cache_read_tokens, a.cache_write_tokens, a.output_tokens, a.reasoning_tokens,
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
     a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls,
     coalesce(a.tool_errors, if(a.tool_calls > 0 AND r.harness IS NOT NULL, 0, NULL)) AS tool_errors, a.provider_retries,
-    a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, tried.attempt, g.grade
+    a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, p.attempt, p.grade
   FROM recent.units p
   LEFT JOIN recent.models m USING (run, model)
   LEFT JOIN revealing r USING (run, harness)
   LEFT JOIN tried USING (run, unit)
   LEFT JOIN judging USING (run, unit)
   LEFT JOIN recent.attempts a USING (run, unit, attempt)
-  LEFT JOIN (FROM graded JOIN recent.grades USING (run, unit, attempt, grade) SEMI JOIN
-    (FROM recent.attempts WHERE fault IS NULL) USING (run, unit, attempt)) g USING (run, unit, attempt)
+  LEFT JOIN recent.grades g USING (run, unit, attempt, grade)
   LEFT JOIN (${STANDING_LABELS}) f USING (run, unit, attempt, grade)
   ORDER BY run, p.model, p.harness, p.task, p.repeat`;
 

@@ -45,9 +45,10 @@ export async function gradeAttempt(
   return record;
 }
 
-/** A grading that was cut off leaves no record, so the earlier grade stands. */
-export async function keepGrade(folder: RunFolder, record: GradeRecord): Promise<GradeRecord> {
-  if (record.fault?.cause !== "interrupted") await folder.saveGrade(record);
+/** A grading that was cut off leaves no record, and gives nothing. */
+export async function keepGrade(folder: RunFolder, record: GradeRecord): Promise<GradeRecord | undefined> {
+  if (record.fault?.cause === "interrupted") return undefined;
+  await folder.saveGrade(record);
   return record;
 }
 

@@ -75,7 +75,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     const grade = await graders.add(async () =>
       signal.aborted ? undefined : gradeAttempt(task, attempt, numbers.grade + 1, context),
     );
-    if (grade) request.onGrade(before, await keepGrade(folder, grade));
+    if (grade && (await keepGrade(folder, grade))) request.onGrade(before, grade);
   };
   const jobs = plan.units.flatMap(({ unit, task: id }) => {
     const task = tasks.get(id);

@@ -5,11 +5,12 @@ import type { Grants } from "../../plan/grants.ts";
 import { pilotUnits } from "../../plan/pilot.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import { parseShard, type Shard } from "../../plan/shard.ts";
+import { type History, readHistories } from "../../results/history.ts";
 import type { PlanRecord } from "../../results/records.ts";
 import { RESULTS_FOLDER, RunFolder, requireRunName } from "../../results/run-folder.ts";
 import { lockRun, type RunLock } from "../../results/run-lock.ts";
 import { readShards } from "../../results/saved-shards.ts";
-import { awaitsLeaderboard, readStates, statusOf, type UnitState } from "../unit-state.ts";
+import { statesOf, type UnitState } from "../unit-state.ts";
 import { checkGrants } from "./check-grants.ts";
 import { withServableTasks } from "./leave-out.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
@@ -77,21 +78,27 @@ export async function preparePlan(
   using held = new DisposableStack();
   const shards = shard ? [shard] : readShards(folder);
   const lock = held.use(await lockRun(folder, shards.length === 1 ? shards[0] : undefined));
-  const states = readStates(folder);
+  const histories = readHistories(folder);
   const saved = folder.readPlan();
   const fresh = planRecordOf(folder, plan, selection);
-  if (saved && states.values().some(({ hasEvidence }) => hasEvidence)) requireSameCache(saved, fresh);
-  const record = saved ? extendPlan(saved, fresh, (unit) => states.get(unit)?.hasEvidence ?? false) : fresh;
+  if (saved && histories.values().some(hasResult)) requireSameCache(saved, fresh);
+  const record = saved ? extendPlan(saved, fresh, (unit) => hasResult(histories.get(unit))) : fresh;
   requireStorable(record);
+  const states = statesOf(record, histories);
   const share = shareOf(folder, record, shards);
   const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
-    (unit) => share.has(unit.id) && !isDone(unit, states.get(unit.id)),
+    (unit) => share.has(unit.id) && canAdvance(states.get(unit.id)),
   );
   held.move();
   return { plan, record, folder, lock, states, share, todo, [Symbol.dispose]: lock[Symbol.dispose] };
 }
 
-/** A unit whose checks or judge have changed is graded again, so that one run never mixes two ways of grading. */
-function isDone({ task }: Unit, state: UnitState | undefined): boolean {
-  return (statusOf(state) === "scored" || awaitsLeaderboard(state)) && state?.gradingDigest === task.gradingDigest;
+/** An attempt that cannot be read may have one. */
+function hasResult(history: History = []): boolean {
+  const latest = history.at(-1);
+  return latest !== undefined && (!latest.fault || latest.isDamaged === true);
+}
+
+function canAdvance(state: UnitState | undefined): boolean {
+  return !state || state.needs === "attempt" || state.needs === "grade";
 }

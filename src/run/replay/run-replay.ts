@@ -1,6 +1,7 @@
 import { auxiliaryModelsOf } from "../../catalog/auxiliary-models.ts";
 import { UnitError } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
+import { gradingDigest } from "../../plan/fingerprint.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import { newReplayFolder } from "../../results/replay-folder.ts";
@@ -51,7 +52,9 @@ export async function runReplay(
 async function grade({ task }: Unit, attempt: AttemptRecord, services: RunServices): Promise<void> {
   const whole = await gradeAttempt(task, attempt, 1, services);
   const hasChecks = whole.fault?.cause === "judge" && !restsOnJudge(task);
-  if (hasChecks)
-    await keepGrade(services.folder, await gradeAttempt({ ...task, ...withoutJudge(task) }, attempt, 1, services));
+  if (hasChecks) {
+    const checksAlone = { ...task, ...withoutJudge(task), gradingDigest: gradingDigest(withoutJudge(task), []) };
+    await keepGrade(services.folder, await gradeAttempt(checksAlone, attempt, 1, services));
+  }
   await keepGrade(services.folder, { ...whole, grade: hasChecks ? 2 : 1 });
 }

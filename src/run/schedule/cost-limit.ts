@@ -1,5 +1,6 @@
 import type { Purse } from "../../gateway/gateway.ts";
 import { chargeOf } from "../../gateway/record/spending.ts";
+import { unlessDamaged } from "../../results/damage.ts";
 import { judgeUsageOf } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { Share } from "../prepare/share.ts";
@@ -23,10 +24,10 @@ export class CostLimit implements Purse {
     this.#maxUsd = maxUsd * share.fraction;
     for (const { unit, attempt, grade } of folder.listRecords().filter(({ unit }) => share.has(unit))) {
       if (grade) {
-        this.#spentUsd += judgeUsageOf(folder.readGrade(unit, attempt, grade))?.costUsd ?? 0;
+        this.#spentUsd += judgeUsageOf(unlessDamaged(() => folder.readGrade(unit, attempt, grade)))?.costUsd ?? 0;
         continue;
       }
-      const chargedUsd = chargeOf(folder.readAttempt(unit, attempt).traffic);
+      const chargedUsd = unlessDamaged(() => chargeOf(folder.readAttempt(unit, attempt).traffic)) ?? 0;
       this.#spentUsd += chargedUsd;
       if (chargedUsd > 0) this.#settledUnits++;
     }

@@ -1,5 +1,5 @@
 import { pairOf, type Unit } from "../../plan/plan.ts";
-import { awaitsLeaderboard, statusOf, type UnitState } from "../unit-state.ts";
+import type { UnitState } from "../unit-state.ts";
 
 export interface Projection {
   pair: string;
@@ -15,9 +15,7 @@ export interface Projection {
 /** What all of each pair's units would take, were they like those scored so far. */
 export function projectPairs(units: readonly Unit[], states: ReadonlyMap<string, UnitState>): Projection[] {
   return [...Map.groupBy(units, pairOf)].map(([pair, planned]) => {
-    const scored = planned
-      .flatMap(({ id }) => states.get(id) ?? [])
-      .filter((state) => statusOf(state) === "scored" || awaitsLeaderboard(state));
+    const scored = planned.flatMap(({ id }) => states.get(id) ?? []).filter(({ needs }) => needs === null);
     const scaled = (measure: "costUsd" | "durationMs") => {
       const sum = sumOfKnown(scored.map((state) => state[measure]));
       return sum === null || scored.length === 0 ? null : (sum / scored.length) * planned.length;

@@ -1,0 +1,66 @@
+import { leavesPending } from "../errors.ts";
+import type { Stop } from "../grade/evidence.ts";
+import type { AttemptSummary, GradeSummary, History } from "./history.ts";
+import type { Fault, TaskEntry } from "./records.ts";
+
+/** Snapshots hold histories and statuses. Raise this when either is worked out differently, and they are made again. */
+export const STATUS_RULES = 1;
+
+/** Where a unit stands. The runner acts on this, and the view `units` carries it to everything else. */
+export interface UnitStatus {
+  status: "scored" | "error" | "pending";
+  /** What it lacks. No resume can do a `repair`: a record must be restored or deleted. */
+  needs: "attempt" | "grade" | "repair" | null;
+  /** Why it has no score. */
+  fault: Fault | null;
+  /** Why the agent of a scored unit stopped, if it did not simply finish. */
+  stop: Stop | null;
+  score: number | null;
+  passed: boolean | null;
+  safetyViolation: boolean | null;
+  /** The numbers of the records that it rests on. */
+  attempt: number | null;
+  grade: number | null;
+}
+
+const NOT_STARTED: UnitStatus = {
+  status: "pending",
+  needs: "attempt",
+  fault: null,
+  stop: null,
+  score: null,
+  passed: null,
+  safetyViolation: null,
+  attempt: null,
+  grade: null,
+};
+
+/** The one place where a status is derived: from how the plan grades the unit's task, and from all the unit's records. */
+export function statusOf(task: Pick<TaskEntry, "gradingDigest">, history: History = []): UnitStatus {
+  const latest = history.at(-1);
+  if (!latest) return NOT_STARTED;
+  const tried = { ...NOT_STARTED, attempt: latest.attempt };
+  // An attempt that cannot be read may have been a failure, so another would be a second draw.
+  if (latest.fault) return { ...tried, ...unscored(latest.fault), needs: latest.isDamaged ? "repair" : "attempt" };
+
+  const standing = standingGrade(task, latest);
+  if (!standing) return { ...tried, needs: "grade" };
+  const { grade, fault, score, passed, safetyViolation } = standing;
+  if (fault) return { ...tried, ...unscored(fault), grade, needs: fault.cause === "hidden_answer" ? null : "grade" };
+  return { ...tried, status: "scored", needs: null, stop: latest.stop, score, passed, safetyViolation, grade };
+}
+
+/** Only grades by the plan's grading count, and one that failed never replaces a verdict. */
+function standingGrade(task: Pick<TaskEntry, "gradingDigest">, { grades }: AttemptSummary): GradeSummary | undefined {
+  const counting = grades.filter(({ gradingDigest }) => gradingDigest === task.gradingDigest || gradingDigest === null);
+  return counting.findLast(({ fault }) => !fault) ?? counting.at(-1);
+}
+
+function unscored(fault: Fault): Pick<UnitStatus, "status" | "fault"> {
+  return { status: leavesPending(fault.cause) ? "pending" : "error", fault };
+}
+
+/** Whether it has run, and nothing here can ever score it. */
+export function awaitsLeaderboard({ fault }: UnitStatus): boolean {
+  return fault?.cause === "hidden_answer";
+}
