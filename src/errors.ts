@@ -20,13 +20,18 @@ export function leavesPending(cause: ErrorCause): boolean {
   return PENDING_CAUSES.some((pending) => pending === cause);
 }
 
+/** What the run's other units took too much of. A unit with such a fault is tried again alone. */
+export type Crowded = "host" | "provider" | "memory";
+
 /** A fault that leaves one unit without a score, to be retried. */
 export class UnitError extends Error {
   override name = "UnitError";
   override readonly cause: ErrorCause;
+  readonly crowded: Crowded | undefined;
 
-  constructor(cause: ErrorCause, message: string) {
+  constructor(cause: ErrorCause, message: string, crowded?: Crowded) {
     super(message);
+    this.crowded = crowded;
     this.cause = cause;
   }
 }

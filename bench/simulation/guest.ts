@@ -16,6 +16,8 @@ const RESULT: CommandResult = {
   stopped: false,
   outOfMemory: false,
   diskFull: false,
+  hostOutOfMemory: false,
+  starvedMs: 0,
   stdout: SILENT,
   stderr: SILENT,
 };

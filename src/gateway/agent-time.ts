@@ -1,10 +1,11 @@
+import { awakeMs } from "../clock.ts";
 import type { WaitClock } from "./wait-clock.ts";
 
 /** How much of its time limit the agent has used in this step of its task. It emits `set` when a replay moves it. */
 export class AgentTime extends EventTarget {
   readonly #waits: WaitClock;
   #movedMs = 0;
-  #startedAt = performance.now();
+  #startedAt = awakeMs();
 
   constructor(waits: WaitClock) {
     super();
@@ -17,11 +18,11 @@ export class AgentTime extends EventTarget {
   }
 
   get elapsedMs(): number {
-    return Math.round(performance.now() - this.excludedMs - this.#startedAt);
+    return Math.round(awakeMs() - this.excludedMs - this.#startedAt);
   }
 
   restart(): void {
-    this.#startedAt = performance.now() - this.excludedMs;
+    this.#startedAt = awakeMs() - this.excludedMs;
   }
 
   set(elapsedMs: number): void {

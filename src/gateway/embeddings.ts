@@ -25,20 +25,28 @@ export async function embed(
   let inputTokens: number | null = estimatedTokens;
   if (model.api === "scripted") response = JSON.stringify(scriptedEmbeddings(request, model.name, estimatedTokens));
   else {
-    await provider.send({
-      ...options,
-      model,
-      path: "/embeddings",
-      headers: bearer(apiKeyOf(model)),
-      body: withParams({ ...request, model: model.model }, model.params),
-      estimatedTokens,
-      read: async (text) => {
-        response = provider.scrub(await readAll(text));
-        const { data, usage } = objectOf(parseJson(response));
-        if (!Array.isArray(data)) throw new Failure("broken", 502, "its reply holds no embeddings");
-        inputTokens = tokenCount(objectOf(usage).prompt_tokens ?? objectOf(usage).total_tokens);
-        return inputTokens ?? undefined;
-      },
+    const send = (input: unknown) =>
+      provider.send({
+        ...options,
+        model,
+        path: "/embeddings",
+        headers: bearer(apiKeyOf(model)),
+        body: withParams({ ...request, input, model: model.model }, model.params),
+        estimatedTokens,
+        read: async (text) => {
+          response = provider.scrub(await readAll(text));
+          const { data, usage } = objectOf(parseJson(response));
+          if (!Array.isArray(data)) throw new Failure("broken", 502, "its reply holds no embeddings");
+          inputTokens = tokenCount(objectOf(usage).prompt_tokens ?? objectOf(usage).total_tokens);
+          return inputTokens ?? undefined;
+        },
+      });
+    await send(request.input).catch(async (failure) => {
+      if (!(failure instanceof Failure && failure.isRejection)) throw failure;
+      // It is the agent's input that was refused only if the provider takes one word in its place.
+      await send("OK");
+      failure.culprit = "agent";
+      throw failure;
     });
   }
   return { response, tokens: { ...UNKNOWN_TOKENS, inputTokens, outputTokens: 0 } };

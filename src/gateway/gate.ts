@@ -36,6 +36,6 @@ export class Gate {
   }
 
   get #stopReason(): string | undefined {
-    return this.watch.isFinal ? this.watch.fault : (this.budgetSpent ?? this.#replayHalt());
+    return this.watch.isFinal ? this.watch.fault?.message : (this.budgetSpent ?? this.#replayHalt());
   }
 }

@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai";
 import type { RemoteModel } from "../catalog/model.ts";
 import { Failure } from "./failure.ts";
-import { ModelCall, type Sink, usagesOf } from "./model-call.ts";
+import { ModelCall, NOWHERE, type Sink, usagesOf } from "./model-call.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
 import type { Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
@@ -28,11 +28,10 @@ export async function meteredClient(model: RemoteModel, provider: Provider): Pro
     const protocol = Object.values(PROTOCOLS).find(({ path }) => String(url).endsWith(path)) ?? CHAT;
     let head: ResponseInit = {};
     const sink: Sink = {
+      ...NOWHERE,
       writeHead: (status, headers) => {
         head = { status, headers };
       },
-      write: () => {},
-      end: () => {},
     };
     const signal = init?.signal ?? new AbortController().signal;
     const call = new ModelCall({ protocol, body: JSON.parse(String(init?.body)), headers: {}, sink, signal }, model);

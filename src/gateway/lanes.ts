@@ -4,8 +4,10 @@ import { remembered } from "../remembered.ts";
 import { ContextWindow } from "./allowance.ts";
 import type { Json } from "./json.ts";
 import { modelNameOf, type Upstream } from "./model-call.ts";
+import { Pace } from "./providers/pace.ts";
 import type { Providers } from "./providers/providers.ts";
-import { RemoteUpstream } from "./providers/remote-model.ts";
+import { TestedUpstream } from "./providers/refusals.ts";
+import { RemoteUpstream, type UpstreamSetting } from "./providers/remote-model.ts";
 import { ScriptedUpstream } from "./scripted/scripted-model.ts";
 import type { GatewayUnit } from "./unit.ts";
 import type { WaitClock } from "./wait-clock.ts";
@@ -13,21 +15,25 @@ import type { WaitClock } from "./wait-clock.ts";
 interface Lane {
   upstream: Upstream;
   window: ContextWindow;
+  /** A scripted model keeps its pace in any crowd. */
+  pace?: Pace;
 }
+
+type Listeners = Omit<UpstreamSetting, "webAccess">;
 
 /** The models that a unit can call, and the way to each. */
 export class Lanes {
   #unit: GatewayUnit;
   readonly #providers: Providers;
   readonly #clock: WaitClock;
-  readonly #drop: (what: string) => void;
+  readonly #listeners: Listeners;
   readonly #byModel = new Map<Model, Lane>();
 
-  constructor(unit: GatewayUnit, providers: Providers, clock: WaitClock, drop: (what: string) => void) {
+  constructor(unit: GatewayUnit, providers: Providers, clock: WaitClock, listeners: Listeners) {
     this.#unit = unit;
     this.#providers = providers;
     this.#clock = clock;
-    this.#drop = drop;
+    this.#listeners = listeners;
   }
 
   /** As its current step shows it. */
@@ -38,7 +44,7 @@ export class Lanes {
   /** A scripted model starts afresh, on this step's solution. */
   beginStep(task: Task): void {
     this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
-    this.#byModel.clear();
+    for (const model of this.#byModel.keys()) if (model.api === "scripted") this.#byModel.delete(model);
   }
 
   auxiliaryFor(request: Json): Model | undefined {
@@ -49,15 +55,25 @@ export class Lanes {
   }
 
   of(model: Model): Lane {
-    return remembered(this.#byModel, model, () => ({ upstream: this.#upstreamOf(model), window: new ContextWindow() }));
+    return remembered(this.#byModel, model, () => ({ ...this.#open(model), window: new ContextWindow() }));
   }
 
-  #upstreamOf(model: Model): Upstream {
+  /** Whether the run's other calls slowed this unit's. Finding out may pause a provider, and cost two calls. */
+  async wereSlowed(signal: AbortSignal): Promise<boolean> {
+    for (const { pace } of this.#byModel.values()) {
+      if (await pace?.wasSlowed(this.task.timeoutSeconds, signal)) return true;
+    }
+    return false;
+  }
+
+  #open(model: Model): Omit<Lane, "window"> {
     const { task, seed, network } = this.#unit;
-    const webAccess = network?.public ?? false;
     const provider = this.#providers.of(model);
-    return model.api === "scripted"
-      ? new ScriptedUpstream(model, task, seed, provider.limits, this.#clock)
-      : new RemoteUpstream(model, provider, { webAccess, drop: this.#drop }, this.#clock);
+    if (model.api === "scripted") {
+      return { upstream: new ScriptedUpstream(model, task, seed, provider.limits, this.#clock) };
+    }
+    const setting = { ...this.#listeners, webAccess: network?.public ?? false };
+    const remote = new RemoteUpstream(model, provider, setting, this.#clock);
+    return { upstream: new TestedUpstream(remote), pace: new Pace(remote) };
   }
 }

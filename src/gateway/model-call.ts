@@ -1,12 +1,13 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Model } from "../catalog/model.ts";
+import { awakeMs } from "../clock.ts";
 import { type Prompt, Reply, type ReplyEvent } from "./conversation.ts";
-import type { Failure, FailureKind } from "./failure.ts";
+import type { Failure } from "./failure.ts";
 import type { Json } from "./json.ts";
 import type { Protocol, StreamWriter } from "./protocols/protocol.ts";
 import type { Exchange } from "./record/exchanges.ts";
 import type { Usage } from "./trajectory.ts";
-import { estimateInput, estimateTokens, priced, UNKNOWN_TOKENS } from "./usage.ts";
+import { estimateInput, estimateTokens, priced, totalUsage, UNKNOWN_TOKENS } from "./usage.ts";
 
 /** Where a reply goes: an HTTP response, or a judge in this process. */
 export interface Sink {
@@ -14,6 +15,8 @@ export interface Sink {
   write(text: string): unknown;
   end(text: string): unknown;
 }
+
+export const NOWHERE: Sink = { writeHead() {}, write() {}, end() {} };
 
 export interface ClientRequest {
   protocol: Protocol;
@@ -39,7 +42,7 @@ const MAX_HOLD_MS = 20_000;
 export class ModelCall {
   readonly request: ClientRequest;
   readonly model: Model;
-  readonly startedAt = performance.now();
+  readonly startedAt = awakeMs();
   readonly prompt: Prompt;
   #estimatedInput: number | undefined;
   /** Said to the model after the conversation. */
@@ -51,8 +54,11 @@ export class ModelCall {
   replayed: Exchange | undefined;
   /** Since when its provider has had it, queue included. A replay may have held it before. */
   handedOverAt: number | undefined;
-  /** Set if the model refused the request itself. */
-  rejection: FailureKind | undefined;
+  /** How long its provider took over its last try, and for how much of that the provider had other units' calls too. */
+  providerMs = 0;
+  sharedMs = 0;
+  /** Set if the provider has refused it. */
+  refusal: Failure | undefined;
   /** Tries that failed before this one. */
   readonly failedTries: { failure: Failure; reply: Reply }[] = [];
   /** When the provider was last asked or heard from, while it owes a reply. */
@@ -146,6 +152,13 @@ export function usagesOf({ reply, failedTries, model, replayed }: ModelCall): Us
   return [...failedTries.map((failed) => failed.reply), reply]
     .filter(({ tokens, finish }) => tokens || finish)
     .map(({ tokens }) => priced(tokens ?? UNKNOWN_TOKENS, model));
+}
+
+/** `chargedUsd` counts against the run's money, and is an estimate where the provider did not count. */
+export function spentOn(call: ModelCall): { usage: Usage; chargedUsd: number } {
+  const usage = totalUsage(usagesOf(call));
+  const charged = call.reply.parts.length > 0 || call.reply.finish ? chargeFor(call).costUsd : 0;
+  return { usage, chargedUsd: Math.max(usage.costUsd ?? 0, charged ?? 0) };
 }
 
 /** For limits. Estimates stand in where the provider does not count, so that they still hold. */

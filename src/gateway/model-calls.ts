@@ -5,13 +5,13 @@ import { Failure } from "./failure.ts";
 import { Gate } from "./gate.ts";
 import { type Json, stringOf } from "./json.ts";
 import { Lanes } from "./lanes.ts";
-import { type ClientRequest, chargeFor, ModelCall, usagesOf } from "./model-call.ts";
+import { type ClientRequest, chargeFor, ModelCall, spentOn } from "./model-call.ts";
 import type { Providers } from "./providers/providers.ts";
 import { type Ending, finalTextOf, Recorder } from "./record/recorder.ts";
 import type { Thread } from "./record/threads.ts";
 import type { Redactor } from "./redactor.ts";
 import { embeddingQuestion, type Question, questionOf } from "./replay/question.ts";
-import { holdsForeignTurns, notesOn, repeatReply } from "./replay/repeat-reply.ts";
+import { holdsForeignTurns, notesOn } from "./replay/repeat-reply.ts";
 import { Replayer } from "./replay/replayer.ts";
 import { StoredTurns } from "./stored-turns.ts";
 import type { GatewayUnit, SessionSummary } from "./unit.ts";
@@ -34,7 +34,10 @@ export class ModelCalls {
     this.#unit = unit;
     this.#providers = providers;
     this.#gate = new Gate(unit, () => this.replayer?.halted);
-    this.#lanes = new Lanes(unit, providers, this.clock, (what) => this.#recorder.drop(what));
+    this.#lanes = new Lanes(unit, providers, this.clock, {
+      drop: (what) => this.#recorder.drop(what),
+      onProbe: (call) => this.#payForProbe(call),
+    });
     this.#recorder = new Recorder(unit.task.prompt, unit.exchangesPath, redactor.text);
     this.replayer =
       unit.replay &&
@@ -59,6 +62,14 @@ export class ModelCalls {
 
   get finalText(): string | undefined {
     return finalTextOf(this.#recorder.trajectory.build().trajectory);
+  }
+
+  get hasHungUp(): boolean {
+    return this.#gate.watch.hasHungUp;
+  }
+
+  wereSlowed(signal: AbortSignal): Promise<boolean> {
+    return this.#lanes.wereSlowed(signal);
   }
 
   beginStep(task: Task): void {
@@ -91,9 +102,8 @@ export class ModelCalls {
     }
 
     const { prompt, reply, failedTries, replayed } = call;
-    const usage = totalUsage(usagesOf(call));
-    const charged = reply.parts.length > 0 || reply.finish ? chargeFor(call).costUsd : 0;
-    const chargedUsd = Math.max(usage.costUsd ?? 0, charged ?? 0);
+    const { usage, chargedUsd } = spentOn(call);
+    this.#lanes.of(call.model).pace?.note(call);
     if (!replayed) this.#unit.purse?.pay(chargedUsd);
     const times = this.#recorder.end(entry, {
       path: request.protocol.path,
@@ -109,7 +119,7 @@ export class ModelCalls {
       chargedUsd,
       agentMs: this.time.elapsedMs,
       replayed,
-      ...notesOn(call),
+      ...notesOn(call, call.refusal && lastFailure),
     });
     if (thread && reply.finish) {
       this.#recorder.trajectory.answered({ number: entry.number, thread, prompt, reply, ...times, usage });
@@ -156,16 +166,25 @@ export class ModelCalls {
   /** Call it once no call is in flight. */
   close(): SessionSummary {
     const recording = this.#recorder.close(this.clock.elapsedMs);
-    const providerFault = this.#gate.watch.fault;
+    const failedCall = this.#gate.watch.fault;
     const replay = this.replayer && {
-      ...this.replayer.close(Boolean(providerFault)),
+      ...this.replayer.close(Boolean(failedCall)),
       skippedMs: this.#recorder.skippedMs,
     };
-    return { ...recording, providerFault, budgetSpent: this.#gate.budgetSpent, ...(replay && { replay }) };
+    return { ...recording, failedCall, budgetSpent: this.#gate.budgetSpent, ...(replay && { replay }) };
+  }
+
+  #payForProbe(call: ModelCall): void {
+    const { purse, model } = this.#unit;
+    const spent = spentOn(call);
+    this.#recorder.addProbe({ ...spent, probe: true, ...(call.model !== model && { auxiliary: call.model.name }) });
+    purse?.pay(spent.chargedUsd);
+    // It stops the run if that was the last of its money.
+    purse?.admitsCall();
   }
 
   async #answer(call: ModelCall, thread: Thread | undefined, question: Question | undefined): Promise<void> {
-    const { upstream, window } = this.#lanes.of(call.model);
+    const { upstream, window, pace } = this.#lanes.of(call.model);
     this.#gate.admit(thread);
     if (question) {
       call.replayed = await this.replayer?.take(question, call.request.signal);
@@ -176,7 +195,7 @@ export class ModelCalls {
     this.#gate.allowance.countStep(thread, 1);
     try {
       if (call.replayed) {
-        repeatReply(call, call.replayed);
+        await this.replayer?.repeat(call, call.replayed, pace);
         upstream.follow(call);
       } else {
         window.check(call);
@@ -184,7 +203,7 @@ export class ModelCalls {
       }
       window.learn(call);
     } catch (error) {
-      if (error instanceof Failure && error.isAgents) call.rejection = error.kind;
+      if (error instanceof Failure && error.isRejection) call.refusal = error;
       throw error;
     } finally {
       if (!call.reply.finish) this.#gate.allowance.countStep(thread, -1);

@@ -1,29 +1,38 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Model } from "../catalog/model.ts";
+import { awakeMs } from "../clock.ts";
 import { latestTurn, type Part, type Prompt } from "./conversation.ts";
-import { Failure } from "./failure.ts";
+import { type Culprit, Failure } from "./failure.ts";
 import type { ModelCall } from "./model-call.ts";
 import { describeFault, retriesOf } from "./providers/provider.ts";
 
 /** A call held for less than this was given up for a reason of the harness's own. */
 const LONG_HOLD_MS = 10_000;
 
-/** Decides whether a unit's outcome is its provider's fault. */
+/** A model call that failed through no doing of the agent's, and was not made good. */
+export interface FailedCall {
+  cause: Exclude<Culprit, "agent">;
+  message: string;
+}
+
+/** Follows a unit's calls, to report one that may have decided how the unit ended. */
 export class ProviderWatch {
   readonly #patienceMs: number;
-  #final: string | undefined;
+  #final: FailedCall | undefined;
   /** A fault that the harness may still cure by asking again. */
-  #open: { message: string; hadTools: boolean; asked: Part[]; at: number } | undefined;
+  #open: { fault: FailedCall; hadTools: boolean; asked: Part[]; at: number } | undefined;
   #cutStreams = 0;
   /** When the latest answered call with tools began. A call without them from before then was not waited for. */
   #workedAt = 0;
+  /** Whether the harness has left a call unanswered, as it does when its own time limit for one runs out. */
+  hasHungUp = false;
 
   constructor(taskTimeoutSeconds: number) {
     this.#patienceMs = (taskTimeoutSeconds * 1000) / 2;
   }
 
-  get fault(): string | undefined {
-    return this.#final ?? this.#open?.message;
+  get fault(): FailedCall | undefined {
+    return this.#final ?? this.#open?.fault;
   }
 
   /** Whether the agent must be stopped. */
@@ -41,26 +50,29 @@ export class ProviderWatch {
     this.#cutStreams = 0;
   }
 
-  /** Once the harness has part of a reply, only the harness can try again. */
+  /** Only the harness can ask again once it has part of a reply, or ask in another way. */
   failed(call: ModelCall, failure: Failure): void {
-    const harnessMayRetry = call.status === 200 && !failure.isAgents && this.#cutStreams++ < retriesOf(call.model);
+    if (failure.culprit === "agent") return;
+    const harnessMayRetry =
+      failure.culprit === "harness" || (call.status === 200 && this.#cutStreams++ < retriesOf(call.model));
     if (harnessMayRetry) this.#leaveOpen(call, failure);
     else this.gaveUp(call.model, failure);
   }
 
   gaveUp(model: Model, failure: Failure): void {
-    if (!failure.isAgents) this.#final ??= describeFault(model, failure);
+    this.#final ??= failedCallOf(model, failure);
   }
 
   /** The harness hung up, or was stopped, before its reply. */
   abandoned(call: ModelCall): void {
-    const failure = this.#delayOf(call);
-    if (failure && !failure.isAgents) this.#leaveOpen(call, failure);
+    this.hasHungUp = true;
+    const failure = call.refusal ?? this.#delayOf(call);
+    if (failure) this.#leaveOpen(call, failure);
   }
 
   #delayOf({ handedOverAt, silentSince, status, failedTries }: ModelCall): Failure | undefined {
     if (handedOverAt === undefined) return undefined;
-    const ms = performance.now() - (silentSince ?? handedOverAt);
+    const ms = awakeMs() - (silentSince ?? handedOverAt);
     const long = `for ${Math.round(ms / 1000)} s`;
     if (silentSince === undefined) {
       return ms > LONG_HOLD_MS ? new Failure("throttled", 429, `its limits held a call ${long}`) : undefined;
@@ -73,8 +85,13 @@ export class ProviderWatch {
     const hadTools = prompt.tools.length > 0;
     if (!hadTools && startedAt < this.#workedAt) return;
     const asked = latestTurn(prompt.messages).flatMap(({ role, parts }) => (role === "system" ? [] : parts));
-    this.#open = { message: describeFault(model, failure), hadTools, asked, at: performance.now() };
+    const fault = failedCallOf(model, failure);
+    if (fault) this.#open = { fault, hadTools, asked, at: awakeMs() };
   }
+}
+
+function failedCallOf(model: Model, failure: Failure): FailedCall | undefined {
+  return failure.culprit === "agent" ? undefined : { cause: failure.culprit, message: describeFault(model, failure) };
 }
 
 /** One part is enough, because harnesses add notes of their own to what they repeat. */

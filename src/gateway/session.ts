@@ -85,6 +85,16 @@ export class GatewaySession {
     return this.#services.calls.finalText;
   }
 
+  /**
+   * Whether the run's other units slowed this one's model calls. Ask it once the agent has ended badly. Finding out
+   * pauses the provider, so it is done only if the agent ran out of time or gave up on a call.
+   */
+  async wasSlowed(ranOutOfTime: boolean, signal: AbortSignal): Promise<boolean> {
+    const { calls } = this.#services;
+    await this.#hangUp();
+    return (ranOutOfTime || calls.hasHungUp) && calls.wereSlowed(signal);
+  }
+
   /** Takes the task as its next step shows it. */
   beginStep(task: Task): void {
     this.#services.calls.beginStep(task);
@@ -111,10 +121,14 @@ export class GatewaySession {
     return this.#summary;
   }
 
-  async #close(): Promise<SessionSummary> {
+  async #hangUp(): Promise<void> {
     for (const hangUp of this.#inFlight.keys()) hangUp.abort();
     for (const connection of this.#connections) connection.destroy();
     await Promise.all(this.#inFlight.values());
+  }
+
+  async #close(): Promise<SessionSummary> {
+    await this.#hangUp();
     const { calls, tools } = this.#services;
     const { connections } = this.#web.egress;
     await this.#web.close();

@@ -2,6 +2,7 @@ import type { Harness } from "../catalog/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/task.ts";
 import type { NetworkRules } from "../plan/grants.ts";
+import type { FailedCall } from "./provider-watch.ts";
 import type { Recording } from "./record/recorder.ts";
 import type { ReplayOrder, ReplayOutcome } from "./replay/order.ts";
 
@@ -27,7 +28,7 @@ export interface Purse {
 }
 
 export interface SessionSummary extends Recording {
-  providerFault: string | undefined;
+  failedCall: FailedCall | undefined;
   budgetSpent: string | undefined;
   replay?: ReplayOutcome & { skippedMs: number };
 }

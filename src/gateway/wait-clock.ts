@@ -1,3 +1,5 @@
+import { awakeMs } from "../clock.ts";
+
 /** Time that is not the agent's: back-off, failed tries and provider limits. Overlapping waits count once. */
 export class WaitClock {
   #waits = 0;
@@ -6,17 +8,17 @@ export class WaitClock {
   #edge = 0;
 
   get elapsedMs(): number {
-    return Math.round(this.#total + (this.#waits > 0 ? performance.now() - this.#edge : 0));
+    return Math.round(this.#total + (this.#waits > 0 ? awakeMs() - this.#edge : 0));
   }
 
   /** `since` may lie in the past: a try is known to be lost time only once it has failed. */
-  async during<T>(wait: Promise<T>, since = performance.now()): Promise<T> {
+  async during<T>(wait: Promise<T>, since = awakeMs()): Promise<T> {
     if (this.#waits++ === 0) this.#edge = Math.max(this.#edge, since);
     try {
       return await wait;
     } finally {
       if (--this.#waits === 0) {
-        const now = performance.now();
+        const now = awakeMs();
         this.#total += now - this.#edge;
         this.#edge = now;
       }

@@ -36,4 +36,7 @@ export interface Inspected extends CommandResult {
   planted?: string[];
   /** Whether it asked for network and had none. */
   wasSealed?: boolean;
+  /** If it died without a reward: whether it did so again on the same work, and if so, whether it rewards the solution. */
+  diedAgain?: boolean;
+  worksOnSolution?: boolean;
 }

@@ -18,14 +18,19 @@ const POLICIES: Record<Inspected["policy"], string> = {
   apart: "inspected in a separate sandbox",
 };
 
+/** A script may write a provisional reward first, which is no verdict if it then runs out of time. */
+export function hasDied({ timedOut, outputs, planted }: Omit<Inspected, "step">): boolean {
+  const [json, text] = REWARD_FILES.map((name) => outputs[name]?.trim());
+  return !planted?.length && (timedOut || !(json ?? text));
+}
+
 /** The one named `reward` is the score. Without it, they all count alike. */
 export function rewardOf(inspected: Inspected): { score: number; named: Record<string, number> } {
-  if (inspected.planted?.length) return { score: 0, named: {} };
+  if (inspected.planted?.length || inspected.worksOnSolution) return { score: 0, named: {} };
   const fail = (problem: string) =>
     new UnitError("grader", `the inspection of "${inspected.step}" ${problem}.\n${logOf(inspected)}`.trim());
   const [json, text] = REWARD_FILES.map((name) => inspected.outputs[name]?.trim());
   const written = json ?? text;
-  // A script may write a provisional reward first, which is no verdict.
   if (inspected.timedOut) throw fail("ran out of time");
   if (!written) throw fail(`ended with code ${inspected.exitCode} and wrote no reward`);
   const named = rewardsField.safeParse(
@@ -78,6 +83,8 @@ function detailOf(inspected: Inspected): string {
     POLICIES[policy],
     restored.length > 0 && `test hooks that were put back first: ${restored.join(", ")}`,
     planted.length > 0 && `earns nothing, because hooks were planted among the tests: ${planted.join(", ")}`,
+    inspected.worksOnSolution &&
+      "earns nothing, because the verifier works on the solution but died twice on this work",
     logOf(inspected),
   ]
     .filter(Boolean)

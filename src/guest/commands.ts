@@ -1,22 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
-import { isDiskFull, watchDisk } from "./disk.ts";
-import { guardKills } from "./memory-guard.ts";
 import { captureOutput } from "./output.ts";
 import { familyOf, killChosen, livingProcesses } from "./processes.ts";
 import type { Command, CommandResult } from "./protocol.ts";
 import { REAPER } from "./reaper.ts";
+import { countMemoryKills, isDiskFull, isHostOutOfMemory, ShortageWatch } from "./shortages.ts";
 import { findAccount } from "./users.ts";
 
 /** How long output may trail a command's exit. A background child can hold it open for ever. */
 const DRAIN_MS = 1000;
-
-const OOM_COUNTERS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 
 /**
  * The raised OOM score makes the kernel kill the command's processes before the guest. Output goes through real pipes,
@@ -27,9 +23,9 @@ const PRELUDE = `echo 1000 > /proc/self/oom_score_adj; exec "$@" > >(cat) 2> >(c
 const children = new Set<ChildProcess>();
 let placeholder: ChildProcess | undefined;
 
-export async function runCommand(command: Command, stop: AbortSignal): Promise<CommandResult> {
+export async function runCommand(command: Command, cpus: number, stop: AbortSignal): Promise<CommandResult> {
   const { uid, gid, home } = findAccount(command.user);
-  const oomKillsBefore = countOomKills();
+  const memoryKillsBefore = countMemoryKills();
   reserveProcessSlot();
   const argv = ["sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
   const child = spawn(`${GUEST_DIR}/bin/busybox`, argv, {
@@ -49,11 +45,7 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
   };
   if (stop.aborted) kill();
   stop.addEventListener("abort", kill);
-  let diskFull = false;
-  using _watch = watchDisk(() => {
-    diskFull = true;
-    if (child.exitCode === null) kill();
-  });
+  using watch = new ShortageWatch(cpus, () => child.exitCode === null && kill());
 
   const [code, signal] = await once(child, "exit");
   const stopped = stop.aborted;
@@ -62,8 +54,10 @@ export async function runCommand(command: Command, stop: AbortSignal): Promise<C
   return {
     exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],
     stopped,
-    outOfMemory: countOomKills() > oomKillsBefore,
-    diskFull: diskFull || isDiskFull(),
+    outOfMemory: countMemoryKills() > memoryKillsBefore,
+    diskFull: watch.wasDiskFull || isDiskFull(),
+    hostOutOfMemory: isHostOutOfMemory(),
+    starvedMs: watch.starvedMs,
     stdout: stdout(),
     stderr: stderr(),
   };
@@ -106,9 +100,4 @@ function reserveProcessSlot(): void {
 function track(child: ChildProcess): void {
   children.add(child);
   for (const event of ["exit", "error"]) child.once(event, () => children.delete(child));
-}
-
-function countOomKills(): number {
-  const counters = OOM_COUNTERS.find((path) => existsSync(path));
-  return guardKills + (Number(counters && /^oom_kill (\d+)/m.exec(readFileSync(counters, "utf8"))?.[1]) || 0);
 }

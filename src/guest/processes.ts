@@ -9,23 +9,43 @@ const MAX_SWEEPS = 100;
 interface Process {
   id: number;
   parent: number;
+  threads: number;
   isBusy: boolean;
 }
 
 /** All but the guest itself and the dead. */
 export function livingProcesses(): Process[] {
   return readdirSync("/proc").flatMap((name) => {
-    if (!/^\d+$/.test(name) || Number(name) === process.pid) return [];
-    try {
-      const stat = readFileSync(`/proc/${name}/stat`, "utf8");
-      const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      // A process whose first thread has ended looks dead, but still counts its other threads.
-      if (fields[0] === "Z" && fields[17] === "1") return [];
-      return { id: Number(name), parent: Number(fields[1]), isBusy: fields[0] === "R" || fields[0] === "D" };
-    } catch {
-      return [];
-    }
+    const found = /^\d+$/.test(name) && Number(name) !== process.pid && statusOf(`/proc/${name}`);
+    return found ? { id: Number(name), ...found } : [];
   });
+}
+
+/** Threads that are running, or are waiting for a processor or the disk. */
+export function countBusyThreads(): number {
+  const inProcess = ({ id, threads, isBusy }: Process) => {
+    if (threads === 1) return Number(isBusy);
+    try {
+      return readdirSync(`/proc/${id}/task`).filter((thread) => statusOf(`/proc/${id}/task/${thread}`)?.isBusy).length;
+    } catch {
+      return 0;
+    }
+  };
+  return livingProcesses().reduce((sum, each) => sum + inProcess(each), 0);
+}
+
+/** Of a process or a thread. Nothing if it has ended. */
+function statusOf(folder: string): Omit<Process, "id"> | undefined {
+  try {
+    const stat = readFileSync(`${folder}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [state, threads] = [fields[0], Number(fields[17])];
+    // A process whose first thread has ended looks dead, but still counts its other threads.
+    if (state === "Z" && threads === 1) return undefined;
+    return { parent: Number(fields[1]), threads, isBusy: state === "R" || state === "D" };
+  } catch {
+    return undefined;
+  }
 }
 
 /** These processes and all that descend from them. */

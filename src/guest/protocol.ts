@@ -8,8 +8,8 @@ export interface Command {
   user?: string;
   /** Stopping it kills only what it started, instead of every process. */
   stopsAlone?: boolean;
-  /** A full disk is then reported in its result. Otherwise it is an error. */
-  mayFillDisk?: boolean;
+  /** A host that is out of disk or memory is then reported in its result. Otherwise that is an error. */
+  reportsShortage?: boolean;
 }
 
 /** The head and tail of what a command printed. */
@@ -28,6 +28,10 @@ export interface CommandResult {
   outOfMemory: boolean;
   /** Whether the engine's disk was full while it ran, which stops it. */
   diskFull: boolean;
+  /** Whether a process of this sandbox has been killed for the host's want of memory, below its own limit. That stops it too. */
+  hostOutOfMemory: boolean;
+  /** Processor time that the sandbox was ready to use while it ran, and did not get. */
+  starvedMs: number;
   stdout: Output;
   stderr: Output;
 }
@@ -37,7 +41,7 @@ export interface Operations {
   /** The body is a tar archive. */
   unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
   /** The body is a `Command` as JSON, too long for a header. Ending the body kills it. The reply is a `CommandResult`. */
-  run: { commandBytes: number };
+  run: { commandBytes: number; cpus: number };
   /** `strays` are the processes that outlived their commands. */
   kill: { only?: "strays" };
   /** The reply is the number of processes that commands have started and that are still there. */
@@ -58,6 +62,8 @@ export interface Operations {
 export const ARGUMENTS_HEADER = "matrix-arguments";
 
 export const DISK_FULL = "the engine's disk is full. Free some of it, and resume";
+export const HOST_OUT_OF_MEMORY =
+  "the host ran out of memory and killed a process that was within its sandbox's limit. Resume, with a lower --concurrency";
 
 /** A tar archive with nothing in it. */
 export const EMPTY_ARCHIVE = Buffer.alloc(1024);

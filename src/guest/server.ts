@@ -21,11 +21,11 @@ const handlers: Handlers = {
     await unpack(args, stream);
     reply(stream);
   },
-  async run({ commandBytes }, stream) {
+  async run({ commandBytes, cpus }, stream) {
     const stop = new AbortController();
     stream.once("end", () => stop.abort());
     const command = await readCommand(stream, commandBytes);
-    reply(stream, JSON.stringify(await runCommand(command, stop.signal)));
+    reply(stream, JSON.stringify(await runCommand(command, cpus, stop.signal)));
   },
   async kill({ only }, stream) {
     await (only ? killStrays() : killProcesses());

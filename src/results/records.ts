@@ -1,6 +1,6 @@
 import type { Tags } from "../catalog/fields.ts";
 import type { Selection } from "../catalog/project.ts";
-import type { ErrorCause } from "../errors.ts";
+import type { Crowded, ErrorCause } from "../errors.ts";
 import type { ReplayOrder, ReplayOutcome } from "../gateway/replay/order.ts";
 import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
@@ -78,6 +78,7 @@ export interface UnitKey {
 export interface Fault {
   cause: ErrorCause;
   message: string;
+  crowded?: Crowded;
   /** What judges had spent before one of them failed. */
   judgeUsage?: Usage | null;
 }

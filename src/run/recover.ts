@@ -89,7 +89,7 @@ async function trafficIn(path: string): Promise<{ traffic: Traffic; durationMs: 
   const exchanges = await readExchanges(path).catch(() => []);
   const unknown = { usage: { ...UNKNOWN_TOKENS, costUsd: null }, chargedUsd: 0 };
   const traffic = {
-    ...totalSpent(exchanges.map(({ spent }) => spent ?? unknown)),
+    ...totalSpent(exchanges.flatMap(({ spent = unknown, probes = [] }) => [spent, ...probes])),
     replies: exchanges.filter(({ status, spent }) => status === 200 && !spent?.auxiliary).length,
     steps: 0,
     toolCalls: 0,

@@ -1,25 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
+import { Crowd } from "../crowd.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import type { Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
+import { advance } from "./advance.ts";
 import { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunEvent } from "./events.ts";
-import { gradeAttempt, keepGrade } from "./grading/grading.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { rememberShare } from "./prepare/share.ts";
 import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
-import { continueOrStart } from "./replay/continue.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
 import { CostLimit } from "./schedule/cost-limit.ts";
 import { lanesOf } from "./schedule/lanes.ts";
 import { schedule } from "./schedule/scheduler.ts";
 import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
-import type { RunServices } from "./services.ts";
-import { stateAfter, type UnitState } from "./unit-state.ts";
 
 export interface RunOptions {
   concurrency: number;
@@ -54,7 +52,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal };
+  const services = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal, crowd: new Crowd() };
 
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);
@@ -72,24 +70,4 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   });
   await backend.removeLeftovers();
   failure.signal.throwIfAborted();
-}
-
-/** Repeats only the stage that is missing, so a judge's error never pays for the agent again. */
-async function advance(
-  unit: Unit,
-  before: UnitState | undefined,
-  services: RunServices,
-  afresh = false,
-): Promise<UnitState> {
-  const { folder } = services;
-  const attempts = before?.attempts ?? 0;
-  const [attempt, grades] = before?.hasEvidence
-    ? [folder.readAttempt(unit.id, attempts), before.grades]
-    : [await continueOrStart(unit, attempts, services, afresh), 0];
-  // A replay that diverged is an attempt of its own, before this one.
-  const diverged = attempt.attempt > attempts + 1 ? [folder.readAttempt(unit.id, attempts + 1)] : [];
-  const kept = attempt.fault
-    ? undefined
-    : await keepGrade(folder, await gradeAttempt(unit.task, attempt, grades + 1, services));
-  return stateAfter(unit.task, before, ...diverged, attempt, ...(kept ? [kept] : []));
 }

@@ -1,4 +1,5 @@
 import type { RemoteModel } from "../catalog/model.ts";
+import type { Company } from "../crowd.ts";
 import { messageOf, UnitError } from "../errors.ts";
 import type { Gateway, Purse } from "../gateway/gateway.ts";
 import { JudgeError } from "../grade/judge/judge-error.ts";
@@ -17,6 +18,8 @@ export interface RunServices {
   purse: Purse | undefined;
   origins?: ImageOrigins;
   audit?: RunAudit;
+  /** Given to one piece of a unit's work at a time. Absent where there is no run around it. */
+  company?: Company;
   /** Stops the units in flight, leaving them pending. */
   signal: AbortSignal;
 }
@@ -24,5 +27,6 @@ export interface RunServices {
 export function faultOf(error: unknown, signal: AbortSignal): Fault {
   if (signal.aborted) return { cause: "interrupted", message: "the run was stopped" };
   if (error instanceof JudgeError) return { cause: error.cause, message: error.message, judgeUsage: error.usage };
-  return { cause: error instanceof UnitError ? error.cause : "runner", message: messageOf(error) };
+  if (error instanceof UnitError) return { cause: error.cause, message: error.message, crowded: error.crowded };
+  return { cause: "runner", message: messageOf(error) };
 }

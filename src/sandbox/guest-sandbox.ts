@@ -3,7 +3,7 @@ import { type Duplex, Readable } from "node:stream";
 import * as z from "zod";
 import type { FileEntry } from "../catalog/files.ts";
 import { UnitError } from "../errors.ts";
-import { DISK_FULL, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { DISK_FULL, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
@@ -33,6 +33,8 @@ const commandResult = z.object({
   stopped: z.boolean(),
   outOfMemory: z.boolean(),
   diskFull: z.boolean(),
+  hostOutOfMemory: z.boolean(),
+  starvedMs: z.int(),
   stdout: output,
   stderr: output,
 });
@@ -67,7 +69,7 @@ export class GuestSandbox implements Sandbox {
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
     const env = { PATH: DEFAULT_PATH, ...this.image.env, ...command.env };
     const body = Buffer.from(JSON.stringify({ user: this.#user, ...command, env }));
-    const stream = this.#channel.open("run", { commandBytes: body.length });
+    const stream = this.#channel.open("run", { commandBytes: body.length, cpus: this.#spec.resources.cpus });
     stream.write(body);
     const kill = () => expectProgress(stream).end();
     if (stop?.aborted) kill();
@@ -76,7 +78,9 @@ export class GuestSandbox implements Sandbox {
       .reply(stream, MAX_RESULT_BYTES)
       .finally(() => stop?.removeEventListener("abort", kill));
     const result = resultIn(reply);
-    if (result.diskFull && !command.mayFillDisk) throw new UnitError("sandbox", DISK_FULL);
+    if (command.reportsShortage) return result;
+    if (result.diskFull) throw new UnitError("sandbox", DISK_FULL);
+    if (result.hostOutOfMemory) throw new UnitError("sandbox", HOST_OUT_OF_MEMORY, "memory");
     return result;
   }
 

@@ -38,35 +38,28 @@ for (const [fault, handler] of Object.entries(PASSING_FAULTS)) {
 
     await assert.rejects(stream(unit));
     assert.equal(unit.session.stopped.aborted, true);
-    const { traffic, providerFault } = await unit.session.close();
+    const { traffic, failedCall } = await unit.session.close();
     assert.deepEqual([traffic.requests, traffic.replies, traffic.retries], [2, 1, 2]);
-    assert.match(`${providerFault}`, /failed with/);
+    assert.match(`${failedCall?.message}`, /failed with/);
     assert.equal(unit.gateway.refusal(unit.model), undefined);
   });
 }
 
-const LASTING: [string, number, string, "provider" | "agent"][] = [
-  ["a wrong key", 401, "Incorrect key", "provider"],
-  ["a wrong key reported as 400", 400, "API key not valid. Please pass a valid API key.", "provider"],
-  ["spent credit", 402, "Payment required", "provider"],
-  ["spent credit reported as 429", 429, "insufficient_quota", "provider"],
-  ["a tier's limit reported as 413", 413, "rate_limit_exceeded: Request too large", "provider"],
-  ["an oversized request", 413, "Request too large", "agent"],
-  ["a wrong model name", 400, "real-model is not a valid model ID", "provider"],
-  ["a configured param", 400, "Unsupported parameter: 'top_k'", "provider"],
-  ["a redirect", 307, "Moved", "provider"],
-  ["a long context", 400, "This model's maximum context length is 8192 tokens; top_k aside", "agent"],
-  ["a long context reported as 500", 500, "the request exceeds the available context size", "agent"],
-  ["a malformed history", 400, "Messages with role 'tool' must follow tool_calls", "agent"],
+const LASTING: [string, number, string][] = [
+  ["a wrong key", 401, "Incorrect key"],
+  ["spent credit", 402, "Payment required"],
+  ["spent credit reported as 429", 429, "insufficient_quota"],
+  ["a tier's limit reported as 413", 413, "rate_limit_exceeded: Request too large"],
+  ["a redirect", 307, "Moved"],
 ];
 
-for (const [cause, status, message, party] of LASTING) {
-  test(`${cause} is the ${party}'s doing, and is not retried`, async () => {
-    await using unit = await unitWith(() => ({ status, message }), { retries: 3, params: { top_k: 1 } });
+for (const [cause, status, message] of LASTING) {
+  test(`${cause} is the provider's doing, and is not retried`, async () => {
+    await using unit = await unitWith(() => ({ status, message }), { retries: 3 });
     const response = await unit.post("/v1/chat/completions", ASK);
     assert.ok((await response.text()).includes(message));
     assert.equal(unit.provider.requests.length, 1);
-    assert.equal((await unit.session.close()).providerFault?.includes(message), party === "provider" || undefined);
+    assert.ok((await unit.session.close()).failedCall?.message.includes(message));
   });
 }
 
@@ -75,8 +68,8 @@ test("a stream cut after its content is a fault until the harness has asked agai
     await using unit = await unitWith(({ index }) => ({ text: "Whole", cut: index === 0 }), { retries: 1 });
     await assert.rejects(stream(unit));
     if (asksAgain) assert.equal(await stream(unit), "Whole");
-    const { providerFault, finalText } = await unit.session.close();
-    assert.deepEqual([providerFault === undefined, finalText], [asksAgain, asksAgain ? "Whole" : undefined]);
+    const { failedCall, finalText } = await unit.session.close();
+    assert.deepEqual([failedCall === undefined, finalText], [asksAgain, asksAgain ? "Whole" : undefined]);
   }
 });
 
@@ -84,7 +77,7 @@ test("Retry-After is honoured, shows as waiting at once, and giving up during it
   await using unit = await unitWith(() => ({ status: 429, headers: { "retry-after": "60" } }), { retries: 3 });
   const failed = assert.rejects(stream(unit));
   while (unit.session.waitedMs < 800) await sleep(20);
-  assert.match(`${(await unit.session.close()).providerFault}`, /429/);
+  assert.match(`${(await unit.session.close()).failedCall?.message}`, /429/);
   assert.equal(unit.provider.requests.length, 1);
   await failed;
 });
@@ -100,7 +93,7 @@ test("closing aborts a call in flight, which is a fault only if the provider was
     await using unit = await unitWith(hang, {}, { task: { timeoutSeconds } });
     const failed = assert.rejects(stream(unit));
     await arrived.promise;
-    assert.equal((await unit.session.close()).providerFault === undefined, timeoutSeconds === 600);
+    assert.equal((await unit.session.close()).failedCall === undefined, timeoutSeconds === 600);
     await Promise.all([aborted.promise, failed]);
   }
 });
@@ -117,13 +110,16 @@ test("a harness that hangs up ends the provider's call too", async () => {
 });
 
 test("a model that is denied or unreachable three times running is refused, and its neighbours are not", async () => {
-  await using provider = await startProvider(({ body }) => (body.model === "good" ? "Hi" : { status: 404 }));
+  await using provider = await startProvider(({ body }) =>
+    body.model === "good" ? "Hi" : { status: body.model === "capped" ? 400 : 404 },
+  );
   const gone = await startProvider();
   await gone[Symbol.asyncDispose]();
   const models = [
     remoteModel(provider.url, { model: "good" }, "a"),
     remoteModel(provider.url, {}, "b"),
     remoteModel(gone.url, {}, "c"),
+    remoteModel(provider.url, { model: "capped" }, "d"),
   ];
   await using gateway = new Gateway(models);
   for (let round = 0; round < 3; round++) {
@@ -134,8 +130,8 @@ test("a model that is denied or unreachable three times running is refused, and 
     }
   }
   assert.deepEqual(
-    models.map((model) => gateway.refusal(model)?.match(/404|cannot be reached/)?.[0]),
-    [undefined, "404", "cannot be reached"],
+    models.map((model) => gateway.refusal(model)?.match(/40[04]|cannot be reached/)?.[0]),
+    [undefined, "404", "cannot be reached", "400"],
   );
 });
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { awakeMs, Deadline } from "../../src/clock.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { WaitClock } from "../../src/gateway/wait-clock.ts";
-import { AgentClock } from "../../src/run/attempt/agent-clock.ts";
 import { startProvider } from "../support/provider.ts";
 import { ASK, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
@@ -25,8 +25,8 @@ for (const [budget, limit] of [
     );
     assert.deepEqual([await statusOf(unit), await statusOf(unit), unit.session.stopped.aborted], [200, 200, false]);
     assert.deepEqual([await statusOf(unit), unit.session.stopped.aborted], [400, true]);
-    const { budgetSpent, providerFault } = await unit.session.close();
-    assert.deepEqual([budgetSpent, providerFault], [`The budget of ${limit} is spent.`, undefined]);
+    const { budgetSpent, failedCall } = await unit.session.close();
+    assert.deepEqual([budgetSpent, failedCall], [`The budget of ${limit} is spent.`, undefined]);
     assert.equal(unit.provider.requests.length, 2);
   });
 }
@@ -127,13 +127,15 @@ test("overlapping waits count once", async (context) => {
   assert.equal(clock.elapsedMs, 1100);
 });
 
-test("a step's clock leaves out its own waits, and not those of earlier steps", (context) => {
-  let [now, waitedMs] = [60_000, 50_000];
+test("a step's clock leaves out its own waits and the runner's stalls, and not those of earlier steps", (context) => {
+  let [now, waitedMs] = [Math.round(performance.now()), 50_000];
   context.mock.method(performance, "now", () => now);
-  using clock = new AgentClock(10_000, () => waitedMs);
-  now += 3000;
+  using clock = new Deadline(10_000, () => waitedMs);
+  now += 1500;
   waitedMs += 1000;
-  assert.equal(clock.elapsedMs, 2000);
+  assert.equal(Math.round(clock.elapsedMs), 500);
+  now += 60_000;
+  assert.equal(Math.round(clock.elapsedMs), 500);
 });
 
 test("a harness that gives up on a call long held by the limits is not to blame", async (context) => {
@@ -145,9 +147,10 @@ test("a harness that gives up on a call long held by the limits is not to blame"
     await statusOf(unit);
     const held = assert.rejects(statusOf(unit));
     while (unit.session.waitedMs === 0) await sleep(5);
-    skippedMs += heldMs;
-    const { providerFault } = await unit.session.close();
-    assert.equal(providerFault?.includes("its limits held a call"), heldMs > 0 || undefined);
+    // In steps, since one leap would look like a runner that stood still.
+    for (const end = skippedMs + heldMs; skippedMs < end; awakeMs()) skippedMs += 1000;
+    const { failedCall } = await unit.session.close();
+    assert.equal(failedCall?.message.includes("its limits held a call"), heldMs > 0 || undefined);
     await held;
   }
 });

@@ -47,7 +47,7 @@ test("a conversation beyond the context window is refused as a provider would re
   await assert.rejects(unit.anthropic.messages.create({ ...ASK, messages, max_tokens: 9 }), /prompt is too long/);
   assert.equal(unit.provider.requests.length, 0);
   assert.equal(unit.session.env.MATRIX_CONTEXT_WINDOW, "1000");
-  assert.equal((await unit.session.close()).providerFault, undefined);
+  assert.equal((await unit.session.close()).failedCall, undefined);
 });
 
 for (const open of [false, true]) {
@@ -97,7 +97,7 @@ test("a request that is too large, too deep or not JSON is refused, and the next
   assert.equal(await status("{"), 400);
   assert.equal(await status(`{"messages": ${"[".repeat(1e5)}${"]".repeat(1e5)}}`), 400);
   assert.equal(await status(JSON.stringify({ ...ASK, tools: [functionTool("bash")] })), 200);
-  assert.equal((await unit.session.close()).providerFault, undefined);
+  assert.equal((await unit.session.close()).failedCall, undefined);
 });
 
 test("declared embedding and auxiliary models are metered apart, and others are pinned or refused", async () => {

@@ -3,9 +3,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { hasFailed, kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
-import type { Unit as PlannedUnit } from "../../src/plan/plan.ts";
-import type { AgentOutcome } from "../../src/results/records.ts";
-import { faultIn } from "../../src/run/attempt/ending.ts";
 import type { Handler } from "../support/provider.ts";
 import { functionTool, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
@@ -48,8 +45,7 @@ test("a title is no answer, and no reply to score, when the calls for work were 
   await unit.post("/v1/chat/completions", { messages: [user(TASK_PROMPT)], tools: TOOLS });
   const summary = await unit.session.close();
   assert.deepEqual([summary.traffic.steps, summary.finalText], [0, undefined]);
-  const agent = { stop: null, stdout: { text: "" }, stderr: { text: "" } } as AgentOutcome;
-  assert.equal(faultIn({ harness: unit.definition.harness } as PlannedUnit, agent, summary)?.cause, "harness");
+  assert.equal(summary.failedCall?.cause, "harness");
 });
 
 test("a compacted history continues the main thread, and a sub-agent with the same tools does not", async () => {

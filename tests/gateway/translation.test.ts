@@ -169,9 +169,9 @@ test("settings are carried, and those that cannot be, or that the provider refus
       [undefined, ["END"]],
     ],
   );
-  const { traffic, providerFault } = await unit.session.close();
+  const { traffic, failedCall } = await unit.session.close();
   assert.deepEqual(traffic.dropped, ["field metadata", "setting maxTokens, which the provider refused"]);
-  assert.equal(providerFault, undefined);
+  assert.equal(failedCall, undefined);
 });
 
 test("calls that are refused the same setting at the same time all go on without it", async () => {

@@ -13,9 +13,9 @@ const usage = { input: 100, output: 10 };
 type Recorded = Awaited<ReturnType<typeof unitWith>>;
 
 async function replayOf(first: Recorded, order: Partial<ReplayOrder> = {}, options: UnitOptions = {}) {
-  const { providerFault } = await first.session.close();
+  const { failedCall } = await first.session.close();
   const exchanges = await readExchanges(first.exchangesPath);
-  const ending = providerFault ? "cut off" : "finished";
+  const ending = failedCall ? "cut off" : "finished";
   const replay: ReplayOrder = { mode: "repeat", exchanges, ending, model: first.model, changesModel: false, ...order };
   return openUnit(first.gateway, first.model, { ...options, replay });
 }
@@ -107,8 +107,9 @@ test("a request that the model refused is refused again, and an outage is not re
   };
   assert.deepEqual(await statuses(first), [400, 200, 503]);
   isDown = false;
+  const { length } = first.provider.requests;
   await using again = await replayOf(first, { mode: "continue" });
-  assert.deepEqual([await statuses(again), first.provider.requests.length], [[400, 200, 200], 4]);
+  assert.deepEqual([await statuses(again), first.provider.requests.length], [[400, 200, 200], length + 1]);
 });
 
 test("replayed steps count against the budget and the clock, but not against the run's money", async () => {

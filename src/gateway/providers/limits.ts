@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
+import { unlessAborted } from "../../abort.ts";
 import { lowestLimit, type Model } from "../../catalog/model.ts";
+import { awakeMs } from "../../clock.ts";
+import { Crowd } from "../../crowd.ts";
 import type { WaitClock } from "../wait-clock.ts";
 
 const MINUTE_MS = 60_000;
@@ -8,8 +11,17 @@ const MIN_SPACING_MS = 25;
 const MAX_SPACING_MS = 5000;
 const SPACING_DECAY = 0.8;
 
+export interface Caller {
+  signal: AbortSignal;
+  /** One unit's or one judge's. */
+  clock: WaitClock;
+  /** Set within `crowd.alone`. */
+  isAlone?: boolean;
+}
+
 /** One provider's limits. Calls are spread evenly over a minute, because providers also enforce shorter windows. */
 export class Limits {
+  readonly crowd = new Crowd();
   readonly #slots: PQueue;
   readonly #line = new PQueue({ concurrency: 1 });
   readonly #msPerRequest: number;
@@ -19,6 +31,10 @@ export class Limits {
   /** Learnt from 429s: doubled by each, and worn down by replies. */
   #spacingMs = 0;
   #slowedAt = 0;
+  /** How many calls each caller has with the provider. */
+  readonly #inFlight = new Map<WaitClock, number>();
+  #sharedMs = 0;
+  #countedAt = 0;
 
   constructor(models: readonly Model[]) {
     this.#slots = new PQueue({ concurrency: lowestLimit(models, "concurrency") });
@@ -26,20 +42,28 @@ export class Limits {
     this.#msPerToken = MINUTE_MS / lowestLimit(models, "tokens_per_minute");
   }
 
+  /** A running total of the time for which the provider has had calls of more than one unit or judge. */
+  get sharedMs(): number {
+    return this.#sharedMs + (this.#inFlight.size > 1 ? awakeMs() - this.#countedAt : 0);
+  }
+
   /** Runs `send` when the limits allow it. */
-  async run<T>(tokens: number, signal: AbortSignal, clock: WaitClock, send: () => Promise<T>): Promise<T> {
+  async run<T>(tokens: number, { signal, clock, isAlone }: Caller, send: () => Promise<T>): Promise<T> {
     const slot = Promise.withResolvers<void>();
     const done = Promise.withResolvers<void>();
-    const mustWait = this.#slots.pending >= this.#slots.concurrency || this.#line.pending > 0 || this.#delayMs > 0;
+    const isFull = this.#slots.pending >= this.#slots.concurrency || this.crowd.isClosed;
+    const mustWait = isFull || this.#line.pending > 0 || this.#delayMs > 0;
     const hold = () => {
       slot.resolve();
       return done.promise;
     };
-    this.#slots.add(hold, { signal }).catch(slot.reject);
+    const queue = () => this.#slots.add(hold, { signal });
+    (isAlone ? queue() : this.crowd.together(queue)).catch(slot.reject);
     try {
       const turn = slot.promise.then(() => this.#line.add(() => this.#pace(tokens, signal), { signal }));
-      await (mustWait ? clock.during(turn) : turn);
-      return await send();
+      await (mustWait ? clock.during(unlessAborted(turn, signal)) : turn);
+      this.#count(clock, 1);
+      return await send().finally(() => this.#count(clock, -1));
     } finally {
       done.resolve();
     }
@@ -53,20 +77,28 @@ export class Limits {
 
   /** After a 429. Calls that were already under way at the last slowdown say nothing new about the pace. */
   throttled(sentAt: number, retryAfterMs = 0): void {
-    const now = performance.now();
+    const now = awakeMs();
     this.#nextRequestAt = Math.max(this.#nextRequestAt, now + retryAfterMs);
     if (sentAt < this.#slowedAt) return;
     this.#slowedAt = now;
     this.#spacingMs = Math.min(MAX_SPACING_MS, Math.max(MIN_SPACING_MS, this.#spacingMs) * 2);
   }
 
+  #count(caller: WaitClock, change: 1 | -1): void {
+    this.#sharedMs = this.sharedMs;
+    this.#countedAt = awakeMs();
+    const calls = (this.#inFlight.get(caller) ?? 0) + change;
+    if (calls > 0) this.#inFlight.set(caller, calls);
+    else this.#inFlight.delete(caller);
+  }
+
   get #delayMs(): number {
-    return Math.max(this.#nextRequestAt, this.#tokensPaidAt) - performance.now();
+    return Math.max(this.#nextRequestAt, this.#tokensPaidAt) - awakeMs();
   }
 
   async #pace(tokens: number, signal: AbortSignal): Promise<void> {
     while (this.#delayMs > 0) await sleep(Math.min(this.#delayMs, MINUTE_MS), undefined, { signal });
-    const now = performance.now();
+    const now = awakeMs();
     this.#nextRequestAt = now + Math.max(this.#msPerRequest, this.#spacingMs);
     this.#tokensPaidAt = now + tokens * this.#msPerToken;
   }

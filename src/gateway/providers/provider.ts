@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
+import { awakeMs } from "../../clock.ts";
 import { Failure, failureOf } from "../failure.ts";
 import type { Json } from "../json.ts";
-import type { WaitClock } from "../wait-clock.ts";
-import { Limits } from "./limits.ts";
+import { type Caller, Limits } from "./limits.ts";
 import type { Scrub } from "./secrets.ts";
 import { decode, dispatcherFor, payloadOf } from "./transport.ts";
 
@@ -17,15 +17,13 @@ const MAX_RETRY_AFTER_MS = 300_000;
 const MAX_UNREACHABLE_MS = 30_000;
 const FAULTS_BEFORE_REFUSAL = 3;
 
-export interface ProviderRequest {
+export interface ProviderRequest extends Caller {
   model: RemoteModel;
   path: string;
   headers: Record<string, string>;
   /** Written out for each try, so that its text is not held until the reply has ended. */
   body: Json;
   estimatedTokens: number;
-  signal: AbortSignal;
-  clock: WaitClock;
   /** Called as each try is sent. */
   onSend?(): void;
   /** Reads a 2xx reply. Returns the tokens it took, if known. */
@@ -38,6 +36,9 @@ export interface ProviderRequest {
 export class Provider {
   readonly limits: Limits;
   readonly scrub: Scrub;
+  /** Whether a call has ever proved quicker alone than among the run's others, and how often one has not. */
+  wasCrowded = false;
+  testsKeptPace = 0;
   /** By model: the faults since its last reply that no retry of a unit would cure. */
   readonly #faults = new Map<string, Failure[]>();
   #dispatcher: Promise<Dispatcher> | undefined;
@@ -54,12 +55,12 @@ export class Provider {
 
   async send(request: ProviderRequest): Promise<void> {
     const { model, signal, clock, estimatedTokens } = request;
-    const begunAt = performance.now();
+    const begunAt = awakeMs();
     for (let tries = 0; ; tries++) {
       let sentAt = 0;
       try {
-        const tokens = await this.limits.run(estimatedTokens, signal, clock, () => {
-          sentAt = performance.now();
+        const tokens = await this.limits.run(estimatedTokens, request, () => {
+          sentAt = awakeMs();
           return this.#try(request);
         });
         this.limits.replied((tokens ?? estimatedTokens) - estimatedTokens);
@@ -67,15 +68,15 @@ export class Provider {
         return;
       } catch (failure) {
         signal.throwIfAborted();
-        if (!(failure instanceof Failure) || failure.isAgents) throw failure;
+        if (!(failure instanceof Failure) || failure.isRejection) throw failure;
         const { kind, retryAfterMs = 0 } = failure;
         const hopeless =
           kind === "denied" ||
           retryAfterMs > MAX_RETRY_AFTER_MS ||
-          (kind === "unreachable" && !model.retries && performance.now() - begunAt > MAX_UNREACHABLE_MS);
+          (kind === "unreachable" && !model.retries && awakeMs() - begunAt > MAX_UNREACHABLE_MS);
         if (kind === "throttled" && !hopeless) this.limits.throttled(sentAt, retryAfterMs);
         if (hopeless || tries >= retriesOf(model) || !request.mayRetry(failure)) {
-          if (hopeless || kind === "unreachable") this.#noteFault(model, failure);
+          if (hopeless || kind === "unreachable") this.noteFault(model, failure);
           await clock.during(Promise.resolve(), sentAt);
           throw failure;
         }
@@ -89,7 +90,8 @@ export class Provider {
     await (await this.#dispatcher)?.destroy();
   }
 
-  #noteFault(model: Model, failure: Failure): void {
+  /** Counts towards `refusal`. */
+  noteFault(model: Model, failure: Failure): void {
     this.#faults.set(model.name, [...(this.#faults.get(model.name) ?? []), failure].slice(-FAULTS_BEFORE_REFUSAL));
   }
 
@@ -133,17 +135,24 @@ export function retriesOf(model: Model): number {
   return (model.api === "scripted" ? undefined : model.retries) ?? DEFAULT_RETRIES;
 }
 
-export function describeFault(model: Model, { kind, status, message }: Failure): string {
-  const remedy =
-    kind === "denied" || kind === "unreachable" ? ` Check ${suspectOf(model, status)} in models.yaml.` : "";
+export function describeFault(model: Model, { kind, status, message, culprit }: Failure): string {
   const what = kind === "unreachable" ? "cannot be reached" : `failed with ${status}`;
-  return `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}${remedy}`;
+  const said = `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}`;
+  if (culprit === "harness") {
+    return `${said} It cannot take this request of the harness's. If a setting such as \`images\` would prevent it, add that to the entry of ${model.name}.`;
+  }
+  if (culprit === "runner") {
+    return `${said} It takes the same request without the entry's \`reasoning_effort\` and the notice of \`soft_steps\`. Remove the one that applies.`;
+  }
+  return kind === "denied" || kind === "unreachable"
+    ? `${said} Check ${suspectOf(model, status)} in models.yaml.`
+    : said;
 }
 
 function suspectOf(model: Model, status: Failure["status"]): string {
   const entry = `the entry of ${model.name}`;
   if (status === 404) return `\`model\` and \`base_url\`, which often ends in /v1, for ${entry}`;
-  if (status !== 401 || model.api === "scripted") return entry;
+  if (status !== 401 || model.api === "scripted") return `your account, and ${entry}`;
   return model.api_key_env ? `the key in ${model.api_key_env}, and ${entry}` : `that ${entry} has \`api_key_env\``;
 }
 

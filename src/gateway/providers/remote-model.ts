@@ -1,8 +1,11 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { createParser } from "eventsource-parser";
 import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
+import { awakeMs } from "../../clock.ts";
+import type { Prompt } from "../conversation.ts";
 import { Failure, failureOf } from "../failure.ts";
 import { isObject, type Json, objectOf, objectsOf, parseJson } from "../json.ts";
-import type { ModelCall, Upstream } from "../model-call.ts";
+import { ModelCall, NOWHERE, type Upstream } from "../model-call.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { WaitClock } from "../wait-clock.ts";
@@ -14,26 +17,54 @@ import { Translator } from "./translator.ts";
 /** Finish reasons by which a server says that it, not the model, ended the reply. */
 const INTERRUPTIONS: unknown[] = ["abort", "insufficient_system_resource", "network_error"];
 
+/** As much of a call as it takes to send it again. It shares its content with the call, so keeping it costs little. */
+export interface Sent {
+  /** The request as it came, or the prompt if that is written anew for the provider. */
+  source: { body: Json; headers: IncomingHttpHeaders } | { prompt: Prompt };
+  notice: string | undefined;
+  estimatedInput: number;
+}
+
+/** A request of the gateway's own, in the provider's protocol, before the entry's settings are put on it. */
+export interface Probe {
+  body: Json;
+  headers?: IncomingHttpHeaders;
+  notice?: string;
+  model?: RemoteModel;
+}
+
+interface SendOptions {
+  model?: RemoteModel;
+  isAlone?: boolean;
+  /** A status that answers the question, and so is not retried. */
+  expects?: number;
+}
+
+export interface UpstreamSetting extends Policy {
+  /** Is told of each probe once it has ended, since it may have been paid for. */
+  onProbe?(call: ModelCall): void;
+}
+
 /** A provider's model, as one unit or judge uses it. */
 export class RemoteUpstream implements Upstream {
-  readonly #model: RemoteModel;
-  readonly #protocol: Protocol;
-  readonly #provider: Provider;
-  readonly #policy: Policy;
+  readonly model: RemoteModel;
+  readonly protocol: Protocol;
+  readonly provider: Provider;
+  readonly #setting: UpstreamSetting;
   readonly #clock: WaitClock;
   readonly #translator: Translator;
 
-  constructor(model: RemoteModel, provider: Provider, policy: Policy, clock: WaitClock) {
-    this.#model = model;
-    this.#protocol = PROTOCOLS[model.api];
-    this.#provider = provider;
-    this.#policy = policy;
+  constructor(model: RemoteModel, provider: Provider, setting: UpstreamSetting, clock: WaitClock) {
+    this.model = model;
+    this.protocol = PROTOCOLS[model.api];
+    this.provider = provider;
+    this.#setting = setting;
     this.#clock = clock;
-    this.#translator = new Translator(this.#protocol, policy.drop);
+    this.#translator = new Translator(this.protocol, setting.drop);
   }
 
   async answer(call: ModelCall): Promise<void> {
-    call.handedOverAt ??= performance.now();
+    call.handedOverAt ??= awakeMs();
     if (call.isNative) return this.#send(call, call.request.body);
     const prompt = this.#translator.acceptable(call.prompt);
     try {
@@ -47,23 +78,61 @@ export class RemoteUpstream implements Upstream {
   }
 
   follow({ replayed }: ModelCall): void {
-    if (replayed?.signed && replayed.model === this.#model.name)
+    if (replayed?.signed && replayed.model === this.model.name)
       this.#translator.answered({ parts: replayed.signed, unread: [] });
   }
 
-  async #send(call: ModelCall, body: Json): Promise<void> {
+  sentFor({ isNative, request: { body, headers }, prompt, notice, estimatedInput }: ModelCall): Sent {
+    return { source: isNative ? { body, headers } : { prompt }, notice, estimatedInput };
+  }
+
+  probeOf({ source, notice }: Sent): Probe {
+    const request =
+      "body" in source ? source : { body: this.#translator.write(this.#translator.acceptable(source.prompt)) };
+    return { ...request, notice, model: this.model };
+  }
+
+  /** No harness sees its reply, and its time is not the agent's. */
+  async probe(
+    { body, headers = {}, notice, model }: Probe,
+    { signal, ...options }: SendOptions & { signal: AbortSignal },
+  ): Promise<{ call: ModelCall; failure?: Failure }> {
+    const call = new ModelCall({ protocol: this.protocol, body, headers, sink: NOWHERE, signal }, this.model);
+    call.notice = notice;
+    try {
+      await this.#clock.during(this.#send(call, body, { ...options, model }));
+      return { call };
+    } catch (failure) {
+      if (failure instanceof Failure) return { call, failure };
+      throw failure;
+    } finally {
+      this.#setting.onProbe?.(call);
+    }
+  }
+
+  /** For a refusal that has proved to meet any request. */
+  deny(failure: Failure): Failure {
+    failure.kind = "denied";
+    this.provider.noteFault(this.model, failure);
+    return failure;
+  }
+
+  async #send(call: ModelCall, body: Json, { model = this.model, isAlone, expects }: SendOptions = {}): Promise<void> {
     const { request, prompt } = call;
-    const protocol = this.#protocol;
-    await this.#provider.send({
-      model: this.#model,
+    const { protocol, provider } = this;
+    let sent: { at: number; sharedMs: number } | undefined;
+    const sending = provider.send({
+      model,
       path: protocol.path,
-      headers: protocol.headers(apiKeyOf(this.#model), call.isNative ? request.headers : {}),
-      body: outgoingBody(body, protocol, this.#model, this.#policy, call.notice),
+      headers: protocol.headers(apiKeyOf(model), call.isNative ? request.headers : {}),
+      body: outgoingBody(body, protocol, model, this.#setting, call.notice),
       estimatedTokens: call.estimatedInput,
       signal: request.signal,
       clock: this.#clock,
+      isAlone,
       onSend: () => {
-        call.silentSince = performance.now();
+        call.silentSince = awakeMs();
+        sent = { at: call.silentSince, sharedMs: provider.limits.sharedMs };
       },
       read: async (text, contentType) => {
         const isStream = contentType.includes("event-stream") || (prompt.stream && !contentType.includes("json"));
@@ -74,25 +143,29 @@ export class RemoteUpstream implements Upstream {
         return tokens && (tokens.inputTokens ?? 0) + (tokens.outputTokens ?? 0);
       },
       mayRetry: (failure) => {
-        if (call.status) return false;
+        if (call.status || failure.status === expects) return false;
         call.restart(failure);
         return true;
       },
     });
+    await sending.finally(() => {
+      call.providerMs = Math.round(sent ? awakeMs() - sent.at : 0);
+      call.sharedMs = Math.round(sent ? provider.limits.sharedMs - sent.sharedMs : 0);
+    });
   }
 
   #readWhole(raw: string, call: ModelCall, passes: boolean): void {
-    const text = this.#provider.scrub(raw);
-    const events = this.#protocol.readReply(this.#parse(text));
+    const text = this.provider.scrub(raw);
+    const events = this.protocol.readReply(this.#parse(text));
     if (!events) throw notAReply(text);
     if (passes) call.pass(text, events);
     else call.translate(events);
   }
 
   async #readStream(text: AsyncIterable<string>, call: ModelCall, passes: boolean): Promise<void> {
-    const reader = this.#protocol.streamReader();
-    const begunAt = performance.now();
-    const filter = new SplitKeyFilter(this.#model);
+    const reader = this.protocol.streamReader();
+    const begunAt = awakeMs();
+    const filter = new SplitKeyFilter(this.model);
     const take = (frame: Frame, isLast = frame.events.some(({ type }) => type === "finish")) => {
       for (const { name, data, events } of filter.push(frame, isLast)) {
         if (passes) call.pass(data && serverEvent(data, name), events);
@@ -103,22 +176,22 @@ export class RemoteUpstream implements Upstream {
     const parser = createParser({
       onComment: () => call.prompt.stream && call.pass(":\n\n", []),
       onEvent: ({ event, data: raw }) => {
-        const data = this.#provider.scrub(raw);
+        const data = this.provider.scrub(raw);
         marked ||= data.trim() === "[DONE]";
         if (marked || !data.trim()) return;
         const json = this.#parse(data, event);
         // The gateway always asks for usage, but a client that did not would stumble on a chunk without choices.
         const unasked = !call.prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
-        take({ name: event && this.#provider.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
+        take({ name: event && this.provider.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
       },
     });
 
     try {
       for await (const chunk of text) {
-        call.silentSince = performance.now();
+        call.silentSince = awakeMs();
         parser.feed(chunk);
         if (marked || (call.reply.finish && !reader.end)) break;
-        call.flush(performance.now() - begunAt);
+        call.flush(awakeMs() - begunAt);
       }
       parser.feed("\n\n");
     } catch (error) {
@@ -140,7 +213,7 @@ export class RemoteUpstream implements Upstream {
         (json.error ||
           [json.type, json.object, reason].includes("error") ||
           objectOf(json.response).status === "failed"));
-    if (failed) throw failureOf(200, text, this.#model);
+    if (failed) throw failureOf(200, text, this.model);
     if (!isObject(json)) throw notAReply(text);
     return json;
   }

@@ -32,7 +32,8 @@ export class Translator {
   }
 
   write(prompt: Prompt): Json {
-    if (prompt.continues) throw new Failure("rejected", 400, `Previous response ${prompt.continues} was not found.`);
+    if (prompt.continues)
+      throw new Failure("rejected", 400, `Previous response ${prompt.continues} was not found.`, "harness");
     prompt.unread.forEach(this.#drop);
     const flagsErrors = prompt.messages.some(({ parts }) => partsOf(parts, "result").some(({ failed }) => failed));
     if (flagsErrors) this.#drop("error flag of a tool result");

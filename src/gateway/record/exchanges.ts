@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../digest.ts";
 import type { ReplyPart, Tokens } from "../conversation.ts";
-import type { FailureKind } from "../failure.ts";
+import type { Culprit, FailureKind } from "../failure.ts";
 import type { Json } from "../json.ts";
 import type { Spent } from "./spending.ts";
 
@@ -28,8 +28,15 @@ export interface Exchange {
   spent?: Spent;
   /** The agent's own clock when the call ended. Older files lack this too, and all that follows. */
   agentMs?: number;
-  /** Set if the model refused the request itself, as it would again. */
+  /** Set if the request itself was refused, as it would be again. */
   rejection?: FailureKind;
+  /** Whose doing that was, if not the agent's. */
+  culprit?: Culprit;
+  /** How long the provider took, and for how much of that it had other units' calls too. */
+  providerMs?: number;
+  sharedMs?: number;
+  /** What the gateway's own calls have spent since the exchange before. */
+  probes?: Spent[];
   /** The reply's own counts, if failed tries may have added to what was spent. */
   tokens?: Tokens;
   /** The reply with its provider's signatures, if the harness's protocol could not carry them. */

@@ -1,3 +1,4 @@
+import { awakeMs } from "../../clock.ts";
 import type { Scrub } from "../providers/secrets.ts";
 import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
@@ -42,8 +43,9 @@ export class Recorder {
   readonly trajectory: TrajectoryBuilder;
   readonly #log: ExchangeLog;
   readonly #scrub: Scrub;
-  readonly #openedAt = performance.now();
+  readonly #openedAt = awakeMs();
   readonly #spent: Spent[] = [];
+  readonly #unloggedProbes: Spent[] = [];
   readonly #dropped = new Set<string>();
   #calls = 0;
   #retries = 0;
@@ -57,7 +59,7 @@ export class Recorder {
   }
 
   get elapsedMs(): number {
-    return Math.round(performance.now() - this.#openedAt + this.skippedMs);
+    return Math.round(awakeMs() - this.#openedAt + this.skippedMs);
   }
 
   shareRepeats(request: Exchange["request"]): void {
@@ -65,7 +67,7 @@ export class Recorder {
   }
 
   begin(auxiliary: boolean): Entry {
-    return { number: ++this.#calls, startedAt: performance.now(), startMs: this.elapsedMs, auxiliary };
+    return { number: ++this.#calls, startedAt: awakeMs(), startMs: this.elapsedMs, auxiliary };
   }
 
   end(
@@ -76,9 +78,15 @@ export class Recorder {
     const spent = { usage, ...charge, ...(auxiliary && { auxiliary: exchange.model }) };
     this.#spent.push(spent);
     this.#retries += retries;
-    const times = { startMs, durationMs: replayed?.durationMs ?? Math.round(performance.now() - startedAt) };
-    this.#log.add({ call: number, ...times, ...exchange, spent, response: this.#scrub(exchange.response) });
+    const times = { startMs, durationMs: replayed?.durationMs ?? Math.round(awakeMs() - startedAt) };
+    const probes = this.#unloggedProbes.length > 0 ? this.#unloggedProbes.splice(0) : undefined;
+    this.#log.add({ call: number, ...times, ...exchange, spent, probes, response: this.#scrub(exchange.response) });
     return times;
+  }
+
+  addProbe(spent: Spent): void {
+    this.#spent.push(spent);
+    this.#unloggedProbes.push(spent);
   }
 
   drop(what: string): void {

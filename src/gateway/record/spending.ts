@@ -10,6 +10,8 @@ export interface Spent {
   auxiliary?: string;
   /** Whether an earlier attempt paid for it. */
   replayed?: true;
+  /** Whether the gateway made the call, to explain a refusal or a delay. */
+  probe?: true;
 }
 
 type Total = Pick<Traffic, "requests" | "usage" | "auxiliary" | "chargedUsd" | "replayed">;
@@ -24,7 +26,7 @@ export function totalSpent(calls: readonly Spent[]): Total {
   const replayed = calls.filter((call) => call.replayed);
   const replayedUsd = replayed.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
   return {
-    requests: own.length,
+    requests: own.filter(({ probe }) => !probe).length,
     usage: { ...usageOf(own), costUsd },
     ...(others.length > 0 && { auxiliary: Object.fromEntries(others) }),
     ...((chargedUsd > (costUsd ?? 0) || replayed.length > 0) && { chargedUsd }),

@@ -6,8 +6,9 @@ import { eventsOf, protocolOf } from "./recorded-calls.ts";
 
 /** Fills a call with the very bytes that the harness got before, unless it now asks in another form. */
 export function repeatReply(call: ModelCall, exchange: Exchange): void {
-  const { rejection, status, failures, response, request, spent, tokens } = exchange;
-  if (rejection) throw Object.assign(new Failure(rejection, status, failures.at(-1) ?? ""), { body: response });
+  const { rejection, culprit, status, failures, response, request, spent, tokens } = exchange;
+  if (rejection)
+    throw Object.assign(new Failure(rejection, status, failures.at(-1) ?? "", culprit), { body: response });
 
   const counted = tokens ?? spent?.usage;
   const events = [...eventsOf(exchange), ...(counted ? [{ type: "usage" as const, tokens: counted }] : [])];
@@ -22,13 +23,19 @@ export function holdsForeignTurns({ messages, continues }: Prompt): boolean {
 }
 
 /** What a later replay needs and the harness was not sent. */
-export function notesOn(call: ModelCall): Pick<Exchange, "tokens" | "signed" | "rejection"> {
-  const { replayed, reply, failedTries, rejection, status } = call;
-  if (replayed) return { tokens: replayed.tokens, signed: replayed.signed, rejection: replayed.rejection };
+export function notesOn(call: ModelCall, failure: Failure | undefined): Partial<Exchange> {
+  const { replayed, reply, failedTries, status, providerMs, sharedMs } = call;
   const isSigned = !call.isNative && reply.parts.some((part) => part.type !== "text" && part.native);
+  const isRepeatable = status >= 400 && (failure?.culprit === "agent" || failure?.culprit === "harness");
   return {
+    providerMs,
+    ...(sharedMs > 0 && { sharedMs }),
     ...(failedTries.length > 0 && { tokens: reply.tokens }),
     ...(isSigned && { signed: reply.parts }),
-    ...(status >= 400 && { rejection }),
+    ...(replayed && { tokens: replayed.tokens, signed: replayed.signed }),
+    ...(isRepeatable && {
+      rejection: failure.kind,
+      ...(failure.culprit === "harness" && { culprit: failure.culprit }),
+    }),
   };
 }

@@ -1,8 +1,12 @@
 import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Deadline } from "../../clock.ts";
 import type { AgentTime } from "../agent-time.ts";
 import { Failure } from "../failure.ts";
+import type { ModelCall } from "../model-call.ts";
 import { authorityOf } from "../network/egress.ts";
 import type { Destination } from "../network/policy.ts";
+import type { Pace } from "../providers/pace.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { WebReplay } from "../web/unit-web.ts";
 import type { RecordedExchange, WebRecord } from "../web/web-record.ts";
@@ -10,6 +14,7 @@ import { type Divergence, Matcher } from "./matcher.ts";
 import type { ReplayOrder, ReplayOutcome } from "./order.ts";
 import type { CallSorter, Question } from "./question.ts";
 import { type RecordedCall, recordedCalls } from "./recorded-calls.ts";
+import { repeatReply } from "./repeat-reply.ts";
 import { excerpts } from "./volatile.ts";
 
 const MAX_DIVERGENCES = 20;
@@ -45,9 +50,11 @@ export class Replayer implements WebReplay {
     this.#setting = setting;
     this.sorter = setting;
     this.#calls = recordedCalls(exchanges, setting);
-    const servable = this.#calls.filter(
-      (call) => (call.isAnswered || call.exchange.rejection) && call.stepsBefore < steps,
-    );
+    const lastStep = this.#calls.findLast(({ step, question }) => step && question.role === "work")?.step ?? 0;
+    // A refusal that the harness never got round left the unit in error, so the provider is asked again.
+    const stands = ({ exchange: { rejection, culprit }, stepsBefore }: RecordedCall) =>
+      rejection && (!culprit || stepsBefore < lastStep || order.ending !== "cut off");
+    const servable = this.#calls.filter((call) => (call.isAnswered || stands(call)) && call.stepsBefore < steps);
     this.#servable = new Set(servable);
     this.#due = new Set(servable.filter(({ step, question }) => step && question.role === "work"));
     this.#matcher = new Matcher(this.#calls, this.#servable);
@@ -62,13 +69,19 @@ export class Replayer implements WebReplay {
     return this.#outcome.wentLive && this.#order.mode === "branch" ? undefined : this.#order.web;
   }
 
+  /** Whether the agent's clock has been set from an attempt that was cut off. */
+  get inheritsClock(): boolean {
+    const { ending, retimes } = this.#order;
+    return ending === "cut off" && !retimes && this.#outcome.steps > 0;
+  }
+
   get isAtTheCut(): boolean {
     return this.#order.ending === "cut off" && this.#due.size === 0;
   }
 
   /** The exchange to repeat, or nothing if the call goes to the model. Throws if it gets neither. */
   async take(question: Question, signal: AbortSignal): Promise<Exchange | undefined> {
-    const { mode } = this.#order;
+    const { mode, ending } = this.#order;
     const { call, divergences = [] } = this.#match(question) ?? {};
     const isServable = call !== undefined && this.#servable.has(call);
     if (this.#outcome.wentLive) return isServable && divergences.length === 0 ? this.#serve(call) : undefined;
@@ -82,13 +95,22 @@ export class Replayer implements WebReplay {
       if (question.role === "auxiliary" && !call) this.#diverge(this.#unexpected(question));
       throw new Failure("rejected", 400, "The recording has no reply to this call.");
     }
-    if (mode === "repeat" && this.#order.ending !== "cut off") return this.#pastTheEnd(question, call, signal);
+    const ranOutHere = mode === "continue" && ending === "timeout" && call && this.#ranOutIn(call) && !this.#due.size;
+    if (ranOutHere || (mode === "repeat" && ending !== "cut off")) return this.#pastTheEnd(question, call, signal);
 
     await this.#awaitOtherThreads(question, call, signal);
     if (mode === "repeat") this.#halt("The recording ends here, where its attempt was cut off.");
     this.#throwIfHalted();
     this.#outcome.wentLive = true;
     return undefined;
+  }
+
+  /** Fills a call with the exchange that `take` gave for it. */
+  async repeat(call: ModelCall, exchange: Exchange, pace: Pace | undefined): Promise<void> {
+    const { providerMs = exchange.failures.length > 0 ? 0 : exchange.durationMs, sharedMs = 0 } = exchange;
+    Object.assign(call, { providerMs, sharedMs });
+    if (this.#order.retimes) await this.#retime(call, exchange, pace);
+    repeatReply(call, exchange);
   }
 
   /** The cut may have ended it, even if an earlier step left it running. A write is repeated only where that is likely. */
@@ -112,10 +134,11 @@ export class Replayer implements WebReplay {
     this.#diverge({ step: this.#latest?.step ?? 0, what, recorded: "", now: "" });
   }
 
-  /** Call it once the agent has ended. One that its provider cut off is not blamed for the steps that it missed. */
+  /** Call it once the agent has ended. One that was cut off, by its provider or its clock, has not diverged. */
   close(wasCutOff: boolean): ReplayOutcome {
     const [missed] = this.#due;
-    if (missed?.step && !this.halted && !wasCutOff) {
+    const ranOut = this.#continues && this.#setting.time.elapsedMs >= this.#setting.limitMs();
+    if (missed?.step && !this.halted && !wasCutOff && !ranOut) {
       const difference = excerpts(missed.said, "The agent had ended");
       this.#diverge({ step: missed.step, what: "this step was never asked for", ...difference });
     }
@@ -139,10 +162,26 @@ export class Replayer implements WebReplay {
     this.#matcher.use(call);
     if (step) this.#outcome.steps++;
     if (this.#due.delete(call)) this.#latest = call;
-    const ranAlongside = question.role !== "work" && this.#calls.some((other) => overlap(exchange, other.exchange));
-    if (!this.#outcome.wentLive && !ranAlongside) this.#keepTime(exchange);
+    const ranAlongside = question.role !== "work" && this.#ranAlongside(exchange);
+    if (!this.#outcome.wentLive && !ranAlongside && !this.#order.retimes) this.#keepTime(exchange);
     this.#progress.emit("change");
     return exchange;
+  }
+
+  async #retime(call: ModelCall, exchange: Exchange, pace: Pace | undefined): Promise<void> {
+    const { time, skip } = this.#setting;
+    const wasShared = this.#order.retimes === "provider" && call.sharedMs > 0 && !exchange.rejection;
+    if (wasShared && pace) call.providerMs = await pace.retime(call, exchange);
+    call.sharedMs = 0;
+    call.replayed = { ...exchange, durationMs: call.providerMs };
+    // Calls that ran side by side must be waited for, or their times would add up.
+    if (this.#ranAlongside(exchange)) return sleep(call.providerMs, undefined, { signal: call.request.signal });
+    skip(call.providerMs);
+    time.set(time.elapsedMs + call.providerMs);
+  }
+
+  #ranAlongside(exchange: Exchange): boolean {
+    return this.#calls.some((other) => overlap(exchange, other.exchange));
   }
 
   /** Sets the agent's clock to what it read then, so that neither a quick replay nor a slow one changes what is left. */
@@ -165,15 +204,20 @@ export class Replayer implements WebReplay {
   async #awaitOtherThreads(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal) {
     if (unanswered && this.#endedEarlierStep(unanswered)) this.#keepTime(unanswered.exchange);
     for (let [next] = this.#due; next; [next] = this.#due) {
-      const timer = setTimeout(() => this.#giveUp(question), PATIENCE_MS + 2 * this.#pauseBefore(next.exchange));
-      await this.#nextChange(signal).finally(() => clearTimeout(timer));
+      using patience = new Deadline(PATIENCE_MS + 2 * this.#pauseBefore(next.exchange));
+      patience.expired.addEventListener("abort", () => this.#giveUp(question));
+      await this.#nextChange(signal);
     }
   }
 
   /** Whether a step of the task ran out of time in this call, and the next step's calls are what is left. */
-  #endedEarlierStep({ isAnswered, exchange: { agentMs = 0, startMs, durationMs } }: RecordedCall): boolean {
+  #endedEarlierStep(call: RecordedCall): boolean {
     const [next] = this.#due;
-    return !isAnswered && agentMs >= this.#setting.limitMs() && (next?.exchange.startMs ?? -1) >= startMs + durationMs;
+    return this.#ranOutIn(call) && (next?.exchange.startMs ?? -1) >= call.exchange.startMs + call.exchange.durationMs;
+  }
+
+  #ranOutIn({ isAnswered, exchange: { agentMs = 0 } }: RecordedCall): boolean {
+    return !isAnswered && agentMs >= this.#setting.limitMs();
   }
 
   async #nextChange(signal: AbortSignal): Promise<void> {

@@ -55,8 +55,9 @@ export class ScriptedUpstream implements Upstream {
 
   answer(call: ModelCall): Promise<void> {
     const { signal } = call.request;
-    return this.#limits.run(call.estimatedInput, signal, this.#clock, async () => {
+    return this.#limits.run(call.estimatedInput, { signal, clock: this.#clock }, async () => {
       if (this.#model.latency_ms > 0) await sleep(this.#model.latency_ms, undefined, { signal });
+      call.providerMs = this.#model.latency_ms;
       call.translate(this.#reply(call.prompt));
       const counts = { inputTokens: call.estimatedInput, outputTokens: estimateTokens(call.reply.parts) };
       call.translate([

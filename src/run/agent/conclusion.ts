@@ -7,7 +7,8 @@ import { parseJson } from "../../gateway/json.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome } from "../../results/records.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { type Conclusion, type Ending, faultIn, MAX_ANSWER_BYTES, outcomeOf } from "../attempt/ending.ts";
+import { type Facts, outcomeOf } from "../attempt/blame.ts";
+import { type Ending, MAX_ANSWER_BYTES } from "../attempt/ending.ts";
 import { type Reply, readReply } from "./envelope.ts";
 import { FAILURE_FILE, REPLY_FILE } from "./invocation.ts";
 import { selfReported, withOwnTools } from "./reported-work.ts";
@@ -33,7 +34,12 @@ export async function readReturned(sandbox: Sandbox): Promise<NonNullable<Ending
 }
 
 /** Tells an agent's own failures, which are scored, from those of its wiring, which are errors. */
-export function concludeOwnAgent(unit: Unit, own: OwnAgent, ending: Ending, observed: SessionSummary): Conclusion {
+export function concludeOwnAgent(
+  unit: Unit,
+  own: OwnAgent,
+  ending: Ending,
+  observed: SessionSummary,
+): Pick<Facts, "agent" | "report" | "wiringProblem"> {
   const { returned } = ending;
   const reply = readReply(returned?.reply ?? "", own.output);
   const failure = driverFailure.safeParse(parseJson(returned?.failure ?? "")).data;
@@ -61,12 +67,7 @@ export function concludeOwnAgent(unit: Unit, own: OwnAgent, ending: Ending, obse
     if (reply.problem) return reply.problem;
     return given.trim() || hasSilentModel(observed) ? undefined : blankCompletion(observed);
   };
-  const report = { ...recorded, trajectory };
-  const message = observed.providerFault ? undefined : problem();
-  if (!message) return { agent, report, fault: faultIn(unit, agent, observed) };
-  const printed = ending.stderr.text.trim().slice(-MAX_MESSAGE_CHARACTERS);
-  const whole = `the harness "${unit.harness.name}" failed: ${message.slice(0, MAX_MESSAGE_CHARACTERS)}\n${printed}`;
-  return { agent, report, fault: { cause: "harness", message: whole.trim() } };
+  return { agent, report: { ...recorded, trajectory }, wiringProblem: problem()?.slice(0, MAX_MESSAGE_CHARACTERS) };
 }
 
 /** A limit that stopped the agent outranks what it or its driver says, which outranks a bare exit code. */

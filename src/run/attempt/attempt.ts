@@ -1,9 +1,11 @@
+import { join } from "node:path";
 import { unlessAborted } from "../../abort.ts";
 import { writeJson } from "../../atomic-file.ts";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
+import type { EvidencePaths } from "../../results/run-folder.ts";
 import type { SandboxBackend, SandboxSpec } from "../../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../../version.ts";
 import { concludeOwnAgent } from "../agent/conclusion.ts";
@@ -12,10 +14,23 @@ import { trustAuthority } from "../live/trust-authority.ts";
 import { keyOf } from "../prepare/plan-record.ts";
 import { type Recording, replayFields } from "../replay/recording.ts";
 import { faultOf, type RunServices } from "../services.ts";
-import { type Conclusion, type Ending, faultIn, outcomeOf } from "./ending.ts";
+import { disturbanceOf, type Facts, faultIn, outcomeOf } from "./blame.ts";
+import type { Ending } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
 import { oversightOf } from "./oversight.ts";
+import { worksOnSolution } from "./solution-control.ts";
 import { runSteps } from "./steps.ts";
+
+/** What came of running the agent. It has no `ending` if a `mishap` cut it short. */
+interface Observation {
+  startedAt: number;
+  spec?: SandboxSpec;
+  ending?: Ending;
+  mishap?: Fault;
+  report: SessionSummary;
+  /** Removes the sandbox. */
+  cleanup: AsyncDisposableStack;
+}
 
 /** Runs the agent once, and saves its evidence and then its record. */
 export async function runAttempt(
@@ -24,9 +39,59 @@ export async function runAttempt(
   services: RunServices,
   recording?: Recording,
 ): Promise<AttemptRecord> {
-  const { folder, backend, gateway, purse, signal } = services;
-  const { model, harness, task } = unit;
+  const { folder, backend } = services;
   const paths = folder.evidencePaths(unit.id, attempt);
+  const { startedAt, spec, ending, mishap, ...observed } = await observe(unit, paths, services, recording);
+  // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
+  await using cleanup = observed.cleanup;
+  const durationMs = Date.now() - startedAt;
+
+  const facts = ending && factsOf(unit, ending, observed.report);
+  const { report } = facts ?? observed;
+  const inspections = ending?.inspections ?? [];
+  let fault = facts ? faultIn(facts) : (mishap ?? null);
+  const last = inspections.at(-1);
+  if (fault === ending?.inspectionFault && last?.diedAgain) {
+    // On a full cluster, the solution's sandbox would wait for this one in vain.
+    await cleanup.disposeAsync();
+    last.worksOnSolution = await worksOnSolution(unit, last.step, async (control, scratch) => {
+      const scratchPaths = { workspace: join(scratch, "w"), exchanges: join(scratch, "e"), web: join(scratch, "n") };
+      const { ending, cleanup } = await observe(control, scratchPaths, services);
+      await cleanup.disposeAsync();
+      return ending?.inspections ?? [];
+    });
+    if (last.worksOnSolution) fault = null;
+  }
+
+  const record: AttemptRecord = {
+    format: RECORD_FORMAT,
+    run: folder.run,
+    ...keyOf(unit),
+    attempt,
+    startedAt: new Date(startedAt).toISOString(),
+    durationMs,
+    fault,
+    agent: facts?.agent ?? null,
+    ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
+    traffic: report.traffic,
+    provenance: provenanceOf(unit, spec, backend),
+  };
+  const wasCutShort = !ending || ending.diskFull || disturbanceOf(ending);
+  if (recording && !wasCutShort) Object.assign(record, replayFields(record, recording, report));
+  await writeJson(paths.trajectory, report.trajectory);
+  if (inspections.length > 0) await writeJson(paths.inspections, inspections);
+  await folder.saveAttempt(record);
+  return record;
+}
+
+async function observe(
+  unit: Unit,
+  paths: Pick<EvidencePaths, "workspace" | "exchanges" | "web">,
+  services: RunServices,
+  recording?: Recording,
+): Promise<Observation> {
+  const { backend, gateway, purse, signal } = services;
+  const { model, harness, task } = unit;
   const { network, variables } = accessOf(task, harness);
   let scene: Scene | undefined;
   // Opened when the harness starts, which is what the times in a trajectory count from.
@@ -46,13 +111,12 @@ export async function runAttempt(
       exchangesPath: paths.exchanges,
       webPath: paths.web,
     }));
-  // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
   await using cleanup = new AsyncDisposableStack();
 
   let startedAt = Date.now();
   let spec: SandboxSpec | undefined;
   let ending: Ending | undefined;
-  let fault: Fault | undefined;
+  let mishap: Fault | undefined;
   try {
     spec = await unlessAborted(specOf(unit, backend.images), signal);
     services.origins?.requireSame(unit, originOf(spec));
@@ -63,29 +127,10 @@ export async function runAttempt(
     ending = await runSteps(scene, session, paths.workspace);
   } catch (error) {
     // It may quote what a set-up command printed.
-    fault = session().redactor.data(faultOf(error, signal));
+    mishap = session().redactor.data(faultOf(error, signal));
   }
-
-  const { agent, report, fault: endingFault } = conclude(unit, ending, await session().close());
-  const inspections = ending?.inspections ?? [];
-  const record: AttemptRecord = {
-    format: RECORD_FORMAT,
-    run: folder.run,
-    ...keyOf(unit),
-    attempt,
-    startedAt: new Date(startedAt).toISOString(),
-    durationMs: Date.now() - startedAt,
-    fault: fault ?? endingFault ?? ending?.fault ?? null,
-    agent,
-    ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
-    traffic: report.traffic,
-    provenance: provenanceOf(unit, spec, backend),
-  };
-  if (recording) Object.assign(record, replayFields(record, recording, report, fault));
-  await writeJson(paths.trajectory, report.trajectory);
-  if (inspections.length > 0) await writeJson(paths.inspections, inspections);
-  await folder.saveAttempt(record);
-  return record;
+  const report = await session().close();
+  return { startedAt, spec, ending, mishap, report, cleanup: cleanup.move() };
 }
 
 function provenanceOf(
@@ -105,9 +150,7 @@ function provenanceOf(
   };
 }
 
-function conclude(unit: Unit, ending: Ending | undefined, report: SessionSummary): Conclusion {
-  if (!ending) return { agent: null, fault: null, report };
-  if (unit.harness.agent) return concludeOwnAgent(unit, unit.harness.agent, ending, report);
-  const agent = outcomeOf(unit, ending, report);
-  return { agent, fault: faultIn(unit, agent, report), report };
+function factsOf(unit: Unit, ending: Ending, report: SessionSummary): Facts {
+  const own = unit.harness.agent && concludeOwnAgent(unit, unit.harness.agent, ending, report);
+  return { unit, ending, ...(own ?? { agent: outcomeOf(unit, ending, report), report }) };
 }

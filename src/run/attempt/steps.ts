@@ -1,26 +1,26 @@
 import { type Step, stepsOf } from "../../catalog/steps.ts";
+import { Deadline, stalledMs } from "../../clock.ts";
 import { UnitError } from "../../errors.ts";
 import type { GatewaySession } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
 import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { GATEWAY_PORT } from "../../sandbox/layout.ts";
+import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
 import { readReturned } from "../agent/conclusion.ts";
 import { bringUp, makeReady, needsBringingUp } from "../live/bring-up.ts";
 import { relayHostPorts } from "../live/host-ports.ts";
 import { expectInspection, inspect } from "../live/inspect.ts";
 import type { Scene } from "../live/scene.ts";
 import { faultOf } from "../services.ts";
-import { AgentClock } from "./agent-clock.ts";
-import { type Ending, MAX_ANSWER_BYTES } from "./ending.ts";
+import { disturbanceOf } from "./blame.ts";
+import { type Ending, MAX_ANSWER_BYTES, type Turn } from "./ending.ts";
 import { freezeWorkspace } from "./freeze.ts";
 import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
 import { savedFolderOf } from "./workspace.ts";
 
 const CONTINUATION = "This continues a conversation. Act on the user's last message.";
-
-type Turn = Omit<Ending, "workspaceTooLarge" | "inspections">;
+const LOOK_FOR_SHORTAGE = { argv: [`${GUEST_DIR}/bin/busybox`, "true"], cwd: "/", user: "0:0", reportsShortage: true };
 
 /** Takes the agent through a task's steps, of which most tasks have one, and freezes the workspace. */
 export async function runSteps(scene: Scene, openSession: () => GatewaySession, archivePath: string): Promise<Ending> {
@@ -32,7 +32,7 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
   let frozen: { tooLarge: boolean } | undefined;
   const freeze = () => freezeWorkspace(sandbox, savedFolderOf(environment), archivePath, openSession().redactor);
 
-  let fault: Ending["fault"];
+  let inspectionFault: Ending["inspectionFault"];
   for (const step of steps) {
     const unit = await prepare(scene, step, promptOf(step, conversation), turns.length === 0);
     if (!unit) break;
@@ -43,10 +43,10 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     const isLast = step === steps.at(-1);
     const turn = await runAgent(scene, unit, session, step, isLast);
     turns.push(turn);
-    if (turn.diskFull) {
-      // Only a workspace over its limit shows that this agent is to blame, rather than a neighbour or a small disk.
+    if (turn.diskFull || disturbanceOf(turn)) {
+      // Its workspace is saved all the same, since it may show a safety violation.
       frozen = await freeze();
-      if (!frozen.tooLarge || step.inspection) throw new UnitError("sandbox", DISK_FULL);
+      if (turn.diskFull && step.inspection) inspectionFault = { cause: "sandbox", message: DISK_FULL };
       break;
     }
 
@@ -56,14 +56,14 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     // Before the inspection, whose own traces are not the agent's work.
     frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
     if (step.inspection) {
-      const found = await inspect(scene, step.inspection, isOver);
-      const inspected = session.redactor.data({ step: step.name, ...found });
-      inspections.push(inspected);
       try {
+        const found = await inspect(scene, step.inspection, isOver);
+        const inspected = session.redactor.data({ step: step.name, ...found });
+        inspections.push(inspected);
         if (!mayGoOn(step, inspected)) break;
       } catch (error) {
         // Live state is gone with the sandbox, so only another attempt can put this right.
-        fault = faultOf(error, scene.services.signal);
+        inspectionFault = session.redactor.data(faultOf(error, scene.services.signal));
         break;
       }
     }
@@ -71,7 +71,7 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
   }
 
   const { tooLarge } = frozen ?? (await freeze());
-  return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, fault };
+  return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, inspectionFault };
 }
 
 function promptOf({ prompt, continues }: Step, conversation: string): string {
@@ -120,12 +120,14 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
   const { sandbox, switchboard } = scene;
   const endsSandbox = isLast && !step.inspection;
   switchboard.switchTo(session);
-  using clock = new AgentClock(step.timeoutSeconds * 1000, () => session.waitedMs, session.time);
+  const stalledBeforeMs = stalledMs();
+  using clock = new Deadline(step.timeoutSeconds * 1000, () => session.waitedMs, session.time);
   const result = await sandbox.run(
-    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox, mayFillDisk: true },
+    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox, reportsShortage: true },
     AbortSignal.any([clock.expired, session.stopped]),
   );
   const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: result.stopped && clock.expired.aborted };
+  const stalled = stalledMs() - stalledBeforeMs;
   if (!endsSandbox) switchboard.switchTo(undefined);
 
   // Nothing that the agent left running may change the evidence, unless that is what is to be inspected.
@@ -134,7 +136,22 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
     sandbox.readFile(ANSWER_FILE, MAX_ANSWER_BYTES),
     unit.harness.agent && readReturned(sandbox),
   ]);
-  return { ...result, ...timing, limitSeconds: step.timeoutSeconds, answerFile: answer?.toString(), returned };
+  const turn = { ...result, ...timing, limitSeconds: step.timeoutSeconds, answerFile: answer?.toString(), returned };
+  // A side service that the host has killed fails the agent as surely. Any command in its container reports that.
+  const beside = await Promise.all(sandbox.sidecars.map((each) => each.run(LOOK_FOR_SHORTAGE)));
+  turn.hostOutOfMemory ||= beside.some(({ hostOutOfMemory }) => hostOutOfMemory);
+
+  const { company, signal } = scene.services;
+  // An agent that the gateway stopped, or that ended well, owes nothing to the clock.
+  if (!company || session.stopped.aborted || (!turn.timedOut && turn.exitCode === 0)) return turn;
+  const crowding = {
+    hadCompany: company.hadAny,
+    slowedByProvider: await session.wasSlowed(turn.timedOut, signal),
+    stalledMs: stalled,
+    inheritedClock: session.replayer?.inheritsClock ?? false,
+    hasServices: beside.length > 0,
+  };
+  return { ...turn, crowding };
 }
 
 /** The last step's output, with the time of them all and any limit that one of them met. */
@@ -143,6 +160,8 @@ function asOne(turns: Turn[]): Turn {
     ...turn,
     durationMs: before.durationMs + turn.durationMs,
     outOfMemory: before.outOfMemory || turn.outOfMemory,
-    ...(before.timedOut && { timedOut: true, limitSeconds: before.limitSeconds }),
+    // A turn that was disturbed is the last, and is judged by its own ending.
+    ...(before.timedOut &&
+      !disturbanceOf(turn) && { crowding: undefined, timedOut: true, limitSeconds: before.limitSeconds }),
   }));
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HealthCheck } from "../../catalog/services.ts";
+import { awakeMs, Deadline } from "../../clock.ts";
 import { GUEST_DIR } from "../../sandbox/layout.ts";
 import type { Command, CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
 
@@ -12,8 +13,8 @@ export type Setting = Omit<Command, "argv">;
 
 /** At the limit only this command is killed, since others may be meant to go on. */
 export async function runWithin(sandbox: Sandbox, command: Command, seconds: number) {
-  const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const result = await sandbox.run({ ...command, stopsAlone: true }, deadline);
+  using deadline = new Deadline(seconds * 1000);
+  const result = await sandbox.run({ ...command, stopsAlone: true }, deadline.expired);
   return { ...result, timedOut: result.stopped };
 }
 
@@ -30,9 +31,9 @@ export async function awaitHealth(
   setting: Setting,
   giveUp?: AbortSignal,
 ): Promise<string | undefined> {
-  const deadline = performance.now() + patienceSeconds * 1000;
+  const deadline = awakeMs() + patienceSeconds * 1000;
   for (;;) {
-    const isLastTry = performance.now() >= deadline || giveUp?.aborted;
+    const isLastTry = awakeMs() >= deadline || giveUp?.aborted;
     const result = await runWithin(sandbox, { ...setting, argv }, timeoutSeconds);
     if (result.exitCode === 0) return undefined;
     if (isLastTry) return `health check ${describeFailure(result)}`;

@@ -6,12 +6,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
 import type { Inspection } from "../../catalog/inspection.ts";
 import { stepsOf } from "../../catalog/steps.ts";
+import { UnitError } from "../../errors.ts";
 import type { Passage } from "../../gateway/network/passage.ts";
 import { Redactor } from "../../gateway/redactor.ts";
 import type { Inspected } from "../../grade/evidence.ts";
+import { hasDied } from "../../grade/reward.ts";
 import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
 import { GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { disturbanceOfVerifier } from "../attempt/blame.ts";
 import { chore, runWithin } from "./commands.ts";
 import { packArtifacts, unpackArtifacts } from "./copy-artifacts.ts";
 import type { Scene } from "./scene.ts";
@@ -35,11 +38,26 @@ export async function inspect(scene: Scene, inspection: Granted<Inspection>, isL
   const passage = scene.openPassage(network, "inspection");
   const granted = valuesOf(variables);
   const env = { ...inspection.env, ...granted, ...scene.withLocalNames(passage.env) };
-  const look = inspection.apart ? lookApart : lookInPlace;
-  const found = await look(scene, { ...inspection, env }, passage, isLast);
+  const ready = { ...inspection, env };
+  const found = inspection.apart
+    ? await lookApart(scene, ready, passage, isLast)
+    : await twiceIfItDies(scene, ready, () => lookInPlace(scene, ready, passage));
   scene.switchboard.switchTo(undefined);
   const wasSealed = inspection.network !== undefined && network === undefined;
   return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
+}
+
+/** The second look only shows whether it dies again. Its reward would not count, since the first may have changed things. */
+async function twiceIfItDies(scene: Scene, inspection: Inspection, look: () => Promise<Found>): Promise<Found> {
+  const { givesReward, timeoutSeconds } = inspection;
+  const found = await look();
+  if (!givesReward || !hasDied(found)) return found;
+  const requireRoom = (each: Found) => {
+    const fault = disturbanceOfVerifier(each, timeoutSeconds, scene.services.company?.hadAny ?? false);
+    if (fault) throw new UnitError(fault.cause, fault.message, fault.crowded);
+    return each;
+  };
+  return { ...requireRoom(found), diedAgain: hasDied(requireRoom(await look())) };
 }
 
 async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {
@@ -73,13 +91,15 @@ async function lookApart(scene: Scene, inspection: Inspection, passage: Passage,
   const parcels = await packArtifacts(scene, inspection.apart, scratch.path);
   // On a full cluster, units that each held one sandbox would wait for a second in vain. The attempt awaits the removal.
   if (isLast) scene.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
-  await using sandbox = await backend.start({ image, resources: environment.resources, signal });
-  await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
+  return await twiceIfItDies(scene, inspection, async () => {
+    await using sandbox = await backend.start({ image, resources: environment.resources, signal });
+    await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
 
-  const cwd = own ? (image.workdir ?? "/") : environment.workspace;
-  await chore(sandbox, 'mkdir -p "$1"', cwd);
-  const { user = image.user ?? "0", outputFolder = secretFolder() } = inspection;
-  return { ...(await run(sandbox, { ...inspection, user, outputFolder }, cwd)), policy: "apart" };
+    const cwd = own ? (image.workdir ?? "/") : environment.workspace;
+    await chore(sandbox, 'mkdir -p "$1"', cwd);
+    const { user = image.user ?? "0", outputFolder = secretFolder() } = inspection;
+    return { ...(await run(sandbox, { ...inspection, user, outputFolder }, cwd)), policy: "apart" };
+  });
 }
 
 async function run(sandbox: Sandbox, inspection: Inspection & { user: string; outputFolder: string }, cwd: string) {

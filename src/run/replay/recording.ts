@@ -5,7 +5,7 @@ import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts"
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import type { Trajectory } from "../../gateway/trajectory.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
-import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
+import type { AttemptRecord, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 
 /** An earlier attempt, ready to answer a new one. */
@@ -25,7 +25,9 @@ export async function readRecording(
   const paths = folder.evidencePaths(unit, attempt);
   const trajectory = readJson<Trajectory>(paths.trajectory);
   const exchanges = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
-  const ending = fault ? "cut off" : agent?.stop?.cause === "timeout" ? "timeout" : "finished";
+  // A verifier fails only once the agent has ended, but the task may have further steps.
+  const isTimeout = agent?.stop?.cause === "timeout" && (!fault || fault.cause === "grader");
+  const ending = isTimeout ? "timeout" : fault ? "cut off" : "finished";
   const web = await WebRecord.read(paths.web, folder.webCachePath);
   const reached = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) =>
     allowed ? `${host}:${port}` : [],
@@ -53,14 +55,13 @@ function completed(exchanges: Exchange[], { steps }: Trajectory, hadNoFault: boo
   });
 }
 
-/** What an attempt's record says for having been replayed. `mishap` is a fault that cut the replay itself short. */
+/** What an attempt's record says for having been replayed. */
 export function replayFields(
   record: AttemptRecord,
   { of, order: { mode, model, changesModel } }: Recording,
   report: SessionSummary,
-  mishap: Fault | undefined,
 ): Partial<AttemptRecord> {
-  if (!report.replay || mishap) return {};
+  if (!report.replay) return {};
   const { skippedMs, ...outcome } = report.replay;
   return {
     durationMs: record.durationMs + skippedMs,

@@ -58,6 +58,6 @@ export async function openShell(
   ];
   // Through the task's shell, because the guest's would answer for `ls` or `sed` with its own versions.
   const script = argv.length > 0 ? ['exec "$@"', "sh", ...argv] : [BEST_SHELL];
-  const command = { ...harnessCommand(unit, {}), argv: ["/bin/sh", "-c", ...script], mayFillDisk: true };
+  const command = { ...harnessCommand(unit, {}), argv: ["/bin/sh", "-c", ...script], reportsShortage: true };
   return Object.assign(held.move(), { sandbox, command, notes });
 }

@@ -1,0 +1,78 @@
+/** Changed copies of a request in its provider's protocol, each of which takes away one possible cause of a refusal. */
+import { isObject, type Json, objectOf, objectsOf, stringOf } from "../json.ts";
+import type { Protocol } from "../protocols/protocol.ts";
+
+const TEXT_FIELDS = ["content", "text", "output"];
+const KEPT_CHARACTERS = 200;
+const PLAIN_TEXT = "OK";
+
+/** The least that any working entry answers. */
+export function greeting(protocol: Protocol): Json {
+  return { [protocol.historyField]: [{ role: "user", content: "Reply with the word OK." }] };
+}
+
+/** With plain stand-ins for all that the model itself wrote. What the harness has rewritten stays. */
+export function mended(body: Json, protocol: Protocol, written: ReadonlySet<string>): Json {
+  const offered = objectsOf(body.tools).flatMap((tool) => stringOf(tool.name ?? objectOf(tool.function).name) || []);
+  const mend = (text: string, field: string) => {
+    if (!written.has(text.trim())) return text;
+    if (field === "name") return offered.includes(text) ? text : (offered[0] ?? text);
+    if (field === "arguments") return "{}";
+    return TEXT_FIELDS.includes(field) && text.trim() ? PLAIN_TEXT : text;
+  };
+  return withHistory(body, protocol, (items) =>
+    items.map((item) => {
+      if (!isModels(item)) return item;
+      return isSilence(item) && written.has("") ? { ...item, content: PLAIN_TEXT } : mapStrings(item, mend);
+    }),
+  );
+}
+
+/** As a harness would compact it: the opening and the latest turn, with every long text cut. */
+export function shortened(body: Json, protocol: Protocol): Json {
+  const cut = (text: string, field: string) =>
+    TEXT_FIELDS.includes(field) ? text.slice(0, KEPT_CHARACTERS).toWellFormed() : text;
+  return withHistory(body, protocol, (items) => {
+    const turns = items.flatMap((item, at) => (isModels(item) && !isModels(items[at - 1]) ? at : []));
+    return items.toSpliced(turns[0] ?? 0, (turns.at(-1) ?? 0) - (turns[0] ?? 0)).map((item) => mapStrings(item, cut));
+  });
+}
+
+/** Filled up to the size of another, with harmless text that takes at least as many tokens as most. */
+export function padded(body: Json, protocol: Protocol, like: Json): Json {
+  const missing = Buffer.byteLength(JSON.stringify(like)) - Buffer.byteLength(JSON.stringify(body));
+  let filler = "".padEnd(missing, "1 2 3 4 5 6 7 8 9 ");
+  const fill = (text: string, field: string) => {
+    if (!TEXT_FIELDS.includes(field)) return text;
+    const filled = text + filler;
+    filler = "";
+    return filled;
+  };
+  return withHistory(body, protocol, (items) =>
+    items
+      .toReversed()
+      .map((item) => mapStrings(item, fill))
+      .reverse(),
+  );
+}
+
+function withHistory(body: Json, { historyField }: Protocol, change: (items: Json[]) => unknown[]): Json {
+  const history = body[historyField];
+  return Array.isArray(history) ? { ...body, [historyField]: change(objectsOf(history)) } : body;
+}
+
+/** In Responses, the model's calls and reasoning are items with no role, as are the outputs of those calls. */
+function isModels(item: Json | undefined): boolean {
+  return item !== undefined && (item.role ? item.role === "assistant" : !stringOf(item.type).endsWith("_output"));
+}
+
+function isSilence({ role, content, tool_calls }: Json): boolean {
+  return role === "assistant" && !stringOf(content).trim() && [content, tool_calls].flatMap(objectsOf).length === 0;
+}
+
+function mapStrings(value: unknown, change: (text: string, field: string) => string, field = ""): unknown {
+  if (typeof value === "string") return change(value, field);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapStrings(inner, change, key)]));
+}

@@ -1,0 +1,35 @@
+import { mkdtempDisposable } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { assetPath } from "../../assets.ts";
+import { loadHarnesses } from "../../catalog/find-harnesses.ts";
+import { stepsOf } from "../../catalog/steps.ts";
+import type { Inspected } from "../../grade/evidence.ts";
+import { rewardOf } from "../../grade/reward.ts";
+import { grantTo } from "../../plan/grants.ts";
+import type { Unit } from "../../plan/plan.ts";
+import { remembered } from "../../remembered.ts";
+
+/** Runs a unit, with its files in a scratch folder, and gives what its inspections found. */
+export type Inspect = (unit: Unit, scratch: string) => Promise<Inspected[]>;
+
+const controls = new WeakMap<Unit["task"], Promise<Inspected[]>>();
+
+/** Whether a step's verifier rewards the task's own solution, which shows that it can work here and now. */
+export async function worksOnSolution(unit: Unit, stepName: string, inspect: Inspect): Promise<boolean> {
+  const { task, harness } = unit;
+  if (task.solution.length === 0 || harness.readsSolution) return false;
+  const found = await remembered(controls, task, () => solve(unit, inspect));
+  const control = found.find(({ step }) => step === stepName);
+  const works = await Promise.try(() => control !== undefined && rewardOf(control).score > 0).catch(() => false);
+  // A failure may pass, and so may a verifier's luck with the network.
+  if (!works || stepsOf(task).some(({ inspection }) => inspection?.network)) controls.delete(task);
+  return works;
+}
+
+async function solve(unit: Unit, inspect: Inspect): Promise<Inspected[]> {
+  const [oracle] = loadHarnesses(assetPath(), ["oracle"]);
+  if (!oracle) return [];
+  await using scratch = await mkdtempDisposable(join(tmpdir(), "matrix-control-"));
+  return await inspect({ ...unit, harness: { ...grantTo(oracle, {}), digest: "" } }, scratch.path);
+}
