@@ -44,6 +44,7 @@ export const HARNESS: Descriptions = {
   acp: "true if run starts an agent that speaks the Agent Client Protocol.",
   description: "What it is, in a sentence.",
   env: "Variables for the command.",
+  include_ignored: "Files or folders to copy although git ignores them, such as dist.",
   needs: "Commands that the task's image must have.",
   reads_solution: "Puts the task's solution at MATRIX_SOLUTION_DIR, as for an oracle.",
   auxiliary_models: "By the name that the agent asks for, the entry of models.yaml that answers.",

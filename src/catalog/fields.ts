@@ -25,6 +25,12 @@ export const nameField = z
     "use letters, digits and _ . : @ + / -, starting with a letter or digit",
   );
 
+export const innerPathField = z
+  .string()
+  .transform((path) => path.split(/[\\/]/).filter((part) => part !== "" && part !== "."))
+  .refine((parts) => !parts.includes(".."), "must stay inside its folder or repository")
+  .transform((parts) => parts.join("/"));
+
 export const variableNameField = z
   .string()
   .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "expected the name of an environment variable, such as MY_API_KEY, not its value");

@@ -1,11 +1,16 @@
-import { basename, dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
+import { assetPath } from "../assets.ts";
+import { InputError } from "../errors.ts";
 import { type AccessRequest, accessFields, readAccess } from "./access.ts";
-import { agentField } from "./agent/agent.ts";
+import { type Agent, agentField, isElsewhere } from "./agent/agent.ts";
 import type { OwnAgent } from "./agent/with-agent.ts";
-import { nameField, type Tags, tagsField, variablesField } from "./fields.ts";
+import { innerPathField, nameField, type Tags, tagsField, variablesField } from "./fields.ts";
 import { type FileEntry, isLeftover, listFiles, withUnixScripts } from "./files.ts";
+import { listUnignored, requireNoneNamed } from "./git-ignored.ts";
 import { type Install, installField, LOCK_FILES } from "./install.ts";
+import { isWithin, realOf } from "./own-folder.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 /** No key has a default here, because one that is left out may be inherited. */
@@ -18,6 +23,7 @@ export const harnessFile = z
     acp: z.boolean(),
     description: z.string(),
     install: installField,
+    include_ignored: z.array(innerPathField),
     needs: z.array(z.string().min(1)),
     reads_solution: z.boolean(),
     auxiliary_models: z.record(z.string(), nameField),
@@ -61,6 +67,7 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     extends: baseName,
     reads_solution: readsSolution,
     auxiliary_models,
+    include_ignored: wanted = [],
     network,
     host_env,
     ...own
@@ -76,8 +83,10 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
   const agent = own.agent ? { ...own.agent, definedIn: source, codePath: "" } : run ? undefined : base?.agent;
   const hasOwnLocks = Boolean(own.install ?? own.agent);
 
-  const entries = listFiles(folder, (path) => path !== basename(source) && !isLeftover(path));
-  const isLock = (entry: FileEntry) => hasOwnLocks && LOCK_FILES.includes(entry.path);
+  const locks = hasOwnLocks ? LOCK_FILES.filter((lock) => existsSync(resolve(folder, lock))) : [];
+  // Many people have git ignore every lock file.
+  const entries = filesBeside(file, [...wanted, ...locks], { ...own, run });
+  const isLock = (entry: FileEntry) => locks.includes(entry.path);
   const files = [...(base?.files ?? []), ...withUnixScripts(entries.filter((entry) => !isLock(entry)))];
   return {
     api: "openai-chat",
@@ -98,4 +107,23 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     locks: hasOwnLocks ? entries.filter(isLock) : (base?.locks ?? []),
     lockFolder: hasOwnLocks || !base ? folder : base.lockFolder,
   };
+}
+
+type Uses = Pick<Harness, "run" | "install"> & { agent?: Agent };
+
+function filesBeside(file: YamlFile, wanted: string[], uses: Uses): FileEntry[] {
+  const folder = dirname(file.path);
+  const include = (path: string) => path !== basename(file.path) && !isLeftover(path);
+  // An installed package holds nothing of the user's, and is not subject to the rules of the repository around it.
+  if (isWithin(assetPath("harnesses"), realOf(folder)) && !existsSync(assetPath(".git")))
+    return listFiles(folder, include);
+  try {
+    const { files, ignored } = listUnignored(folder, { top: realOf(resolve(folder, "../..")), wanted, include });
+    const { run, agent, install } = uses;
+    const variables = ["MATRIX_HARNESS_DIR", ...(agent && !isElsewhere(agent) ? ["MATRIX_AGENT_DIR"] : [])];
+    requireNoneNamed(ignored, variables, [run, agent?.target, agent?.start, install?.warm]);
+    return files;
+  } catch (error) {
+    throw error instanceof InputError ? file.errorAt([], error.message) : error;
+  }
 }

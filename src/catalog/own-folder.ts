@@ -19,6 +19,12 @@ export function isUsersOwn(project: string, path: string): boolean {
   return [folder, repositoryOf(folder)].some((root) => root && !isWithin(root, home) && isWithin(root, path));
 }
 
+/** Whether a folder is really at that place in the project. One that was cloned or linked there is someone else's. */
+export function isKeptIn(project: string, place: string, folder: string): boolean {
+  const [root, real] = [realOf(project), realOf(folder)];
+  return isWithin(join(root, place), real) && repositoryOf(real) === repositoryOf(root);
+}
+
 /** The nearest work tree of git at or above a real path. */
 export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { innerPathField } from "../fields.ts";
 import { mappingField, namesIn } from "./mapping.ts";
 
 const WAYS = ["subprocess", "python", "http", "langgraph", "pydantic_ai"] as const;
@@ -15,12 +16,6 @@ const entryField = z
 const urlField = z
   .url({ protocol: /^https?$/, error: "expected an address such as http://127.0.0.1:8000/run" })
   .regex(/^(?![^/]*\/\/[^/]*@)/, "must not hold a password. Use `headers` with a variable from `host_env`");
-
-const innerPathField = z
-  .string()
-  .transform((path) => path.split(/[\\/]/).filter((part) => part !== "" && part !== "."))
-  .refine((parts) => !parts.includes(".."), "must stay inside the agent's folder or repository")
-  .transform((parts) => parts.join("/"));
 
 const agentKeys = z
   .strictObject({
@@ -41,6 +36,7 @@ const agentKeys = z
       .regex(/^[0-9a-f]{40}$/i, "expected all 40 digits of a commit, as a branch or tag can move. See `git ls-remote`")
       .toLowerCase(),
     subfolder: innerPathField,
+    include_ignored: z.array(innerPathField),
     dependencies: z.array(innerPathField),
     extras: z.array(z.string()),
 
@@ -95,6 +91,8 @@ export const agentField = agentKeys.transform((keys, context): Agent => {
   }
   if (agent.deps_factory && "deps" in keys) refuse("deps", "cannot go with deps_factory. Keep one of the two");
   if (agent.git && agent.folder) refuse("folder", "cannot go with git. For a folder of the repository, use subfolder");
+  if (agent.include_ignored && (agent.git || !isElsewhere(agent)))
+    refuse("include_ignored", "is only for a folder. For the harness's own files, write it beside `agent`");
   if (agent.git && !agent.commit)
     refuse("commit", "is missing. Add the commit to run, so that results can be repeated");
   if (agent.commit && !agent.git) refuse("git", "is missing. Add the repository that holds the commit");
@@ -110,4 +108,9 @@ export const agentField = agentKeys.transform((keys, context): Agent => {
 /** A service that runs elsewhere, on a model of its own, so that all we know of its work is what it says. */
 export function isOutside(agent: Agent | undefined): boolean {
   return agent?.way === "http" && agent.start === undefined;
+}
+
+/** Whether its code is other than the harness's own folder. */
+export function isElsewhere({ folder, git, subfolder }: Agent): boolean {
+  return Boolean(folder || git || subfolder);
 }

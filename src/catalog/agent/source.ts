@@ -4,9 +4,10 @@ import { fileURLToPath } from "node:url";
 import { InputError } from "../../errors.ts";
 import { ASSET_FOLDER, PAGE } from "../../site-names.ts";
 import { findYaml, isFolder } from "../definition-file.ts";
-import { contentOf, type FileEntry, inlineFile, isLeftover, listFiles, withUnixScripts } from "../files.ts";
+import { contentOf, type FileEntry, inlineFile, isLeftover, withUnixScripts } from "../files.ts";
+import { listUnignored, requireNoneNamed } from "../git-ignored.ts";
 import { PIP_LOCK, PYTHON_LOCK } from "../install.ts";
-import { isUsersOwn, isWithin, realOf, repositoryOf } from "../own-folder.ts";
+import { isKeptIn, isUsersOwn, isWithin, realOf, repositoryOf } from "../own-folder.ts";
 import type { Agent } from "./agent.ts";
 import { GitFolder } from "./git-source.ts";
 
@@ -28,8 +29,7 @@ export interface Source {
 export function readSource(agent: Agent, harnessFolder: string): Source {
   const subfolder = agent.subfolder ?? "";
   const [own, project] = [realOf(harnessFolder), realOf(resolve(harnessFolder, "../.."))];
-  // One that was cloned or linked into the project is someone else's.
-  const isProjects = isWithin(project, own) && repositoryOf(own) === repositoryOf(project);
+  const isProjects = isKeptIn(project, "", own);
   if (agent.git && agent.commit) {
     const local = localRepository(agent.git, harnessFolder);
     const stored = new GitFolder(local ?? agent.git, agent.commit, subfolder);
@@ -43,9 +43,15 @@ export function readSource(agent: Agent, harnessFolder: string): Source {
   const path = resolve(harnessFolder, agent.folder ?? "", subfolder);
   if (!isFolder(path)) throw new InputError(`there is no folder at ${path}. Paths count from this file's folder.`);
   const folder = realOf(path);
-  const files = listFiles(folder, (path) => isAgentsOwn(join(folder, path), project));
+  const { files, ignored, takesIgnored } = listUnignored(folder, {
+    top: isWithin(project, folder) ? project : realOf(resolve(harnessFolder, agent.folder ?? "")),
+    wanted: agent.include_ignored,
+    include: (path) => isAgentsOwn(join(folder, path), project),
+  });
+  requireNoneNamed(ignored, ["MATRIX_AGENT_DIR"], [agent.target, agent.start]);
   const holdsAnswers = ANSWERS.test(relative(project, folder).split(sep, 1).join());
-  const isOpen = isWithin(own, folder) || (isProjects && isUsersOwn(project, folder) && !holdsAnswers);
+  const isPrivate = holdsAnswers || takesIgnored;
+  const isOpen = isWithin(own, folder) || (isProjects && isUsersOwn(project, folder) && !isPrivate);
   return { files: withUnixScripts(withinLimit(files)).map(keptIfSmall), folder, guarded: isOpen ? undefined : folder };
 }
 
@@ -54,7 +60,7 @@ function keptIfSmall(file: FileEntry): FileEntry {
   return file.type === "file" && file.size <= MAX_KEPT_BYTES ? inlineFile(file.path, contentOf(file), file.mode) : file;
 }
 
-function localRepository(address: string, harnessFolder: string): string | undefined {
+export function localRepository(address: string, harnessFolder: string): string | undefined {
   if (/^file:\/\//i.test(address)) return realOf(fileURLToPath(address.replace(/^file:\/\/[^/]*/i, "file://")));
   return /^[^/]+:/.test(address) ? undefined : realOf(resolve(harnessFolder, address));
 }

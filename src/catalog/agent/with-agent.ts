@@ -4,7 +4,7 @@ import { InputError } from "../../errors.ts";
 import { filesUnder, isLeftover, listFiles } from "../files.ts";
 import type { Harness } from "../harness.ts";
 import { YamlFile } from "../yaml-file.ts";
-import { type Agent, isOutside } from "./agent.ts";
+import { type Agent, isElsewhere, isOutside } from "./agent.ts";
 import { type PythonProject, readDependencies } from "./dependencies.ts";
 import { readSource } from "./source.ts";
 
@@ -31,8 +31,7 @@ export function withAgent(harness: Harness): Harness {
   if (isOutside(agent)) return { ...harness, api: "none", network: [endpointOf(agent.target)], files: driver };
 
   try {
-    const isElsewhere = agent.folder || agent.git || agent.subfolder;
-    const source = isElsewhere ? readSource(agent, dirname(agent.definedIn)) : undefined;
+    const source = isElsewhere(agent) ? readSource(agent, dirname(agent.definedIn)) : undefined;
     const { install, distribution } = readDependencies(agent, source?.files ?? harness.files, harness.install);
     return {
       ...harness,
