@@ -15,6 +15,8 @@ export interface Instruction {
 const FRONTEND = /^\s*(?:#|\/\/)\s*syntax\s*=\s*(\S*)/i;
 const DOCKERS_OWN = /^(docker\.io\/)?docker\/dockerfile(-upstream)?([:@][\w.:@-]+)?$/;
 const PRIVILEGE = /^--(network=(?!none$|default$)|security=(?!sandbox$)|device=|mount=(.*,)?type=(ssh|secret)(,|$))/i;
+const RUNS_LATER = ["CMD", "ENTRYPOINT", "HEALTHCHECK"];
+const FETCH = /^(?:RUN )?(?:sudo )?(curl|wget) .*(?::\/\/|\$)/i;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g;
 
 function instructionsOf(dockerfile: string): Instruction[] {
@@ -51,6 +53,14 @@ export function downloadIn(dockerfile: string): string | undefined {
     .filter(({ keyword }) => keyword === "ADD")
     .flatMap(({ words }) => words.flatMap((word) => word.split(",")).slice(0, -1))
     .find((source) => /[:$\\]/.test(source));
+}
+
+/** The first curl or wget of an address. With no network, `curl -s … | sh` prints nothing and succeeds. */
+export function fetchIn(dockerfile: string): string | undefined {
+  // The lines of a heredoc look like instructions of their own.
+  const lines = instructionsOf(dockerfile).filter(({ keyword }) => !RUNS_LATER.includes(keyword));
+  const commands = lines.flatMap(({ keyword, words }) => [keyword, ...words].join(" ").split(/[;&|(`]/));
+  return commands.map((command) => FETCH.exec(command.trim())?.[1]?.toLowerCase()).find(Boolean);
 }
 
 /** The names of the build arguments that it declares. */

@@ -14,6 +14,7 @@ import { variantFormat } from "./formats/variant.ts";
 import { webarenaFormat } from "./formats/webarena.ts";
 import { requireWithin } from "./links.ts";
 import { Problems } from "./problems.ts";
+import { markingOwnBuilds } from "./provenance.ts";
 import type { Task } from "./task.ts";
 import { requireFewTasks, requireWithinLimits } from "./task-limits.ts";
 
@@ -26,7 +27,7 @@ const FORMATS: TaskFormat[] = [
   harborFormat,
   sweBenchFormat,
   webarenaFormat,
-];
+].map(markingOwnBuilds);
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;

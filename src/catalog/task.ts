@@ -72,8 +72,15 @@ export interface Environment {
   healthCheck?: HealthCheck;
 }
 
-/** Only the build of a context that ships with matrix is told of the host's package mirrors. */
-export type TaskImage = { name: string } | { context: FileEntry[]; isShipped?: true };
+export type TaskImage = { name: string } | BuildContext;
+
+export interface BuildContext {
+  context: FileEntry[];
+  /** It ships with matrix. Only then is its build told of the host's package mirrors. */
+  isShipped?: true;
+  /** The project wrote it. Any other is built with no network, unless that is granted. */
+  isProjects?: boolean;
+}
 
 export interface Resources {
   cpus: number;

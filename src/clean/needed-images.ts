@@ -10,9 +10,10 @@ import type { Harness } from "../catalog/harness.ts";
 import type { Task, TaskImage } from "../catalog/task.ts";
 import { UnitError } from "../errors.ts";
 import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
+import { OFFLINE } from "../sandbox/images/build-access.ts";
 import { inspectImage } from "../sandbox/images/engine.ts";
 import { checkLocks } from "../sandbox/images/locks.ts";
-import { lineageOf, type Recipe } from "../sandbox/images/recipe.ts";
+import { type BuildAccess, lineageOf, type Recipe } from "../sandbox/images/recipe.ts";
 import { type ImageFinder, recipeFor } from "../sandbox/images/sandbox-recipe.ts";
 
 /** The images that a run in this project could use as it is defined today. Nothing is pulled or built. */
@@ -33,15 +34,18 @@ export async function neededImages(docker: Docker, project: string): Promise<Set
     if (!image) throw new UnitError("image", `${name} is absent`);
     return image;
   };
-  const finder: ImageFinder = {
+  const finderWith = (access: BuildAccess): ImageFinder => ({
     named,
+    accessOf: async () => access,
     built(recipe) {
       keep(recipe);
       return named(recipe.name);
     },
-  };
+  });
+  // A Dockerfile gives one image with the network and another without it.
+  const finders = [OFFLINE, { network: "default", isTrusted: true, mayUseHost: true } as const].map(finderWith);
 
-  for (const image of images) {
+  for (const [image, finder] of [...images].flatMap((image) => finders.map((finder) => [image, finder] as const))) {
     try {
       for (const harness of [undefined, ...harnesses]) keep((await recipeFor(image, harness, finder)).recipe);
     } catch (error) {

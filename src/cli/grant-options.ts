@@ -15,6 +15,7 @@ export function withGrantOptions(command: Command): Command {
     )
     .option("--allow-env <names>", "these variables of the host, separated by commas", variableList)
     .addOption(allowReadOption())
+    .addOption(buildNetworkOption())
     .addOption(trustBuildsOption())
     .addOption(new Option("--sealed", "run open tasks without network, and tag them so").conflicts("allowNetwork"))
     .addOption(new Option("--web-fetch", "give open tasks a tool that fetches pages").conflicts("sealed"))
@@ -32,9 +33,13 @@ export function allowReadOption(): Option {
   return new Option("--allow-read <place>", description).argParser(repeated);
 }
 
-/** For every command that builds images. */
+/** This and the next are for every command that builds images. */
+export function buildNetworkOption(): Option {
+  return new Option("--allow-build-network", "let image builds from outside the project use the network");
+}
+
 export function trustBuildsOption(): Option {
-  return new Option("--trust-builds", "let builds use the host's network and its proxy passwords where they need them");
+  return new Option("--trust-builds", "give builds the network, and the passwords of proxies and package indexes");
 }
 
 function hostList(text: string, earlier?: string[]): string[] {

@@ -46,6 +46,7 @@ const settings = {
   allowNetwork: z.array(hostField.toLowerCase()).min(1).transform(distinct).optional(),
   allowEnv: z.array(variableNameField).min(1).transform(distinct).optional(),
   allowRead: z.array(z.string().min(1)).min(1).optional(),
+  allowBuildNetwork: z.boolean().optional(),
   trustBuilds: z.boolean().optional(),
   sealed: z.boolean().optional(),
   webFetch: z.boolean().optional(),

@@ -6,7 +6,7 @@ import type { Grants } from "../plan/grant-flags.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 
 /** `kind` is the flag `--sandbox`, and the others are flags of the same names. */
-export type SandboxOptions = Omit<SandboxSettings, "trustBuilds">;
+export type SandboxOptions = Omit<SandboxSettings, "allowBuildNetwork" | "trustBuilds">;
 
 export interface ProjectOptions {
   /** The project's folder. The current one by default. */

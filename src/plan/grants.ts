@@ -4,17 +4,22 @@ import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/
 import { stepsOf } from "../catalog/steps.ts";
 import type { Task } from "../catalog/task.ts";
 import { WEB_FETCH, webSearchTool } from "../catalog/web-tools.ts";
-import type { Grants } from "./grant-flags.ts";
+import type { BuildGrants, Grants } from "./grant-flags.ts";
 
-export type { Grants };
+export type { BuildGrants, Grants };
 
 /** Takes the grants out of a command's flags. */
 export function splitGrants<Flags extends Grants>(flags: Flags) {
-  const { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, webCache, ...others } = flags;
+  const { allowNetwork, allowEnv, allowRead, sealed, webFetch, webSearch, webCache, ...rest } = flags;
+  const { allowBuildNetwork, trustBuilds, ...others } = rest;
   return {
-    grants: { allowNetwork, allowEnv, allowRead, trustBuilds, sealed, webFetch, webSearch, webCache },
+    grants: { allowNetwork, allowEnv, allowRead, sealed, webFetch, webSearch, webCache, ...buildGrantsOf(flags) },
     ...others,
   };
+}
+
+export function buildGrantsOf({ allowBuildNetwork, trustBuilds }: BuildGrants = {}): BuildGrants {
+  return { allowBuildNetwork, trustBuilds };
 }
 
 export interface NetworkRules {
@@ -129,6 +134,7 @@ export function flagsOf(grants: Grants): string[] {
     flag("--allow-network", allowNetwork.join()),
     flag("--allow-env", allowEnv.join()),
     ...allowRead.map((folder) => flag("--allow-read", folder)),
+    grants.allowBuildNetwork ? "--allow-build-network" : "",
     trustBuilds ? "--trust-builds" : "",
     sealed ? "--sealed" : "",
     webFetch ? "--web-fetch" : "",

@@ -2,9 +2,11 @@ import type { Plan } from "../plan/plan.ts";
 import { imageKeys, type PreparedImages } from "../sandbox/images/prepared.ts";
 import type { ImageSource } from "../sandbox/sandbox.ts";
 import { specOf } from "./live/scene.ts";
+import { checkBuilds } from "./prepare/check-builds.ts";
 
 /** Has the source make every image that the plan's units and their graders may ask for. */
 export async function gatherImages({ units }: Plan, source: ImageSource): Promise<PreparedImages> {
+  await checkBuilds(source, units);
   const keyOf = imageKeys();
   const images: PreparedImages["images"] = {};
   const recording: ImageSource = {

@@ -5,7 +5,7 @@ import { flagsOf, type Grants } from "../plan/grants.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { type AuditEvent, AuditTrail } from "../results/audit.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import { trustsBuilds } from "../sandbox/images/build-access.ts";
+import { withVariables } from "../sandbox/images/build-access.ts";
 
 /** For each stretch of a unit's life. The agent's trajectory has every one. */
 const MAX_DESTINATIONS = 100;
@@ -41,6 +41,7 @@ export class RunAudit {
       this.#note({ event: "ended", subject: signal?.aborted ? "interrupted" : "finished" });
       return result;
     } catch (error) {
+      this.#noteRefusal(error);
       this.#note({ event: "ended", subject: "failed", detail: messageOf(error) });
       throw error;
     }
@@ -48,7 +49,7 @@ export class RunAudit {
 
   /** Records, and throws again, an error by which a run was refused before it began. */
   refusing(error: unknown): never {
-    if (error instanceof RefusedError) this.#note({ event: "run_refused", detail: error.message });
+    this.#noteRefusal(error);
     throw error;
   }
 
@@ -62,6 +63,10 @@ export class RunAudit {
       const subject = isOver ? "further hosts" : this.#redactor.text(authority).slice(0, MAX_SUBJECT_LENGTH);
       this.#note({ event: "connection_refused", unit, subject, detail: `${phase}: ${isOver ? "not listed" : reason}` });
     };
+  }
+
+  #noteRefusal(error: unknown): void {
+    if (error instanceof RefusedError) this.#note({ event: "run_refused", detail: error.message });
   }
 
   /** A full disk is reported where a record is saved, and must not be hidden by this. */
@@ -88,5 +93,5 @@ export function auditedIfGranted<Result>(
 }
 
 function grantedFlags(grants: Grants): string[] {
-  return flagsOf({ ...grants, trustBuilds: trustsBuilds(grants.trustBuilds), sealed: undefined });
+  return flagsOf({ ...grants, ...withVariables(grants), sealed: undefined });
 }

@@ -2,12 +2,14 @@ import { setMaxListeners } from "node:events";
 import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { Crowd } from "../crowd.ts";
 import { Gateway } from "../gateway/gateway.ts";
+import { buildGrantsOf } from "../plan/grants.ts";
 import type { Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import { advance } from "./advance.ts";
 import { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunEvent } from "./events.ts";
+import { checkBuilds } from "./prepare/check-builds.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { rememberShare } from "./prepare/share.ts";
 import { cacheSettingsOf } from "./prepare/web-cache.ts";
@@ -35,8 +37,9 @@ export interface RunOptions {
 export async function executeRun(run: PreparedRun, options: RunOptions): Promise<void> {
   const { plan, folder, states } = run;
   const { maxCostUsd, stoppingRule, audit, onEvent } = options;
-  const sandbox = { ...options.sandbox, trustBuilds: plan.grants.trustBuilds };
+  const sandbox = { ...options.sandbox, ...buildGrantsOf(plan.grants) };
   await using backend = await openBackend(run.lock.owner, sandbox, onEvent, options.signal);
+  await checkBuilds(backend.images, run.todo, options.signal);
   await rememberShare(folder, run.share);
   await recoverRun(folder, states, run.share);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);

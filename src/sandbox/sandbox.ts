@@ -1,7 +1,7 @@
 import type { Duplex, Readable } from "node:stream";
 import type { FileEntry } from "../catalog/files.ts";
 import type { Harness } from "../catalog/harness.ts";
-import type { Resources, TaskImage } from "../catalog/task.ts";
+import type { BuildContext, Resources, TaskImage } from "../catalog/task.ts";
 import type { Command, CommandResult } from "../guest/protocol.ts";
 
 export type { Command, CommandResult, Output } from "../guest/protocol.ts";
@@ -27,7 +27,12 @@ export interface SandboxImage {
 export interface ImageSource {
   /** Builds at most once however many ask. Without a harness, it is the image in which graders run. */
   sandboxImage(task: TaskImage | undefined, harness?: Harness): Promise<SandboxImage>;
+  /** Throws a `RefusedError` if one's build needs a network that it is not granted. Absent where nothing is built. */
+  checkBuilds?(subjects: readonly BuildSubject[], signal?: AbortSignal): Promise<void>;
 }
+
+/** A task's image or a harness's install, with the file that defines it. */
+export type BuildSubject = { source: string } & ({ image: BuildContext } | { harness: Harness });
 
 export interface SandboxSpec {
   image: SandboxImage;

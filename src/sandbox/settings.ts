@@ -1,13 +1,13 @@
+import type { BuildGrants } from "../plan/grant-flags.ts";
+
 export const SANDBOX_KINDS = ["docker", "kubernetes"] as const;
 
 /** Where sandboxes run. None of it changes what a unit is, so a run may resume somewhere else. */
-export interface SandboxSettings extends ClusterSettings {
+export interface SandboxSettings extends ClusterSettings, BuildGrants {
   /** Docker by default. */
   kind?: (typeof SANDBOX_KINDS)[number];
   /** Docker's runtime or the Pods' runtime class, such as gVisor's. */
   runtime?: string;
-  /** The user's grant of that name. */
-  trustBuilds?: boolean;
 }
 
 export interface ClusterSettings {

@@ -4,6 +4,8 @@ import { loadHarnesses } from "../catalog/find-harnesses.ts";
 import { stepsOf } from "../catalog/steps.ts";
 import { DEFAULT_RESOURCES, type Task } from "../catalog/task.ts";
 import { messageOf } from "../errors.ts";
+import { buildGrantsOf } from "../plan/grants.ts";
+import { checkBuilds } from "../run/prepare/check-builds.ts";
 import { unlessVariableMissing } from "../run/prepare/leave-out.ts";
 import { restsOnJudge, withoutJudge } from "../run/prepare/without-judges.ts";
 import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../run/trial/trial.ts";
@@ -31,7 +33,14 @@ export async function validateTasks(tasks: readonly Task[], options: TrialOption
   const { signal } = options;
   // The shipped ones, whatever a project calls by these names.
   const harnesses = loadHarnesses(assetPath(), ["oracle", "idle"]);
-  await using backend = await openBackend(randomUUID(), options.sandbox, options.onEvent);
+  const settings = { ...options.sandbox, ...buildGrantsOf(options.grants) };
+  await using backend = await openBackend(randomUUID(), settings, options.onEvent);
+  const work = tasks.map((task) => ({ task: unlessVariableMissing(task, options.grants) }));
+  await checkBuilds(
+    backend.images,
+    work.filter(({ task }) => !task.refusal),
+    signal,
+  );
   const startSandbox = async () =>
     backend.start({ image: await backend.images.sandboxImage(undefined), resources: DEFAULT_RESOURCES, signal });
 

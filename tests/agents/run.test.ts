@@ -210,7 +210,8 @@ def returns_none(payload): ask()
 class Agent: pass
 `,
   });
-  await project.expect(3, "run");
+  // These locks are the project's own, so an engine with no bridge builds them only with the grant.
+  await project.expect(3, "run", "--allow-build-network");
   await assertOutcomes(project, "harness", {
     plain: PASSES,
     async: PASSES,

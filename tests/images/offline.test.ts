@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import { inlineFile } from "../../src/catalog/files.ts";
-import { accessFor } from "../../src/sandbox/images/build-access.ts";
+import { OFFLINE } from "../../src/sandbox/images/build-access.ts";
 import { buildImage } from "../../src/sandbox/images/engine.ts";
 import { recipe } from "../../src/sandbox/images/recipe.ts";
 import { docker } from "../support/containers.ts";
@@ -12,5 +12,5 @@ test("a build that downloads nothing, such as a harness's warm-up, has no networ
   const report = `echo "${randomUUID()} has $(tail -n +2 /proc/net/route | wc -l) routes."; exit 1`;
   const files = [inlineFile("Dockerfile", `FROM ${await defaultImageName()}\nRUN ${report}`)];
   const offline = recipe("test", { subject: "a test", files, from: {} });
-  await assert.rejects(buildImage(docker, offline, await accessFor(docker, offline, true)), /has 0 routes/);
+  await assert.rejects(buildImage(docker, offline, OFFLINE), /has 0 routes/);
 });

@@ -13,7 +13,7 @@ import { defaultImageName } from "./images.ts";
 /** In a network of its own, or being told to have no bridge would make it remove the usual engine's. */
 export const DOCKERD = ["unshare", "--net", "dockerd"];
 
-const NO_NETWORK = ["--bridge=none", "--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false"];
+const NO_FIREWALL = ["--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false"];
 
 /** For a test's `skip` option. */
 export const WITHOUT_PRIVATE_ENGINE =
@@ -30,10 +30,13 @@ export class PrivateEngine implements AsyncDisposable {
   #daemon: ChildProcess | undefined;
   #command = DOCKERD;
 
-  /** `settings` are those of daemon.json. The engine has no image at first. `commandIn` may wrap `DOCKERD`. */
+  /** `settings` are those of daemon.json. The engine has no image at first, and no bridge unless `bridge` is empty. `commandIn` may wrap `DOCKERD`. */
   static async start(settings: object = {}, commandIn?: (folder: string) => string[]): Promise<PrivateEngine> {
     const engine = new PrivateEngine();
-    writeFileSync(engine.#path("daemon.json"), JSON.stringify({ "data-root": engine.#path("data"), ...settings }));
+    writeFileSync(
+      engine.#path("daemon.json"),
+      JSON.stringify({ "data-root": engine.#path("data"), bridge: "none", ...settings }),
+    );
     if (commandIn) engine.#command = commandIn(engine.#folder);
     await engine.restart();
     return engine;
@@ -49,6 +52,11 @@ export class PrivateEngine implements AsyncDisposable {
     await execa("docker", ["--host", address, "save", ...names], { buffer: false }).pipe("docker", ["load"], {
       env: this.env,
     });
+  }
+
+  /** The start of a command that runs in the engine's network, which is linked to no other. */
+  get inItsNetwork(): string[] {
+    return ["nsenter", `--net=/proc/${this.#daemon?.pid}/ns/net`];
   }
 
   /** Ends the daemon as a crash would. Its containers' processes outlive it until `restart`. */
@@ -70,7 +78,7 @@ export class PrivateEngine implements AsyncDisposable {
     const flags = Object.entries(places).map(([flag, name]) => `--${flag}=${this.#path(name)}`);
     const log = openSync(this.#path("log"), "a");
     const [program, ...words] = this.#command;
-    this.#daemon = spawn(program, [...words, ...NO_NETWORK, ...flags, `--host=${this.env.DOCKER_HOST}`], {
+    this.#daemon = spawn(program, [...words, ...NO_FIREWALL, ...flags, `--host=${this.env.DOCKER_HOST}`], {
       stdio: ["ignore", log, log],
     });
     closeSync(log);

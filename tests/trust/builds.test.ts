@@ -4,9 +4,10 @@ import { readdirSync } from "node:fs";
 import { relative } from "node:path";
 import { after, test } from "node:test";
 import { assetPath } from "../../src/assets.ts";
-import { parentsOf } from "../../src/catalog/dockerfile.ts";
+import { fetchIn, parentsOf } from "../../src/catalog/dockerfile.ts";
 import { inlineFile } from "../../src/catalog/files.ts";
 import { loadHarnesses } from "../../src/catalog/find-harnesses.ts";
+import type { BuildGrants } from "../../src/plan/grants.ts";
 import { areShippedLocks, SHIPPED_INSTALLS } from "../../src/sandbox/images/build-access.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";
 import { startSite } from "../network/sites.ts";
@@ -22,12 +23,12 @@ const tags: string[] = [];
 after(() => Promise.all(tags.map((tag) => docker.getImage(tag).remove())));
 
 /** Each build ends in failure, which leaves no image and shows what it printed. */
-async function logOf(lines: string, { trustBuilds = false, env = {} } = {}): Promise<string> {
+async function logOf(lines: string, { env, ...grants }: BuildGrants & { env?: object } = {}): Promise<string> {
   const usual = process.env;
-  process.env = { ...usual, MATRIX_TRUST_BUILDS: "", ...env };
+  process.env = { ...usual, MATRIX_TRUST_BUILDS: "", MATRIX_ALLOW_BUILD_NETWORK: "", ...env };
   const context = [inlineFile("Dockerfile", `FROM ${DEFAULT_IMAGE}\n${lines}; exit 1 # ${randomUUID()}`)];
   try {
-    await new DockerImages(docker, undefined, { trustBuilds }).sandboxImage({ context });
+    await new DockerImages(docker, undefined, grants).sandboxImage({ context });
     return assert.fail("it was built");
   } catch (error) {
     return (error as Error).message;
@@ -38,20 +39,46 @@ async function logOf(lines: string, { trustBuilds = false, env = {} } = {}): Pro
 
 test("a task's build reaches the host's network only once that is granted", async () => {
   using site = await startSite((_, response) => response.end("hello"));
-  const [run, add] = [`RUN curl -sS ${site.url}/run`, `ADD ${site.url}/add /added\nRUN true`];
-  assert.match(await logOf(run), hasBridge ? /Failed to connect/ : /no network.*--trust-builds.*MATRIX_TRUST_BUILDS=1/);
-  assert.match(await logOf(add), /ADD http:.*host's network.*--trust-builds/);
+  const get = `python3 -c "import urllib.request as u; u.urlopen('${site.url}/run')"`;
+  const [run, add] = [`RUN ${get}`, `ADD ${site.url}/add /added\nRUN true`];
+  assert.match(await logOf(run), /Connection refused.*--allow-build-network.*MATRIX_ALLOW_BUILD_NETWORK=1/s);
+  assert.match(await logOf(add), /ADD http:.*--allow-build-network/s);
   assert.equal(site.requests.length, 0);
 
-  await logOf(run, { env: { MATRIX_TRUST_BUILDS: "1" } });
-  await logOf(add, { trustBuilds: true });
-  assert.deepEqual([...new Set(site.requests.map(({ url }) => url))], hasBridge ? ["/add"] : ["/run", "/add"]);
+  for (const grant of [
+    { allowBuildNetwork: true },
+    { env: { MATRIX_ALLOW_BUILD_NETWORK: "1" } },
+    { trustBuilds: true },
+  ]) {
+    await logOf(run, grant);
+    await logOf(add, grant);
+    const reached = new Set(site.requests.splice(0).map(({ url }) => url));
+    assert.deepEqual([...reached], hasBridge ? ["/add"] : ["/run", "/add"]);
+  }
+});
+
+test("the downloads that fail in silence are found in a Dockerfile's text", () => {
+  const fetching = [
+    "RUN curl -s https://example.invalid/install.sh | sh",
+    "run apt-get update \\\n  && wget -q $URL || true",
+    'RUN sh -c "$(curl -fs https://example.invalid)"',
+    "RUN <<END\ncurl -s https://example.invalid | sh\nEND",
+  ];
+  const others = [
+    "RUN apt-get install curl wget $MORE",
+    "RUN curl --version",
+    "RUN echo curl https://example.invalid > notes",
+    "HEALTHCHECK CMD true && curl http://localhost",
+    "# RUN curl https://example.invalid",
+  ];
+  assert.deepEqual([...fetching, ...others].filter(fetchIn), fetching);
 });
 
 test("a proxy's password reaches only a trusted build, and no log", async () => {
   const env = { HTTP_PROXY: "http://me:canary-password@127.0.0.1:9", HTTPS_PROXY: "me:canary-password@127.0.0.1:9" };
   const show = 'RUN echo "is $HTTP_PROXY $HTTPS_PROXY"; env | grep -c canary-[p]assword | sed s/^/found-/';
   assert.match(await logOf(show, { env }), /found-0/);
+  assert.match(await logOf(show, { env, allowBuildNetwork: true }), /found-0/);
   const trusted = await logOf(show, { env, trustBuilds: true });
   assert.match(trusted, /is http:\/\/127.0.0.1:9 127.0.0.1:9\nfound-[1-9]/);
   assert.doesNotMatch(trusted, /canary-password/);
@@ -61,8 +88,9 @@ test("a proxy's password reaches only a trusted build, and no log", async () => 
 
 test("a task's build finds nothing that another left in a cache mount", async () => {
   const mount = `RUN --mount=type=cache,id=${randomUUID()},target=/cache`;
-  await logOf(`${mount} touch /cache/planted`);
-  assert.match(await logOf(`${mount} echo "holds [$(ls /cache)]"`), /holds \[\]/);
+  const grant = { allowBuildNetwork: true };
+  await logOf(`${mount} touch /cache/planted`, grant);
+  assert.match(await logOf(`${mount} echo "holds [$(ls /cache)]"`, grant), /holds \[\]/);
 });
 
 test("a FROM that comes to mean another image is built again, and never mixed into a run", async () => {

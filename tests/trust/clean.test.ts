@@ -6,10 +6,9 @@ import { inlineFile } from "../../src/catalog/files.ts";
 import { packFiles } from "../../src/sandbox/archive.ts";
 import { OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
 import { GUEST_COMMAND } from "../../src/sandbox/guest-sandbox.ts";
-import { defaultRecipe } from "../../src/sandbox/images/recipes.ts";
-import { existing } from "../../src/sandbox/images/sandbox-recipe.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
-import { until, docker as usualEngine } from "../support/containers.ts";
+import { until } from "../support/containers.ts";
+import { imageUnderSandboxName } from "../support/images.ts";
 import { PrivateEngine, WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -34,8 +33,7 @@ function projectWith(files: ConstructorParameters<typeof Project>[0]): Project {
 }
 
 test("clean takes what is ours and old, and nothing of a live run's or anyone else's", { skip }, async (t) => {
-  const base = existing(BASE, await usualEngine.getImage(BASE).inspect());
-  await engine.copyDefaultImage(defaultRecipe(base).name);
+  await engine.copyDefaultImage(await imageUnderSandboxName());
   const [sandbox = ""] = (await images()).filter((name) => name.startsWith("matrix/sandbox:"));
   const released = Promise.withResolvers<string>();
   await using provider = await startProvider(() => released.promise);

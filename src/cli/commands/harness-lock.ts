@@ -5,30 +5,28 @@ import { replaceFile } from "../../atomic-file.ts";
 import { loadHarnesses } from "../../catalog/find-harnesses.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { InputError, UnitError } from "../../errors.ts";
+import type { BuildGrants } from "../../plan/grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { DockerImages } from "../../sandbox/images/docker-images.ts";
 import { Lease } from "../../sandbox/images/lease.ts";
 import { EXIT } from "../exit-codes.ts";
 
-export default async function harnessLock(
-  names: string[],
-  { trustBuilds }: { trustBuilds?: boolean },
-): Promise<number> {
+export default async function harnessLock(names: string[], grants: BuildGrants): Promise<number> {
   const installed = loadHarnesses(".", names).filter(({ install }) => install);
   // Variants share their base's locks.
   const harnesses = [...new Map(installed.map((harness) => [harness.lockFolder, harness])).values()];
   if (harnesses.length === 0)
     throw new InputError(`${names.join(", ")}: no \`install\` in harness.yaml, so nothing to lock.`);
 
-  await auditedIfGranted("harness lock", { grants: { trustBuilds } }, () => writeLocks(harnesses, trustBuilds));
+  await auditedIfGranted("harness lock", { grants }, () => writeLocks(harnesses, grants));
   return EXIT.ok;
 }
 
-async function writeLocks(harnesses: readonly Harness[], trustBuilds: boolean | undefined): Promise<void> {
+async function writeLocks(harnesses: readonly Harness[], grants: BuildGrants): Promise<void> {
   const { docker } = await connectToDocker();
   await using lease = new Lease(docker, randomUUID());
-  const images = new DockerImages(docker, undefined, { trustBuilds, lease });
+  const images = new DockerImages(docker, undefined, { ...grants, lease });
   for (const harness of harnesses) {
     console.error(`Resolving ${harness.name}…`);
     const locks = await images.resolveLocks(harness).catch((error) => {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { writeJson } from "../../atomic-file.ts";
 import { loadCatalog, type Selection } from "../../catalog/project.ts";
 import { UnitError } from "../../errors.ts";
+import { type BuildGrants, buildGrantsOf, splitGrants } from "../../plan/grants.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { gatherImages } from "../../run/gather-images.ts";
 import { checkReadGrants } from "../../run/prepare/check-grants.ts";
@@ -11,25 +12,23 @@ import { EXIT } from "../exit-codes.ts";
 import { printableText } from "../output/text.ts";
 import { showPreparation } from "../progress.ts";
 
-interface Flags extends Selection {
+interface Flags extends Selection, BuildGrants {
   registry?: string;
   out?: string;
   allowRead?: string[];
-  trustBuilds?: boolean;
 }
 
-export default async function images({ registry, out, allowRead, trustBuilds, ...selection }: Flags): Promise<number> {
+export default async function images(flags: Flags): Promise<number> {
+  const { registry, out, grants, ...selection } = splitGrants(flags);
   const catalog = await loadCatalog(".", selection);
   // A warm-up runs with the agent's code.
   checkReadGrants(
     catalog.harnesses.filter(({ install }) => install?.warm),
-    { allowRead },
+    grants,
   );
-  await using source = await openClusterImages(randomUUID(), { registry, trustBuilds }, showPreparation);
+  await using source = await openClusterImages(randomUUID(), { registry, ...buildGrantsOf(grants) }, showPreparation);
   try {
-    const prepared = await auditedIfGranted("images", { grants: { allowRead, trustBuilds } }, () =>
-      gatherImages(makePlan(catalog), source),
-    );
+    const prepared = await auditedIfGranted("images", { grants }, () => gatherImages(makePlan(catalog), source));
     if (out) await writeJson(out, prepared);
     for (const name of new Set(Object.values(prepared.images).map(({ name }) => name))) console.log(name);
     return EXIT.ok;

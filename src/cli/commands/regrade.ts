@@ -9,7 +9,10 @@ import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-type RegradeFlags = Partial<Pick<RegradeRequest, "tasks" | "judge" | "concurrency" | "trustBuilds">> & SandboxFlags;
+type RegradeFlags = Partial<
+  Pick<RegradeRequest, "tasks" | "judge" | "concurrency" | "allowBuildNetwork" | "trustBuilds">
+> &
+  SandboxFlags;
 
 export default async function regrade(run: string | undefined, flags: RegradeFlags): Promise<number> {
   const signal = interruptSignal();

@@ -1,4 +1,5 @@
 import { UnitError } from "../../errors.ts";
+import { type BuildGrants, buildGrantsOf } from "../../plan/grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openShell } from "../../run/shell/open-shell.ts";
 import { runPiped } from "../../run/shell/pipes.ts";
@@ -11,23 +12,18 @@ import { onlyUnit, pickUnits } from "../pick-units.ts";
 import { showPreparation } from "../progress.ts";
 import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
-interface Flags extends SandboxFlags {
+interface Flags extends SandboxFlags, BuildGrants {
   where?: string[];
-  trustBuilds?: boolean;
 }
 
-export default async function shell(
-  id: string,
-  argv: string[],
-  { where, trustBuilds, ...flags }: Flags,
-): Promise<number> {
+export default async function shell(id: string, argv: string[], { where, ...flags }: Flags): Promise<number> {
   const signal = interruptSignal();
   const stored = onlyUnit(await pickUnits(id, where));
   const { stdin, stdout, stderr } = process;
   try {
-    await using opened = await auditedIfGranted("shell", { grants: { trustBuilds }, signal }, () =>
+    await using opened = await auditedIfGranted("shell", { grants: buildGrantsOf(flags), signal }, () =>
       openShell(".", stored, argv, {
-        sandbox: { ...splitSandbox(flags).sandbox, trustBuilds },
+        sandbox: { ...splitSandbox(flags).sandbox, ...buildGrantsOf(flags) },
         signal,
         onEvent: showPreparation,
       }),

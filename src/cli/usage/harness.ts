@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { trustBuildsOption, withGrantOptions } from "../grant-options.ts";
+import { buildNetworkOption, trustBuildsOption, withGrantOptions } from "../grant-options.ts";
 import { withSandboxOptions } from "../sandbox-options.ts";
 import { example, formatOption, lazily } from "./shared.ts";
 
@@ -15,6 +15,7 @@ export function harnessCommand(program: Command): void {
   harness
     .command("lock <names...>")
     .description("pin by hash what these harnesses install, taking the newest versions that they allow")
+    .addOption(buildNetworkOption())
     .addOption(trustBuildsOption())
     .addHelpText("after", example("harness lock my-agent"))
     .action(lazily(() => import("../commands/harness-lock.ts")));

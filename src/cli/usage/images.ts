@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { commaList, repeated } from "../arguments.ts";
-import { allowReadOption, trustBuildsOption } from "../grant-options.ts";
+import { allowReadOption, buildNetworkOption, trustBuildsOption } from "../grant-options.ts";
 import { registryOption } from "../sandbox-options.ts";
 import { example, lazily, tasksOption } from "./shared.ts";
 
@@ -14,6 +14,7 @@ export function imagesCommand(program: Command): void {
     .addOption(registryOption())
     .option("--out <file>", "describe them here, for the --prepared-images of a run that has no Docker engine")
     .addOption(allowReadOption())
+    .addOption(buildNetworkOption())
     .addOption(trustBuildsOption())
     .addHelpText(
       "after",

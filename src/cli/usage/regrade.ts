@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { trustBuildsOption } from "../grant-options.ts";
+import { buildNetworkOption, trustBuildsOption } from "../grant-options.ts";
 import { withSandboxOptions } from "../sandbox-options.ts";
 import { concurrencyOption, example, judgeOption, lazily } from "./shared.ts";
 
@@ -11,6 +11,7 @@ export function regradeCommand(program: Command): void {
     .option("--tasks <paths...>", "grade only these tasks, as defined there (default: all, where the run found them)")
     .addOption(judgeOption())
     .addOption(concurrencyOption())
+    .addOption(buildNetworkOption())
     .addOption(trustBuildsOption())
     .addHelpText("after", example("regrade --tasks tasks/sales-total"))
     .action(lazily(() => import("../commands/regrade.ts")));

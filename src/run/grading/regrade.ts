@@ -7,11 +7,13 @@ import type { Task } from "../../catalog/task.ts";
 import { InputError } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest } from "../../plan/fingerprint.ts";
+import { type BuildGrants, buildGrantsOf } from "../../plan/grants.ts";
 import type { GradeRecord, PlanRecord } from "../../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
+import { checkBuilds } from "../prepare/check-builds.ts";
 import { preflightGrading } from "../prepare/preflight.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import { RunAudit } from "../run-audit.ts";
@@ -20,14 +22,13 @@ import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
 /** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */
 const SAVES_AT_ONCE = 32;
 
-export interface RegradeRequest {
+export interface RegradeRequest extends BuildGrants {
   project: string;
   run?: string;
   tasks?: string[];
   judge?: string[];
   concurrency: number;
   sandbox?: SandboxSettings;
-  trustBuilds?: boolean;
   signal: AbortSignal;
   onGrade(before: GradeRecord | undefined, after: GradeRecord): void;
 }
@@ -51,8 +52,10 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   preflightGrading([...tasks.values()], catalog);
   // Before any grade is replaced, so that a back end that cannot work is refused.
   await using backend = tasks.values().some(({ grading }) => needsSandbox(grading))
-    ? await openBackend(lock.owner, { ...request.sandbox, trustBuilds: request.trustBuilds }, undefined, signal)
+    ? await openBackend(lock.owner, { ...request.sandbox, ...buildGrantsOf(request) }, undefined, signal)
     : undefined;
+  const sandboxed = [...tasks.values()].flatMap((task) => (needsSandbox(task.grading) ? { task } : []));
+  if (backend) await checkBuilds(backend.images, sandboxed, signal);
 
   // So that a resume grades the remaining units in the same way.
   await folder.savePlan({
@@ -81,7 +84,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     const task = tasks.get(id);
     return task ? () => regrade(unit, task) : [];
   });
-  const audit = new RunAudit(folder, "regrade", { trustBuilds: request.trustBuilds });
+  const audit = new RunAudit(folder, "regrade", buildGrantsOf(request));
   await audit.during({}, signal, () => new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs));
   await backend?.removeLeftovers();
   return folder;

@@ -54,9 +54,9 @@ export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, select
  * corrected; after that its results would no longer be comparable.
  */
 export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit: string) => boolean): PlanRecord {
-  // These two count in no digest, so they cannot be what has changed.
+  // These count in no digest, so they cannot be what has changed.
   const [granted, grantedNow] = [saved, next].map(({ grants }) =>
-    flagsOf({ ...grants, allowRead: [], trustBuilds: false }).join(" "),
+    flagsOf({ ...grants, allowRead: [], allowBuildNetwork: false, trustBuilds: false }).join(" "),
   );
   const undo = granted === grantedNow ? "Undo the change" : `It had ${granted || "no grants"}. Give the same`;
   const finished = saved.units.filter(({ unit }) => hasResult(unit));

@@ -2,6 +2,7 @@ import { auxiliaryModelsOf } from "../../catalog/auxiliary-models.ts";
 import { UnitError } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest } from "../../plan/fingerprint.ts";
+import { buildGrantsOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import { newReplayFolder } from "../../results/replay-folder.ts";
@@ -10,6 +11,7 @@ import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import { runAttempt } from "../attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "../grading/grading.ts";
+import { checkBuilds } from "../prepare/check-builds.ts";
 import { planRecordOf } from "../prepare/plan-record.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import type { RunOptions } from "../run.ts";
@@ -32,7 +34,8 @@ export async function runReplay(
 ): Promise<RunFolder> {
   const folder = newReplayFolder(resultsPath, recording.of.unit);
   using lock = await lockRun(folder);
-  await using backend = await openBackend(lock.owner, { ...sandbox, trustBuilds: plan.grants.trustBuilds }, onEvent);
+  await using backend = await openBackend(lock.owner, { ...sandbox, ...buildGrantsOf(plan.grants) }, onEvent);
+  await checkBuilds(backend.images, [unit], signal);
   await folder.savePlan(planRecordOf(folder, plan, { judge }));
 
   const isFree = recording.order.mode === "repeat";

@@ -11,6 +11,7 @@ import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import { harnessCommand, stage } from "../attempt/staging.ts";
 import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
+import { checkBuilds } from "../prepare/check-builds.ts";
 import { definitionsOf } from "../replay/definitions.ts";
 import type { RunOptions } from "../run.ts";
 
@@ -43,6 +44,7 @@ export async function openShell(
   await using held = new AsyncDisposableStack();
   const lock = held.use(await lockRun(new RunFolder(folder.resultsPath, `shell-${randomUUID()}`)));
   const backend = held.use(await openBackend(lock.owner, settings, onEvent));
+  await checkBuilds(backend.images, [planned], signal);
   const image = await unlessAborted(backend.images.sandboxImage(own, planned.harness), signal);
   const sandbox = held.use(await backend.start({ image, resources, user, signal }));
   const unit = withSettledWorkspace(planned, image);

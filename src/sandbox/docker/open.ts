@@ -8,13 +8,14 @@ import { connectToDocker, type DockerEngine } from "./engine.ts";
 
 export async function openDocker(
   owner: string,
-  { runtime, trustBuilds }: SandboxSettings = {},
+  { runtime, allowBuildNetwork, trustBuilds }: SandboxSettings = {},
   onEvent?: (event: SandboxEvent) => void,
 ): Promise<SandboxBackend> {
   const engine = await connectToDocker();
   if (runtime) await requireRuntime(engine, runtime);
   const lease = new Lease(engine.docker, owner);
   const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }), {
+    allowBuildNetwork,
     trustBuilds,
     lease,
   });

@@ -5,11 +5,18 @@ import { assetPath } from "../../assets.ts";
 import { type FileEntry, listFiles } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { LOCK_FILES } from "../../catalog/install.ts";
+import { isProjectsInstall } from "../../catalog/provenance.ts";
+import { UnitError } from "../../errors.ts";
+import type { BuildGrants } from "../../plan/grant-flags.ts";
 import { declaredLogin, hasPasswords } from "./host-settings.ts";
-import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
+import { type Author, type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 
 const TRUST_VARIABLE = "MATRIX_TRUST_BUILDS";
-export const TRUST_REMEDY = `If you trust it, add --trust-builds or set ${TRUST_VARIABLE}=1.`;
+const TRUST_REMEDY = `If you trust it, add --trust-builds or set ${TRUST_VARIABLE}=1.`;
+const NETWORK_VARIABLE = "MATRIX_ALLOW_BUILD_NETWORK";
+const NETWORK_REMEDY = `Add --allow-build-network, or set ${NETWORK_VARIABLE}=1.`;
+
+export const OFFLINE: BuildAccess = { network: "none", isTrusted: false, mayUseHost: false };
 
 /** By name, because a checkout of matrix is also a project, whose harnesses/ may gain anyone's. */
 export const SHIPPED_INSTALLS = [
@@ -27,7 +34,7 @@ export const SHIPPED_INSTALLS = [
   ...["http", "langgraph", "pydantic-ai", "python"].map((name) => `examples/agents/harnesses/${name}`),
 ];
 
-export function isShippedHarness({ source }: Harness): boolean {
+function isShippedHarness({ source }: Harness): boolean {
   return SHIPPED_INSTALLS.some((shipped) => assetPath(shipped) === dirname(realpathSync(source)));
 }
 
@@ -39,21 +46,48 @@ export function areShippedLocks(locks: readonly FileEntry[]): boolean {
   });
 }
 
-/** Whether the user has granted it, by the flag or by the variable. */
-export function trustsBuilds(flag?: boolean): boolean {
-  return flag === true || /^(1|true|yes)$/i.test(process.env[TRUST_VARIABLE]?.trim() ?? "");
+export function authorOfInstall(harness: Harness): Author {
+  return areShippedLocks(harness.locks) ? "matrix" : isProjectsInstall(harness) ? "project" : "outside";
 }
 
-/** The host's network is used only where the engine has no other way out, and only by a build that is trusted. */
-export async function accessFor(
-  docker: Docker,
-  { online, isForeign }: Recipe,
-  isGranted: boolean,
-): Promise<BuildAccess> {
-  if (!online) return { network: "none", isTrusted: false };
-  const isTrusted = isGranted || !isForeign?.();
+export function authorOfLock(harness: Harness): Author {
+  return isShippedHarness(harness) ? "matrix" : isProjectsInstall(harness) ? "project" : "outside";
+}
+
+/** What the user has granted, by flags or by variables. */
+export function withVariables({ allowBuildNetwork, trustBuilds }: BuildGrants): Required<BuildGrants> {
+  const isSet = (name: string) => /^(1|true|yes)$/i.test(process.env[name]?.trim() ?? "");
+  return {
+    allowBuildNetwork: allowBuildNetwork || isSet(NETWORK_VARIABLE),
+    trustBuilds: trustBuilds || isSet(TRUST_VARIABLE),
+  };
+}
+
+/** What a build that downloads gets. The host's network is lent only by an engine that has no other way out. */
+export async function accessFor(docker: Docker, author: Author, grants: BuildGrants): Promise<BuildAccess> {
+  const { allowBuildNetwork, trustBuilds } = withVariables(grants);
+  const isTrusted = trustBuilds || author === "matrix";
+  const mayUseHost = isTrusted || allowBuildNetwork;
+  if (!mayUseHost && author === "outside") return OFFLINE;
   const hasBridge = (await docker.listNetworks()).some(({ Driver }) => Driver === "bridge");
-  return { network: hasBridge ? "default" : isTrusted ? "host" : "none", isTrusted };
+  if (!mayUseHost && !hasBridge) return OFFLINE;
+  return { network: hasBridge ? "default" : "host", isTrusted, mayUseHost };
+}
+
+/** A build that was stopped for want of the grant. */
+export class NetworkNeeded extends UnitError {
+  constructor(subject: string, author: Author, evidence = "") {
+    const reason =
+      author === "outside"
+        ? "It comes from outside the project, so it gets no network unless you grant that."
+        : "That takes the host's network, which it gets only if you grant it.";
+    super(
+      "image",
+      [`Could not build ${subject} without the network.`, evidence, `${reason} ${NETWORK_REMEDY}`]
+        .filter(Boolean)
+        .join("\n"),
+    );
+  }
 }
 
 /** What a build that failed went without, as that may be why. */
@@ -64,7 +98,6 @@ export function describeWithheld(recipe: Recipe, { network, isTrusted }: BuildAc
     if (!name) return "";
     return `It was not given the proxy's password, which ARG ${name} would keep in the image. Remove that line, as RUN gets the proxy without it.`;
   }
-  if (network === "none")
-    return `It had no network, as this engine has no bridge and could lend only the host's. ${TRUST_REMEDY}`;
+  if (network === "none") return `It had no network. If it needs one: ${NETWORK_REMEDY}`;
   return hasPasswords() ? `It was not given the password of the host's proxy or package index. ${TRUST_REMEDY}` : "";
 }

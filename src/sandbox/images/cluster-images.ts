@@ -32,6 +32,7 @@ export async function openClusterImages(
       if (!repository) return image;
       return remembered(published, image.name, () => publish(docker, image, repository, onEvent));
     },
+    checkBuilds: builder.images.checkBuilds?.bind(builder.images),
     [Symbol.asyncDispose]: () => builder[Symbol.asyncDispose](),
   };
 }

@@ -1,26 +1,28 @@
 import type Docker from "dockerode";
 import type { Harness } from "../../catalog/harness.ts";
 import type { TaskImage } from "../../catalog/task.ts";
-import { messageOf, UnitError } from "../../errors.ts";
+import { messageOf, RefusedError, UnitError } from "../../errors.ts";
+import type { BuildGrants } from "../../plan/grant-flags.ts";
 import { remembered } from "../../remembered.ts";
-import type { ImageSource, SandboxImage } from "../sandbox.ts";
-import { accessFor, describeWithheld, trustsBuilds } from "./build-access.ts";
+import type { BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
+import { accessFor, authorOfInstall, describeWithheld, NetworkNeeded, OFFLINE } from "./build-access.ts";
 import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
 import { withoutLogins } from "./host-settings.ts";
 import type { Lease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
 import { lockRecipes } from "./prefix-recipes.ts";
-import { lineageOf, type Recipe } from "./recipe.ts";
+import { type Author, type BuildAccess, lineageOf, type Recipe } from "./recipe.ts";
 import { defaultRecipe } from "./recipes.ts";
-import { baseImage, existing, type ImageFinder, recipeFor } from "./sandbox-recipe.ts";
+import { baseImage, existing, type ImageFinder, recipeFor, taskImage } from "./sandbox-recipe.ts";
+import { buildSealed } from "./sealed-build.ts";
+import { authorOf, requireNetworkFor } from "./task-recipe.ts";
 
 export interface BuildEvent {
   image: string;
   state: "started" | "finished";
 }
 
-export interface ImageOptions {
-  trustBuilds?: boolean;
+export interface ImageOptions extends BuildGrants {
   /** Keeps `matrix clean` from the images that are found or built. */
   lease?: Lease;
 }
@@ -33,7 +35,9 @@ export class DockerImages implements ImageSource {
   readonly #finder: ImageFinder = {
     named: (name, remedy) => this.#pulled(name, remedy),
     built: (recipe) => this.#built(recipe),
+    accessOf: (author) => this.#accessOf(author),
   };
+  readonly #access = new Map<Author, Promise<BuildAccess>>();
   readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
   /** By identity, so that thousands of units hash a task's context and a harness's locks only once. */
   readonly #sandboxes = new Map<TaskImage | undefined, Map<Harness | undefined, Promise<SandboxImage>>>();
@@ -50,10 +54,26 @@ export class DockerImages implements ImageSource {
     return remembered(forTask, installed, () => this.#sandbox(task, installed));
   }
 
+  /** First what can be told without building, then a build of each Dockerfile that gets no network. */
+  async checkBuilds(subjects: readonly BuildSubject[], signal?: AbortSignal): Promise<void> {
+    const refusing = (source: string) => (error: unknown) => {
+      if (error instanceof NetworkNeeded) throw new RefusedError(`${source}: ${error.message}`);
+      // Any other failure is remembered, and is an error of the units that need this image.
+      if (!(error instanceof UnitError)) throw error;
+    };
+    for (const subject of subjects) await this.#requireNetwork(subject).catch(refusing(subject.source));
+    for (const subject of subjects) {
+      if (signal?.aborted) return;
+      if (!("image" in subject) || (await this.#accessOf(authorOf(subject.image))).network !== "none") continue;
+      await taskImage(subject.image, this.#finder).catch(refusing(subject.source));
+    }
+  }
+
   /** Resolves a harness's `install` afresh, inside a build, and gives the content of each lock by its name. */
   async resolveLocks(harness: Harness): Promise<Map<string, Buffer>> {
     const locks = new Map<string, Buffer>();
     for (const { recipe, names } of lockRecipes(harness, defaultRecipe(await baseImage(this.#finder)))) {
+      await this.#requireDownloads(recipe.subject, recipe.author?.() ?? "matrix");
       await this.#built(recipe);
       for (const [name, content] of await takeFiles(this.#docker, recipe.name, "/lock", names))
         locks.set(name, content);
@@ -62,7 +82,10 @@ export class DockerImages implements ImageSource {
   }
 
   async #sandbox(task: TaskImage | undefined, harness: Harness | undefined): Promise<SandboxImage> {
-    if (harness) checkLocks(harness);
+    if (harness) {
+      checkLocks(harness);
+      await this.#requireNetwork({ source: harness.source, harness });
+    }
     const { recipe, origin } = await recipeFor(task, harness, this.#finder);
     const image = await this.#built(recipe);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
@@ -70,6 +93,24 @@ export class DockerImages implements ImageSource {
     const { name, id, platform } = existing(recipe.name, image);
     const start = { workdir: WorkingDir || "/", entrypoint: [Entrypoint ?? []].flat(), command: Cmd ?? [] };
     return { name, id, platform, origin, env, user: User || undefined, ...start };
+  }
+
+  #accessOf(author: Author): Promise<BuildAccess> {
+    const ask = () =>
+      accessFor(this.#docker, author, this.#options).catch((error) => {
+        throw new UnitError("image", `Could not list the engine's networks.\n${messageOf(error)}`);
+      });
+    return remembered(this.#access, author, ask);
+  }
+
+  async #requireNetwork(subject: BuildSubject): Promise<void> {
+    if ("image" in subject) requireNetworkFor(subject.image, await this.#accessOf(authorOf(subject.image)));
+    else await this.#requireDownloads(`harness "${subject.harness.name}"`, authorOfInstall(subject.harness));
+  }
+
+  /** Even if the image is there already, or a command would work on one engine and fail on the next. */
+  async #requireDownloads(subject: string, author: Author): Promise<void> {
+    if ((await this.#accessOf(author)).network === "none") throw new NetworkNeeded(subject, author);
   }
 
   #pulled(name: string, remedy: string): Promise<Docker.ImageInspectInfo> {
@@ -80,8 +121,10 @@ export class DockerImages implements ImageSource {
   #built(recipe: Recipe): Promise<Docker.ImageInspectInfo> {
     const build = async () => {
       await Promise.all(Object.values(recipe.from).map((parent) => "id" in parent || this.#built(parent)));
-      const access = await accessFor(this.#docker, recipe, trustsBuilds(this.#options.trustBuilds));
-      await this.#announced(recipe.name, () => buildImage(this.#docker, recipe, access)).catch((error) => {
+      const access = recipe.online ? await this.#accessOf(recipe.author?.() ?? "matrix") : OFFLINE;
+      const work = () =>
+        recipe.isSealed ? buildSealed(this.#docker, recipe) : buildImage(this.#docker, recipe, access);
+      await this.#announced(recipe.name, work).catch((error) => {
         if (error instanceof UnitError) throw error;
         throw new Error(`${withoutLogins(messageOf(error))}\n${describeWithheld(recipe, access)}`.trim());
       });

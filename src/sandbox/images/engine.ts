@@ -19,6 +19,14 @@ interface ProgressEvent {
   error?: string;
 }
 
+/** A build whose whole log is read before its image may be used. */
+interface Trial {
+  /** Instead of the recipe's. */
+  name: string;
+  /** Gets each new piece, after the end of what came before it. */
+  onLog(text: string): void;
+}
+
 /** Unlike the modem's method of that name it decodes BuildKit's logs, but dockerode's types leave it out. */
 type Follower = Pick<Docker["modem"], "followProgress">;
 
@@ -42,7 +50,7 @@ export function pullImage(docker: Docker, name: string): Promise<void> {
 }
 
 /** On Docker it builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
-export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAccess): Promise<void> {
+export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAccess, trial?: Trial): Promise<void> {
   const { name, files, from, online } = recipe;
   const context = new Map([...files, ...((await online?.(access)) ?? [])].map((file) => [file.path, file]));
   const parents = Object.fromEntries(Object.entries(from).map(([argument, parent]) => [argument, parent.name]));
@@ -50,7 +58,9 @@ export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAc
   const cache = !access.isTrusted && { BUILDKIT_CACHE_MOUNT_NS: name };
   const onPodman = isPodman(await docker.version());
   const options = {
-    t: name,
+    t: trial?.name ?? name,
+    // A step that comes from the cache prints nothing.
+    ...(trial && { nocache: true }),
     labels: { [IMAGE_LABEL]: name },
     buildargs: { ...(online && proxyArguments(recipe, access)), ...cache, ...parents },
     forcerm: true,
@@ -61,6 +71,7 @@ export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAc
     docker,
     (abortSignal) => docker.buildImage(archive, { ...options, abortSignal }) as Promise<Readable>,
     onPodman ? plainOutput : commandOutput,
+    trial?.onLog,
   );
 }
 
@@ -93,6 +104,7 @@ async function follow(
   docker: Docker,
   start: (signal: AbortSignal) => Promise<Readable>,
   outputOf = plainOutput,
+  onLog?: Trial["onLog"],
 ): Promise<void> {
   const deadline = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
   const stream = await start(deadline);
@@ -104,7 +116,9 @@ async function follow(
       stream,
       (error) => (error ? fail(error.message) : resolve()),
       (event: ProgressEvent) => {
-        log = (log + outputOf(event)).slice(-LOG_TAIL_CHARACTERS);
+        log += outputOf(event);
+        onLog?.(log);
+        log = log.slice(-LOG_TAIL_CHARACTERS);
         if (event.error) fail(event.error);
       },
     );

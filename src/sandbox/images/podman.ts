@@ -21,7 +21,7 @@ export function podmanBuildOptions(access: BuildAccess): object {
 function networkOptions({ network, isTrusted }: BuildAccess): object {
   if (network === "none") return OFFLINE;
   // Left to itself, it may lend the host's network.
-  return isTrusted ? {} : OWN_NETWORK;
+  return isTrusted || network === "host" ? {} : OWN_NETWORK;
 }
 
 /** In Podman 4.3 a mount must begin with its type, which BuildKit takes to be `bind`. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { filesUnder, inlineFile } from "../../catalog/files.ts";
 import type { Harness } from "../../catalog/harness.ts";
 import { NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
-import { areShippedLocks, isShippedHarness } from "./build-access.ts";
+import { authorOfInstall, authorOfLock } from "./build-access.ts";
 import { exportLine, onlineFiles } from "./host-settings.ts";
 import { lockText, packageJson, pythonRequest } from "./locks.ts";
 import { fetchPackage, NPM } from "./pinned-packages.ts";
@@ -19,7 +19,7 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
   const subject = `harness "${harness.name}"`;
   const lock = (name: string) => inlineFile(name, lockText(harness, name));
   // Each layer runs on top of those before it, so one foreign lock taints them all.
-  const isForeign = () => !areShippedLocks(harness.locks);
+  const author = () => authorOfInstall(harness);
   let image = defaultImage;
 
   if (install?.python) {
@@ -30,13 +30,13 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
       files,
       from,
       online: onlineFiles,
-      isForeign,
+      author,
     });
   }
   if (install?.node) {
     const files = [...buildFiles("node", "npm.sh", "relocate.py"), packageJson(install), lock(NODE_LOCK)];
     const from = { IMAGE: image, TOOLS_IMAGE: toolsRecipe(defaultImage) };
-    image = recipe("node", { subject, files, from, online: withNpm, isForeign }, NPM);
+    image = recipe("node", { subject, files, from, online: withNpm, author }, NPM);
   }
   if (install?.warm) {
     const command = [...Object.entries(harness.env).map(([name, value]) => exportLine(name, value)), install.warm];
@@ -54,7 +54,7 @@ export function prefixRecipe(harness: Harness, defaultImage: Recipe): Recipe {
 export function lockRecipes(harness: Harness, defaultImage: Recipe): { recipe: Recipe; names: string[] }[] {
   const { name, install } = harness;
   // Resolving runs the build scripts of source packages.
-  const isForeign = () => !isShippedHarness(harness);
+  const author = () => authorOfLock(harness);
   const subject = `the lock of harness "${name}"`;
   // The same request resolves differently as packages are released, so no cache may answer it.
   const unique = inlineFile("unique", randomUUID());
@@ -68,12 +68,12 @@ export function lockRecipes(harness: Harness, defaultImage: Recipe): { recipe: R
       inlineFile("constraints.in", install.constraints?.join("\n") ?? ""),
       unique,
     ];
-    const parts = { subject, files, from: { IMAGE: toolsRecipe(defaultImage) }, online: onlineFiles, isForeign };
+    const parts = { subject, files, from: { IMAGE: toolsRecipe(defaultImage) }, online: onlineFiles, author };
     recipes.push({ recipe: recipe("lock", parts), names: [PYTHON_LOCK, PIP_LOCK] });
   }
   if (install?.node) {
     const files = [...buildFiles("node-lock", "npm.sh"), packageJson(install), unique];
-    const parts = { subject, files, from: { IMAGE: defaultImage }, online: withNpm, isForeign };
+    const parts = { subject, files, from: { IMAGE: defaultImage }, online: withNpm, author };
     recipes.push({ recipe: recipe("lock", parts), names: [NODE_LOCK] });
   }
   return recipes;

@@ -13,15 +13,21 @@ export interface Recipe {
   from: Record<string, Recipe | ExistingImage>;
   /** Present if the build downloads things. Gives files to add or replace, which do not count towards the name. */
   online?: (access: BuildAccess) => Promise<FileEntry[]>;
-  /** Whether the build runs code that does not ship with matrix. */
-  isForeign?: () => boolean;
+  /** Who chose the code that the build runs. Matrix itself by default. */
+  author?: () => Author;
+  /** A task's Dockerfile that gets no network, and is watched for signs that it wanted one. */
+  isSealed?: boolean;
   /** Images that its Dockerfile names by itself. */
   startsFrom?: ExistingImage[];
 }
 
+export type Author = "matrix" | "project" | "outside";
+
 /** What one build gets of the host. */
 export interface BuildAccess {
   network: "default" | "host" | "none";
+  /** Whether the engine may fetch for it over the host's network, as it does for an ADD. */
+  mayUseHost: boolean;
   /** It then gets the passwords in the addresses of proxies and package indexes. */
   isTrusted: boolean;
 }

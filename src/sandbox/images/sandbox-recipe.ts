@@ -5,9 +5,9 @@ import type { TaskImage } from "../../catalog/task.ts";
 import { digestOf } from "../../digest.ts";
 import { UnitError } from "../../errors.ts";
 import { prefixRecipe } from "./prefix-recipes.ts";
-import type { ExistingImage, Recipe } from "./recipe.ts";
+import type { Author, BuildAccess, ExistingImage, Recipe } from "./recipe.ts";
 import { defaultRecipe, layeredRecipe, sandboxRecipe, shippedTaskRecipe } from "./recipes.ts";
-import { taskRecipe } from "./task-recipe.ts";
+import { authorOf, taskRecipe } from "./task-recipe.ts";
 
 const DEFAULT_BASE_IMAGE = "debian:bookworm-slim";
 
@@ -15,6 +15,7 @@ const DEFAULT_BASE_IMAGE = "debian:bookworm-slim";
 export interface ImageFinder {
   named(name: string, remedy: string): Promise<Docker.ImageInspectInfo>;
   built(recipe: Recipe): Promise<Docker.ImageInspectInfo>;
+  accessOf(author: Author): Promise<BuildAccess>;
 }
 
 export interface SandboxRecipe {
@@ -61,7 +62,7 @@ export function existing(
   };
 }
 
-async function taskImage(task: TaskImage, finder: ImageFinder) {
+export async function taskImage(task: TaskImage, finder: ImageFinder) {
   const named = (name: string) =>
     namedImage(name, "Check its name or, if it needs a login, pull it with docker.", finder);
   if ("name" in task) {
@@ -70,7 +71,7 @@ async function taskImage(task: TaskImage, finder: ImageFinder) {
   }
   const recipe = task.isShipped
     ? shippedTaskRecipe(task.context, await baseImage(finder))
-    : await taskRecipe(task.context, () => baseImage(finder), named);
+    : await taskRecipe(task, await finder.accessOf(authorOf(task)), () => baseImage(finder), named);
   const given = Object.values(recipe.from).filter((parent) => "id" in parent);
   const parents = [...given, ...(recipe.startsFrom ?? []).map(withHarmlessTriggers)];
   return { image: withHarmlessTriggers(existing(recipe.name, await finder.built(recipe))), parents };

@@ -1,22 +1,48 @@
 import dockerignoreModule from "@balena/dockerignore";
-import { downloadIn, parentsOf } from "../../catalog/dockerfile.ts";
+import { downloadIn, fetchIn, parentsOf } from "../../catalog/dockerfile.ts";
 import { type FileEntry, inlineFile } from "../../catalog/files.ts";
+import type { BuildContext } from "../../catalog/task.ts";
 import { UnitError } from "../../errors.ts";
-import { TRUST_REMEDY } from "./build-access.ts";
-import { CA_VARIABLES, caBundle } from "./host-settings.ts";
-import { buildFiles, type ExistingImage, type Recipe, recipe, textAt } from "./recipe.ts";
+import { NetworkNeeded } from "./build-access.ts";
+import { CA_VARIABLES, caBundle, withoutLogins } from "./host-settings.ts";
+import {
+  type Author,
+  type BuildAccess,
+  buildFiles,
+  type ExistingImage,
+  type Recipe,
+  recipe,
+  textAt,
+} from "./recipe.ts";
 
 /** Its types describe an ES module, but it is the function itself. */
 const dockerignore = dockerignoreModule as unknown as typeof dockerignoreModule.default;
 
 /** A task's Dockerfile that declares this argument is given the image under the default one. */
 const BASE_ARGUMENT = "MATRIX_BASE_IMAGE";
+const SUBJECT = "the task's image";
+
+export function authorOf({ isShipped, isProjects }: BuildContext): Author {
+  return isShipped ? "matrix" : isProjects ? "project" : "outside";
+}
+
+/** Refuses a Dockerfile whose text shows that it needs more of the network than it gets, whether or not it has been built. */
+export function requireNetworkFor(image: BuildContext, { network, mayUseHost }: BuildAccess): void {
+  const dockerfile = textAt(image.context, "Dockerfile") ?? "";
+  const download = !mayUseHost && downloadIn(dockerfile);
+  const fetcher = network === "none" && fetchIn(dockerfile);
+  const use = download ? `has ADD ${withoutLogins(download)}` : fetcher && `runs ${fetcher}`;
+  if (use) throw new NetworkNeeded(SUBJECT, authorOf(image), `Its Dockerfile ${use}.`);
+}
 
 export async function taskRecipe(
-  context: readonly FileEntry[],
+  image: BuildContext,
+  access: BuildAccess,
   findBase: () => Promise<ExistingImage>,
   find: (name: string) => Promise<ExistingImage>,
 ): Promise<Recipe> {
+  requireNetworkFor(image, access);
+  const { context } = image;
   const dockerfile = textAt(context, "Dockerfile");
   if (!dockerfile)
     throw new UnitError("image", "The task's Dockerfile is empty or a link. Make it a file with a FROM line.");
@@ -26,24 +52,23 @@ export async function taskRecipe(
   const parents = parentsOf(dockerfile, base && { [BASE_ARGUMENT]: base.name }).filter((name) => name !== base?.name);
   // The build itself says so if one that cannot be had is needed.
   const startsFrom = (await Promise.all(parents.map((name) => find(name).catch(() => [])))).flat();
-  return recipe("task", {
-    subject: "the task's image",
+  const isSealed = access.network === "none";
+  const parts = {
+    subject: SUBJECT,
     files: withoutIgnored(context),
     from: {
       ...(base && { [BASE_ARGUMENT]: base }),
       ...(certificates && { MATRIX_CERTIFICATES: certificates }),
     },
     startsFrom,
-    isForeign: () => true,
-    async online({ isTrusted }) {
-      const download = isTrusted ? undefined : downloadIn(dockerfile);
-      if (download) {
-        const problem = `The task's Dockerfile has ADD ${download}, which the engine would fetch over the host's network.`;
-        throw new UnitError("image", `${problem} ${TRUST_REMEDY}`);
-      }
-      return [inlineFile("Dockerfile", certificates ? await trusting(certificates, dockerfile) : dockerfile)];
-    },
-  });
+    author: () => authorOf(image),
+    isSealed,
+    online: async () => [
+      inlineFile("Dockerfile", certificates ? await trusting(certificates, dockerfile) : dockerfile),
+    ],
+  };
+  // A name of its own, or an image that was once built with the network would stand in for a missing grant.
+  return recipe("task", parts, isSealed ? "sealed" : undefined);
 }
 
 /** The engine leaves .dockerignore to its clients. */

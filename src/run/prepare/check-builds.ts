@@ -1,0 +1,26 @@
+import { unlessAborted } from "../../abort.ts";
+import { imagesOf } from "../../catalog/dockerfile.ts";
+import type { Harness } from "../../catalog/harness.ts";
+import type { Task } from "../../catalog/task.ts";
+import type { BuildSubject, ImageSource } from "../../sandbox/sandbox.ts";
+
+/** Refuses, before any unit starts, work whose images need a network that their builds are not granted. */
+export async function checkBuilds(
+  images: ImageSource,
+  work: readonly { task: Task; harness?: Harness }[],
+  signal = new AbortController().signal,
+): Promise<void> {
+  const subjects = new Map<object, BuildSubject>();
+  for (const harness of new Set(work.map(({ harness }) => harness))) {
+    if (harness?.install) subjects.set(harness, { source: harness.source, harness });
+  }
+  for (const task of new Set(work.map(({ task }) => task))) {
+    for (const image of imagesOf(task)) {
+      if (image && "context" in image) subjects.set(image, { source: task.source, image });
+    }
+  }
+  const checked = Promise.resolve(images.checkBuilds?.([...subjects.values()], signal));
+  await unlessAborted(checked, signal).catch((error) => {
+    if (!signal.aborted) throw error;
+  });
+}
