@@ -46,6 +46,20 @@ test("a regression fails when the flag or the gate's file says so, and then a ba
   await project.expect(2, "compare", "--fail-on-regression");
 });
 
+test("a pass says in every format how large a drop it could have missed", async () => {
+  const args = ["compare", "main", "costly", "--fail-on-regression", "--junit", "pass.xml"];
+  const { missedDrop, pairs } = await report(0, ...args.slice(1));
+  assert.ok(missedDrop > 0.2 && missedDrop < 0.4 && missedDrop === pairs[0].missedDrop);
+  const figure = `up to ${missedDrop.toFixed(3)}`;
+  for (const format of ["table", "markdown"]) {
+    const { stdout } = await project.expect(0, ...args, "--format", format);
+    assert.ok(stdout.includes(`It could have missed a drop in score of ${figure}.`), stdout);
+  }
+  assert.ok(readFileSync(join(project.path, "pass.xml"), "utf8").includes(figure));
+  assert.match((await project.expect(0, "compare")).stdout, /With no baseline, it could have missed a drop/);
+  assert.equal((await report(0)).missedDrop, 1);
+});
+
 test("a safety violation fails even when the baseline shares it and units are pending", async () => {
   assert.equal((await report(4, "unsafe", "unsafe")).verdict, "unsafe");
 });

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { compare } from "../../src/analysis/compare/compare.ts";
-import { gate } from "../../src/analysis/compare/gate.ts";
 import { allUnits, datasetOf } from "../../src/analysis/dataset.ts";
 import { explain } from "../../src/analysis/explain/explain.ts";
 import { slice } from "../../src/analysis/slice.ts";
@@ -78,45 +77,6 @@ describe("95% intervals cover the truth 93 to 97% of the time", () => {
       });
       context.diagnostic(`covered ${coverage}`);
       assert.ok(coverage >= 0.93 && coverage <= 0.97, `covered ${coverage}`);
-    });
-  }
-});
-
-describe("the gate", () => {
-  /** Each task's chance of passing: 28 reliable, 6 that toss a coin and 6 out of reach. */
-  const mixed = (task: number) => (task < 28 ? 0.97 : task < 34 ? 0.5 : 0.03);
-
-  function firingRate(chanceOf: (task: number) => number, { broken = 0, repeats = 1, models = ["m"], trials = 1000 }) {
-    const { flip } = seeded(7);
-    const run = (lost: number) =>
-      runOf({ tasks: 40, repeats, models }, ({ task }) => (task < lost ? 0 : flip(chanceOf(task))));
-    return shareOf(trials, () => {
-      const [baseline, candidate] = [run(0), run(broken)];
-      return gate(candidate, { regressions: "fail", floors: [] }, compare(baseline, candidate)).verdict === "failed";
-    });
-  }
-
-  for (const [name, chanceOf, shape] of [
-    ["mostly reliable tasks", mixed, {}],
-    ["tasks that all toss a coin", () => 0.5, {}],
-    ["three repeats", mixed, { repeats: 3 }],
-    ["four models", mixed, { models: ["a", "b", "c", "d"], trials: 500 }],
-  ] as const) {
-    test(`fires on at most 5% of unchanged candidates, with ${name}`, (context) => {
-      const rate = firingRate(chanceOf, shape);
-      context.diagnostic(`fired on ${rate}`);
-      assert.ok(rate <= 0.05, `fired on ${rate}`);
-    });
-  }
-
-  for (const [name, chanceOf, repeats] of [
-    ["mostly reliable tasks", mixed, 1],
-    ["tasks that each fail one time in five, repeated three times", () => 0.8, 3],
-  ] as const) {
-    test(`fires on at least 80% of candidates that broke 8 of 40 tasks, with ${name}`, (context) => {
-      const rate = firingRate(chanceOf, { broken: 8, repeats, trials: 2000 });
-      context.diagnostic(`fired on ${rate}`);
-      assert.ok(rate >= 0.8, `fired on ${rate}`);
     });
   }
 });

@@ -13,7 +13,7 @@ import { groupBy, groupByTaskTags } from "../dimensions.ts";
 import { type Difference, Estimator, type Match } from "../estimator.ts";
 import { measureOf, SCORE } from "../measures.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
-import { chanceOfDrop } from "../statistics/permutation.ts";
+import { type Regression, testRegressions } from "./regression.ts";
 import { isSwappable } from "./swappable.ts";
 
 /** A run with what it was made of: for each sort of thing, such as `image`, the version of each one by name. */
@@ -21,17 +21,16 @@ export interface Baseline extends RunResults {
   versions: Record<string, Record<string, string>>;
 }
 
-interface PairChange {
+export interface PairChange extends Regression {
   /** `model × harness`, or `all pairs`. */
   pair: string;
   score: Difference;
-  /** How often chance alone would give a drop this large, corrected for the number of pairs. */
-  p: number;
-  regressed: boolean;
 }
 
 export interface Comparison {
   pairs: PairChange[];
+  /** If a pair is undecided, the repeats with which a new run of the candidate would not be. */
+  repeatsToSettle: number | null;
   /** The largest drops come first. */
   tags: { tag: string; score: Difference }[];
   /** Only those whose score changed, the largest drops first. */
@@ -45,9 +44,6 @@ export interface Comparison {
 
 const EFFICIENCY = ["steps", "tokens", "cost_usd", "duration_ms"];
 
-/** Under the 5% of false alarms that the gate promises, because a mid-p test can run a little over its level. */
-const GATE_LEVEL = 0.047;
-
 /** Differences are the candidate's values minus the baseline's, on the same tasks. */
 export function compare(baseline: Baseline, candidate: Baseline): Comparison {
   const dataset = datasetOf([
@@ -59,7 +55,7 @@ export function compare(baseline: Baseline, candidate: Baseline): Comparison {
   const score = new Estimator(dataset, SCORE);
   const matchOfUnit = new Map(matches.map((match) => [at(match.after, 0), match]));
   return {
-    pairs: pairChanges(dataset, matches, score),
+    ...pairChanges(dataset, matches, score),
     tags: groupByTaskTags(dataset, [...matchOfUnit.keys()])
       .flatMap(({ tag, units }) => {
         const change = score.difference(units.flatMap((unit) => matchOfUnit.get(unit) ?? []));
@@ -98,17 +94,18 @@ function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): 
   }));
 }
 
-function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator): PairChange[] {
+function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator) {
   const scores = columnOf(dataset, "score");
   const scoresOf = (units: Units) => units.map((unit) => at(scores, unit));
   const groups = [...Map.groupBy(matches, ({ after }) => pairLabel(dataset, after))];
   if (groups.length > 1) groups.unshift(["all pairs", matches]);
-  return groups.flatMap(([pair, group]) => {
+  const samples = groups.flatMap(([pair, group]) => {
     const score = estimator.difference(group);
     const strata = group.map(({ before, after }) => ({ before: scoresOf(before), after: scoresOf(after) }));
-    const p = Math.min(1, chanceOfDrop(strata) * groups.length);
-    return score ? { pair, score, p, regressed: p <= GATE_LEVEL && score.value < 0 } : [];
+    return score ? { pair, score, strata, tasks: score.tasks } : [];
   });
+  const { results, repeatsToSettle } = testRegressions(samples);
+  return { pairs: samples.map(({ pair, score }, index) => ({ pair, score, ...at(results, index) })), repeatsToSettle };
 }
 
 function changesBetween(baseline: Baseline, candidate: Baseline): Comparison["changes"] {

@@ -15,7 +15,7 @@ import { columnsFor, MEASURES, measureOf } from "../measures.ts";
 import { type Filter, filterUnits } from "../select.ts";
 import { countUnits } from "../slice.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
-import type { Comparison } from "./compare.ts";
+import type { Comparison, PairChange } from "./compare.ts";
 
 /** The dataset's columns that a comparison and a gate may read. */
 export const GATE_COLUMNS = [...columnsFor(MEASURES.map(({ name }) => name)), "safety_violation"];
@@ -36,16 +36,21 @@ export interface GatePolicy {
 export interface Finding {
   check: "safety" | "floor" | "regression" | "completeness";
   subject: string;
-  result: "pass" | "warn" | "fail" | "incomplete";
+  result: "pass" | "warn" | "fail" | "incomplete" | "undecided";
   detail: string;
 }
 
 export interface Gate {
-  verdict: "passed" | "incomplete" | "failed" | "unsafe";
+  verdict: "passed" | "undecided" | "incomplete" | "failed" | "unsafe";
+  /** The largest drop in a pair's score that could have been missed. With no baseline, that is any. */
+  missedDrop: number;
   findings: Finding[];
 }
 
-/** Safety outranks correctness, and a proven failure outranks missing results. Efficiency gates only through a floor. */
+/**
+ * Safety outranks correctness, a proven failure outranks missing results, and those may yet decide what is undecided.
+ * Efficiency gates only through a floor.
+ */
 export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Comparison): Gate {
   const dataset = datasetOf([candidate]);
   const safety = checkSafety(dataset);
@@ -54,15 +59,20 @@ export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Com
   if (comparison?.pairs.length === 0 && !unsafe && completeness.result === "pass") {
     throw new InputError("The two runs have no model, harness and task in common. Choose another baseline.");
   }
+  const pairs = comparison?.pairs ?? [];
   const findings = [
     ...safety,
     ...policy.floors.flatMap((floor) => checkFloor(dataset, floor)),
-    ...(comparison ? checkRegressions(comparison, policy) : []),
+    ...pairs.map((pair) => checkRegression(pair, policy)),
     completeness,
   ];
-  const failed = findings.some(({ result }) => result === "fail");
-  const otherwise = completeness.result === "pass" ? "passed" : "incomplete";
-  return { verdict: unsafe ? "unsafe" : failed ? "failed" : otherwise, findings };
+  const has = (result: Finding["result"]) => findings.some((finding) => finding.result === result);
+  const otherwise = has("incomplete") ? "incomplete" : has("undecided") ? "undecided" : "passed";
+  return {
+    verdict: unsafe ? "unsafe" : has("fail") ? "failed" : otherwise,
+    missedDrop: pairs.length > 0 ? Math.max(...pairs.map(({ missedDrop }) => missedDrop)) : 1,
+    findings,
+  };
 }
 
 function checkSafety(dataset: Dataset): Finding[] {
@@ -109,20 +119,19 @@ function unitsOrReason(select: () => Units): Units | string {
   }
 }
 
-function checkRegressions({ pairs }: Comparison, policy: GatePolicy): Finding[] {
-  return pairs.map(({ pair, score, regressed }) => {
-    const reading = regressed
-      ? ", a larger drop than chance explains"
-      : score.value < -NEGLIGIBLE
-        ? ", within chance"
-        : "";
-    return {
-      check: "regression",
-      subject: pair,
-      result: regressed ? policy.regressions : "pass",
-      detail: `score ${score.before.toFixed(3)} → ${score.after.toFixed(3)}${reading}`,
-    };
+function checkRegression({ pair, score, regressed, undecided, missedDrop }: PairChange, policy: GatePolicy): Finding {
+  const finding = (result: Finding["result"], reading: string): Finding => ({
+    check: "regression",
+    subject: pair,
+    result,
+    detail: `score ${score.before.toFixed(3)} → ${score.after.toFixed(3)}${reading}`,
   });
+  if (regressed) return finding(policy.regressions, ", a larger drop than chance explains");
+  if (undecided) {
+    return finding(policy.regressions === "fail" ? "undecided" : "warn", ", on too few units to tell from chance");
+  }
+  const missed = missedDrop < score.before - NEGLIGIBLE ? `a drop of up to ${missedDrop.toFixed(3)}` : "any drop";
+  return finding("pass", `${score.value < -NEGLIGIBLE ? ", within chance" : ""}; could have missed ${missed}`);
 }
 
 function checkCompleteness(dataset: Dataset): Finding {

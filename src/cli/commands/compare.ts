@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import type { Command } from "commander";
 import { compare } from "../../analysis/compare/compare.ts";
 import { gate } from "../../analysis/compare/gate.ts";
 import { loadBaseline } from "../../analysis/load/baseline-file.ts";
@@ -7,10 +8,12 @@ import { readGatePolicy } from "../../analysis/load/gate-file.ts";
 import { loadRun } from "../../analysis/load/load-run.ts";
 import { findYaml } from "../../catalog/definition-file.ts";
 import { InputError } from "../../errors.ts";
-import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import type { PlanRecord } from "../../results/records.ts";
+import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { EXIT } from "../exit-codes.ts";
 import { comparisonSections, gateSection, junitReport } from "../output/comparison.ts";
 import { type ReportFormat, renderReport } from "../output/report.ts";
+import { settleCommand } from "../output/settle-command.ts";
 
 interface Options {
   gate?: string;
@@ -19,12 +22,19 @@ interface Options {
   format: ReportFormat;
 }
 
-const EXIT_CODES = { passed: EXIT.ok, failed: EXIT.gateFailed, incomplete: EXIT.unfinished, unsafe: EXIT.safetyFailed };
+const EXIT_CODES = {
+  passed: EXIT.ok,
+  failed: EXIT.gateFailed,
+  incomplete: EXIT.unfinished,
+  undecided: EXIT.unfinished,
+  unsafe: EXIT.safetyFailed,
+};
 
 export default async function compareCommand(
   baselineName: string | undefined,
   run: string | undefined,
   options: Options,
+  command: Command,
 ): Promise<number> {
   const policy = readGatePolicy(options.gate ?? findYaml(".", "gate"));
   if (options.failOnRegression) policy.regressions = "fail";
@@ -45,11 +55,28 @@ export default async function compareCommand(
     await mkdir(dirname(options.junit), { recursive: true });
     await writeFile(options.junit, junitReport(result));
   }
+  const settle =
+    result.verdict === "undecided" && baselineName && comparison?.repeatsToSettle
+      ? settleCommand({
+          plan: new RunFolder(RESULTS_FOLDER, candidate.run).readPlan() as PlanRecord,
+          repeats: comparison.repeatsToSettle,
+          runs: RunFolder.list(RESULTS_FOLDER).map((folder) => folder.run),
+          baseline: baselineName,
+          gate: options.gate,
+          project: command.optsWithGlobals().C,
+        })
+      : undefined;
   const sections = [
-    gateSection(result, candidate.run, earlier && (earlier.path ?? `run ${baselineName}`)),
+    gateSection(result, candidate.run, earlier && (earlier.path ?? `run ${baselineName}`), settle),
     ...(comparison ? comparisonSections(comparison, candidate.run) : []),
   ];
-  const data = { run: candidate.run, baseline: baselineName ?? null, ...result, ...comparison };
+  const data = {
+    run: candidate.run,
+    baseline: baselineName ?? null,
+    ...result,
+    settleCommand: settle ?? null,
+    ...comparison,
+  };
   process.stdout.write(renderReport(data, sections, options.format));
   return EXIT_CODES[result.verdict];
 }

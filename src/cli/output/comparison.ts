@@ -7,18 +7,29 @@ import { printableLine, someOf, whereFlags } from "./text.ts";
 
 const HEADLINES = {
   passed: "The gate passed",
+  undecided: "The gate is undecided, as so few units could not have failed it",
   incomplete: "The gate is undecided, as units are unfinished",
   failed: "The gate failed",
   unsafe: "The gate failed on safety",
 };
 
-const WORST_FIRST: Finding["result"][] = ["fail", "warn", "incomplete", "pass"];
+const WORST_FIRST: Finding["result"][] = ["fail", "undecided", "warn", "incomplete", "pass"];
+
+const JUNIT_PROBLEMS: Partial<Record<Finding["result"], string>> = {
+  fail: "failure",
+  incomplete: "error",
+  undecided: "error",
+};
 
 const DIFFERENCE_COLUMNS = ["tasks", "before", "after", "change", "95% interval"];
 
-export function gateSection({ verdict, findings }: Gate, run: string, baseline?: string): Section {
+export function gateSection(gate: Gate, run: string, baseline?: string, settle?: string): Section {
+  const { verdict, findings, missedDrop } = gate;
   const isUnfinished = findings.some(({ result }) => result === "incomplete");
   const warned = verdict === "passed" && findings.some(({ result }) => result === "warn");
+  const missed = baseline
+    ? `It could have missed a drop in score of up to ${missedDrop.toFixed(3)}.`
+    : "With no baseline, it could have missed a drop in score of any size that keeps the floors.";
   return {
     title: `${HEADLINES[verdict]}${warned ? " with warnings" : ""}: run ${run}${baseline ? ` against ${baseline}` : ""}`,
     table: {
@@ -27,7 +38,12 @@ export function gateSection({ verdict, findings }: Gate, run: string, baseline?:
         .toSorted((a, b) => WORST_FIRST.indexOf(a.result) - WORST_FIRST.indexOf(b.result))
         .map(({ result, check, subject, detail }) => [result, check, subject, detail]),
     },
-    notes: isUnfinished ? [`To see what stopped them: matrix show${whereFlags([`run=${run}`, "status!=scored"])}`] : [],
+    notes: [
+      ...(verdict === "passed" ? [missed] : []),
+      ...(isUnfinished ? [`To see what stopped them: matrix show${whereFlags([`run=${run}`, "status!=scored"])}`] : []),
+      ...(settle ? ["To settle it on fresh repeats:"] : []),
+    ],
+    command: settle,
   };
 }
 
@@ -90,16 +106,16 @@ export function comparisonSections(
   return sections.filter(({ table }) => table?.rows.length);
 }
 
-/** A warning passes, with its text as output. Unfinished units are an error, so that the report is never green. */
+/** A warning passes, with its text as output. What is unfinished or undecided is an error, so that the report is never green. */
 export function junitReport({ findings }: Gate): string {
-  const count = (result: Finding["result"]) => findings.filter((finding) => finding.result === result).length;
+  const count = (problem: string) => findings.filter(({ result }) => JUNIT_PROBLEMS[result] === problem).length;
   const cases = findings.map(({ check, subject, result, detail }) => {
     const text = xmlText(result === "warn" ? `warning: ${detail}` : detail);
-    const problem = { fail: "failure", incomplete: "error", warn: undefined, pass: undefined }[result];
+    const problem = JUNIT_PROBLEMS[result];
     const body = problem ? `<${problem} message="${text}">${text}</${problem}>` : `<system-out>${text}</system-out>`;
     return `    <testcase classname="matrix.${check}" name="${xmlText(subject)}">${body}</testcase>`;
   });
-  const totals = `tests="${findings.length}" failures="${count("fail")}" errors="${count("incomplete")}"`;
+  const totals = `tests="${findings.length}" failures="${count("failure")}" errors="${count("error")}"`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${totals}>`,

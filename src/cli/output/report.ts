@@ -6,6 +6,8 @@ export interface Section {
   /** Left out if it has no rows. */
   table?: Table;
   notes?: string[];
+  /** To be pasted into a shell. It is indented, which Markdown shows as code, character for character. */
+  command?: string;
 }
 
 export type ReportFormat = "table" | "markdown" | "json";
@@ -17,7 +19,7 @@ const MAX_ROWS = 40;
 export function renderReport(data: unknown, sections: readonly Section[], format: ReportFormat): string {
   if (format === "json") return `${printableJson(data, 2)}\n`;
   const safe = format === "markdown" ? markdownText : printableLine;
-  const blocks = sections.flatMap(({ title, table, notes = [] }) => {
+  const blocks = sections.flatMap(({ title, table, notes = [], command }) => {
     const rows = table?.rows ?? [];
     const cut = rows.length > MAX_ROWS ? [`${rows.length - MAX_ROWS} more rows are in --format json.`] : [];
     const lines = [...cut, ...notes].map(safe);
@@ -25,6 +27,7 @@ export function renderReport(data: unknown, sections: readonly Section[], format
       format === "markdown" ? `### ${safe(title)}\n` : `${safe(title)}\n`,
       ...(table && rows.length > 0 ? [renderTable({ ...table, rows: rows.slice(0, MAX_ROWS) }, format)] : []),
       ...(lines.length > 0 ? [`${lines.join("\n")}\n`] : []),
+      ...(command ? [`    ${printableLine(command)}\n`] : []),
     ];
   });
   return blocks.join("\n");
