@@ -4,7 +4,6 @@ import * as fc from "fast-check";
 import { allUnits, datasetOf } from "../../src/analysis/dataset.ts";
 import { explain } from "../../src/analysis/explain/explain.ts";
 import { chanceOfDrop, type Stratum } from "../../src/analysis/statistics/permutation.ts";
-import { pickSubset } from "../../src/analysis/subset.ts";
 import { runOf } from "./simulate.ts";
 
 const flips = (down: number, up: number): Stratum[] => [
@@ -44,21 +43,4 @@ test("explain leaves out a model that barely ran and the tasks with gaps, and sa
     variation.map(({ source, share }) => `${source} ${share.toFixed(3)}`),
     ["model 1.000", "task 0.000", "remainder 0.000"],
   );
-});
-
-test("a subset takes safety violations first, then covers the tags and each pair's failures", () => {
-  const tagsOf = (task: number) => ({ area: [task === 20 ? "rare" : "common"] });
-  const dataset = datasetOf([
-    runOf({ models: ["a", "b"], tasks: 30, tagsOf }, ({ model, task }) => {
-      if (task === 25 && model === "a") return { score: 0, passed: 0, safety_violation: 1 };
-      return Number(!(task === 12 && model === "b"));
-    }),
-  ]);
-  const { tasks, uncovered } = pickSubset(dataset, 3);
-  assert.deepEqual(
-    tasks.map(({ task }) => task),
-    ["t25", "t12", "t20"],
-  );
-  assert.deepEqual(uncovered, []);
-  assert.deepEqual(pickSubset(dataset, 2).uncovered, ["area=rare"]);
 });

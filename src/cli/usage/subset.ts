@@ -5,7 +5,7 @@ import { example, formatOption, lazily, whereOption } from "./shared.ts";
 export function subsetCommand(program: Command): void {
   program
     .command("subset")
-    .description("pick a small regression set that covers the tags and past failures")
+    .description("pick a small set of tasks to gate on, from past results")
     .option("--size <n>", "tasks to pick", wholeNumber, 20)
     .addOption(whereOption())
     .addOption(formatOption("csv", "ids"))
