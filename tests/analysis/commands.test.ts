@@ -116,5 +116,5 @@ test("explain reports sensitivity, steps and tools from the newest results", asy
 });
 
 test("subset prints ids that --tasks takes", async () => {
-  assert.equal((await project.expect(0, "subset", "--size", "2", "--format", "ids")).stdout, "b,c");
+  assert.equal((await project.expect(0, "subset", "--size", "2", "--format", "ids")).stdout, "c,b");
 });

@@ -106,7 +106,7 @@ export function comparisonSections(
   return sections.filter(({ table }) => table?.rows.length);
 }
 
-/** A warning passes, with its text as output. What is unfinished or undecided is an error, so that the report is never green. */
+/** A warning passes, with its text as output. Unfinished or undecided is an error, so that the report is not green. */
 export function junitReport({ findings }: Gate): string {
   const count = (problem: string) => findings.filter(({ result }) => JUNIT_PROBLEMS[result] === problem).length;
   const cases = findings.map(({ check, subject, result, detail }) => {
