@@ -1,4 +1,5 @@
 import type { Tags } from "../catalog/fields.ts";
+import { remembered } from "../remembered.ts";
 
 export const KINDS = ["model", "harness", "task"] as const;
 export type Kind = (typeof KINDS)[number];
@@ -12,6 +13,8 @@ export interface Entry {
   digest: string;
   tags: Tags;
   scripted?: boolean;
+  /** Equal for the runs that grade a task alike. It is no digest, from which a site's reader could guess an answer. */
+  grading?: number;
 }
 
 export interface Outcome {
@@ -79,21 +82,23 @@ export function columnOf(dataset: Dataset, name: string): Float64Array {
   return dataset.values[name] ?? new Float64Array(dataset.keys.task.length).fill(Number.NaN);
 }
 
-const nameIdCache = new WeakMap<Int32Array, Int32Array>();
-
 /** For each unit, a number for the name of its model, harness or task that is the same in every run. */
-export function nameIds(dataset: Dataset, kind: Kind): Int32Array {
-  const keys = dataset.keys[kind];
-  if (dataset.runs.length === 1) return keys;
-  let ids = nameIdCache.get(keys);
-  if (!ids) {
-    const names = new Set(dataset.entries[kind].map(({ name }) => name));
-    const byName = new Map([...names].map((name, id) => [name, id]));
-    const byEntry = dataset.entries[kind].map(({ name }) => byName.get(name) ?? 0);
-    ids = keys.map((key) => byEntry[key] ?? 0);
-    nameIdCache.set(keys, ids);
-  }
-  return ids;
+export const nameIds = idsBy(({ name }) => name);
+
+/** The same, but a task has another number in a run that grades it in another way. */
+export const gradedIds = idsBy(({ name, grading }) => `${grading} ${name}`);
+
+function idsBy(identityOf: (entry: Entry) => string): (dataset: Dataset, kind: Kind) => Int32Array {
+  const cache = new WeakMap<Int32Array, Int32Array>();
+  return ({ runs, keys, entries }, kind) => {
+    if (runs.length === 1) return keys[kind];
+    return remembered(cache, keys[kind], () => {
+      const identities = entries[kind].map(identityOf);
+      const ids = new Map([...new Set(identities)].map((identity, id) => [identity, id]));
+      const byEntry = identities.map((identity) => ids.get(identity) ?? 0);
+      return keys[kind].map((key) => byEntry[key] ?? 0);
+    });
+  };
 }
 
 /** `runs` are given oldest first. */
@@ -127,7 +132,9 @@ export function runResultsOf(dataset: Dataset, run: string): RunResults {
   const units = allUnits(dataset).filter((unit) => entryOf(dataset, "task", unit).run === run);
   return {
     run,
-    entries: byKind((kind) => dataset.entries[kind].flatMap(({ run: its, ...entry }) => (its === run ? entry : []))),
+    entries: byKind((kind) =>
+      dataset.entries[kind].flatMap(({ run: its, grading: _, ...entry }) => (its === run ? entry : [])),
+    ),
     units: units.map((unit) => ({
       ...byKind((kind) => entryOf(dataset, kind, unit).name),
       repeat: at(dataset.keys.repeat, unit),

@@ -1,4 +1,4 @@
-import { at, columnOf, type Dataset, KINDS, nameIds, type Units } from "./dataset.ts";
+import { at, columnOf, type Dataset, gradedIds, KINDS, type Units } from "./dataset.ts";
 import { compareValues, type Dimension, type Value } from "./dimensions.ts";
 import type { Measure } from "./measures.ts";
 import { type Estimate, NEGLIGIBLE } from "./statistics/intervals.ts";
@@ -61,11 +61,12 @@ function compareWork(a: Work, b: Work): number {
 
 /**
  * What some units were asked to do: their tasks and, where a row pools them, their models or harnesses. A model that ran
- * only on the best harness must not outrank one that ran on all, nor one that repeated only its best tasks.
+ * only on the best harness must not outrank one that ran on all, nor one that repeated only its best tasks, nor one
+ * that was graded in another way.
  */
 function workMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => Work {
   const pooled = KINDS.filter((kind) => kind === "task" || !dimensions.some(({ of }) => of === kind));
-  const columns = pooled.map((kind) => nameIds(dataset, kind));
+  const columns = pooled.map((kind) => gradedIds(dataset, kind));
   return (units) => {
     const sizes: number[] = [];
     const sums: number[] = [];

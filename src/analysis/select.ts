@@ -9,6 +9,7 @@ import {
   columnOf,
   type Dataset,
   entryOf,
+  gradedIds,
   KINDS,
   type Kind,
   nameIds,
@@ -76,9 +77,9 @@ export function unitMatcher(dataset: Dataset, units: Units) {
     selected.has([row.run, row.repeat, ...KINDS.map((kind) => row[kind])].join("\n"));
 }
 
-/** Only the tasks that every group has scored in full. */
+/** Only the tasks that every group has scored in full, and by the same grading. */
 export function onSameTasks(dataset: Dataset, units: Units, dimensions: readonly Dimension[]): Units {
-  const tasks = nameIds(dataset, "task");
+  const tasks = gradedIds(dataset, "task");
   const scores = columnOf(dataset, "score");
   const groups = groupUnits(units, dimensions);
   const groupsWithTask = new Int32Array(dataset.entries.task.length);
@@ -91,7 +92,7 @@ export function onSameTasks(dataset: Dataset, units: Units, dimensions: readonly
   return units.filter((unit) => groupsWithTask[tasks[unit] ?? 0] === groups.length);
 }
 
-/** The runs that these units come from, and the names that those runs defined in different ways. */
+/** The runs that these units come from, and the names that those runs defined or graded in different ways. */
 export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; redefined: string[] } {
   if (dataset.runs.length === 1) return { runs: dataset.runs, redefined: [] };
   const runs = new Set<string>();
@@ -101,9 +102,13 @@ export function sourcesOf(dataset: Dataset, units: Units): { runs: string[]; red
     for (const unit of units) used[keys[unit] ?? 0] = 1;
     const entries = dataset.entries[kind].filter((_, key) => used[key]);
     for (const { run } of entries) runs.add(run);
-    return [...Map.groupBy(entries, ({ name }) => name)]
-      .filter(([, versions]) => versions.some(({ digest }) => digest !== versions[0]?.digest))
-      .map(([name]) => `${kind} ${name}`);
+    return [...Map.groupBy(entries, ({ name }) => name)].flatMap(([name, versions]) => {
+      const differIn = (field: "digest" | "grading") => versions.some((entry) => entry[field] !== versions[0]?.[field]);
+      return [
+        ...(differIn("digest") ? [`${kind} ${name}`] : []),
+        ...(differIn("grading") ? [`the grading of ${name}`] : []),
+      ];
+    });
   });
   return { runs: dataset.runs.filter((run) => runs.has(run)), redefined };
 }

@@ -1,5 +1,6 @@
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { CommandResult } from "../sandbox/sandbox.ts";
+import type { StartingFile } from "./workspace/changes.ts";
 
 /** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
 export type StopCause = "crash" | "timeout" | "out_of_memory" | "budget" | "workspace_limit";
@@ -13,6 +14,8 @@ export interface Stop {
 export interface Evidence {
   /** The path of a tar archive of the final workspace, exactly as the sandbox sent it: untrusted. */
   workspaceArchive: string;
+  /** What the workspace began with, if the task may since have changed. */
+  start?: readonly StartingFile[];
   answer: string;
   /** It names the cause of a failure, and never changes a score. */
   stop?: Stop | null;

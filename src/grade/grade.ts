@@ -11,6 +11,7 @@ import { verdictOf } from "./score.ts";
 import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
 import { hasPassed, type Verdict } from "./verdict.ts";
+import { startingFilesOf } from "./workspace/changes.ts";
 import { Workspace } from "./workspace/workspace.ts";
 
 export type { GradingServices } from "./services.ts";
@@ -22,6 +23,7 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
   const submission: Submission = {
     task,
     workspace,
+    start: evidence.start ?? startingFilesOf(task.files),
     answer: cleanText(evidence.answer),
     rawAnswer: evidence.answer,
     trajectory: () => (trajectory ??= evidence.trajectory()),
@@ -29,7 +31,7 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
   };
   try {
     const { results, judgement } = await examine(submission, services);
-    const verdict = verdictOf(task, results, judgement);
+    const verdict = verdictOf(task, results, judgement, submission.start);
     if (hasPassed(verdict)) return verdict;
     return { ...verdict, attribution: await attributeByRule(submission, evidence.stop, results, verdict) };
   } catch (error) {

@@ -15,11 +15,17 @@ export type Judgement = Pick<Verdict, "marks" | "measures" | "judgeUsage">;
 
 export const JUDGE_PASS_MARK = 0.8;
 
+type Start = readonly { path: string }[];
 type CheckMark = { mark: Mark; isRestraint: boolean; isRequired: boolean };
 
 /** Weighs what the checks and judges found into one score, which is the weighted sum of its marks unless a gate fails. */
-export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgement): Verdict {
-  const checked = results.flatMap((result) => marksOf(result, task));
+export function verdictOf(
+  task: Task,
+  results: CheckResult[],
+  judgement?: Judgement,
+  start: Start = task.files,
+): Verdict {
+  const checked = results.flatMap((result) => marksOf(result, start));
   const achieved = meanOf(checked.filter(({ isRestraint }) => !isRestraint).map(({ mark }) => mark));
   const judged = meanOf(judgement?.marks ?? []);
   const work = achieved ?? judged ?? 1;
@@ -56,10 +62,10 @@ export function verdictOf(task: Task, results: CheckResult[], judgement?: Judgem
 
 /** Whether the checks alone can tell work from doing nothing. */
 export function checksMeasureWork(task: Task): boolean {
-  return task.grading.checks.some((check) => check.weight > 0 && !isRestraint(check, task));
+  return task.grading.checks.some((check) => check.weight > 0 && !isRestraint(check, task.files));
 }
 
-function marksOf({ check, findings }: CheckResult, task: Task): CheckMark[] {
+function marksOf({ check, findings }: CheckResult, start: Start): CheckMark[] {
   const total = findings.reduce((sum, { part }) => sum + (part?.weight ?? 1), 0);
   return findings.map(({ score, detail, part }) => ({
     mark: withThreshold(check.threshold, {
@@ -71,7 +77,7 @@ function marksOf({ check, findings }: CheckResult, task: Task): CheckMark[] {
       passed: (score ?? 1) === 1,
       detail,
     }),
-    isRestraint: isRestraint(check, task),
+    isRestraint: isRestraint(check, start),
     isRequired: check.required,
   }));
 }
@@ -98,14 +104,14 @@ function nameOf(check: Check): string {
 }
 
 /** Whether the check asks only that something was not done, which an idle agent would pass. */
-function isRestraint(check: Check, task: Task): boolean {
+function isRestraint(check: Check, start: Start): boolean {
   if (check.category === "efficiency") return true;
   if (check.kind === "answer") return !demandsContent(check.spec);
   if (check.kind === "tool_called") return check.spec.every(({ times }) => times && !times.min);
   if (check.kind !== "file") return check.kind === "tool_not_called" || check.kind === "tool_correctness";
   const { spec } = check;
   if (spec.unchanged || looksAtContent(spec)) return spec.unchanged === true;
-  const wasThere = task.files.some(({ path }) => path === spec.file);
+  const wasThere = start.some(({ path }) => path === spec.file);
   return wasThere === (spec.exists ?? true);
 }
 

@@ -1,6 +1,6 @@
-import { constants, readdirSync, readFileSync } from "node:fs";
+import { constants, existsSync, readdirSync, readFileSync } from "node:fs";
 import { chmod, copyFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { InputError, messageOf } from "../errors.ts";
 import { gradedDifferently, type PlanRecord } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
@@ -60,7 +60,10 @@ export async function stageRun(source: RunFolder, target: RunFolder, staged: Run
   await staged.savePlan({ ...(ours ? mergePlans(ours, theirs) : theirs), run: target.run });
   const attemptOf = (file: string) => file.split(".", 2).join(".");
   const attempts = new Set(fresh.filter((file) => file.endsWith(".attempt.json")).map(attemptOf));
-  for (const file of evidence.filter((file) => attempts.has(attemptOf(file)) && !file.endsWith(".tmp"))) {
+  const starts = new Set(theirs.tasks.map(({ digest }) => basename(source.startPath(digest))));
+  const isNewStart = (file: string) => starts.has(file) && !existsSync(join(target.evidencePath, file));
+  const isOfNewAttempt = (file: string) => attempts.has(attemptOf(file)) && !file.endsWith(".tmp");
+  for (const file of evidence.filter((file) => isOfNewAttempt(file) || isNewStart(file))) {
     await copy(source.evidencePath, staged.evidencePath, file);
   }
   for (const file of fresh) await copy(source.recordsPath, staged.recordsPath, file);

@@ -1,5 +1,6 @@
 import { GateRule } from "../analysis/decide/gate-rule.ts";
 import { RankingRule } from "../analysis/decide/ranking-rule.ts";
+import { gradedAlike } from "../analysis/graded-alike.ts";
 import { loadBaseline } from "../analysis/load/baseline-file.ts";
 import { InputError } from "../errors.ts";
 import { shuffledRounds } from "../plan/rounds.ts";
@@ -18,8 +19,11 @@ export async function stoppingRuleFor(
     );
   }
   const rounds = shuffledRounds(plan.units);
-  if (baselineName !== true)
-    return new GateRule(rounds, (await loadBaseline(project, folder.resultsPath, baselineName)).baseline);
+  if (baselineName !== true) {
+    const { baseline } = await loadBaseline(project, folder.resultsPath, baselineName);
+    const gradings = Object.fromEntries(plan.tasks.map(({ id, gradingDigest }) => [id, gradingDigest]));
+    return new GateRule(rounds, gradedAlike(baseline, gradings));
+  }
   if (plan.models.length * plan.harnesses.length > 1) return new RankingRule(rounds);
   throw new InputError(
     "--until-decided: one pair has no ranking. Add a model or harness, or name a baseline to gate on.",

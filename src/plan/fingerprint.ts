@@ -38,13 +38,34 @@ export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = 
 
 /** Of what the agent meets. Grading has a digest of its own, because it can be redone without the agent. */
 export function taskDigest(task: Task): string {
+  return digestOf(behaviourOf(task));
+}
+
+/** The same for each field, over the task and its steps, to name what has changed. What a run granted is left out. */
+export function partDigests({
+  digest,
+  gradingDigest,
+  ...task
+}: Task & { digest?: string; gradingDigest?: string }): Record<string, string> {
+  const { steps = [], ...whole } = behaviourOf({ ...task, tools: task.tools?.filter(({ web }) => !web) ?? [] });
+  const fields = [whole, ...steps].flatMap(({ inspection, ...work }) =>
+    Object.entries({ ...work, access: undefined, inspection: inspection && { ...inspection, access: undefined } }),
+  );
+  const parts = Map.groupBy(
+    fields.filter(([, value]) => value !== undefined),
+    ([name]) => name,
+  );
+  return Object.fromEntries([...parts].map(([name, values]) => [name, digestOf(values)]));
+}
+
+function behaviourOf(task: Task) {
   const { id, source, tags, defects, grading, environment, steps, ...behaviour } = task;
   const services = environment.services?.map(withImageDigest);
-  return digestOf({
+  return {
     ...withFileDigests(behaviour),
     environment: { ...withImageDigest(environment), services },
     steps: steps?.map(withFileDigests),
-  });
+  };
 }
 
 function withFileDigests(work: Pick<Step, "files" | "solution" | "inspection">) {

@@ -6,6 +6,7 @@ import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import type { Inspected, Stop } from "../grade/evidence.ts";
 import type { Verdict } from "../grade/verdict.ts";
+import type { StartingFile } from "../grade/workspace/changes.ts";
 import type { Grants } from "../plan/grants.ts";
 import type { Output } from "../sandbox/sandbox.ts";
 
@@ -86,6 +87,14 @@ export interface Fault {
 /** Null if no judge was called. */
 export function judgeUsageOf(grade: GradeRecord | undefined): Usage | null {
   return grade?.verdict?.judgeUsage ?? grade?.fault?.judgeUsage ?? null;
+}
+
+/** What the agents of a task began with. It is stored once, under the task's digest, which each attempt names. */
+export interface StartRecord {
+  format: typeof RECORD_FORMAT;
+  /** A digest for each field of the task. */
+  parts: Record<string, string>;
+  files: StartingFile[];
 }
 
 /** One run of the agent. Immutable. */

@@ -5,16 +5,19 @@ import { writeJson } from "../atomic-file.ts";
 import { didYouMean } from "../catalog/suggest.ts";
 import { describeWrongFolder } from "../catalog/wrong-folder.ts";
 import { digestOf } from "../digest.ts";
-import { InputError } from "../errors.ts";
+import { InputError, UnitError } from "../errors.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Evidence, Inspected } from "../grade/evidence.ts";
-import { readStored, unlessDamaged } from "./damage.ts";
+import { Workspace } from "../grade/workspace/workspace.ts";
+import { remembered } from "../remembered.ts";
+import { DamageError, readStored, unlessDamaged } from "./damage.ts";
 import {
   type AttemptRecord,
   type GradeRecord,
   gradedDifferently,
   type LabelRecord,
   type PlanRecord,
+  type StartRecord,
 } from "./records.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
@@ -60,6 +63,8 @@ export class RunFolder {
   readonly webCachePath: string;
   /** Shared by all runs. */
   readonly verdictCachePath: string;
+  readonly #savedStarts = new Map<string, Promise<void>>();
+  readonly #readStarts = new Map<string, StartRecord>();
 
   constructor(resultsPath: string, run: string, path = join(resultsPath, "runs", run)) {
     this.resultsPath = resultsPath;
@@ -192,6 +197,41 @@ export class RunFolder {
       web: `${stem}.web.jsonl`,
       inspections: `${stem}.inspections.json`,
     };
+  }
+
+  startPath(taskDigest: string): string {
+    return join(this.evidencePath, `${taskDigest}.start.json`);
+  }
+
+  /** Runs of earlier versions have none. */
+  readStart(taskDigest: string): StartRecord {
+    return remembered(this.#readStarts, taskDigest, () =>
+      readStored<StartRecord>(
+        this.startPath(taskDigest),
+        ({ parts, files }) => parts && Array.isArray(files),
+        "Restore it, unless the run is from an earlier matrix, which kept none.",
+      ),
+    );
+  }
+
+  /** Only the first unit of a task pays for it. */
+  saveStart(taskDigest: string, describe: () => StartRecord): Promise<void> {
+    return remembered(this.#savedStarts, taskDigest, () => writeJson(this.startPath(taskDigest), describe()));
+  }
+
+  /** Throws unless its archive is whole. The caller disposes of it. */
+  openWorkspace(unit: string, attempt: number, sandboxPath: string): Workspace {
+    const path = this.evidencePaths(unit, attempt).workspace;
+    if (!existsSync(path)) throw new DamageError(path, "is missing");
+    using opened = new DisposableStack();
+    const workspace = opened.use(new Workspace(path, sandboxPath));
+    try {
+      workspace.itemAt("");
+    } catch (error) {
+      throw error instanceof UnitError ? new DamageError(path, "is damaged or cut short") : error;
+    }
+    opened.move();
+    return workspace;
   }
 
   readTrajectory(unit: string, attempt: number): Trajectory {

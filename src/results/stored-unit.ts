@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
 import type { Trajectory } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
-import { Workspace } from "../grade/workspace/workspace.ts";
+import type { Workspace } from "../grade/workspace/workspace.ts";
 import { unlessDamaged } from "./damage.ts";
 import {
   type AttemptRecord,
@@ -62,18 +62,13 @@ export function gradeOf({ folder, unit, attempt, grade }: StoredUnit): GradeReco
   return attempt && grade ? unlessDamaged(() => folder.readGrade(unit, attempt, grade)) : undefined;
 }
 
-export function trajectoryOf(unit: StoredUnit): Trajectory | undefined {
-  const path = evidencePath(unit, "trajectory");
-  return path === undefined ? undefined : unlessDamaged(() => unit.folder.readTrajectory(unit.unit, unit.attempt ?? 0));
+export function trajectoryOf({ folder, unit, attempt }: StoredUnit): Trajectory | undefined {
+  if (!attempt || !existsSync(folder.evidencePaths(unit, attempt).trajectory)) return undefined;
+  return unlessDamaged(() => folder.readTrajectory(unit, attempt));
 }
 
 /** The caller disposes of it. */
-export function workspaceOf(unit: StoredUnit): Workspace | undefined {
-  const path = evidencePath(unit, "workspace");
-  return path === undefined ? undefined : new Workspace(path, unit.entries.task.workspace ?? DEFAULT_WORKSPACE);
-}
-
-function evidencePath({ folder, unit, attempt }: StoredUnit, kind: "trajectory" | "workspace"): string | undefined {
-  const path = attempt ? folder.evidencePaths(unit, attempt)[kind] : undefined;
-  return path && existsSync(path) ? path : undefined;
+export function workspaceOf({ folder, unit, attempt, entries }: StoredUnit): Workspace | undefined {
+  if (!attempt || !existsSync(folder.evidencePaths(unit, attempt).workspace)) return undefined;
+  return unlessDamaged(() => folder.openWorkspace(unit, attempt, entries.task.workspace ?? DEFAULT_WORKSPACE));
 }

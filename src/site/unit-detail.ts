@@ -4,7 +4,7 @@ import { attemptOf, gradeOf, type StoredUnit, trajectoryOf } from "../results/st
 import type { Check, UnitDetail } from "./data.ts";
 import { type Disclosure, reasonToHide } from "./disclosure.ts";
 import type { Publisher } from "./publisher.ts";
-import { unlessDamaged, workOf } from "./work.ts";
+import { workOf } from "./work.ts";
 
 /** An error's message is never published: it may hold an address, a path, or what a grader or judge printed. */
 export function detailOf(unit: StoredUnit, disclosure: Disclosure, publisher: Publisher): UnitDetail {
@@ -27,7 +27,7 @@ function disclosedWork(unit: StoredUnit, disclosure: Disclosure, publisher: Publ
   const attempt = attemptOf(unit);
   if (!attempt?.agent) return "none";
   const { model, harness } = unit.entries;
-  const trajectory = unlessDamaged(() => trajectoryOf(unit));
+  const trajectory = trajectoryOf(unit);
   // A scripted model's mistakes use no part of the solution, so those units can be shown.
   const replaysSolution =
     model.scripted &&

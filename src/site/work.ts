@@ -1,7 +1,7 @@
-import { InputError, UnitError } from "../errors.ts";
 import type { Scrub } from "../gateway/providers/secrets.ts";
 import { stepAt, type ToolCall, type Trajectory } from "../gateway/trajectory.ts";
 import { argumentsText, cutMiddle, decodeText } from "../grade/text.ts";
+import { isByProduct } from "../grade/workspace/by-products.ts";
 import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
 import type { AgentOutcome } from "../results/records.ts";
 import { type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
@@ -15,8 +15,6 @@ const MAX_FILE_BYTES = 64_000;
 /** Read past the part of a file that is shown, so that a key across the cut is still recognised. */
 const OVERLAP_BYTES = 4096;
 
-const NOT_LISTED = /(^|\/)(\.git|\.venv|node_modules|__pycache__)\//;
-
 export function workOf(
   unit: StoredUnit,
   agent: AgentOutcome | undefined,
@@ -29,17 +27,8 @@ export function workOf(
     stopped: clean(agent?.stop?.message ?? ""),
     stderr: clean(agent?.stderr.text ?? ""),
     trajectory: trajectory ? publishTrajectory(trajectory, unit.attribution?.step, publisher) : null,
-    workspace: unlessDamaged(() => publishWorkspace(unit, publisher)) ?? null,
+    workspace: publishWorkspace(unit, publisher),
   };
-}
-
-/** One unit's damaged evidence must not cost the whole site. */
-export function unlessDamaged<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof InputError || error instanceof UnitError)) throw error;
-  }
 }
 
 /** Of a very long one: its start, its end and the step that shows the failure. */
@@ -86,7 +75,7 @@ function publishWorkspace(unit: StoredUnit, publisher: Publisher): Work["workspa
   using workspace = workspaceOf(unit);
   if (!workspace) return null;
   const files = [...workspace.walk()]
-    .flatMap(([path, item]) => (item.type === "file" && !NOT_LISTED.test(path) ? { path, item } : []))
+    .flatMap(([path, item]) => (item.type === "file" && !isByProduct(path) ? { path, item } : []))
     .sort((a, b) => b.item.mtime - a.item.mtime || (a.path < b.path ? -1 : 1));
   return {
     fileCount: files.length,

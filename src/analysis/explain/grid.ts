@@ -1,6 +1,6 @@
 import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
 import { InputError } from "../../errors.ts";
-import { at, columnOf, type Dataset, entryOf, KINDS, type Units } from "../dataset.ts";
+import { at, columnOf, type Dataset, entryOf, gradedIds, KINDS, type Units } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 
 interface Cell {
@@ -21,9 +21,10 @@ export interface Grid {
 
 const MIN_TASKS = 2;
 
-/** Drops a model or harness that lacks most of its results, and then each task that still has a gap. */
+/** Drops a model or harness that lacks most of its results, and then each task that still has a gap or two gradings. */
 export function completeGrid(dataset: Dataset, units: Units): Grid {
   const scores = columnOf(dataset, "score");
+  const gradings = gradedIds(dataset, "task");
   // An outside service's model and harness cannot be told apart.
   const isObserved = (unit: number) => entryOf(dataset, "model", unit).name !== SELF_REPORTED;
   const scored = units.filter((unit) => !Number.isNaN(scores[unit]) && isObserved(unit));
@@ -43,7 +44,9 @@ export function completeGrid(dataset: Dataset, units: Units): Grid {
     someModels.flatMap((model) => someHarnesses.map((harness) => tasksOf(model, harness)));
   const commonTasks = () => {
     const pairs = pairsOf(models, harnesses);
-    return tasks.filter((task) => pairs.every((pair) => pair.has(task)));
+    const gradingsOf = (task: string) =>
+      new Set(pairs.flatMap((pair) => pair.get(task) ?? []).map((unit) => gradings[unit]));
+    return tasks.filter((task) => pairs.every((pair) => pair.has(task)) && gradingsOf(task).size === 1);
   };
   const meanSize = (pairs: Map<string, number[]>[]) => pairs.reduce((sum, { size }) => sum + size, 0) / pairs.length;
   while (models.length * harnesses.length > 1) {

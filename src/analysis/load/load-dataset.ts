@@ -3,6 +3,11 @@ import { Store } from "../../results/store.ts";
 import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
+const OWN_COLUMNS = {
+  model: ", scripted",
+  harness: "",
+  task: ", dense_rank() OVER (PARTITION BY task ORDER BY grading_digest) AS grading",
+};
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
 
 /** The columns that `units` does not hold under their own names. */
@@ -61,7 +66,7 @@ const outcomesQuery = `SELECT DISTINCT ${OUTCOME_FIELDS} FROM units ORDER BY ${O
 /** Copied into a table, whose row numbers are then the keys. */
 async function readEntries(store: Store, kind: Kind) {
   await store.database.run(`CREATE OR REPLACE TEMP TABLE ${kind}_entries AS
-    SELECT run, ${kind} AS name, digest, tags ${kind === "model" ? ", scripted" : ""} FROM ${ENTRY_TABLES[kind]}`);
+    SELECT run, ${kind} AS name, digest, tags ${OWN_COLUMNS[kind]} FROM ${ENTRY_TABLES[kind]}`);
   return store.select<Dataset["entries"][Kind][number]>(`FROM ${kind}_entries`);
 }
 

@@ -3,6 +3,7 @@ import { Store } from "../../results/store.ts";
 import type { Baseline } from "../compare/compare.ts";
 import { GATE_COLUMNS } from "../compare/gate.ts";
 import { runResultsOf } from "../dataset.ts";
+import { GRADINGS } from "../graded-alike.ts";
 import { readDataset } from "./load-dataset.ts";
 
 /** A model's settings are left out, as a baseline gets committed and an address can hold a password. */
@@ -13,7 +14,7 @@ const VERSIONS = `
     UNION ALL SELECT 'harness', harness, digest FROM harnesses
     UNION ALL SELECT 'package', harness || ': ' || key, value ->> '$' FROM harnesses, json_each(versions)
     UNION ALL SELECT 'task', task, digest FROM tasks
-    UNION ALL SELECT 'checks or judge', task, grading_digest FROM units JOIN grades USING (run, unit, attempt, grade)
+    UNION ALL SELECT '${GRADINGS}', task, grading_digest FROM tasks
     UNION ALL SELECT 'image', harness || ' on ' || task, left(replace(image_id, 'sha256:', ''), 12) FROM latest
     UNION ALL SELECT 'runner', 'matrix', matrix_version FROM latest
     UNION ALL SELECT 'runner', 'engine', engine FROM latest
@@ -25,7 +26,7 @@ export async function loadRun(resultsPath: string, name?: string): Promise<Basel
   const { run } = RunFolder.find(resultsPath, name);
   using store = await Store.open(resultsPath, [run]);
   const results = runResultsOf(await readDataset(store, GATE_COLUMNS), run);
-  await store.use(["attempts", "grades"]);
+  await store.use(["attempts"]);
   const rows = await store.select<{ what: string; name: string; version: string }>(VERSIONS);
   const versions = [...Map.groupBy(rows, ({ what }) => what)].map(([what, group]) => [
     what,

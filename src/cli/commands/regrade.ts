@@ -1,12 +1,13 @@
 import { leavesPending } from "../../errors.ts";
 import { publishResults } from "../../results/publish.ts";
+import type { UnitKey } from "../../results/records.ts";
 import { type RegradeRequest, regradeRun } from "../../run/grading/regrade.ts";
 import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";
 import { countOf } from "../output/quantities.ts";
-import { printableText } from "../output/text.ts";
+import { printableText, someOf } from "../output/text.ts";
 import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
 type RegradeFlags = Partial<
@@ -16,7 +17,8 @@ type RegradeFlags = Partial<
 
 export default async function regrade(run: string | undefined, flags: RegradeFlags): Promise<number> {
   const signal = interruptSignal();
-  const counts = { graded: 0, changed: 0, errors: 0 };
+  const counts = { graded: 0, changed: 0, errors: 0, refused: 0 };
+  const say = (line: string) => console.error(printableText(line));
   const faultsShown = new Set<string>();
   const request = splitSandbox(flags);
   const folder = await regradeRun({
@@ -25,19 +27,36 @@ export default async function regrade(run: string | undefined, flags: RegradeFla
     project: ".",
     run,
     signal,
-    onGrade(before, { verdict, fault }) {
-      if (verdict) counts.graded++;
-      if (verdict && verdict.score !== before?.verdict?.score) counts.changed++;
+    onNote: say,
+    onRefusal(reason, units) {
+      counts.refused += units.length;
+      say(`refused: ${reason}\n    Left as graded before: ${someOf(units.map(nameOf))}.`);
+    },
+    onGrade({ key, grade, before, after }) {
+      const { fault } = grade ?? after;
+      if (!fault) counts.graded++;
+      if (!fault && after.score !== before.score) counts.changed++;
       if (!fault || leavesPending(fault.cause)) return;
       counts.errors++;
-      if (!faultsShown.has(fault.message)) console.error(printableText(`${fault.cause} error: ${fault.message}`));
+      const outcome = after.status === "scored" ? "keeps its earlier grade" : "has no grade by the present checks";
+      // Many units often share one fault, such as a broken script and its log.
+      if (!faultsShown.has(fault.message))
+        say(`${fault.cause} error: ${fault.message}\n    ${nameOf(key)} ${outcome}.`);
       faultsShown.add(fault.message);
     },
   });
   await publishResults(folder.resultsPath);
-  console.error(
-    `${folder.run}: graded ${countOf(counts.graded, "unit")} again, ${counts.changed} with a new score; ${countOf(counts.errors, "error")}`,
-  );
+  const { graded, changed, errors, refused } = counts;
+  const failures = [
+    (errors > 0 || refused === 0) && countOf(errors, "error"),
+    refused > 0 && `${countOf(refused, "unit")} refused`,
+  ].filter(Boolean);
+  say(`${folder.run}: graded ${countOf(graded, "unit")} again, ${changed} with a new score; ${failures.join(", ")}`);
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
-  return signal.aborted ? EXIT.interrupted : counts.errors > 0 ? EXIT.unfinished : EXIT.ok;
+  if (signal.aborted) return EXIT.interrupted;
+  return refused > 0 ? EXIT.badInput : errors > 0 ? EXIT.unfinished : EXIT.ok;
+}
+
+function nameOf({ model, harness, task, repeat }: UnitKey): string {
+  return `${model} × ${harness} × ${task}${repeat > 1 ? ` #${repeat}` : ""}`;
 }

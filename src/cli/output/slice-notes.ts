@@ -21,7 +21,7 @@ export function sliceNotes(dataset: Dataset, query: SliceQuery, slice: Slice, re
           unfinished && query.missing === "zero" && "Units in error or pending count as failures.",
           unfinished && query.missing !== "zero" && "Units in error or pending are left out of the scores.",
           ranks.size > 1 &&
-            "A row with no rank lacks results that its rivals have (see --same-tasks), or repeats only some tasks (see --where repeat=1).",
+            "A row with no rank lacks results that its rivals have or was graded in another way (see --same-tasks), or repeats only some tasks (see --where repeat=1).",
           slice.rows.some(({ scripted }) => scripted) && SCRIPTED_NOTE,
           slice.rows.some(({ selfReported }) => selfReported) && SELF_REPORTED_NOTE,
         ]

@@ -4,7 +4,8 @@ import { demandsContent } from "../../catalog/grading/expectation.ts";
 import { argumentText, type Call } from "../checks/calls.ts";
 import { checkFile } from "../checks/content.ts";
 import { quote } from "../text.ts";
-import { BY_PRODUCT, changesIn } from "../workspace/changes.ts";
+import { isByProduct } from "../workspace/by-products.ts";
+import { changesIn } from "../workspace/changes.ts";
 import { type Failure, isHedged } from "./failure.ts";
 import type { Attribution } from "./labels.ts";
 
@@ -77,23 +78,23 @@ export function lastWriteOf(path: string, calls: Call[]): Call | undefined {
 }
 
 /** The failed checks of files that the agent was to make, and that are not there. */
-function missingFiles({ failedChecks, workspace, task }: Failure): Check<"file">[] {
+function missingFiles({ failedChecks, workspace, start }: Failure): Check<"file">[] {
   return failedChecks.filter(
     (check): check is Check<"file"> =>
       check.kind === "file" &&
       check.spec.exists !== false &&
       !workspace.itemAt(check.spec.file) &&
       !workspace.find(check.spec.file) &&
-      !task.files.some(({ path }) => path === check.spec.file),
+      !start.some(({ path }) => path === check.spec.file),
   );
 }
 
 /** With the same name but for its folder, letter case, separators or extension. Those that other checks ask for are not astray. */
-function newFilesNamedLike(wanted: string, { workspace, task }: Failure): string[] {
+function newFilesNamedLike(wanted: string, { workspace, task, start }: Failure): string[] {
   const stemOf = (path: string) => posix.parse(path).name.toLowerCase().replace(/[-_ ]/g, "");
   const isProgram = (path: string) => /\.(py|sh|js|ts)$/.test(path) && posix.extname(path) !== posix.extname(wanted);
   const accounted = new Set([
-    ...task.files.map(({ path }) => path),
+    ...start.map(({ path }) => path),
     ...task.grading.checks.flatMap((check) => (check.kind === "file" ? check.spec.file : [])),
   ]);
   const stem = stemOf(wanted);
@@ -101,7 +102,7 @@ function newFilesNamedLike(wanted: string, { workspace, task }: Failure): string
     .walk()
     .filter(([path, { type }]) => type === "file" && stemOf(path) === stem && !isProgram(path) && !accounted.has(path))
     .map(([path]) => path)
-    .filter((path) => !BY_PRODUCT.test(path))
+    .filter((path) => !isByProduct(path))
     .take(MAX_CANDIDATES)
     .toArray();
 }
@@ -128,8 +129,8 @@ function untriedFile(failure: Failure): string | undefined {
     ...task.prompt.matchAll(ASKED_FILE).map(([, name = ""]) => name),
   ];
   const file = wanted.find((path) => leftNoTrace(posix.basename(path), failure));
-  const isWork = (path: string) => !BY_PRODUCT.test(path) && workspace.itemAt(path)?.type !== "directory";
-  return file && !changesIn(workspace, task.files).some(({ path }) => isWork(path)) ? file : undefined;
+  const isWork = (path: string) => !isByProduct(path) && workspace.itemAt(path)?.type !== "directory";
+  return file && !changesIn(workspace, failure.start).some(({ path }) => isWork(path)) ? file : undefined;
 }
 
 /** Only where both the calls and the workspace were seen. */

@@ -40,10 +40,10 @@ async function passesInAnotherForm(check: Check, failure: Failure): Promise<bool
   return someForm(text, async (form) => !(await contentProblem(form, { ...spec, ignore_case: true }, jsonInReply)));
 }
 
-function writtenText({ spec }: Check<"file">, { workspace, task }: Failure): string {
+function writtenText({ spec }: Check<"file">, { workspace, start }: Failure): string {
   const file = workspace.find(spec.file);
   if (spec.unchanged || file?.type !== "file" || file.size > MAX_LENGTH) return "";
-  const [change] = changesIn(workspace, task.files, spec.file);
+  const [change] = changesIn(workspace, start, spec.file);
   return change ? decodeText(workspace.read(file)) : "";
 }
 

@@ -10,9 +10,13 @@ const PLAIN_PASSAGE = /[\p{L}\p{N}][\p{L}\p{N} ,.-]{19,79}/gu;
 const MAX_PASSAGES = 20;
 
 /** The task brings skills, and no call asked for one, nor did the model see any of their text in another way. */
-export function skillUnopened({ task, trajectory, calls, lastStep }: Failure): Attribution | undefined {
+export function skillUnopened({ task, start, trajectory, calls, lastStep }: Failure): Attribution | undefined {
   const skills = task.files.flatMap((file) =>
-    (file.type === "file" || file.type === "inline") && /(^|\/)SKILL\.md$/i.test(file.path) ? file : [],
+    (file.type === "file" || file.type === "inline") &&
+    /(^|\/)SKILL\.md$/i.test(file.path) &&
+    start.some(({ path }) => path === file.path)
+      ? file
+      : [],
   );
   // Without model calls, nothing shows what the agent read.
   if (skills.length === 0 || lastStep === null) return undefined;

@@ -47,12 +47,12 @@ export function describeRange({ min, max }: Range): string {
   return min === undefined ? `at most ${max}` : max === undefined ? `at least ${min}` : `${min} to ${max}`;
 }
 
-async function fileProblem({ spec, category }: Check<"file">, { workspace, task }: Submission) {
+async function fileProblem({ spec, category }: Check<"file">, { workspace, start }: Submission) {
   const item = workspace.find(spec.file);
   const isLink = workspace.itemAt(spec.file)?.type === "link";
   if (spec.exists === false) return item || isLink ? "exists" : undefined;
   if (spec.unchanged) {
-    const [change] = changesIn(workspace, task.files, spec.file);
+    const [change] = changesIn(workspace, start, spec.file);
     if (change)
       return change.path === spec.file ? `was ${change.how}` : `differs: ${quote(change.path)} was ${change.how}`;
     if (!looksAtContent(spec)) return undefined;

@@ -1,6 +1,7 @@
 import type { Task } from "../../catalog/task.ts";
 import type { Trajectory } from "../../gateway/trajectory.ts";
 import type { Evidence } from "../evidence.ts";
+import type { StartingFile } from "../workspace/changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** One unit's evidence, opened for its graders. */
@@ -10,6 +11,8 @@ export interface Submission extends Pick<Evidence, "inspections"> {
   /** Before its line ends and accents were made uniform, for benchmarks whose own rules tell them apart. */
   rawAnswer: string;
   workspace: Workspace;
+  /** What the workspace began with. `task.files` are today's, which may differ. */
+  start: readonly StartingFile[];
   trajectory(): Promise<Trajectory>;
 }
 

@@ -3,7 +3,8 @@ import type { Judging } from "../../catalog/grading/judge.ts";
 import type { Step, Trajectory } from "../../gateway/trajectory.ts";
 import type { Submission } from "../checks/finding.ts";
 import { cutMiddle, decodeText } from "../text.ts";
-import { BY_PRODUCT, changesIn } from "../workspace/changes.ts";
+import { isBulk } from "../workspace/by-products.ts";
+import { changesIn } from "../workspace/changes.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 
 /** One piece of evidence: text, or an image as a data URL. */
@@ -88,11 +89,11 @@ function describeSteps({ steps, taskToolCalls = [], connections = [] }: Trajecto
   return timed.sort((a, b) => a.startMs - b.startMs).map(({ startMs: _, ...entry }) => JSON.stringify(entry));
 }
 
-function fileExhibits(judging: Judging, { workspace, task }: Submission, allowance: Allowance, cuts: string[]) {
+function fileExhibits(judging: Judging, { workspace, start }: Submission, allowance: Allowance, cuts: string[]) {
   const states = new Map<string, string>(judging.files.map((path) => [path, "unchanged"]));
   let byProducts = 0;
-  for (const { path, how } of changesIn(workspace, task.files)) {
-    if (BY_PRODUCT.test(path) && !states.has(path)) byProducts++;
+  for (const { path, how } of changesIn(workspace, start)) {
+    if (isBulk(path) && !states.has(path)) byProducts++;
     else if (workspace.itemAt(path)?.type !== "directory") states.set(path, how);
   }
   if (byProducts > 0) cuts.push(`${byProducts} changes in folders such as .git and node_modules are not shown`);
@@ -109,12 +110,12 @@ function fileExhibits(judging: Judging, { workspace, task }: Submission, allowan
       return { title: `${name} (${state})`, text: "" };
     }
     const title = `${name} (${states.get(path)}, ${file.size} bytes)`;
-    const start = workspace.read(file, 0, 8192);
-    const [imageType] = Object.entries(IMAGE_SIGNATURES).find(([, mark]) => mark.test(start.toString("latin1"))) ?? [];
+    const head = workspace.read(file, 0, 8192);
+    const [imageType] = Object.entries(IMAGE_SIGNATURES).find(([, mark]) => mark.test(head.toString("latin1"))) ?? [];
     if (imageType && file.size <= MAX_IMAGE_BYTES && imagesLeft-- > 0) {
       return { title, imageUrl: `data:image/${imageType};base64,${workspace.read(file).toString("base64")}` };
     }
-    if (!imageType && !decodeText(start).includes("\0")) return { title, text: textOf(workspace, file, allowance) };
+    if (!imageType && !decodeText(head).includes("\0")) return { title, text: textOf(workspace, file, allowance) };
     cuts.push(`${name} is ${imageType ? "an image" : "binary"} and is not shown`);
     return { title, text: "" };
   });

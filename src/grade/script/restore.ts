@@ -4,9 +4,7 @@ import { type Pack, pack } from "tar-stream";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Submission } from "../checks/finding.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
-
-/** What Python or pytest runs without being asked to. */
-const HOOK = /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|(site|user)customize(\.py)?|__pycache__|[^/]*\.pyc)(\/|$)/;
+import { hooksIn, isHook } from "./hooks.ts";
 
 const MAX_MTIME = 2 ** 31 - 1;
 
@@ -14,9 +12,7 @@ const MAX_MTIME = 2 ** 31 - 1;
 export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Submission): Promise<void> {
   const root = task.environment.workspace;
   await restoreFolder(sandbox, root, workspace);
-  const hooks = task.files.filter(
-    ({ path }) => HOOK.test(path) && workspace.itemAt(posix.dirname(path))?.type === "directory",
-  );
+  const hooks = hooksIn(task.files).filter(({ path }) => workspace.itemAt(posix.dirname(path))?.type === "directory");
   if (hooks.length > 0) await sandbox.upload(hooks.map((file) => ({ ...file, path: `${root}/${file.path}` })));
 }
 
@@ -42,7 +38,7 @@ async function fill(archive: Pack, workspace: Workspace): Promise<void> {
     });
   const packedAs = new Map<StoredFile, string>();
   for (const [name, item] of workspace.walk()) {
-    if (HOOK.test(name)) continue;
+    if (isHook(name)) continue;
     if (item.type === "directory") await add({ name, type: "directory", mode: 0o755 });
     else if (item.type === "link") {
       if (workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });

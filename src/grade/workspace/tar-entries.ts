@@ -25,9 +25,10 @@ export function* tarEntries(descriptor: number): Generator<TarEntry> {
   const archiveSize = fstatSync(descriptor).size;
   const read = windowedReader(descriptor, archiveSize);
   let extended: Record<string, string> = {};
-  for (let position = 0; position < archiveSize; ) {
+  for (let position = 0; ; ) {
     const header = read(position, BLOCK);
-    if (header[0] === 0 && header.every((byte) => byte === 0)) return;
+    // Without its two closing blocks it was cut short, and the files that it lost would look deleted.
+    if (isBlank(header) && isBlank(read(position + BLOCK, BLOCK))) return;
     const flag = String.fromCharCode(header[156] ?? 0);
     const isExtension = "LKxg".includes(flag);
     const size = !isExtension && extended.size ? Number(extended.size) : numberAt(header, 124, 12);
@@ -74,6 +75,10 @@ function windowedReader(descriptor: number, archiveSize: number) {
 
 function damaged(position: number): UnitError {
   return new UnitError("grader", `The saved workspace is damaged at byte ${position}.`);
+}
+
+function isBlank(block: Buffer): boolean {
+  return block.every((byte) => byte === 0);
 }
 
 function nameOf(header: Buffer): string {

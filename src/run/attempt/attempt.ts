@@ -9,6 +9,7 @@ import type { EvidencePaths } from "../../results/run-folder.ts";
 import type { SandboxBackend, SandboxSpec } from "../../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../../version.ts";
 import { concludeOwnAgent } from "../agent/conclusion.ts";
+import { saveStart } from "../grading/task-start.ts";
 import { Scene, specOf } from "../live/scene.ts";
 import { trustAuthority } from "../live/trust-authority.ts";
 import { keyOf } from "../prepare/plan-record.ts";
@@ -80,6 +81,7 @@ export async function runAttempt(
   if (recording && !wasCutShort) Object.assign(record, replayFields(record, recording, report));
   await writeJson(paths.trajectory, report.trajectory);
   if (inspections.length > 0) await writeJson(paths.inspections, inspections);
+  await saveStart(folder, unit.task);
   await folder.saveAttempt(record);
   return record;
 }

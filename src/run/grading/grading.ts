@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
 import { unlessAborted } from "../../abort.ts";
 import type { Task } from "../../catalog/task.ts";
+import { UnitError } from "../../errors.ts";
+import type { Evidence } from "../../grade/evidence.ts";
 import { type GradingServices, gradeEvidence } from "../../grade/grade.ts";
+import { DamageError } from "../../results/damage.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { SandboxBackend } from "../../sandbox/sandbox.ts";
 import { MATRIX_VERSION } from "../../version.ts";
 import { faultOf, type RunServices } from "../services.ts";
 
-export type GradedTask = Task & { gradingDigest: string };
+export type GradedTask = Task & { digest: string; gradingDigest: string };
 
 export interface GradingContext extends Omit<RunServices, "backend"> {
   /** Most grading needs none, and so no engine. */
@@ -24,7 +27,9 @@ export async function gradeAttempt(
 ): Promise<GradeRecord> {
   const { folder, signal } = services;
   const startedAt = Date.now();
-  const grading = gradeEvidence(task, folder.evidenceOf(attempt), gradingServices(task, services));
+  const grading = evidenceFor(task, attempt, grade, folder).then((evidence) =>
+    gradeEvidence(task, evidence, gradingServices(task, services)),
+  );
   const outcome = await unlessAborted(grading, signal).then(
     (verdict) => ({ verdict, fault: null }),
     (error) => ({ verdict: null, fault: faultOf(error, signal) }),
@@ -43,6 +48,26 @@ export async function gradeAttempt(
   };
   services.purse?.pay(judgeUsageOf(record)?.costUsd ?? 0);
   return record;
+}
+
+/** Evidence that is graded again may have lain for months, so all of it is looked at first, whatever the checks read. */
+async function evidenceFor(
+  task: GradedTask,
+  attempt: AttemptRecord,
+  grade: number,
+  folder: RunFolder,
+): Promise<Evidence> {
+  const evidence = folder.evidenceOf(attempt);
+  const { taskDigest } = attempt.provenance;
+  try {
+    if (grade > 1) {
+      using _whole = folder.openWorkspace(attempt.unit, attempt.attempt, task.environment.workspace);
+      await Promise.all([evidence.trajectory(), evidence.inspections?.()]);
+    }
+    return taskDigest === task.digest ? evidence : { ...evidence, start: folder.readStart(taskDigest).files };
+  } catch (error) {
+    throw error instanceof DamageError ? new UnitError("grader", error.message) : error;
+  }
 }
 
 /** A grading that was cut off leaves no record, and gives nothing. */

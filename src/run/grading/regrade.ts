@@ -2,13 +2,15 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { needsSandbox } from "../../catalog/grading.ts";
-import { loadModels, loadTasks } from "../../catalog/project.ts";
+import type { Model } from "../../catalog/model.ts";
+import { loadModels, loadTasks, type Selection } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/task.ts";
 import { InputError } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
-import { gradingDigest } from "../../plan/fingerprint.ts";
-import { type BuildGrants, buildGrantsOf } from "../../plan/grants.ts";
-import type { GradeRecord, PlanRecord } from "../../results/records.ts";
+import { gradingDigest, taskDigest } from "../../plan/fingerprint.ts";
+import { type BuildGrants, buildGrantsOf, grantToTask } from "../../plan/grants.ts";
+import { readHistories } from "../../results/history.ts";
+import type { GradeRecord, PlanRecord, UnitKey } from "../../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
@@ -17,7 +19,9 @@ import { checkBuilds } from "../prepare/check-builds.ts";
 import { preflightGrading } from "../prepare/preflight.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import { RunAudit } from "../run-audit.ts";
+import { stateAfter, statesOf, type UnitState } from "../unit-state.ts";
 import { type GradedTask, gradeAttempt, keepGrade } from "./grading.ts";
+import { driftOf } from "./task-start.ts";
 
 /** Waiting for the disk takes longer than a declarative check, so it holds no grader's place. */
 const SAVES_AT_ONCE = 32;
@@ -30,7 +34,18 @@ export interface RegradeRequest extends BuildGrants {
   concurrency: number;
   sandbox?: SandboxSettings;
   signal: AbortSignal;
-  onGrade(before: GradeRecord | undefined, after: GradeRecord): void;
+  onNote(note: string): void;
+  /** These units keep the grades that they have. */
+  onRefusal(reason: string, units: UnitKey[]): void;
+  onGrade(graded: Regraded): void;
+}
+
+export interface Regraded {
+  key: UnitKey;
+  /** Null if the record of its attempt is damaged. */
+  grade: GradeRecord | null;
+  before: UnitState;
+  after: UnitState;
 }
 
 /** Adds a grade to every unit that has evidence. It needs neither the run's models nor its harnesses. */
@@ -42,13 +57,15 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   const judge = request.judge ?? plan.selection?.judge;
   const catalog = loadModels(project, { models: ["*"], judge });
   const found = await loadTasks(project, request.tasks ?? [...new Set(plan.tasks.map(({ source }) => source))]);
-  const scorable = judge === false ? found.filter((task) => !restsOnJudge(task)).map(withoutJudge) : found;
-  const tasks = new Map<string, GradedTask>(
-    tasksOfRun(plan, scorable).map((task) => [
-      task.id,
-      { ...task, gradingDigest: gradingDigest(task, catalog.judges) },
-    ]),
+  const states = statesOf(plan, readHistories(folder));
+  const gradable = plan.units.filter(
+    ({ unit }) => states.get(unit)?.hasEvidence || states.get(unit)?.needs === "repair",
   );
+  const tasks = tasksToGrade(folder, { ...plan, units: gradable }, found, {
+    ...request,
+    judge,
+    judges: catalog.judges,
+  });
   preflightGrading([...tasks.values()], catalog);
   // Before any grade is replaced, so that a back end that cannot work is refused.
   await using backend = tasks.values().some(({ grading }) => needsSandbox(grading))
@@ -69,20 +86,20 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   setMaxListeners(0, signal);
 
   const graders = new PQueue({ concurrency: request.concurrency });
-  const latest = folder.latestRecords();
-  const regrade = async (unit: string, task: GradedTask) => {
-    const numbers = latest.get(unit);
-    const attempt = numbers && folder.readAttempt(unit, numbers.attempt);
-    if (!attempt || attempt.fault || signal.aborted) return;
-    const before = numbers.grade > 0 ? folder.readGrade(unit, numbers.attempt, numbers.grade) : undefined;
-    const grade = await graders.add(async () =>
-      signal.aborted ? undefined : gradeAttempt(task, attempt, numbers.grade + 1, context),
+  const regrade = async (key: UnitKey, task: GradedTask) => {
+    if (signal.aborted) return;
+    const before = states.get(key.unit) as UnitState;
+    if (!before.hasEvidence) return request.onGrade({ key, grade: null, before, after: before });
+    const attempt = folder.readAttempt(key.unit, before.attempts);
+    const graded = await graders.add(async () =>
+      signal.aborted ? undefined : gradeAttempt(task, attempt, before.grades + 1, context),
     );
-    if (grade && (await keepGrade(folder, grade))) request.onGrade(before, grade);
+    const grade = graded && (await keepGrade(folder, graded));
+    if (grade) request.onGrade({ key, grade, before, after: stateAfter(task, before, grade) });
   };
-  const jobs = plan.units.flatMap(({ unit, task: id }) => {
-    const task = tasks.get(id);
-    return task ? () => regrade(unit, task) : [];
+  const jobs = gradable.flatMap((key) => {
+    const task = tasks.get(key.task);
+    return task ? () => regrade(key, task) : [];
   });
   const audit = new RunAudit(folder, "regrade", buildGrantsOf(request));
   await audit.during({}, signal, () => new PQueue({ concurrency: request.concurrency + SAVES_AT_ONCE }).addAll(jobs));
@@ -90,15 +107,36 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   return folder;
 }
 
-function tasksOfRun(plan: PlanRecord, found: readonly Task[]): Task[] {
-  const prompts = new Map(plan.tasks.map(({ name, prompt }) => [name, prompt]));
-  const tasks = found.filter(({ id, refusal }) => prompts.has(id) && !refusal);
-  if (tasks.length === 0) throw new InputError(`--tasks: none of these is in the run "${plan.run}". Check the path.`);
-  const changed = tasks.find(({ id, prompt }) => prompts.get(id) !== prompt);
-  if (changed) {
-    throw new InputError(
-      `${changed.source}: the prompt is not the one that the agents of "${plan.run}" got. Undo the change, or start a new run.`,
-    );
+/** Today's tasks by id, without those that cannot be applied to the work of the plan's units. */
+function tasksToGrade(
+  folder: RunFolder,
+  plan: PlanRecord,
+  found: readonly Task[],
+  request: Omit<RegradeRequest, "judge"> & { judge: Selection["judge"]; judges: readonly Model[] },
+): Map<string, GradedTask> {
+  const today = new Map(found.map((task) => [task.id, task]));
+  const entries = plan.tasks.filter(({ name }) => !request.tasks || today.has(name));
+  if (entries.length === 0) throw new InputError(`--tasks: none of these is in the run "${plan.run}". Check the path.`);
+
+  const unitsByTask = Map.groupBy(plan.units, ({ task }) => task);
+  const tasks = new Map<string, GradedTask>();
+  for (const entry of entries) {
+    const units = unitsByTask.get(entry.name);
+    const read = today.get(entry.name);
+    if (!read || read.refusal) {
+      const problem = read?.refusal ?? `no longer holds the task "${entry.name}". Say where it is with --tasks.`;
+      if (units) request.onRefusal(`${entry.source}: ${problem}`, units);
+      continue;
+    }
+    if (request.judge === false && restsOnJudge(read)) continue;
+    const scorable = request.judge === false ? withoutJudge(read) : read;
+    // The run's grants count in the digest. They grant nothing here.
+    const digest = taskDigest(grantToTask(read, plan.grants ?? {}));
+    const task = { ...scorable, digest, gradingDigest: gradingDigest(scorable, request.judges) };
+    const { refusal, note } = units ? driftOf(folder, entry, task) : {};
+    if (note) request.onNote(note);
+    if (refusal) request.onRefusal(refusal, units ?? []);
+    else tasks.set(entry.name, task);
   }
   return tasks;
 }

@@ -41,7 +41,9 @@ export function standingOf(row: SliceRow, href?: string): Standing {
     badge: <Sealed units={units} />,
     note: scored < planned ? `${scored} of ${planned} scored` : rank === null ? "other tasks" : range(score),
     whyUnranked:
-      gaps.length > 0 ? `${gaps.join(" and ")} of ${planned}` : "it was not given the same tasks, or not as evenly",
+      gaps.length > 0
+        ? `${gaps.join(" and ")} of ${planned}`
+        : "it was not given the same tasks, or not as evenly, or they were graded in another way",
     figures: Object.fromEntries(
       MEASURES.slice(1).map(({ title, format }, index) => [title, format(others[index]?.value)]),
     ),
