@@ -13,7 +13,7 @@ export interface Entry {
   digest: string;
   tags: Tags;
   scripted?: boolean;
-  /** Equal for the runs that grade a task alike. It is no digest, from which a site's reader could guess an answer. */
+  /** Equal for the runs that grade a task alike. It stands in for the digest, from which a site's reader could guess an answer. */
   grading?: number;
 }
 

@@ -1,13 +1,10 @@
 import type { DuckDBDataChunk } from "@duckdb/node-api";
+import { remembered } from "../../remembered.ts";
 import { Store } from "../../results/store.ts";
 import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
-const OWN_COLUMNS = {
-  model: ", scripted",
-  harness: "",
-  task: ", dense_rank() OVER (PARTITION BY task ORDER BY grading_digest) AS grading",
-};
+const OWN_COLUMNS = { model: ", scripted", harness: "", task: ", grading_digest" };
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
 
 /** The columns that `units` does not hold under their own names. */
@@ -35,7 +32,7 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
   const entries = {
     model: await readEntries(store, "model"),
     harness: await readEntries(store, "harness"),
-    task: await readEntries(store, "task"),
+    task: withNumberedGradings(await readEntries(store, "task")),
   };
   // DuckDB misjudges the sizes here, and would build its hash tables on the units rather than on their few names.
   await store.database.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
@@ -63,11 +60,21 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
 
 const outcomesQuery = `SELECT DISTINCT ${OUTCOME_FIELDS} FROM units ORDER BY ${OUTCOME_FIELDS}`;
 
+type StoredEntry = Dataset["entries"][Kind][number] & { grading_digest?: string };
+
 /** Copied into a table, whose row numbers are then the keys. */
 async function readEntries(store: Store, kind: Kind) {
   await store.database.run(`CREATE OR REPLACE TEMP TABLE ${kind}_entries AS
     SELECT run, ${kind} AS name, digest, tags ${OWN_COLUMNS[kind]} FROM ${ENTRY_TABLES[kind]}`);
-  return store.select<Dataset["entries"][Kind][number]>(`FROM ${kind}_entries`);
+  return store.select<StoredEntry>(`FROM ${kind}_entries`);
+}
+
+function withNumberedGradings(tasks: StoredEntry[]): StoredEntry[] {
+  const numbers = new Map<string | undefined, number>();
+  return tasks.map(({ grading_digest: digest, ...task }) => ({
+    ...task,
+    grading: remembered(numbers, digest, () => numbers.size),
+  }));
 }
 
 function joinEntries(kind: Kind): string {
