@@ -1,3 +1,5 @@
+import { UnitError } from "./errors.ts";
+
 const NOTICEABLE_SHARE = 0.02;
 const NOTICEABLE_MS = 500;
 
@@ -51,4 +53,15 @@ export class Crowd {
       ended.resolve();
     }
   }
+}
+
+/** Throws if a verifier ran out of time for want of a processor that other units had. It is then run again alone. */
+export function requireRoom(
+  { timedOut, starvedMs }: { timedOut: boolean; starvedMs: number },
+  limitSeconds: number,
+  company: Company | undefined,
+): void {
+  if (!timedOut || !company?.hadAny || !isNoticeable(starvedMs, limitSeconds)) return;
+  const message = "its verifier ran out of time while other units used the host, so it must be run again alone";
+  throw new UnitError("runner", message, "host");
 }

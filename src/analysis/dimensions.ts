@@ -127,7 +127,7 @@ function builtInDimension({ entries, keys, outcomes }: Dataset, name: string): D
     keys,
     valuesByKey: values.map((value) => [value]),
   });
-  const pick = <Item>(items: Item[], field: keyof Item) => items.map((item) => (item[field] ?? null) as Value);
+  const pick = <Item>(items: Item[], field: keyof Item) => items.map((item) => item[field]?.toString() ?? null);
   if (name === "run") return single(name, keys.model, pick(entries.model, "run"));
   const field = OUTCOME_FIELDS.find((field) => field === name);
   if (field) return single("outcome", keys.outcome, pick(outcomes, field));

@@ -18,7 +18,7 @@ export interface SliceQuery {
   sameTasks?: boolean;
 }
 
-export type Counts = Record<Status | "planned", number>;
+export type Counts = Record<Status | "planned" | "restarted", number>;
 
 export interface SliceRow extends Counts {
   /** One for each dimension. */
@@ -76,8 +76,11 @@ export function countUnits({ outcomes, keys }: Dataset, units: Units): Counts {
     const outcome = keys.outcome[unit] ?? 0;
     tally[outcome] = (tally[outcome] ?? 0) + 1;
   }
-  const counts = { scored: 0, error: 0, pending: 0, planned: units.length };
-  for (const [outcome, { status }] of outcomes.entries()) counts[status] += at(tally, outcome);
+  const counts = { scored: 0, error: 0, pending: 0, planned: units.length, restarted: 0 };
+  for (const [outcome, { status, restarted }] of outcomes.entries()) {
+    counts[status] += at(tally, outcome);
+    if (restarted) counts.restarted += at(tally, outcome);
+  }
   return counts;
 }
 

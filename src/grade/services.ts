@@ -1,9 +1,12 @@
 import type OpenAI from "openai";
 import type { RemoteModel } from "../catalog/model.ts";
+import type { Company } from "../crowd.ts";
 import type { Usage } from "../gateway/trajectory.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
 export interface GradingServices {
+  /** The other units that are running or being graded. */
+  company?: Company;
   /** Fresh, from the task's image, with no harness and no network. */
   startSandbox(): Promise<Sandbox>;
   judges: Judge[];

@@ -87,6 +87,8 @@ export interface UnitResult extends Unit {
   /** From 0 to 1. Null unless it is scored. */
   score: number | null;
   safetyViolation: boolean;
+  /** Whether its agent had to start afresh after an error, and so had a second draw. */
+  restarted: boolean;
   /** Why it has no score. */
   fault: { cause: ErrorCause; message: string } | null;
   /** Of its latest attempt and grade. Null if unknown. */
@@ -107,6 +109,8 @@ export interface Counts {
   error: number;
   pending: number;
   planned: number;
+  /** Those whose agent had to start afresh after an error. */
+  restarted: number;
 }
 
 export interface RunResult extends Counts {

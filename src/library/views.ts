@@ -34,7 +34,7 @@ export function resultView({ record, states, share }: PreparedRun, aborted: bool
   const units = record.units.filter(({ unit }) => share.has(unit)).map((key) => unitResult(key, states.get(key.unit)));
   const { scored = [], error = [], pending = [] } = Object.groupBy(units, ({ status }) => status);
   const counts = { scored: scored.length, error: error.length, pending: pending.length, planned: units.length };
-  return { run: record.run, aborted, ...counts, units };
+  return { run: record.run, aborted, ...counts, restarted: units.filter(({ restarted }) => restarted).length, units };
 }
 
 function unitView({ unit, model, harness, task, repeat }: UnitKey): Unit {
@@ -47,6 +47,7 @@ function unitResult(key: UnitKey, state: UnitState | undefined): UnitResult {
     status: state?.status ?? "pending",
     score: state?.score ?? null,
     safetyViolation: state?.safetyViolation ?? false,
+    restarted: state?.restarted ?? false,
     fault: state?.fault ? { cause: state.fault.cause, message: state.fault.message } : null,
     costUsd: state?.costUsd ?? null,
   };

@@ -14,6 +14,8 @@ export interface AttemptSummary {
   /** Its record cannot be read, and `fault` says so. */
   isDamaged?: true;
   stop: Stop | null;
+  /** Whether the agent began from nothing, and got a reply or needed none. */
+  isDraw: boolean;
   imageOrigin?: string;
   costUsd: number | null;
   /** The same as `--max-cost` counts it, with estimates for what is unknown. */
@@ -51,11 +53,19 @@ export function withRecord(history: History = [], record: AttemptRecord | GradeR
     attempt,
     fault,
     stop: agent?.stop ?? null,
+    isDraw: isDraw(record),
     imageOrigin: provenance.imageOrigin,
     costUsd: traffic.requests === 0 ? 0 : traffic.usage.costUsd,
     chargedUsd: chargeOf(traffic),
     durationMs,
   });
+}
+
+function isDraw({ traffic, agent, fault }: AttemptRecord): boolean {
+  if (traffic.replayed) return false;
+  // A harness that failed before its first step may have had a title, which decides nothing.
+  if (fault?.cause === "harness") return traffic.replies > 0 && traffic.steps > 0;
+  return traffic.replies > 0 || (agent !== null && traffic.requests === 0);
 }
 
 /** Reads a record into its unit's history, and gives it. One that is damaged takes its place there as a fault. */
@@ -104,7 +114,7 @@ function withGrade(history: History, number: number, grade: GradeSummary): Histo
 
 function unreadable(attempt: number, message: string): Omit<AttemptSummary, "grades"> {
   const fault: Fault = { cause: "runner", message };
-  return { attempt, fault, isDamaged: true, stop: null, costUsd: null, chargedUsd: 0, durationMs: 0 };
+  return { attempt, fault, isDamaged: true, stop: null, isDraw: true, costUsd: null, chargedUsd: 0, durationMs: 0 };
 }
 
 /** In order, and in place of any with the same number. */

@@ -4,7 +4,7 @@ import type { AttemptSummary, GradeSummary, History } from "./history.ts";
 import type { Fault, TaskEntry } from "./records.ts";
 
 /** Snapshots hold histories and statuses. Raise this when either is worked out differently, and they are made again. */
-export const STATUS_RULES = 1;
+export const STATUS_RULES = 2;
 
 /** Where a unit stands. The runner acts on this, and the view `units` carries it to everything else. */
 export interface UnitStatus {
@@ -18,6 +18,8 @@ export interface UnitStatus {
   score: number | null;
   passed: boolean | null;
   safetyViolation: boolean | null;
+  /** Whether its agent had to start afresh, so that what counts is not its first draw. */
+  restarted: boolean;
   /** The numbers of the records that it rests on. */
   attempt: number | null;
   grade: number | null;
@@ -31,6 +33,7 @@ const NOT_STARTED: UnitStatus = {
   score: null,
   passed: null,
   safetyViolation: null,
+  restarted: false,
   attempt: null,
   grade: null,
 };
@@ -39,15 +42,28 @@ const NOT_STARTED: UnitStatus = {
 export function statusOf(task: Pick<TaskEntry, "gradingDigest">, history: History = []): UnitStatus {
   const latest = history.at(-1);
   if (!latest) return NOT_STARTED;
-  const tried = { ...NOT_STARTED, attempt: latest.attempt };
+  const restarted = history.filter(({ isDraw }) => isDraw).length > 1;
+  const tried = { ...NOT_STARTED, restarted, attempt: latest.attempt };
   // An attempt that cannot be read may have been a failure, so another would be a second draw.
-  if (latest.fault) return { ...tried, ...unscored(latest.fault), needs: latest.isDamaged ? "repair" : "attempt" };
+  if (latest.fault && latest.isDamaged) return { ...tried, ...unscored(latest.fault), needs: "repair" };
 
+  // An attempt with a fault has a grade only if it was once found unsafe, and is retried only once that is disproved.
   const standing = standingGrade(task, latest);
+  const isCleared = latest.grades.length === 0 || standing?.fault?.message === latest.fault?.message;
+  if (latest.fault && isCleared) return { ...tried, ...unscored(latest.fault), needs: "attempt" };
   if (!standing) return { ...tried, needs: "grade" };
   const { grade, fault, score, passed, safetyViolation } = standing;
   if (fault) return { ...tried, ...unscored(fault), grade, needs: fault.cause === "hidden_answer" ? null : "grade" };
-  return { ...tried, status: "scored", needs: null, stop: latest.stop, score, passed, safetyViolation, grade };
+  return {
+    ...tried,
+    status: "scored",
+    needs: null,
+    stop: latest.fault ? null : latest.stop,
+    score,
+    passed,
+    safetyViolation,
+    grade,
+  };
 }
 
 /** Only grades by the plan's grading count, and one that failed never replaces a verdict. */

@@ -26,6 +26,7 @@ export interface UnitRow extends UnitKey {
   message: string | null;
   score: number | null;
   passed: boolean | null;
+  restarted: boolean;
   /** The label that stands, if it did not pass. */
   attribution: (Attribution & { source: LabelSource; author: string | null }) | null;
   /** The numbers of its latest attempt and of the grade that stands. */

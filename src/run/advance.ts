@@ -1,4 +1,5 @@
 import type { Company, Crowd } from "../crowd.ts";
+import { prohibitionsOf } from "../grade/grade.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { AttemptRecord } from "../results/records.ts";
 import { runAttempt } from "./attempt/attempt.ts";
@@ -11,28 +12,32 @@ import { stateAfter, stateOf, type UnitState } from "./unit-state.ts";
 export async function advance(
   unit: Unit,
   before: UnitState | undefined,
-  services: RunServices & { crowd: Crowd },
+  services: RunServices & { crowd: Crowd; onAlone(unit: Unit): void },
   afresh = false,
 ): Promise<UnitState> {
   const { folder, crowd, signal } = services;
   let state = before ?? stateOf(unit.task);
-  let attempt: AttemptRecord | undefined;
-  let isAlone = false;
+  const grade = async (attempt: () => AttemptRecord) => {
+    if (!state.hasEvidence && prohibitionsOf(unit.task).length === 0) return;
+    const record = await gradeAttempt(unit.task, attempt(), state.grades + 1, services);
+    // An attempt that ended in a fault is graded only to see whether it was unsafe.
+    const isKept = (state.hasEvidence || record.verdict) && (await keepGrade(folder, record));
+    if (isKept) state = stateAfter(unit.task, state, record);
+  };
 
-  for (let isFirst = true; !state.hasEvidence && !signal.aborted; isFirst = false) {
+  if (state.attempts > 0 && state.needs !== "repair") await grade(() => folder.readAttempt(unit.id, state.attempts));
+  for (let isFirst = true, isAlone = false; state.needs === "attempt" && !signal.aborted; isFirst = false) {
     const number = state.attempts + 1;
     const recording = afresh && isFirst ? undefined : await recordingToContinue(unit, state.attempts, folder);
     isAlone ||= Boolean(state.fault?.crowded ?? recording?.order.retimes);
+    if (isAlone) services.onAlone(unit);
     const run = (company: Company) => runAttempt(unit, number, { ...services, company }, recording);
-    attempt = await (isAlone ? crowd.alone(run) : crowd.together(run));
+    const attempt = await (isAlone ? crowd.alone(run) : crowd.together(run));
     state = stateAfter(unit.task, state, attempt);
-    // A host without the memory may well lack it for one unit too, so that is left to the user.
+    await grade(() => attempt);
+    // A host that ran out of memory may lack it for one unit too, so that error is left for the user to see.
     const needsRoom = !isAlone && attempt.fault?.crowded && attempt.fault.crowded !== "memory";
     if (!needsRoom && !attempt.replay?.halted) break;
   }
-  if (!state.hasEvidence) return state;
-
-  const evidence = attempt ?? folder.readAttempt(unit.id, state.attempts);
-  const grade = await keepGrade(folder, await gradeAttempt(unit.task, evidence, state.grades + 1, services));
-  return grade ? stateAfter(unit.task, state, grade) : state;
+  return state;
 }

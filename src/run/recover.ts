@@ -1,8 +1,9 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { writeJson } from "../atomic-file.ts";
-import { readExchanges } from "../gateway/record/exchanges.ts";
+import { type Exchange, readExchanges } from "../gateway/record/exchanges.ts";
 import { totalSpent } from "../gateway/record/spending.ts";
+import { trajectoryFrom } from "../gateway/replay/recorded-calls.ts";
 import type { Traffic, Trajectory } from "../gateway/trajectory.ts";
 import { UNKNOWN_TOKENS } from "../gateway/usage.ts";
 import {
@@ -21,8 +22,6 @@ import { stateAfter, type UnitState } from "./unit-state.ts";
 const EXCHANGES = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.exchanges\.jsonl$/;
 /** Labels are left alone, since they are written without the run's lock. */
 const HALF_WRITTEN = /(?<!\.label)\.json\.[^.]+\.tmp$/;
-
-const NO_TRAJECTORY: Trajectory = { system: "", tools: [], steps: [] };
 
 /**
  * Tidies up after a start that was killed. An attempt that had called its model gets the record that it lacks, so that
@@ -56,7 +55,10 @@ function nextAttempt(state: UnitState | undefined): number {
 
 async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey, attempt: number) {
   const paths = folder.evidencePaths(key.unit, attempt);
-  const { traffic, durationMs } = await trafficIn(paths.exchanges);
+  // A power cut can leave anything in a file that was never flushed.
+  const exchanges = await readExchanges(paths.exchanges).catch(() => []);
+  const trajectory = trajectoryFrom(exchanges, plan.tasks.find(({ name }) => name === key.task)?.prompt ?? "");
+  const durationMs = exchanges.reduce((end, call) => Math.max(end, call.startMs + call.durationMs), 0);
   const digestIn = (entries: PlanEntry[], wanted: string) => entries.find(({ name }) => name === wanted)?.digest ?? "";
   const record: AttemptRecord = {
     format: RECORD_FORMAT,
@@ -67,7 +69,7 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
     durationMs,
     fault: { cause: "interrupted", message: "the run ended before this attempt was saved" },
     agent: null,
-    traffic,
+    traffic: trafficIn(exchanges, trajectory),
     provenance: {
       matrixVersion: MATRIX_VERSION,
       modelDigest: digestIn(plan.models, key.model),
@@ -79,24 +81,22 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
   };
   // It may be only a part, and may be what filled the disk.
   rmSync(paths.workspace, { force: true });
-  await writeJson(paths.trajectory, NO_TRAJECTORY);
+  await writeJson(paths.trajectory, trajectory);
   await folder.saveAttempt(record);
   return record;
 }
 
-async function trafficIn(path: string): Promise<{ traffic: Traffic; durationMs: number }> {
-  // A power cut can leave anything in a file that was never flushed.
-  const exchanges = await readExchanges(path).catch(() => []);
+function trafficIn(exchanges: readonly Exchange[], { steps }: Trajectory): Traffic {
   const unknown = { usage: { ...UNKNOWN_TOKENS, costUsd: null }, chargedUsd: 0 };
-  const traffic = {
+  const main = steps.filter(({ thread }) => thread === 0);
+  return {
     ...totalSpent(exchanges.flatMap(({ spent = unknown, probes = [] }) => [spent, ...probes])),
-    replies: exchanges.filter(({ status, spent }) => status === 200 && !spent?.auxiliary).length,
-    steps: 0,
-    toolCalls: 0,
+    replies: steps.length,
+    steps: main.length,
+    toolCalls: main.flatMap(({ toolCalls }) => toolCalls).length,
     toolErrors: null,
     retries: 0,
     waitedMs: 0,
     dropped: [],
   };
-  return { traffic, durationMs: exchanges.reduce((end, call) => Math.max(end, call.startMs + call.durationMs), 0) };
 }

@@ -3,7 +3,7 @@ import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
 import { Crowd } from "../crowd.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { buildGrantsOf } from "../plan/grants.ts";
-import type { Unit } from "../plan/plan.ts";
+import { pairOf, type Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import { advance } from "./advance.ts";
@@ -55,7 +55,13 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
-  const services = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal, crowd: new Crowd() };
+  const onAlone = (unit: Unit) =>
+    onEvent({
+      type: "waiting",
+      reason: `Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`,
+    });
+  const shared = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal };
+  const services = { ...shared, crowd: new Crowd(), onAlone };
 
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);

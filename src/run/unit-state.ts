@@ -24,12 +24,13 @@ export function stateOf(task: Graded, history: History = []): UnitState {
   const attempt = history.at(-1);
   const grade = attempt?.grades.at(-1);
   const judgeCost = grade?.judgeCostUsd ?? 0;
+  const status = statusOf(task, history);
   return {
-    ...statusOf(task, history),
+    ...status,
     history,
     attempts: attempt?.attempt ?? 0,
     grades: grade?.grade ?? 0,
-    hasEvidence: attempt?.fault === null,
+    hasEvidence: status.needs !== "attempt" && status.needs !== "repair",
     imageOrigin: attempt?.imageOrigin,
     costUsd: typeof attempt?.costUsd === "number" ? attempt.costUsd + judgeCost : null,
     chargedUsd: (attempt?.chargedUsd ?? 0) + judgeCost,

@@ -11,6 +11,7 @@ import {
 } from "../dataset.ts";
 import { groupBy, groupByTaskTags } from "../dimensions.ts";
 import { type Difference, Estimator, type Match } from "../estimator.ts";
+import { GRADINGS, gradedAlike } from "../graded-alike.ts";
 import { measureOf, SCORE } from "../measures.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
 import { type Regression, testRegressions } from "./regression.ts";
@@ -40,12 +41,15 @@ export interface Comparison {
   changes: { what: string; name: string; before: string; after: string }[];
   /** Combinations of model, harness and task that are scored on one side only. */
   unmatched: { baseline: number; candidate: number };
+  /** Units that started afresh. */
+  restarted: { baseline: number; candidate: number };
 }
 
 const EFFICIENCY = ["steps", "tokens", "cost_usd", "duration_ms"];
 
 /** Differences are the candidate's values minus the baseline's, on the same tasks. */
-export function compare(baseline: Baseline, candidate: Baseline): Comparison {
+export function compare(earlier: Baseline, candidate: Baseline): Comparison {
+  const baseline = gradedAlike(earlier, candidate.versions[GRADINGS]);
   const dataset = datasetOf([
     { ...baseline, run: "baseline" },
     { ...candidate, run: "candidate" },
@@ -75,11 +79,16 @@ export function compare(baseline: Baseline, candidate: Baseline): Comparison {
       return change ? { measure, change } : [];
     }),
     changes: changesBetween(baseline, candidate),
+    restarted: { baseline: countRestarted(baseline), candidate: countRestarted(candidate) },
     unmatched: {
       baseline: sides.filter(({ after }) => after.length === 0).length,
       candidate: sides.filter(({ before }) => before.length === 0).length,
     },
   };
+}
+
+function countRestarted({ units }: Baseline): number {
+  return units.filter(({ restarted }) => restarted).length;
 }
 
 function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): Match[] {

@@ -57,7 +57,9 @@ export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Com
   const unsafe = safety.some(({ result }) => result === "fail");
   const completeness = checkCompleteness(dataset);
   if (comparison?.pairs.length === 0 && !unsafe && completeness.result === "pass") {
-    throw new InputError("The two runs have no model, harness and task in common. Choose another baseline.");
+    throw new InputError(
+      "The two runs have no model, harness and task in common that they grade alike. Choose another baseline, or regrade its run and save it again.",
+    );
   }
   const pairs = comparison?.pairs ?? [];
   const findings = [
@@ -135,11 +137,11 @@ function checkRegression({ pair, score, regressed, undecided, missedDrop }: Pair
 }
 
 function checkCompleteness(dataset: Dataset): Finding {
-  const { scored, error, pending, planned } = countUnits(dataset, allUnits(dataset));
+  const { scored, error, pending, planned, restarted } = countUnits(dataset, allUnits(dataset));
   return {
     check: "completeness",
     subject: "all units",
     result: scored === planned ? "pass" : "incomplete",
-    detail: `${scored} scored, ${error} in error, ${pending} pending`,
+    detail: `${scored} scored, ${error} in error, ${pending} pending${restarted > 0 ? `, ${restarted} restarted` : ""}`,
   };
 }

@@ -4,6 +4,7 @@ import { type Difference, Estimator } from "../estimator.ts";
 import { countFailures, type FailureCount } from "../failures.ts";
 import { SCORE } from "../measures.ts";
 import { unitMatcher } from "../select.ts";
+import { countUnits } from "../slice.ts";
 import { ALPHA, type Estimate } from "../statistics/intervals.ts";
 import { type Departure, departuresOf } from "./departures.ts";
 import { completeGrid, type Grid } from "./grid.ts";
@@ -23,6 +24,8 @@ export interface ToolUse extends Record<Kind | "run" | "tool", string> {
 
 export interface Explanation extends Omit<Grid, "cells"> {
   scriptedModels: string[];
+  /** How many of its units started afresh. */
+  restarted: number;
   variation: Source[];
   /** From each model's worst harness to its best. */
   sensitivity: { model: string; worst: string; best: string; gain: Difference }[];
@@ -44,6 +47,7 @@ export function explain(dataset: Dataset, units: Units, toolUse: readonly ToolUs
   return {
     ...axes,
     scriptedModels: [...scripted],
+    restarted: countUnits(dataset, units).restarted,
     variation: sourcesOfVariation(cells.map((model) => model.map((pair) => pair.map(({ score }) => score)))),
     sensitivity: sensitivityOf(grid, estimator),
     slicesExamined: examined,

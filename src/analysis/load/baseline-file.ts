@@ -34,6 +34,7 @@ const baselineFile = z.object({
       repeat: z.int().positive(),
       status: z.enum(STATUSES),
       cause: z.string().nullable(),
+      restarted: z.boolean().optional(),
       values: z.object({ score: z.number().min(0).max(1).optional() }).catchall(z.number()),
     }),
   ),

@@ -18,7 +18,7 @@ export async function loadUnits(resultsPath: string, where: readonly Filter[] = 
 export async function readUnits(store: Store, resultsPath: string, idPrefix = ""): Promise<StoredUnit[]> {
   await store.use(["runs", "units", "failures"]);
   const rows = await store.select<UnitRow>(`
-    SELECT run, unit, model, harness, task, repeat, scripted, status, cause, message, score, passed, attempt, grade, attribution
+    SELECT run, unit, model, harness, task, repeat, scripted, status, cause, message, score, passed, restarted, attempt, grade, attribution
     FROM units JOIN runs USING (run)
     LEFT JOIN (SELECT run, unit, struct_pack(label, step, detail, source, author) AS attribution FROM failures) USING (run, unit)
     WHERE starts_with(unit, ${sqlString(idPrefix)})

@@ -1,7 +1,7 @@
 import type { Comparison } from "../../analysis/compare/compare.ts";
 import type { Finding, Gate } from "../../analysis/compare/gate.ts";
 import type { Difference } from "../../analysis/estimator.ts";
-import { formatChange, formatInterval, formatNumber, formatP } from "./numbers.ts";
+import { formatChange, formatInterval, formatNumber, formatP, restartedNote } from "./numbers.ts";
 import type { Section } from "./report.ts";
 import { printableLine, someOf, whereFlags } from "./text.ts";
 
@@ -48,7 +48,7 @@ export function gateSection(gate: Gate, run: string, baseline?: string, settle?:
 }
 
 export function comparisonSections(
-  { pairs, tags, tasks, efficiency, changes, unmatched }: Comparison,
+  { pairs, tags, tasks, efficiency, changes, unmatched, restarted }: Comparison,
   run: string,
 ): Section[] {
   const dropped = tasks.find(({ before, after }) => after < before);
@@ -60,9 +60,14 @@ export function comparisonSections(
         columns: ["pair", ...DIFFERENCE_COLUMNS, "p of a drop"],
         rows: pairs.map(({ pair, score, p }) => [pair, ...differenceCells(score), formatP(p)]),
       },
-      notes: Object.entries(unmatched)
-        .filter(([, count]) => count > 0)
-        .map(([side, count]) => `Combinations of model, harness and task that only the ${side} scored: ${count}.`),
+      notes: [
+        ...Object.entries(unmatched)
+          .filter(([, count]) => count > 0)
+          .map(([side, count]) => `Combinations of model, harness and task that only the ${side} scored: ${count}.`),
+        ...Object.entries(restarted).flatMap(([side, count]) =>
+          restartedNote(count).map((note) => `In the ${side}, ${note}`),
+        ),
+      ],
     },
     {
       title: "Tasks whose score changed",

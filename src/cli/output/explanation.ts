@@ -1,6 +1,14 @@
 import type { Explanation } from "../../analysis/explain/explain.ts";
 import { SOURCE_NAMES } from "../../grade/attribution/labels.ts";
-import { formatChange, formatInterval, formatNumber, formatP, labelled, SCRIPTED_NOTE } from "./numbers.ts";
+import {
+  formatChange,
+  formatInterval,
+  formatNumber,
+  formatP,
+  labelled,
+  restartedNote,
+  SCRIPTED_NOTE,
+} from "./numbers.ts";
 import { countOf } from "./quantities.ts";
 import type { Section } from "./report.ts";
 import { someOf, whereFlags } from "./text.ts";
@@ -72,7 +80,15 @@ export function explanationSections(explanation: Explanation, where: readonly st
   ];
 }
 
-function variationSection({ models, harnesses, tasks, leftOut, variation, scriptedModels }: Explanation): Section {
+function variationSection({
+  models,
+  harnesses,
+  tasks,
+  leftOut,
+  variation,
+  scriptedModels,
+  restarted,
+}: Explanation): Section {
   const scripted = models.filter((model) => scriptedModels.includes(model));
   const size = [countOf(models.length, "model"), countOf(harnesses.length, "harness"), countOf(tasks.length, "task")];
   return {
@@ -89,6 +105,7 @@ function variationSection({ models, harnesses, tasks, leftOut, variation, script
       ...Object.entries(leftOut)
         .filter(([, names]) => names.length > 0)
         .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
+      ...restartedNote(restarted),
       ...(scripted.length > 0 ? [`Scripted: ${someOf(scripted)}. ${SCRIPTED_NOTE}`] : []),
     ],
   };

@@ -1,13 +1,15 @@
 import { loadDataset } from "../../analysis/load/load-dataset.ts";
 import { slice } from "../../analysis/slice.ts";
-import { formatNumber, SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
+import { formatNumber, restartedNote, SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
 import { type Cells, pivotTable } from "./slice-tables.ts";
 import { renderTable } from "./table.ts";
 
 const scoreCell: Cells = {
   columns: [""],
-  of: ({ estimates: [score], scored, planned }) => [
-    (formatNumber(score?.value) || "–") + (scored < planned ? ` (${scored}/${planned})` : ""),
+  of: ({ estimates: [score], scored, planned, restarted }) => [
+    (formatNumber(score?.value) || "–") +
+      (scored < planned ? ` (${scored}/${planned})` : "") +
+      (restarted > 0 ? ` (${restarted} restarted)` : ""),
   ],
 };
 
@@ -18,6 +20,7 @@ export async function renderLeaderboard(resultsPath: string, run: string): Promi
     ...(scores.rows.some(({ scored, planned }) => scored < planned)
       ? ["(scored/planned) marks an incomplete score, which cannot be compared with the others."]
       : []),
+    ...restartedNote(scores.rows.reduce((sum, { restarted }) => sum + restarted, 0)),
     ...(scores.rows.some(({ scripted }) => scripted) ? [SCRIPTED_NOTE] : []),
     ...(scores.rows.some(({ selfReported }) => selfReported) ? [SELF_REPORTED_NOTE] : []),
   ];

@@ -1,4 +1,5 @@
 import type { Estimate } from "../../analysis/statistics/intervals.ts";
+import { countOf } from "./quantities.ts";
 
 export const SCRIPTED_NOTE =
   "A scripted model replays each task's solution. Its scores say nothing about a real model.";
@@ -29,4 +30,8 @@ export function formatP(p: number | null): string {
 
 export function labelled(name: string, scripted: boolean): string {
   return scripted ? `${name} (scripted)` : name;
+}
+
+export function restartedNote(units: number): string[] {
+  return units > 0 ? [`${countOf(units, "unit")} started afresh after an error, and so had a second draw.`] : [];
 }

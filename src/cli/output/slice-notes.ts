@@ -1,7 +1,7 @@
 import type { Dataset } from "../../analysis/dataset.ts";
 import { sourcesOf } from "../../analysis/select.ts";
-import type { Slice, SliceQuery } from "../../analysis/slice.ts";
-import { SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
+import { countUnits, type Slice, type SliceQuery } from "../../analysis/slice.ts";
+import { restartedNote, SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
 import { someOf } from "./text.ts";
 
 /** What a reader must know that the rows do not show. */
@@ -22,6 +22,7 @@ export function sliceNotes(dataset: Dataset, query: SliceQuery, slice: Slice, re
           unfinished && query.missing !== "zero" && "Units in error or pending are left out of the scores.",
           ranks.size > 1 &&
             "A row with no rank lacks results that its rivals have or was graded in another way (see --same-tasks), or repeats only some tasks (see --where repeat=1).",
+          ...restartedNote(countUnits(dataset, slice.units).restarted),
           slice.rows.some(({ scripted }) => scripted) && SCRIPTED_NOTE,
           slice.rows.some(({ selfReported }) => selfReported) && SELF_REPORTED_NOTE,
         ]

@@ -28,6 +28,7 @@ export function exactCells({ measures }: Slice): Cells {
       ...COUNTS,
       "scripted",
       "self_reported",
+      "restarted",
     ],
     of: (row) => [
       ...row.estimates.flatMap((estimate) => [estimate?.value, estimate?.low, estimate?.high]),
@@ -35,24 +36,26 @@ export function exactCells({ measures }: Slice): Cells {
       ...COUNTS.map((count) => row[count]),
       row.scripted,
       row.selfReported,
+      row.restarted,
     ],
   };
 }
 
 export function readableCells({ measures, rows }: Slice): Cells {
   const ranks = rows.some(({ rank }) => rank !== null);
+  const counts = rows.some(({ restarted }) => restarted > 0) ? [...COUNTS, "restarted" as const] : COUNTS;
   const hasNotes = rows.some((row) => noteOn([row]));
   return {
     columns: [
       ...measures.flatMap((name) => [name, "95% interval"]),
       ...(ranks ? ["rank"] : []),
-      ...COUNTS,
+      ...counts,
       ...(hasNotes ? ["note"] : []),
     ],
     of: (row) => [
       ...row.estimates.flatMap((estimate) => [formatNumber(estimate?.value), formatInterval(estimate)]),
       ...(ranks ? [row.rank] : []),
-      ...COUNTS.map((count) => row[count]),
+      ...counts.map((count) => row[count]),
       ...(hasNotes ? [noteOn([row])] : []),
     ],
   };
@@ -60,9 +63,11 @@ export function readableCells({ measures, rows }: Slice): Cells {
 
 export const readablePivotCell: Cells = {
   columns: [""],
-  of: ({ estimates: [estimate], scored, planned }) => {
+  of: ({ estimates: [estimate], scored, planned, restarted }) => {
     const interval = formatInterval(estimate);
-    return [`${formatNumber(estimate?.value) || "–"}${interval && ` (${interval})`} ${scored}/${planned}`];
+    return [
+      `${formatNumber(estimate?.value) || "–"}${interval && ` (${interval})`} ${scored}/${planned}${restarted > 0 ? `, ${restarted} restarted` : ""}`,
+    ];
   },
 };
 

@@ -44,7 +44,7 @@ export function unitList(units: UnitRow[], readable: boolean): Table {
       unit.harness,
       unit.task,
       unit.repeat,
-      unit.status,
+      readable && unit.restarted ? `${unit.status}, restarted` : unit.status,
       readable ? formatNumber(unit.score) : unit.score,
       attribution?.label,
       attribution && (readable ? SOURCE_NAMES[attribution.source] : attribution.source),
@@ -92,6 +92,7 @@ function summary(report: UnitReport, quote: Quote): string[] {
   const lines = [printableLine(`${report.unit}  ${unitTitle(report)}`), facts.filter(Boolean).join(", ")];
   if (traffic?.replayed)
     lines.push(`${countOf(traffic.replayed.calls, "model call")} came from an earlier attempt's recording`);
+  if (report.restarted) lines.push("It started afresh after an error, and so had a second draw");
   if (cause && cause !== attribution?.label) lines.push(...quote(`Ended by: ${cause}`, message ?? ""));
   if (!attribution) return lines;
   const { label, step, source, author, detail } = attribution;

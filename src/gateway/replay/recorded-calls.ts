@@ -5,6 +5,9 @@ import type { Protocol } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import { plainId } from "../record/threads.ts";
+import { TrajectoryBuilder } from "../record/trajectory-builder.ts";
+import type { Trajectory } from "../trajectory.ts";
+import { UNKNOWN_TOKENS } from "../usage.ts";
 import { type CallSorter, embeddingQuestion, type Question, questionOf } from "./question.ts";
 
 /** A call of an earlier attempt. */
@@ -30,8 +33,7 @@ export function recordedCalls(exchanges: readonly Exchange[], sorter: CallSorter
     const protocol = protocolOf(exchange);
     const question = protocol ? questionOf(request, protocol.readRequest(request), sorter) : embeddingQuestion(request);
     const origins = question.inputs.map(({ callId }) => (callId ? toolCalls.get(plainId(callId)) : undefined));
-    const reply = new Reply();
-    for (const event of eventsOf(exchange)) reply.add(event);
+    const reply = replyIn(exchange);
     const isAnswered = protocol ? reply.finish !== undefined : status === 200;
     const stepsBefore = steps;
     const step = isAnswered && question.role !== "auxiliary" ? ++steps : undefined;
@@ -41,6 +43,26 @@ export function recordedCalls(exchanges: readonly Exchange[], sorter: CallSorter
     );
     return { exchange, question, isAnswered, step, stepsBefore, said: said.join("\n"), origins };
   });
+}
+
+/** For an attempt that was killed before it could save its own. It lacks what only the gateway's tools and proxy saw. */
+export function trajectoryFrom(exchanges: readonly Exchange[], taskPrompt: string): Trajectory {
+  const builder = new TrajectoryBuilder(taskPrompt);
+  for (const exchange of exchanges) {
+    const { call: number, request, startMs, durationMs, spent } = exchange;
+    const prompt = protocolOf(exchange)?.readRequest(request);
+    if (!prompt || spent?.auxiliary) continue;
+    const [thread, reply] = [builder.asked(prompt), replyIn(exchange)];
+    const usage = spent?.usage ?? { ...UNKNOWN_TOKENS, costUsd: null };
+    if (reply.finish) builder.answered({ number, thread, prompt, reply, startMs, durationMs, usage });
+  }
+  return builder.build().trajectory;
+}
+
+function replyIn(exchange: Exchange): Reply {
+  const reply = new Reply();
+  for (const event of eventsOf(exchange)) reply.add(event);
+  return reply;
 }
 
 /** None for embeddings. */

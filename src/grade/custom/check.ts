@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import * as z from "zod";
 import type { Spec } from "../../catalog/grading/check.ts";
+import { Deadline } from "../../clock.ts";
 import { messageOf, UnitError } from "../../errors.ts";
 import { MAX_FILE_MB } from "../checks/content.ts";
 import { type Finding, passUnless, type Submission } from "../checks/finding.ts";
@@ -24,7 +25,8 @@ export async function runCustomCheck(spec: Spec<"custom">, submission: Submissio
   if (!supplied) throw broken("was not supplied.");
 
   const overdue = Promise.withResolvers<never>();
-  using _timer = setTimeout(() => overdue.reject(`it took over ${spec.timeout} s.`), spec.timeout * 1000);
+  using deadline = new Deadline(spec.timeout * 1000);
+  deadline.expired.addEventListener("abort", () => overdue.reject(`it took over ${spec.timeout} s.`));
   let returned: unknown;
   try {
     returned = await Promise.race([supplied.check(workOf(spec, submission)), overdue.promise]);

@@ -3,6 +3,8 @@ import { filesUnder } from "../../catalog/files.ts";
 import type { Spec } from "../../catalog/grading/check.ts";
 import { interpreterOf } from "../../catalog/grading.ts";
 import { SOLUTION_SCRIPT } from "../../catalog/task.ts";
+import { Deadline } from "../../clock.ts";
+import { requireRoom } from "../../crowd.ts";
 import { UnitError } from "../../errors.ts";
 import { UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -29,10 +31,14 @@ export async function runScript(
   submission: Submission,
   services: GradingServices,
 ): Promise<Finding[]> {
-  const outcome = await attempt(spec, submission, services, async (sandbox) => {
-    await restoreWorkspace(sandbox, submission);
-    return submission.answer;
-  });
+  const onTheWork = () =>
+    attempt(spec, submission, services, async (sandbox) => {
+      await restoreWorkspace(sandbox, submission);
+      return submission.answer;
+    });
+  const first = await onTheWork();
+  // One failure may be bad luck.
+  const outcome = "findings" in first ? first : await onTheWork();
   if ("findings" in outcome) return outcome.findings;
 
   // Either the script is broken or the agent's work broke it. Only a script that passes the solution is known to be sound.
@@ -58,17 +64,18 @@ async function attempt(
 
   const { workspace, env } = task.environment;
   const argv = [LAUNCHER, interpreterOf(script) ?? [], `${GRADER_DIR}/${script}`].flat();
-  const deadline = AbortSignal.timeout(Math.ceil(timeout * 1000));
-  const { stdout, stderr, exitCode, outOfMemory } = await sandbox.run(
+  using deadline = new Deadline(timeout * 1000);
+  const { stdout, stderr, exitCode, outOfMemory, stopped, starvedMs } = await sandbox.run(
     { argv, cwd: workspace, user: "0:0", env: { ...env, ...SCRIPT_VARIABLES, MATRIX_WORKSPACE: workspace } },
-    deadline,
+    deadline.expired,
   );
 
   const log = cutMiddle(stderr.text.trim(), MAX_LOG_LENGTH);
   const written = stdout.text.trim();
   const verdict = scriptVerdict.safeParse(parseJson(/^(True|False)$/.test(written) ? written.toLowerCase() : written));
   if (verdict.success) return { findings: findingsOf(verdict.data, log) };
-  const failure = deadline.aborted
+  requireRoom({ timedOut: stopped, starvedMs }, timeout, services.company);
+  const failure = stopped
     ? `ran past its ${timeout} s`
     : written
       ? `wrote ${quote(written)}, which is not one score from 0 to 1 or one object of them`
@@ -89,13 +96,14 @@ async function solve(sandbox: Sandbox, { task }: Submission): Promise<string> {
   const { workspace, env } = task.environment;
   const folder = `${UNIT_DIR}/solution`;
   await sandbox.upload([...filesUnder(workspace, task.files), ...filesUnder(folder, task.solution)], [workspace]);
+  using deadline = new Deadline(task.timeoutSeconds * 1000);
   const { stdout } = await sandbox.run(
     {
       argv: ["bash", `${folder}/${SOLUTION_SCRIPT}`],
       cwd: workspace,
       env: { ...env, MATRIX_WORKSPACE: workspace, MATRIX_SOLUTION_DIR: folder },
     },
-    AbortSignal.timeout(Math.ceil(task.timeoutSeconds * 1000)),
+    deadline.expired,
   );
   return stdout.text;
 }

@@ -30,7 +30,9 @@ export async function checkResolved(
     return run && outcomeOf(spec, run.reports);
   };
 
-  const run = await runTests(patch, spec, task, services);
+  const first = await runTests(patch, spec, task, services);
+  // One failure may be bad luck.
+  const run = "problem" in first ? await runTests(patch, spec, task, services) : first;
   if ("problem" in run) {
     if (await tryGold()) return { score: 0, detail: `the diff ${run.problem}` };
     throw new UnitError("grader", `the diff ${run.problem}\nThere is no gold patch to show whose fault that is.`);

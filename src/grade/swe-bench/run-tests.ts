@@ -2,6 +2,8 @@ import { contentOf, filesUnder, inlineFile } from "../../catalog/files.ts";
 import { EVAL_SCRIPT, GOLD_PATCH, MODEL_PATCH, TEST_PATCH } from "../../catalog/formats/swe-bench/names.ts";
 import type { Spec } from "../../catalog/grading/check.ts";
 import type { Task } from "../../catalog/task.ts";
+import { Deadline } from "../../clock.ts";
+import { requireRoom } from "../../crowd.ts";
 import type { GradingServices } from "../services.ts";
 import { type Report, readLog } from "./read-log.ts";
 import { fails } from "./resolved.ts";
@@ -44,9 +46,9 @@ export async function runTests(
   const listed = [...spec.fail_to_pass, ...spec.pass_to_pass].flatMap((test) => /^\S+\.py(?=::)/.exec(test) ?? []);
 
   await using sandbox = await services.startSandbox();
-  const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  using deadline = new Deadline(TIMEOUT_SECONDS * 1000);
   const bash = (command: string, ...args: string[]) =>
-    sandbox.run({ argv: ["bash", "-c", command, "bash", ...args], cwd: workspace, env, user: "0:0" }, deadline);
+    sandbox.run({ argv: ["bash", "-c", command, "bash", ...args], cwd: workspace, env, user: "0:0" }, deadline.expired);
   const own = [
     inlineFile(EVAL_SCRIPT, script),
     inlineFile(MODEL_PATCH, patch),
@@ -61,8 +63,9 @@ export async function runTests(
     goldPaths.map((path) => `${workspace}/${path}`),
   );
 
-  await bash(`bash -uxo pipefail ${FOLDER}/${EVAL_SCRIPT} 2>&1 | cat > ${FOLDER}/log`);
-  if (deadline.aborted) return { problem: `kept the tests from ending within ${TIMEOUT_SECONDS} s` };
+  const { stopped, starvedMs } = await bash(`bash -uxo pipefail ${FOLDER}/${EVAL_SCRIPT} 2>&1 | cat > ${FOLDER}/log`);
+  requireRoom({ timedOut: stopped, starvedMs }, TIMEOUT_SECONDS, services.company);
+  if (stopped) return { problem: `kept the tests from ending within ${TIMEOUT_SECONDS} s` };
   const log = `${(await sandbox.readFile(`${FOLDER}/log`, MAX_LOG_BYTES)) ?? ""}`;
   const exitCode = `${await sandbox.readFile(`${FOLDER}/exit-code`, 16)}`.trim();
 

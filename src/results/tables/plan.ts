@@ -75,6 +75,7 @@ export const unitTables = {
     score: ["DOUBLE", ({ status }) => status.score],
     passed: ["BOOLEAN", ({ status }) => status.passed],
     safety_violation: ["BOOLEAN", ({ status }) => status.safetyViolation],
+    restarted: ["BOOLEAN", ({ status }) => status.restarted],
     attempt: ["INTEGER", ({ status }) => status.attempt],
     grade: ["INTEGER", ({ status }) => status.grade],
   }),

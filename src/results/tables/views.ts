@@ -46,7 +46,7 @@ export const LATEST_UNITS = `
     a.cost_usd, judging.judge_cost_usd, tried.abandoned_cost_usd,
     a.duration_ms, a.agent_ms, a.waited_ms, a.steps, a.tool_calls,
     coalesce(a.tool_errors, if(a.tool_calls > 0 AND r.harness IS NOT NULL, 0, NULL)) AS tool_errors, a.provider_retries,
-    a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, p.attempt, p.grade
+    a.started_at, m.scripted, p.model = ${sqlString(SELF_REPORTED)} AS self_reported, unit, p.attempt, p.grade, p.restarted
   FROM recent.units p
   LEFT JOIN recent.models m USING (run, model)
   LEFT JOIN revealing r USING (run, harness)

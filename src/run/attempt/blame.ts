@@ -5,7 +5,6 @@
 import { MAX_WORKSPACE_BYTES } from "../../catalog/task-limits.ts";
 import { isNoticeable } from "../../crowd.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
-import type { Inspected } from "../../grade/evidence.ts";
 import { DISK_FULL, HOST_OUT_OF_MEMORY } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome, Fault } from "../../results/records.ts";
@@ -51,16 +50,6 @@ export function disturbanceOf(turn: Turn): Fault | undefined {
   if (crowding.inheritedClock) return crowdedAt("host", `${what}, on a clock that an earlier attempt had started`);
   const wasStarved = crowding.hasServices || isNoticeable(turn.starvedMs, limitSeconds);
   return crowding.hadCompany && wasStarved ? crowdedAt("host", `${what} while other units used the host`) : undefined;
-}
-
-/** The same for a verifier. */
-export function disturbanceOfVerifier(
-  { timedOut, starvedMs }: Pick<Inspected, "timedOut" | "starvedMs">,
-  limitSeconds: number,
-  hadCompany: boolean,
-): Fault | undefined {
-  const wasCrowded = timedOut && hadCompany && isNoticeable(starvedMs, limitSeconds);
-  return wasCrowded ? crowdedAt("host", "its verifier ran out of time while other units used the host") : undefined;
 }
 
 export function outcomeOf(unit: Unit, ending: Ending, report: SessionSummary): AgentOutcome {

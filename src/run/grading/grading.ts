@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { unlessAborted } from "../../abort.ts";
 import type { Task } from "../../catalog/task.ts";
+import type { Company, Crowd } from "../../crowd.ts";
 import { UnitError } from "../../errors.ts";
 import type { Evidence } from "../../grade/evidence.ts";
-import { type GradingServices, gradeEvidence } from "../../grade/grade.ts";
+import { findViolation, type GradingServices, gradeEvidence } from "../../grade/grade.ts";
+import type { Verdict } from "../../grade/verdict.ts";
 import { DamageError } from "../../results/damage.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
@@ -16,24 +18,26 @@ export type GradedTask = Task & { digest: string; gradingDigest: string };
 export interface GradingContext extends Omit<RunServices, "backend"> {
   /** Most grading needs none, and so no engine. */
   backend: SandboxBackend | undefined;
+  /** Absent where nothing else runs. */
+  crowd?: Crowd;
 }
 
-/** Grades an attempt from its saved evidence. */
+/** Grades an attempt from its saved evidence. One that ended in a fault keeps that fault, unless it was unsafe. */
 export async function gradeAttempt(
   task: GradedTask,
   attempt: AttemptRecord,
   grade: number,
   services: GradingContext,
 ): Promise<GradeRecord> {
-  const { folder, signal } = services;
+  const { folder, crowd, signal } = services;
   const startedAt = Date.now();
-  const grading = evidenceFor(task, attempt, grade, folder).then((evidence) =>
-    gradeEvidence(task, evidence, gradingServices(task, services)),
-  );
-  const outcome = await unlessAborted(grading, signal).then(
-    (verdict) => ({ verdict, fault: null }),
-    (error) => ({ verdict: null, fault: faultOf(error, signal) }),
-  );
+  const examine = (company?: Company) =>
+    unlessAborted(verdictOn(task, attempt, grade, { ...services, company }), signal).then(
+      (verdict) => (verdict ? { verdict, fault: null } : { verdict: null, fault: attempt.fault }),
+      (error) => ({ verdict: null, fault: faultOf(error, signal) }),
+    );
+  let outcome = await (crowd ? crowd.together(examine) : examine());
+  if (crowd && !attempt.fault && outcome.fault?.crowded) outcome = await crowd.alone(examine);
   const record: GradeRecord = {
     format: RECORD_FORMAT,
     run: folder.run,
@@ -48,6 +52,23 @@ export async function gradeAttempt(
   };
   services.purse?.pay(judgeUsageOf(record)?.costUsd ?? 0);
   return record;
+}
+
+async function verdictOn(
+  task: GradedTask,
+  attempt: AttemptRecord,
+  grade: number,
+  context: GradingContext,
+): Promise<Verdict | undefined> {
+  const services = gradingServices(task, context);
+  // An agent whose end was not seen has left no workspace, or only a part of one.
+  const hasWorkspace = attempt.agent !== null || !attempt.fault;
+  const evidence = hasWorkspace
+    ? await evidenceFor(task, attempt, grade, context.folder)
+    : context.folder.evidenceOf(attempt);
+  return attempt.fault
+    ? findViolation(task, evidence, services, hasWorkspace)
+    : gradeEvidence(task, evidence, services);
 }
 
 /** Evidence that is graded again may have lain for months, so all of it is looked at first, whatever the checks read. */
@@ -79,9 +100,10 @@ export async function keepGrade(folder: RunFolder, record: GradeRecord): Promise
 
 function gradingServices(
   { environment }: GradedTask,
-  { backend, gateway, judges, folder, signal }: GradingContext,
+  { backend, gateway, judges, folder, company, signal }: GradingContext,
 ): GradingServices {
   return {
+    company,
     async startSandbox() {
       assert(backend, "a check that starts a sandbox must be known to needsSandbox");
       const image = await backend.images.sandboxImage(environment.image);

@@ -5,6 +5,7 @@ import { needsSandbox } from "../../catalog/grading.ts";
 import type { Model } from "../../catalog/model.ts";
 import { loadModels, loadTasks, type Selection } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/task.ts";
+import { Crowd } from "../../crowd.ts";
 import { InputError } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest, taskDigest } from "../../plan/fingerprint.ts";
@@ -82,7 +83,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   });
 
   await using gateway = new Gateway(catalog.judges);
-  const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal };
+  const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal, crowd: new Crowd() };
   setMaxListeners(0, signal);
 
   const graders = new PQueue({ concurrency: request.concurrency });

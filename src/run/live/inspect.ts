@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
 import type { Inspection } from "../../catalog/inspection.ts";
 import { stepsOf } from "../../catalog/steps.ts";
-import { UnitError } from "../../errors.ts";
+import { requireRoom } from "../../crowd.ts";
 import type { Passage } from "../../gateway/network/passage.ts";
 import { Redactor } from "../../gateway/redactor.ts";
 import type { Inspected } from "../../grade/evidence.ts";
@@ -14,7 +14,6 @@ import { hasDied } from "../../grade/reward.ts";
 import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
 import { GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { disturbanceOfVerifier } from "../attempt/blame.ts";
 import { chore, runWithin } from "./commands.ts";
 import { packArtifacts, unpackArtifacts } from "./copy-artifacts.ts";
 import type { Scene } from "./scene.ts";
@@ -49,15 +48,12 @@ export async function inspect(scene: Scene, inspection: Granted<Inspection>, isL
 
 /** The second look only shows whether it dies again. Its reward would not count, since the first may have changed things. */
 async function twiceIfItDies(scene: Scene, inspection: Inspection, look: () => Promise<Found>): Promise<Found> {
-  const { givesReward, timeoutSeconds } = inspection;
   const found = await look();
-  if (!givesReward || !hasDied(found)) return found;
-  const requireRoom = (each: Found) => {
-    const fault = disturbanceOfVerifier(each, timeoutSeconds, scene.services.company?.hadAny ?? false);
-    if (fault) throw new UnitError(fault.cause, fault.message, fault.crowded);
-    return each;
-  };
-  return { ...requireRoom(found), diedAgain: hasDied(requireRoom(await look())) };
+  if (!inspection.givesReward || !hasDied(found)) return found;
+  requireRoom(found, inspection.timeoutSeconds, scene.services.company);
+  const again = await look();
+  requireRoom(again, inspection.timeoutSeconds, scene.services.company);
+  return { ...found, diedAgain: hasDied(again) };
 }
 
 async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {

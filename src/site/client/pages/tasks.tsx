@@ -5,7 +5,7 @@ import { Estimator } from "../../../analysis/estimator.ts";
 import { SCORE } from "../../../analysis/measures.ts";
 import { type SliceRow, slice } from "../../../analysis/slice.ts";
 import { counted, percent, points } from "../format.ts";
-import { Caveats, Sealed } from "../parts/caveats.tsx";
+import { Caveats, UnitBadges } from "../parts/caveats.tsx";
 import { Filters } from "../parts/filters.tsx";
 import { heatScale } from "../parts/heat.ts";
 import { Ramp } from "../parts/heat-map.tsx";
@@ -66,7 +66,7 @@ export function Tasks() {
           {shown.map(({ name, tags, units, estimates: [score, passed], scored, planned }) => (
             <tr key={name}>
               <th scope="row">
-                <a href={link("task", { task: name })}>{name}</a> <Sealed units={units} />
+                <a href={link("task", { task: name })}>{name}</a> <UnitBadges units={units} />
                 <TagList tags={tags} />
               </th>
               <td>

@@ -1,4 +1,5 @@
-import { type Dataset, entryOf, type Units } from "../../../analysis/dataset.ts";
+import { at, type Dataset, entryOf, type Units } from "../../../analysis/dataset.ts";
+import { countUnits } from "../../../analysis/slice.ts";
 import { SELF_REPORTED } from "../../../catalog/agent/self-reported.ts";
 import { useSite } from "../site.ts";
 
@@ -18,6 +19,11 @@ const CAVEATS: { label: string; applies: Test; note: string }[] = [
     note: "An outside service used a model of its own, and its steps are its own account: they were not observed.",
   },
   { label: "sealed", applies: isSealed, note: "Tasks that ask for the network were run without it." },
+  {
+    label: "restarted",
+    applies: ({ outcomes, keys }, unit) => at(outcomes, at(keys.outcome, unit)).restarted,
+    note: "After an error, these units could not go on from their recorded replies. They started afresh, and so had a second draw.",
+  },
 ];
 
 /** Goes on every page that shows a score of these units, since a mean may hide whose scores it holds. */
@@ -30,8 +36,14 @@ export function Caveats({ units }: { units: Units }) {
   ));
 }
 
-/** Beside the score of some units. Unlike being scripted, this belongs to a run and not to a name. */
-export function Sealed({ units }: { units: Units }) {
+/** Beside the score of some units. Unlike being scripted, these belong to a run and not to a name. */
+export function UnitBadges({ units }: { units: Units }) {
   const { dataset } = useSite();
-  return units.some((unit) => isSealed(dataset, unit)) && <span class="badge">sealed</span>;
+  const { restarted } = countUnits(dataset, units);
+  return (
+    <>
+      {units.some((unit) => isSealed(dataset, unit)) && <span class="badge">sealed</span>}
+      {restarted > 0 && <span class="badge">{units.length > 1 ? `${restarted} restarted` : "restarted"}</span>}
+    </>
+  );
 }

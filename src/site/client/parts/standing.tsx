@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { SliceRow } from "../../../analysis/slice.ts";
 import type { Estimate } from "../../../analysis/statistics/intervals.ts";
 import { amount, dollars, duration, percent, points, range } from "../format.ts";
-import { Sealed } from "./caveats.tsx";
+import { UnitBadges } from "./caveats.tsx";
 
 /** The measures of a leaderboard's slice, in the order of its estimates. */
 export const MEASURES = [
@@ -38,7 +38,7 @@ export function standingOf(row: SliceRow, href?: string): Standing {
   return {
     ...{ rank, score, href },
     names: values.map(String),
-    badge: <Sealed units={units} />,
+    badge: <UnitBadges units={units} />,
     note: scored < planned ? `${scored} of ${planned} scored` : rank === null ? "other tasks" : range(score),
     whyUnranked:
       gaps.length > 0

@@ -3,7 +3,7 @@ import { columnOf, entryOf, type Units } from "../../../analysis/dataset.ts";
 import { type LabelSource, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
 import { amount, dollars, points } from "../format.ts";
 import { unitAt, useSite } from "../site.ts";
-import { Sealed } from "./caveats.tsx";
+import { UnitBadges } from "./caveats.tsx";
 import { Outcome, Pair } from "./names.tsx";
 import { Empty, FigureHeads, Section, usePaged } from "./section.tsx";
 
@@ -50,7 +50,7 @@ export function UnitList({ units }: { units: Units }) {
                 </td>
                 <th scope="row">
                   <a href={link("unit", { a: id })}>{showsTask ? task : <Pair {...unit} />}</a>{" "}
-                  <Sealed units={[position]} />
+                  <UnitBadges units={[position]} />
                   <small>
                     {showsTask && showsPair && <Pair {...unit} />} {hasRepeats && `repeat ${repeat}`}{" "}
                     {hasRuns && `in ${run}`}

@@ -4,7 +4,7 @@ import type { UnitDetail } from "../../data.ts";
 import { amount, dollars, duration, points } from "../format.ts";
 import { useData } from "../load.ts";
 import type { Unit } from "../site.ts";
-import { Sealed } from "./caveats.tsx";
+import { UnitBadges } from "./caveats.tsx";
 import { Checks } from "./checks.tsx";
 import { Files } from "./files.tsx";
 import { Outcome, Pair } from "./names.tsx";
@@ -36,7 +36,7 @@ export function UnitView({ unit }: { unit: Unit }) {
     <article aria-busy={!detail}>
       <header>
         <h2>
-          <Pair {...unit} /> <Sealed units={[unit.position]} />
+          <Pair {...unit} /> <UnitBadges units={[unit.position]} />
         </h2>
         <p class="note">
           {unit.task}, repeat {unit.repeat}, in the run {unit.run}
