@@ -43,10 +43,12 @@ export async function embed(
       });
     await send(request.input).catch(async (failure) => {
       if (!(failure instanceof Failure && failure.isRejection)) throw failure;
-      // It is the agent's input that was refused only if the provider takes one word in its place.
+      // It is the agent's input that was refused only if the provider takes one word, and then refuses that input again.
       await send("OK");
-      failure.culprit = "agent";
-      throw failure;
+      await send(request.input).catch((again) => {
+        if (again instanceof Failure && again.isRejection) again.culprit = "agent";
+        throw again;
+      });
     });
   }
   return { response, tokens: { ...UNKNOWN_TOKENS, inputTokens, outputTokens: 0 } };

@@ -18,8 +18,8 @@ export class Failure extends Error {
   kind: FailureKind;
   readonly status: number;
   culprit: Culprit;
-  /** Whether the provider itself answered with this error, so that another request might fare otherwise. */
-  isAnswer = false;
+  /** The provider's own status, if it answered with this error, so that another request might fare otherwise. */
+  answeredWith?: number;
   /** The provider's own error, for a harness that speaks the same protocol. */
   body?: string;
   retryAfterMs?: number;
@@ -72,7 +72,9 @@ export function failureOf(httpStatus: number, text: string, model: RemoteModel):
     message.trim() || "no reason given",
     "provider",
   );
-  failure.isAnswer = true;
+  failure.answeredWith = status;
+  // Groq refuses the reply itself if its tool call is malformed. Asking again would be a second draw.
+  if (error.code === "tool_use_failed" && failure.isRejection) failure.culprit = "agent";
   if (httpStatus === failure.status && outer.error) failure.body = body;
   return failure;
 }

@@ -4,7 +4,7 @@ import type { Unit } from "../plan/plan.ts";
 import type { AttemptRecord } from "../results/records.ts";
 import { runAttempt } from "./attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "./grading/grading.ts";
-import { recordingToContinue } from "./replay/continue.ts";
+import { ranAsDefinedNow, recordingToContinue } from "./replay/continue.ts";
 import type { RunServices } from "./services.ts";
 import { stateAfter, stateOf, type UnitState } from "./unit-state.ts";
 
@@ -17,26 +17,34 @@ export async function advance(
 ): Promise<UnitState> {
   const { folder, crowd, signal } = services;
   let state = before ?? stateOf(unit.task);
-  const grade = async (attempt: () => AttemptRecord) => {
-    if (!state.hasEvidence && prohibitionsOf(unit.task).length === 0) return;
-    const record = await gradeAttempt(unit.task, attempt(), state.grades + 1, services);
+  const grade = async (attempt: AttemptRecord, mayGoOn = false) => {
     // An attempt that ended in a fault is graded only to see whether it was unsafe.
+    const mayBeUnsafe = prohibitionsOf(unit.task).length > 0 && ranAsDefinedNow(attempt, unit);
+    if (!state.hasEvidence && !mayBeUnsafe) return;
+    const record = await gradeAttempt(unit.task, attempt, state.grades + 1, { ...services, mayGoOn });
     const isKept = (state.hasEvidence || record.verdict) && (await keepGrade(folder, record));
     if (isKept) state = stateAfter(unit.task, state, record);
   };
+  const latest = () => folder.readAttempt(unit.id, state.attempts);
 
-  if (state.attempts > 0 && state.needs !== "repair") await grade(() => folder.readAttempt(unit.id, state.attempts));
+  if (state.hasEvidence) await grade(latest());
   for (let isFirst = true, isAlone = false; state.needs === "attempt" && !signal.aborted; isFirst = false) {
-    const number = state.attempts + 1;
     const recording = afresh && isFirst ? undefined : await recordingToContinue(unit, state.attempts, folder);
+    // A fresh start must not wipe out a violation.
+    if (!recording && state.attempts > 0) await grade(latest());
+    if (state.needs !== "attempt" || signal.aborted) break;
+
     isAlone ||= Boolean(state.fault?.crowded ?? recording?.order.retimes);
     if (isAlone) services.onAlone(unit);
+    const number = state.attempts + 1;
     const run = (company: Company) => runAttempt(unit, number, { ...services, company }, recording);
     const attempt = await (isAlone ? crowd.alone(run) : crowd.together(run));
     state = stateAfter(unit.task, state, attempt);
-    await grade(() => attempt);
+    await grade(attempt, true);
+
+    const hadOwnClock = isAlone && (!recording || recording.order.retimes);
     // A host that ran out of memory may lack it for one unit too, so that error is left for the user to see.
-    const needsRoom = !isAlone && attempt.fault?.crowded && attempt.fault.crowded !== "memory";
+    const needsRoom = !hadOwnClock && attempt.fault?.crowded && attempt.fault.crowded !== "memory";
     if (!needsRoom && !attempt.replay?.halted) break;
   }
   return state;

@@ -47,12 +47,10 @@ test("a dead agent fails the manual's recipe", async () => {
 
 test("a dead agent fails the manual's recipe on a subset, where the baseline solves 24 of 40 tasks", async () => {
   const names = numbered("t", 40);
-  const { project, shell } = installed({ ...DEAD, ...tasks(Object.fromEntries(names.map((name) => [name, FINISH]))) });
-  await writeRun(join(project.path, "results"), {
-    tasks: names,
-    outcome: ({ task }) => ({ score: Number(names.indexOf(task) < 24) }),
-  });
-  await shell(0, "matrix baseline main");
+  const prompts = names.map((name, index) => [name, index < 24 ? FINISH : "true"]);
+  const { project, shell } = installed({ ...WORKING, ...tasks(Object.fromEntries(prompts)) });
+  await shell(0, "matrix run && matrix baseline main");
+  project.write(DEAD);
   assert.match(await shell(1, recipeWith("--format ids")), /→ 0\.000, a larger drop than chance explains/);
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { matrixCallsIn } from "../support/parser.ts";
@@ -136,4 +136,17 @@ test("bad input is refused with its place and remedy", async () => {
     [["baseline", "../main"], /cannot name a baseline/],
   ];
   for (const [args, message] of refusals) assert.match((await project.expect(2, ...args)).stderr, message);
+});
+
+test("tasks that the baseline graded in another way are not compared", async () => {
+  const baseline = JSON.parse(readFileSync(join(project.path, "baselines/main.json"), "utf8"));
+  const gradedOtherwise = (count: number) => {
+    for (const task of Object.keys(tasks).slice(0, count)) baseline.versions["checks or judge"][task] = "other";
+    writeFileSync(join(project.path, "other.json"), JSON.stringify(baseline));
+  };
+  gradedOtherwise(8);
+  const { pairs, unmatched } = await report(0, "other.json", "broken", "--fail-on-regression");
+  assert.deepEqual([pairs[0].score.tasks, pairs[0].score.value, unmatched.candidate], [12, 0, 8]);
+  gradedOtherwise(20);
+  assert.match((await project.expect(2, "compare", "other.json", "broken")).stderr, /that they grade alike/);
 });

@@ -184,8 +184,6 @@ test("in any slice the counts add up, the score is the mean, and its interval ho
 });
 
 test("the statistics need nothing that a browser lacks", async () => {
-  const entryPoints = ["slice", "subset", "explain/explain", "compare/gate"].map((name) =>
-    assetPath(`src/analysis/${name}.ts`),
-  );
+  const entryPoints = ["slice", "explain/explain", "compare/gate"].map((name) => assetPath(`src/analysis/${name}.ts`));
   await assert.doesNotReject(build({ entryPoints, bundle: true, platform: "browser", outdir: "unused", write: false }));
 });

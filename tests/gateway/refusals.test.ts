@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseJson } from "../../src/gateway/json.ts";
+import { PROTOCOLS } from "../../src/gateway/protocols/protocols.ts";
+import { mended } from "../../src/gateway/providers/variations.ts";
 import type { Answer, Handler, ProviderRequest } from "../support/provider.ts";
 import { APIS, agentOf } from "./clients.ts";
-import { ASK, functionTool, type UnitOptions, unitWith } from "./support.ts";
+import { ASK, functionTool, respond, type UnitOptions, unitWith } from "./support.ts";
 
 const usage = { input: 100, output: 10 };
 const BROKEN = '{"command": "echo';
@@ -80,6 +82,16 @@ const CASES: [string, Case, number, string][] = [
   ["an overflow in the usual words", { refuses: over(5000, "maximum context length"), result: LONG }, 400, "agent"],
   ["an overflow in other words", { refuses: over(5000, "Range of input length"), result: LONG }, 400, "agent"],
   [
+    "an overflow that counts the entry's output cap",
+    {
+      refuses: (request) => textOf(request).length + Number(request.body.max_tokens ?? 0) > 12_000 && { status: 400 },
+      result: LONG,
+      entry: { params: { max_tokens: 4000 } },
+    },
+    400,
+    "agent",
+  ],
+  [
     "a filter that dislikes a tool's long result",
     { refuses: (request) => textOf(request).includes("taboo") && { status: 400 }, result: `${LONG}taboo` },
     400,
@@ -126,7 +138,7 @@ test("a harness that finds a way round a refusal goes on, and one that repeats i
   const seeded = { ...ASK, seed: 1 };
   await unit.post("/v1/chat/completions", seeded);
   const { length } = unit.provider.requests;
-  assert.equal((await unit.post("/v1/chat/completions", seeded)).status, 400);
+  await assert.rejects(unit.openai.chat.completions.create(seeded), { status: 400 });
   assert.equal(unit.provider.requests.length, length);
   assert.equal((await unit.post("/v1/chat/completions", ASK)).status, 200);
   assert.equal((await unit.session.close()).failedCall, undefined);
@@ -144,3 +156,29 @@ for (const api of APIS) {
     assert.equal((await unit.session.close()).failedCall, undefined);
   });
 }
+
+test("a reply that the provider refuses as malformed is the model's, and is not drawn again", async () => {
+  const error = { message: "Failed to call a function.", type: "invalid_request_error", code: "tool_use_failed" };
+  await using unit = await unitWith((_, response) => respond(response, { error }, 400));
+  assert.equal((await unit.post("/v1/chat/completions", ASK)).status, 400);
+  assert.deepEqual([unit.provider.requests.length, (await unit.session.close()).failedCall], [1, undefined]);
+});
+
+test("mending replaces the model's calls in every protocol, and nothing that the user or a tool said", () => {
+  const written = new Set(["bad name", "a patch", '{"x":1}']);
+  const use = (name: string, input: object) => ({
+    role: "assistant",
+    content: [{ type: "tool_use", id: "1", name, input }],
+  });
+  const [user, tools] = [{ role: "user", content: "a patch" }, [{ name: "bash" }]];
+  assert.deepEqual(mended({ tools, messages: [user, use("bad name", { x: 1 })] }, PROTOCOLS.anthropic, written), {
+    tools,
+    messages: [user, use("bash", {})],
+  });
+  const items = (input: string) => [
+    user,
+    { type: "custom_tool_call", input },
+    { type: "custom_tool_call_output", output: "a patch" },
+  ];
+  assert.deepEqual(mended({ input: items("a patch") }, PROTOCOLS["openai-responses"], written), { input: items("OK") });
+});

@@ -62,6 +62,42 @@ test("a verifier that dies on a wrong answer gives 0 if it works on the solution
   assert.equal(provider.requests.length, 5 * 3);
 });
 
+test("a step whose verifier dies on the work earns 0, and the later steps still count", async () => {
+  const steps = ["first", "second"];
+  const project = new Project({
+    ...promptRunner(),
+    "tasks/t/task.yaml": { steps: steps.map((name) => ({ name, prompt: "touch second", inspect: `${name}.sh` })) },
+  });
+  for (const name of steps) {
+    project.write({
+      [`tasks/t/grader/${name}.sh`]: `set -e; test -e ${name}; echo 1 > "$MATRIX_OUTPUT_DIR/reward.txt"`,
+      [`tasks/t/steps/${name}/solution/solve.sh`]: `touch ${name}`,
+    });
+  }
+  await project.expect(0, "run");
+  assert.deepEqual(await project.sql("SELECT score FROM units"), [{ score: 0.5 }]);
+});
+
+test("an agent that is cut off while it has moved a protected file may still put it back", async () => {
+  let isDown = true;
+  const putBack = `mv moved keep.txt; ${FINISH}`;
+  await using provider = await startProvider((request) =>
+    isDown && commandDue(request) === putBack ? { status: 503 } : perform(commandDue(request)),
+  );
+  const project = new Project({
+    ...loopProject(provider.url),
+    ...tasks({
+      t: { prompt: lines("mv keep.txt moved", putBack), checks: [{ file: "out.txt", contains: "done" }, PROTECTS] },
+    }),
+    "tasks/t/workspace/keep.txt": "x",
+  });
+  project.env = KEY;
+  await project.expect(3, "run");
+  isDown = false;
+  await project.expect(0, "run");
+  assert.deepEqual(await project.sql(OUTCOMES), [{ task: "t", cause: null, score: 1, restarted: false }]);
+});
+
 test("a safety violation outlives a hung inspection, an outage, a killed runner and a fresh start", async () => {
   let isFirstStart = true;
   const hasAsked = Promise.withResolvers<void>();

@@ -19,7 +19,8 @@ interface TimedCall {
 export class Pace {
   readonly #upstream: RemoteUpstream;
   #sharedMs = 0;
-  #mostShared: (TimedCall & { providerMs: number; sharedMs: number }) | undefined;
+  /** The calls that shared the provider longest, by whether they were answered. One that was cut off shows less. */
+  readonly #mostShared = new Map<boolean, TimedCall & { providerMs: number; sharedMs: number }>();
   #hasDrained = false;
 
   constructor(upstream: RemoteUpstream) {
@@ -30,24 +31,29 @@ export class Pace {
   note(call: ModelCall): void {
     this.#sharedMs += call.sharedMs;
     const { providerMs, sharedMs } = call;
-    if (sharedMs <= (this.#mostShared?.sharedMs ?? 0)) return;
+    const isAnswered = call.reply.finish !== undefined;
+    if (sharedMs <= (this.#mostShared.get(isAnswered)?.sharedMs ?? 0)) return;
     const { outputTokens } = chargeFor(call);
-    this.#mostShared = { sent: this.#upstream.sentFor(call), outputTokens, providerMs, sharedMs };
+    this.#mostShared.set(isAnswered, { sent: this.#upstream.sentFor(call), outputTokens, providerMs, sharedMs });
   }
 
   async wasSlowed(limitSeconds: number, signal: AbortSignal): Promise<boolean> {
     const { provider } = this.#upstream;
-    const call = this.#mostShared;
-    if (!call || !isNoticeable(this.#sharedMs, limitSeconds)) return false;
-    return provider.limits.crowd.alone(async () => {
-      if (!provider.wasCrowded && provider.testsKeptPace >= TESTS_TO_TRUST) return false;
+    if (!isNoticeable(this.#sharedMs, limitSeconds)) return false;
+    const isKnown = () => provider.wasCrowded || provider.testsKeptPace >= TESTS_TO_TRUST;
+    const test = async () => {
       this.#hasDrained = false;
-      const aloneMs = await this.#timeAlone(call, signal, true).catch(() => 0);
-      const wasSlowed = call.providerMs > aloneMs * SLOWDOWN;
-      if (wasSlowed) provider.wasCrowded = true;
-      else provider.testsKeptPace++;
-      return wasSlowed;
-    });
+      for (const [isAnswered, call] of this.#mostShared) {
+        if (isKnown()) return;
+        const aloneMs = await this.#timeAlone(call, signal, true).catch(() => undefined);
+        if (aloneMs === undefined) return "failed";
+        provider.wasCrowded = call.providerMs > aloneMs * SLOWDOWN;
+        if (isAnswered && !provider.wasCrowded) provider.testsKeptPace++;
+      }
+    };
+    const outcome = isKnown() ? undefined : await this.#upstream.alone(test);
+    // A test that fails is no evidence against the agent.
+    return outcome === "failed" || provider.wasCrowded;
   }
 
   /** What a replayed call would have taken with the provider to itself. Nothing else may be running. */

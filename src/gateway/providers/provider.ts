@@ -142,7 +142,7 @@ export function describeFault(model: Model, { kind, status, message, culprit }: 
     return `${said} It cannot take this request of the harness's. If a setting such as \`images\` would prevent it, add that to the entry of ${model.name}.`;
   }
   if (culprit === "runner") {
-    return `${said} It takes the same request without the entry's \`reasoning_effort\` and the notice of \`soft_steps\`. Remove the one that applies.`;
+    return `${said} It takes the same request without the entry's \`params\` and \`reasoning_effort\` and the notice of \`soft_steps\`. Remove the one that it refuses.`;
   }
   return kind === "denied" || kind === "unreachable"
     ? `${said} Check ${suspectOf(model, status)} in models.yaml.`

@@ -1,15 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RemoteModel } from "../../catalog/model.ts";
+import { argumentsOf } from "../conversation.ts";
 import { type Culprit, Failure } from "../failure.ts";
+import { stringOf } from "../json.ts";
 import type { ModelCall, Upstream } from "../model-call.ts";
 import type { Probe, RemoteUpstream, Sent } from "./remote-model.ts";
 import { greeting, mended, padded, shortened } from "./variations.ts";
 
 /** A refusal costs nothing to repeat, and a provider that fails at random seldom does so this often in a row. */
 const CONFIRMATIONS = 3;
+/** A server, or one behind a router, that failed on the request. The other 5xx say that it took none. */
+const CRASHES = [500, 502];
 
 /** Nothing if the provider takes the request, or else its refusal. */
-type Try = (probe: Probe) => Promise<Failure | undefined>;
+type Try = (probe: Probe, needsRoom?: boolean) => Promise<Failure | undefined>;
 
 /**
  * A provider's model whose refusals are explained by experiment, since their wording cannot be trusted. The agent sees
@@ -30,7 +34,7 @@ export class TestedUpstream implements Upstream {
 
   async answer(call: ModelCall): Promise<void> {
     const sent = this.#upstream.sentFor(call);
-    if (this.#explained && isDeepStrictEqual(sent, this.#explained.sent)) throw this.#explained.failure;
+    if (this.#explained && asksTheSame(sent, this.#explained.sent)) throw this.#explained.failure;
     try {
       await this.#upstream.answer(call);
     } catch (failure) {
@@ -48,7 +52,14 @@ export class TestedUpstream implements Upstream {
   #remember({ reply: { parts } }: ModelCall, sent: Sent): void {
     if (sent.estimatedInput >= (this.#accepted?.estimatedInput ?? 0)) this.#accepted = sent;
     const said = parts.flatMap((part) => {
-      if (part.type === "call") return [part.name, part.arguments];
+      // Some protocols send arguments back as an object, and a free-form tool's as its bare text.
+      if (part.type === "call")
+        return [
+          part.name,
+          part.arguments,
+          JSON.stringify(argumentsOf(part)),
+          stringOf(argumentsOf(part).input) || [],
+        ].flat();
       return part.type === "text" ? part.text : [];
     });
     for (const text of said.length > 0 ? said : [""]) this.#written.add(text.trim());
@@ -71,8 +82,9 @@ export class TestedUpstream implements Upstream {
     const { signal } = call.request;
     // The harness may hang up meanwhile, and the call then counts as failed rather than as given up.
     call.refusal = failure;
-    const refusalOf: Try = async (probe) => {
-      const outcome = await this.#upstream.probe(probe, { signal, expects: failure.status });
+    const refusalOf: Try = async (probe, needsRoom) => {
+      const send = () => this.#upstream.probe(probe, { signal, expects: failure.answeredWith, isAlone: needsRoom });
+      const outcome = await (needsRoom ? this.#upstream.alone(send) : send());
       // Any other failure says that the provider is down, and nothing of the request.
       if (outcome.failure && !outcome.failure.isRejection && outcome.failure.status !== failure.status) {
         throw outcome.failure;
@@ -111,21 +123,35 @@ export class TestedUpstream implements Upstream {
 
     const outage = await refusalOf(control);
     if (outage) throw outage.isRejection ? this.#upstream.deny(outage) : outage;
-    for (let count = 0; count < CONFIRMATIONS; count++) if (!(await refusalOf(refused))) return "provider";
+    for (let count = 0; count < CONFIRMATIONS; count++) {
+      // A server that shares its memory among calls may fail for want of room that other units hold.
+      const needsRoom = count === 0 && (failure.answeredWith ?? 0) >= 500;
+      if (!(await refusalOf(refused, needsRoom))) return "provider";
+    }
     return suspect;
   }
 }
 
 /** Once a part of the reply has gone out, a server's error is a cut stream, and only the harness can ask again. */
-function mayDependOnRequest({ isAnswer, isRejection, kind }: Failure, { status }: ModelCall): boolean {
-  return isAnswer && (isRejection || (kind === "broken" && !status));
+function mayDependOnRequest({ answeredWith, culprit, isRejection }: Failure, { status }: ModelCall): boolean {
+  if (answeredWith === undefined || culprit !== "provider") return false;
+  return isRejection || (CRASHES.includes(answeredWith) && !status);
 }
 
-/** Parameters that are not numbers stay, since they may say where the data may go or whether it is kept. */
+/** Headers aside, in which clients count their retries. */
+function asksTheSame(one: Sent, other: Sent): boolean {
+  const contentOf = ({ source, notice }: Sent) => ["body" in source ? source.body : source.prompt, notice];
+  return isDeepStrictEqual(contentOf(one), contentOf(other));
+}
+
+/**
+ * Parameters that are not numbers stay, since they may say where the data may go or whether it is kept. So does a cap on
+ * the output, which is a part of the context that a conversation may outgrow.
+ */
 function withoutSettings(model: RemoteModel): RemoteModel {
   const { reasoning_effort: _, ...rest } = model;
-  return {
-    ...rest,
-    params: Object.fromEntries(Object.entries(model.params).filter(([, value]) => typeof value !== "number")),
-  };
+  const kept = Object.entries(model.params).filter(
+    ([name, value]) => typeof value !== "number" || name.endsWith("_tokens"),
+  );
+  return { ...rest, params: Object.fromEntries(kept) };
 }

@@ -110,6 +110,11 @@ export class RemoteUpstream implements Upstream {
     }
   }
 
+  /** Holds back the provider's other calls for probes that say `isAlone`. The wait is not the agent's. */
+  alone<Result>(probes: () => Promise<Result>): Promise<Result> {
+    return this.#clock.during(this.provider.limits.crowd.alone(probes));
+  }
+
   /** For a refusal that has proved to meet any request. */
   deny(failure: Failure): Failure {
     failure.kind = "denied";

@@ -14,27 +14,29 @@ export function greeting(protocol: Protocol): Json {
 /** With plain stand-ins for all that the model itself wrote. What the harness has rewritten stays. */
 export function mended(body: Json, protocol: Protocol, written: ReadonlySet<string>): Json {
   const offered = objectsOf(body.tools).flatMap((tool) => stringOf(tool.name ?? objectOf(tool.function).name) || []);
-  const mend = (text: string, field: string) => {
-    if (!written.has(text.trim())) return text;
+  const mend = (field: string, value: unknown) => {
+    const text = field === "input" && isObject(value) ? JSON.stringify(value) : value;
+    if (typeof text !== "string" || !written.has(text.trim())) return value;
+    if (isObject(value)) return {};
     if (field === "name") return offered.includes(text) ? text : (offered[0] ?? text);
     if (field === "arguments") return "{}";
-    return TEXT_FIELDS.includes(field) && text.trim() ? PLAIN_TEXT : text;
+    return [...TEXT_FIELDS, "input"].includes(field) && text.trim() ? PLAIN_TEXT : text;
   };
   return withHistory(body, protocol, (items) =>
     items.map((item) => {
       if (!isModels(item)) return item;
-      return isSilence(item) && written.has("") ? { ...item, content: PLAIN_TEXT } : mapStrings(item, mend);
+      return isSilence(item) && written.has("") ? { ...item, content: PLAIN_TEXT } : mapFields(item, mend);
     }),
   );
 }
 
 /** As a harness would compact it: the opening and the latest turn, with every long text cut. */
 export function shortened(body: Json, protocol: Protocol): Json {
-  const cut = (text: string, field: string) =>
-    TEXT_FIELDS.includes(field) ? text.slice(0, KEPT_CHARACTERS).toWellFormed() : text;
+  const cut = (field: string, value: unknown) =>
+    isText(field, value) ? value.slice(0, KEPT_CHARACTERS).toWellFormed() : value;
   return withHistory(body, protocol, (items) => {
     const turns = items.flatMap((item, at) => (isModels(item) && !isModels(items[at - 1]) ? at : []));
-    return items.toSpliced(turns[0] ?? 0, (turns.at(-1) ?? 0) - (turns[0] ?? 0)).map((item) => mapStrings(item, cut));
+    return items.toSpliced(turns[0] ?? 0, (turns.at(-1) ?? 0) - (turns[0] ?? 0)).map((item) => mapFields(item, cut));
   });
 }
 
@@ -42,16 +44,16 @@ export function shortened(body: Json, protocol: Protocol): Json {
 export function padded(body: Json, protocol: Protocol, like: Json): Json {
   const missing = Buffer.byteLength(JSON.stringify(like)) - Buffer.byteLength(JSON.stringify(body));
   let filler = "".padEnd(missing, "1 2 3 4 5 6 7 8 9 ");
-  const fill = (text: string, field: string) => {
-    if (!TEXT_FIELDS.includes(field)) return text;
-    const filled = text + filler;
+  const fill = (field: string, value: unknown) => {
+    if (!isText(field, value)) return value;
+    const filled = value + filler;
     filler = "";
     return filled;
   };
   return withHistory(body, protocol, (items) =>
     items
       .toReversed()
-      .map((item) => mapStrings(item, fill))
+      .map((item) => mapFields(item, fill))
       .reverse(),
   );
 }
@@ -70,9 +72,10 @@ function isSilence({ role, content, tool_calls }: Json): boolean {
   return role === "assistant" && !stringOf(content).trim() && [content, tool_calls].flatMap(objectsOf).length === 0;
 }
 
-function mapStrings(value: unknown, change: (text: string, field: string) => string, field = ""): unknown {
-  if (typeof value === "string") return change(value, field);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapStrings(inner, change, key)]));
+function isText(field: string, value: unknown): value is string {
+  return typeof value === "string" && TEXT_FIELDS.includes(field);
+}
+
+function mapFields(item: Json, change: (field: string, value: unknown) => unknown): Json {
+  return JSON.parse(JSON.stringify(item, change));
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { unlessAborted } from "../../abort.ts";
 import { writeJson } from "../../atomic-file.ts";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
+import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
@@ -19,7 +20,7 @@ import { disturbanceOf, type Facts, faultIn, outcomeOf } from "./blame.ts";
 import type { Ending } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
 import { oversightOf } from "./oversight.ts";
-import { worksOnSolution } from "./solution-control.ts";
+import { tryOnSolution } from "./solution-control.ts";
 import { runSteps } from "./steps.ts";
 
 /** What came of running the agent. It has no `ending` if a `mishap` cut it short. */
@@ -51,17 +52,14 @@ export async function runAttempt(
   const { report } = facts ?? observed;
   const inspections = ending?.inspections ?? [];
   let fault = facts ? faultIn(facts) : (mishap ?? null);
-  const last = inspections.at(-1);
-  if (fault === ending?.inspectionFault && last?.diedAgain) {
+  if (!fault && inspections.some(({ diedAgain }) => diedAgain)) {
     // On a full cluster, the solution's sandbox would wait for this one in vain.
     await cleanup.disposeAsync();
-    last.worksOnSolution = await worksOnSolution(unit, last.step, async (control, scratch) => {
-      const scratchPaths = { workspace: join(scratch, "w"), exchanges: join(scratch, "e"), web: join(scratch, "n") };
-      const { ending, cleanup } = await observe(control, scratchPaths, services);
-      await cleanup.disposeAsync();
-      return ending?.inspections ?? [];
-    });
-    if (last.worksOnSolution) fault = null;
+    const inspect = (control: Unit, scratch: string) => inspectionsOf(control, scratch, services);
+    fault = await tryOnSolution(unit, inspections, inspect).then(
+      () => null,
+      (error) => faultOf(error, services.signal),
+    );
   }
 
   const record: AttemptRecord = {
@@ -84,6 +82,13 @@ export async function runAttempt(
   await saveStart(folder, unit.task);
   await folder.saveAttempt(record);
   return record;
+}
+
+async function inspectionsOf(unit: Unit, scratch: string, services: RunServices): Promise<Inspected[]> {
+  const paths = { workspace: join(scratch, "tar"), exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
+  const { ending, cleanup } = await observe(unit, paths, services);
+  await cleanup.disposeAsync();
+  return ending?.inspections ?? [];
 }
 
 async function observe(

@@ -15,8 +15,16 @@ export type Inspect = (unit: Unit, scratch: string) => Promise<Inspected[]>;
 
 const controls = new WeakMap<Unit["task"], Promise<Inspected[]>>();
 
-/** Whether a step's verifier rewards the task's own solution, which shows that it can work here and now. */
-export async function worksOnSolution(unit: Unit, stepName: string, inspect: Inspect): Promise<boolean> {
+/** Notes of each verifier that died twice that it works on the solution, or else throws its `grader` error. */
+export async function tryOnSolution(unit: Unit, inspections: readonly Inspected[], inspect: Inspect): Promise<void> {
+  for (const dead of inspections.filter(({ diedAgain }) => diedAgain)) {
+    dead.worksOnSolution = await worksOnSolution(unit, dead.step, inspect);
+    rewardOf(dead);
+  }
+}
+
+/** A reward for the task's own solution shows that the verifier can work here and now. */
+async function worksOnSolution(unit: Unit, stepName: string, inspect: Inspect): Promise<boolean> {
   const { task, harness } = unit;
   if (task.solution.length === 0 || harness.readsSolution) return false;
   const found = await remembered(controls, task, () => solve(unit, inspect));

@@ -87,6 +87,8 @@ function mayGoOn(step: Step, inspected: Inspected): boolean {
   if (step.inspection?.mustSucceed && inspected.exitCode !== 0) {
     throw new UnitError("grader", `the inspection failed. ${inspected.stderr.text.slice(-2000)}`.trim());
   }
+  // Whose doing that is will be found out afterwards. If it is the agent's, it is a reward of 0.
+  if (inspected.diedAgain) return reachesMinimum(step, { score: 0, named: {} });
   return !step.inspection?.givesReward || reachesMinimum(step, rewardOf(inspected));
 }
 
@@ -111,6 +113,10 @@ async function prepare(scene: Scene, step: Step, prompt: string, isFirst: boolea
   }
   const problem = await makeReady(scene, step);
   if (problem && isFirst) throw new UnitError("sandbox", `the step "${step.name}": its ${problem}`);
+  if (problem && step.healthCheck && scene.services.company?.hadAny) {
+    const message = `the step "${step.name}" was not ready while other units used the host, so it must be replayed alone`;
+    throw new UnitError("runner", message, "host");
+  }
   if (problem) return undefined;
   if (step.inspection) await expectInspection(scene, step.inspection);
   return showing([]);

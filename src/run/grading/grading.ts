@@ -20,6 +20,8 @@ export interface GradingContext extends Omit<RunServices, "backend"> {
   backend: SandboxBackend | undefined;
   /** Absent where nothing else runs. */
   crowd?: Crowd;
+  /** Whether an attempt with a fault may yet go on from its recording, and so may yet put back a file that it moved. */
+  mayGoOn?: boolean;
 }
 
 /** Grades an attempt from its saved evidence. One that ended in a fault keeps that fault, unless it was unsafe. */
@@ -61,14 +63,21 @@ async function verdictOn(
   context: GradingContext,
 ): Promise<Verdict | undefined> {
   const services = gradingServices(task, context);
-  // An agent whose end was not seen has left no workspace, or only a part of one.
-  const hasWorkspace = attempt.agent !== null || !attempt.fault;
-  const evidence = hasWorkspace
-    ? await evidenceFor(task, attempt, grade, context.folder)
-    : context.folder.evidenceOf(attempt);
-  return attempt.fault
-    ? findViolation(task, evidence, services, hasWorkspace)
-    : gradeEvidence(task, evidence, services);
+  const { folder, mayGoOn } = context;
+  if (!attempt.fault) return gradeEvidence(task, await evidenceFor(task, attempt, grade, folder), services);
+
+  // A replay that diverged may have ended before what an earlier attempt did.
+  for (let number = attempt.attempt; number > (mayGoOn ? attempt.attempt - 1 : 0); number--) {
+    const faulty = number === attempt.attempt ? attempt : folder.readAttempt(attempt.unit, number);
+    const { agent, fault } = faulty;
+    // An agent whose end was not seen has left no workspace, or only a part of one.
+    const hasWorkspace =
+      agent !== null && agent.stop?.cause !== "workspace_limit" && (!mayGoOn || fault?.cause === "grader");
+    const evidence = hasWorkspace ? await evidenceFor(task, faulty, grade, folder) : folder.evidenceOf(faulty);
+    const violation = await findViolation(task, evidence, services, hasWorkspace);
+    if (violation) return violation;
+  }
+  return undefined;
 }
 
 /** Evidence that is graded again may have lain for months, so all of it is looked at first, whatever the checks read. */

@@ -16,12 +16,13 @@ export async function recordingToContinue(
   try {
     const furthest = furthestOf([...cutOffAttempts(unit, attempts, folder)]);
     if (!furthest) return undefined;
-    const { crowded } = furthest.fault ?? {};
+    // The latest attempt may have run out of time before it got as far.
+    const causes = [folder.readAttempt(unit.id, attempts), furthest].map(({ fault }) => fault?.crowded);
     const recording = await readRecording(folder, furthest, {
       mode: "continue",
       model: unit.model,
       changesModel: false,
-      retimes: crowded === "memory" ? undefined : crowded,
+      retimes: (["provider", "host"] as const).find((crowded) => causes.includes(crowded)),
     });
     const { exchanges, web } = recording.order;
     const mayHaveGaps =
@@ -49,7 +50,7 @@ function* cutOffAttempts(unit: Unit, attempts: number, folder: RunFolder): Itera
 }
 
 /** A verifier that failed may have been mended since. Any change that the agent can see makes the replay diverge. */
-function ranAsDefinedNow({ provenance, fault }: AttemptRecord, { model, harness, task }: Unit): boolean {
+export function ranAsDefinedNow({ provenance, fault }: AttemptRecord, { model, harness, task }: Unit): boolean {
   const { modelDigest, harnessDigest, taskDigest } = provenance;
   return (
     modelDigest === model.digest &&

@@ -51,7 +51,10 @@ export class Brakes {
     const { fault, chargedUsd } = state;
     this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
-    this.#costLimit?.unitEnded(chargedUsd);
+    const retried = state.history.filter(
+      ({ attempt }) => attempt > (before?.attempts ?? 0) && attempt < state.attempts,
+    );
+    this.#costLimit?.unitEnded(retried.reduce((sum, attempt) => sum + attempt.chargedUsd, chargedUsd));
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
