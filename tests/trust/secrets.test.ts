@@ -60,7 +60,7 @@ test("no key enters a sandbox, and no secret is kept or shown anywhere, whoever 
     ...promptRunner("openai-chat"),
     ...tasks({
       // What it saves of its sandbox is reversed, so that no redaction could hide a key that had got in.
-      looks: `{ ${ask("wait")}; ${ask("whole")}; ${ask("streamed", true)}; ${ask("reject")}; env; cat /proc/*/environ /proc/*/cmdline; } |
+      looks: `{ ${ask("wait")}; ${ask("whole")}; ${ask("streamed", true)}; ${ask("reject")}; ${ask("reject, reworded")}; env; cat /proc/*/environ /proc/*/cmdline; } |
         python3 -c 'import sys; sys.stdout.buffer.write(sys.stdin.buffer.read()[::-1])' > seen; ${FINISH}`,
       spills: {
         ...granted,
