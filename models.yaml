@@ -65,6 +65,19 @@ models:
     model: openai/gpt-4o-mini
     api_key_env: OPENROUTER_API_KEY
 
+  # A small real model that needs no key. In a checkout of matrix, scripts/local-model serves it.
+  granite-350m:
+    default: false
+    api: openai-chat
+    base_url: http://127.0.0.1:29151/v1
+    model: granite-4.0-350m
+    price: { input: 0, output: 0 }
+    params: { temperature: 0 }
+    max_output_tokens: 300
+    context_window: 32768
+    images: false
+    concurrency: 1
+
   # Servers on this machine, at their usual ports. Set `model` to the one that yours has loaded.
   ollama:
     default: false
