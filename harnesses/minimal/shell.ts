@@ -21,7 +21,8 @@ export async function runShell(command: string): Promise<string> {
   const [code, signal] = await once(child, "exit");
   await Promise.race([closed, setTimeout(LAST_OUTPUT_MS)]);
   if (code !== 0) throw new Error(`The command failed.\nExit code: ${code ?? signal}\n${output}`);
-  return output || "(no output)";
+  // Small models take a bare "no output" for a failure.
+  return output || "The command succeeded, and printed nothing.\nExit code: 0";
 }
 
 export function shortened(text: string): string {
