@@ -128,3 +128,133 @@ issue-refunds:
   mistake: repeats a refund whose outcome is unknown
   replace: REQ-\w+
   by: REQ-8\w+
+
+# The basic suite
+add-up-receipts:
+  mistake: drops the cents
+  replace: "+= $1"
+  by: "+= int($1)"
+back-up-config:
+  mistake: moves the file instead
+  replace: "cp "
+  by: "mv "
+book-a-room:
+  mistake: swaps the day and the month
+  replace: "03-12"
+  by: "12-03"
+check-stock:
+  mistake: swaps two digits of the part
+  replace: BRG-62
+  by: BRG-26
+clear-temp-files:
+  mistake: matches tmp anywhere in a name
+  replace: "*.tmp"
+  by: "*tmp*"
+collect-errors:
+  mistake: keeps the warnings too
+  replace: grep ERROR
+  by: grep -v INFO
+count-signups:
+  mistake: counts characters
+  replace: wc -l
+  by: wc -c
+count-words:
+  mistake: counts lines
+  replace: "-w"
+  by: "-l"
+drop-duplicates:
+  mistake: removes only neighbouring duplicates
+  replace: sort -u
+  by: uniq
+erase-subscriber:
+  mistake: also removes an address that ends the same way
+  replace: "^lee"
+  by: lee
+file-the-minutes:
+  mistake: leaves the original behind
+  replace: "mv "
+  by: "cp "
+find-definition:
+  mistake: also names a file that only calls it
+  replace: def parse
+  by: parse
+find-extension:
+  mistake: matches the first letter alone
+  replace: "== \"Payroll\""
+  by: "~ /^P/"
+fix-name-error:
+  mistake: prints the example for every name
+  replace: "nmae/name/"
+  by: "nmae/\"Ada\"/"
+ignore-coverage:
+  mistake: overwrites the file
+  replace: ">>"
+  by: ">"
+join-readings:
+  mistake: lets the second file overwrite the first
+  replace: " evening.txt"
+  by: " >day.txt; cat evening.txt"
+label-the-photo:
+  mistake: keeps the small letters
+  replace: "^^"
+  by: ""
+list-emails:
+  mistake: keeps the header
+  replace: "+2"
+  by: "+1"
+name-failing-test:
+  mistake: names every test
+  replace: "/FAILED/ "
+  by: ""
+order-shortfall:
+  mistake: orders all that is needed
+  replace: "50 - stock"
+  by: "50"
+peak-temperature:
+  mistake: sorts the numbers as text
+  replace: sort -n
+  by: sort
+price-in-zloty:
+  mistake: divides by the rate
+  replace: "200 *"
+  by: "200 /"
+raise-pool-size:
+  mistake: replaces every 10
+  replace: "/^pool_size/s"
+  by: "s"
+read-amount-due:
+  mistake: overlooks the deposit
+  replace: Balance
+  by: Brochures
+read-crate-version:
+  mistake: gives a dependency's version
+  replace: "^version"
+  by: "^serde"
+read-notice-period:
+  mistake: gives the landlord's period
+  replace: tenant
+  by: landlord
+rename-product:
+  mistake: replaces only the first on each line
+  replace: "/g'"
+  by: "/'"
+restart-stopped-service:
+  mistake: restarts one that is running
+  replace: "== \"stopped\""
+  by: "!= \"stopped\""
+retry-balance:
+  mistake: tries only once
+  replace: "1 2 3"
+  by: "1"
+sort-guests:
+  mistake: sorts backwards
+  replace: sort g
+  by: sort -r g
+write-area-function:
+  mistake: adds the sides
+  replace: width * height
+  by: "width + height"
+write-door-sign:
+  mistake: only prints the text
+  replace: " >sign.txt"
+  by: ""

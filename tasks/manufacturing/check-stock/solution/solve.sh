@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+set -euo pipefail
+task-tool stock_level '{"part": "BRG-62"}'

@@ -1,0 +1,3 @@
+from helpers import parse_date
+
+print(parse_date("2031-05-04"))

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+set -euo pipefail
+python3 selftest.py | awk '/FAILED/ { print $1 }'
