@@ -51,7 +51,7 @@ convert_weights() {
     quietly download "$weights_url/$file" "$work/granite-4.0-350m/$file"
   done
   check_sha256 "$work/granite-4.0-350m/model.safetensors" $weights_sha256
-  [[ -x $python ]] || quietly micromamba create --yes --prefix "$work/converter" --channel conda-forge python=3.12 pytorch-cpu=2.14.1 pip
+  [[ -x $python ]] || quietly micromamba create --yes --prefix "$work/converter" --channel conda-forge python=3.13 pytorch-cpu=2.14.1 pip
   quietly "$python" -m pip install transformers==5.27.1 sentencepiece==0.2.3
   PATH=${python%/*}:$PATH fetch_source
   quietly "$python" "$work/llama.cpp/convert_hf_to_gguf.py" "$work/granite-4.0-350m" --outtype q8_0 --outfile "$work/model.gguf"
