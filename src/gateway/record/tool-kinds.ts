@@ -1,6 +1,4 @@
-import type { Result } from "../conversation.ts";
-import { textOf } from "../conversation.ts";
-import { numberOf, objectOf, parseJson, stringOf } from "../json.ts";
+import { objectOf, stringOf } from "../json.ts";
 import type { ToolKind } from "../trajectory.ts";
 
 /** Tried in order, on a name in snake case. */
@@ -15,8 +13,6 @@ const KINDS: [ToolKind, RegExp][] = [
   ["read", /^(read|view|cat)$|^(read|view|open)_(many_)?(files?|image)$|^file_read$/],
 ];
 
-const EXIT_CODE = /^(?:Process exited with code|Exit code:?|\(?Command exited with code|<returncode>) ?(-?\d+)/im;
-
 export function kindOfTool(name: string, input?: unknown): ToolKind {
   // Some harnesses reach their rarer tools through one wrapper.
   const wrapped = name === "tool_call" && stringOf(objectOf(input).name ?? objectOf(input).id);
@@ -25,16 +21,4 @@ export function kindOfTool(name: string, input?: unknown): ToolKind {
     .replace(/([a-z])([A-Z])|-/g, "$1_$2")
     .toLowerCase();
   return KINDS.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
-}
-
-/** Null unless the protocol's flag, or a status that the harness wrapped around the output, tells. */
-export function hasFailed(result: Result, kind: ToolKind): boolean | null {
-  if (result.failed !== undefined) return result.failed;
-  if (kind !== "shell") return null;
-  const text = textOf(result.content);
-  const wrapper = objectOf(text.startsWith("{") && parseJson(text));
-  const code =
-    numberOf(wrapper.exit_code ?? wrapper.returncode ?? objectOf(wrapper.metadata).exit_code) ??
-    EXIT_CODE.exec(text)?.[1];
-  return code === undefined ? null : Number(code) !== 0;
 }

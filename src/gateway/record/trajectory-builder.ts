@@ -1,8 +1,20 @@
-import { latestTurn, type Prompt, partsOf, type Reply, reasoningOf, textFrom, textOf } from "../conversation.ts";
+import { digestOf } from "../../digest.ts";
+import {
+  latestTurn,
+  type Prompt,
+  partsOf,
+  type Reply,
+  type Result,
+  reasoningOf,
+  type Tool,
+  textFrom,
+  textOf,
+} from "../conversation.ts";
 import { parseJson } from "../json.ts";
 import type { Step, ToolCall, Trajectory } from "../trajectory.ts";
 import { plainId, type Thread, Threads } from "./threads.ts";
-import { hasFailed, kindOfTool } from "./tool-kinds.ts";
+import { hasFailed, isMalformed } from "./tool-failures.ts";
+import { kindOfTool } from "./tool-kinds.ts";
 
 export interface AnsweredCall extends Pick<Step, "startMs" | "durationMs" | "usage"> {
   number: number;
@@ -11,12 +23,20 @@ export interface AnsweredCall extends Pick<Step, "startMs" | "durationMs" | "usa
   reply: Reply;
 }
 
+interface AwaitedCall {
+  call: ToolCall;
+  tool: Tool | undefined;
+  /** Of the model call that made it. */
+  number: number;
+}
+
 /** Keeps what each call adds to its conversation, never the conversation itself. */
 export class TrajectoryBuilder {
   readonly #threads: Threads;
   readonly #steps: { number: number; thread: Thread; step: Omit<Step, "thread"> }[] = [];
   readonly #openings = new Map<Thread, Omit<Trajectory, "steps">>();
-  #awaitingResults: { call: ToolCall; thread: Thread }[] = [];
+  readonly #resultsSeen = new WeakMap<Thread, string>();
+  #awaitingResults: AwaitedCall[] = [];
 
   constructor(taskPrompt: string) {
     this.#threads = new Threads(taskPrompt);
@@ -25,15 +45,16 @@ export class TrajectoryBuilder {
   /** Takes the tool results that a request brings, even one that will get no reply, and returns its thread. */
   asked(prompt: Prompt): Thread {
     const thread = this.#threads.place(prompt);
-    const results = latestTurn(prompt.messages).flatMap((message) => partsOf(message.parts, "result"));
-    const own = this.#awaitingResults.filter((waiting) => waiting.thread === thread);
+    const results = this.#newResults(prompt, thread);
+    const own = this.#awaitingResults.filter(({ number }) => number === thread.calls.at(-1));
     for (const [position, result] of results.entries()) {
-      const matches = ({ call }: { call: ToolCall }) => call.result === null && plainId(call.id) === plainId(result.id);
+      const matches = ({ call }: AwaitedCall) => call.result === null && plainId(call.id) === plainId(result.id);
       const byPosition = own.length === results.length ? own[position] : undefined;
-      const call = (own.find(matches) ?? this.#awaitingResults.findLast(matches) ?? byPosition)?.call;
-      if (!call) continue;
+      const awaited = own.find(matches) ?? this.#awaitingResults.findLast(matches) ?? byPosition;
+      if (!awaited) continue;
+      const { call, tool } = awaited;
       call.result = result.content.map((part) => (part.type === "text" ? part.text : "[image]")).join("\n");
-      call.failed = hasFailed(result, call.kind);
+      call.failed = hasFailed(result, call, tool);
     }
     this.#awaitingResults = this.#awaitingResults.filter(({ call }) => call.result === null);
     return thread;
@@ -49,7 +70,12 @@ export class TrajectoryBuilder {
       const input = parseJson(text || "{}") ?? text;
       return { id, name, kind: kindOfTool(name, input), arguments: input, result: null, failed: null };
     });
-    this.#awaitingResults.push(...toolCalls.map((call) => ({ call, thread })));
+    for (const call of toolCalls) {
+      const tool = prompt.tools.find(({ name }) => name === call.name);
+      // It stays so if the harness drops the reply, and sends no result.
+      if (isMalformed(call, tool)) call.failed = true;
+      this.#awaitingResults.push({ call, tool, number });
+    }
     const isOpening = thread.calls.length === 1 && !thread.parent;
     const step = {
       ...measures,
@@ -72,5 +98,14 @@ export class TrajectoryBuilder {
       trajectory: { ...opening, steps: calls.map(({ thread, step }) => ({ thread: numberOf(thread), ...step })) },
       threads: Object.fromEntries(calls.map(({ number, thread }) => [number, numberOf(thread)])),
     };
+  }
+
+  /** A harness that drops a reply from its history sends the results of the one before it again. */
+  #newResults({ messages }: Prompt, thread: Thread): Result[] {
+    const results = latestTurn(messages).flatMap((message) => partsOf(message.parts, "result"));
+    const seen = digestOf([messages.findLastIndex(({ role }) => role === "assistant"), results]);
+    const isNew = seen !== this.#resultsSeen.get(thread);
+    this.#resultsSeen.set(thread, seen);
+    return isNew ? results : [];
   }
 }
