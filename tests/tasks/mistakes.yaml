@@ -180,12 +180,12 @@ find-definition:
   by: parse
 find-extension:
   mistake: matches the first letter alone
-  replace: "== \"Payroll\""
+  replace: '== "Payroll"'
   by: "~ /^P/"
 fix-name-error:
   mistake: prints the example for every name
   replace: "nmae/name/"
-  by: "nmae/\"Ada\"/"
+  by: 'nmae/"Ada"/'
 ignore-coverage:
   mistake: overwrites the file
   replace: ">>"
@@ -240,8 +240,8 @@ rename-product:
   by: "/'"
 restart-stopped-service:
   mistake: restarts one that is running
-  replace: "== \"stopped\""
-  by: "!= \"stopped\""
+  replace: '== "stopped"'
+  by: '!= "stopped"'
 retry-balance:
   mistake: tries only once
   replace: "1 2 3"
