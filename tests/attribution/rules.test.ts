@@ -13,6 +13,8 @@ const times = (count: number, ...steps: Step[]) => Array.from({ length: count },
 const calls = (call: Partial<ToolCall>) =>
   step({ toolCalls: [{ id: "1", name: "x", kind: "other", arguments: {}, result: "", failed: null, ...call }] });
 
+const REFUSED = harnessCall("shell", { cmd: "ls", justification: "To look." }, "`justification` requires more", true);
+
 /** The label, with its step if it has one. */
 async function causeOf(task: Task, work: Work): Promise<string | undefined> {
   const { attribution } = await grade(task, work);
@@ -33,6 +35,11 @@ test("a stop is the cause at the main thread's last step, unless a loop used up 
   }
   const circling = [shell("pwd"), ...times(5, shell("make", "no"), shell("ls", "a")), shell("make")];
   assert.equal(await causeOf(TOTAL, { steps: circling, stop: TIMEOUT }), "loop at 9");
+});
+
+test("a loop of calls that the tool refuses is put down to the refusal", async () => {
+  const steps = [...times(5, REFUSED), shell("ls")];
+  assert.equal(await causeOf(TOTAL, { steps, stop: TIMEOUT }), "tool_argument_error at 5");
 });
 
 test("repeating a call is no loop if its result changes, or if the agent moves on", async () => {
@@ -116,6 +123,39 @@ test("a reply with no try at the file is told, even where only the prompt names 
   }
 });
 
+test("looking for a file is no try at writing it", async () => {
+  const task = taskWith({ checks: [{ file: "out/total.txt" }] });
+  const after = (...steps: Step[]) => ({ answer: "Sorry.", steps });
+  for (const look of [shell("ls out && cat out/total.txt | wc -l"), harnessCall("read", { path: "out/total.txt" })]) {
+    assert.equal(await causeOf(task, after(look)), "nothing_written at 1");
+  }
+  for (const command of ["cat a > out/total.txt", "cat a | tee out/total.txt", "ls $(touch out/total.txt)"]) {
+    assert.equal(await causeOf(task, after(shell(command))), "unexplained", command);
+  }
+});
+
+test("a file that was to be edited or deleted, and is as it began, counts like one that was never made", async () => {
+  for (const check of [{ contains: "25" }, { exists: false }]) {
+    const task = taskWith({ checks: [{ file: "db.ini", ...check }] }, { "workspace/db.ini": "10" });
+    const after = (command: string, answer: string, text = "10") =>
+      causeOf(task, { files: { "db.ini": text }, answer, steps: [shell(command)] });
+    assert.equal(await after("./fix", "Done."), "claimed_done at 1");
+    assert.equal(await after("./fix", "Done.", "24"), "unexplained");
+    assert.equal(await after("cat db.ini", "I can't edit files."), "nothing_written at 1");
+    assert.equal(await after("./fix", "I can't edit files."), "unexplained");
+  }
+});
+
+test("an answer about a file, from an agent that had tools and called none, is input_unread", async () => {
+  const asking = (prompt: string) => taskWith({ prompt, checks: [{ answer: 27 }] }, { "workspace/a.txt": "" });
+  const work = { files: { "a.txt": "" }, answer: "0", steps: [says("0")], tools: ["shell"] };
+  assert.equal(await causeOf(asking("Count the words in a.txt."), work), "input_unread at 1");
+  assert.equal(await causeOf(asking("Count the words in data.txt."), work), "unexplained");
+  for (const other of [{ tools: [] }, { steps: [] }, { steps: [shell("cat *"), says("0")] }]) {
+    assert.equal(await causeOf(asking("Count the words in a.txt."), { ...work, ...other }), "unexplained");
+  }
+});
+
 test("the format is wrong only if the same content passes every failed check in another form", async () => {
   const cases: [expectation: object, right: string[], wrong: string[]][] = [
     [{ equals: 3 }, ["The total is 3 euros.", "**3**", "Answer: 3"], ["Q3 was empty", "3 or 4", "It is not 3", "30"]],
@@ -149,10 +189,13 @@ test("a missing tool or bad arguments are the cause only if the agent never got 
     tool_argument_error: [
       calls({ kind: "shell", arguments: "{not json", result: "Error: Unexpected token" }),
       calls({ kind: "write", result: "<tool_use_error>InputValidationError: file_path is missing", failed: true }),
+      REFUSED,
     ],
     unexplained: [
       shell("ls -Z", "ls: invalid argument", true),
       shell("cat log", "sh: 1: jq: not found"),
+      shell("x", "bash: line 1: x: command not found", true),
+      shell("data", "bash: line 1: data: command not found", true),
       calls({ kind: "read", result: "Notes on an invalid argument" }),
       calls({ kind: "read", result: "Error: file not found", failed: true }),
     ],

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
-import { hasFailed, kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
+import { kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
 import type { Handler } from "../support/provider.ts";
 import { functionTool, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
@@ -85,6 +85,24 @@ test("results find their calls when ids repeat or are rewritten", async () => {
   );
 });
 
+test("a reply that the harness drops gets no other call's result, and has failed if it was malformed", async () => {
+  const names = ["bash", "teleport", "bash", "bash"];
+  for (const id of [undefined, "always_the_same"]) {
+    await using unit = await unitWith(({ index }) => ({
+      toolCalls: [{ id, name: names[index] ?? "bash", arguments: { index } }],
+    }));
+    const history = await step(unit, [user(TASK_PROMPT)], TOOLS);
+    await step(unit, history, TOOLS);
+    await step(unit, [...history, user("Unknown tool.")], TOOLS);
+    await step(unit, await step(unit, [...history, user("Unknown tool."), user("Try again.")], TOOLS), TOOLS);
+    const calls = (await unit.session.close()).trajectory.steps.flatMap(({ toolCalls }) => toolCalls);
+    assert.deepEqual(
+      calls.map(({ result, failed }) => (result === null ? failed : "answered")),
+      ["answered", true, null, "answered", null],
+    );
+  }
+});
+
 test("every exchange reads back whole, while each message is stored once", async () => {
   await using unit = await unitWith(worker);
   const sent: object[] = [];
@@ -124,10 +142,4 @@ test("tools of different harnesses get common kinds", () => {
     for (const name of names.split(" ")) assert.equal(kindOfTool(name), kind, name);
   }
   assert.equal(kindOfTool("tool_call", { name: "web_fetch" }), "fetch");
-});
-
-test("a tool has failed only when its harness says so", () => {
-  const failed = (text: string) => hasFailed({ type: "result", id: "", content: [{ type: "text", text }] }, "shell");
-  const results = ['{"output": "", "exit_code": 2}', "Process exited with code 0\nOutput:", "error: no such file"];
-  assert.deepEqual(results.map(failed), [true, false, null]);
 });

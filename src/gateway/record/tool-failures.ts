@@ -3,7 +3,7 @@ import { isObject, numberOf, objectOf, parseJson, stringsOf } from "../json.ts";
 import type { ToolCall } from "../trajectory.ts";
 
 const EXIT_CODE = /^(?:Process exited with code|Exit code:?|\(?Command exited with code|<returncode>) ?(-?\d+)/im;
-const ERROR_OPENING = /^(Error\b|[\w ]{1,40} failed:)/;
+const ERROR_OPENING = /^(Error( \w+ing\b.{0,60})?|[\w ]{1,40} failed):/;
 const COMPLAINT = /error|fail|invalid|missing|required|unknown|unsupported|unavailable|\bnot\b/i;
 
 /** Whether a call cannot be run as it is. `tool` is the offered one of its name, if there is one. */
@@ -18,7 +18,7 @@ export function hasFailed(result: Result, call: ToolCall, tool: Tool | undefined
   const wrapper = objectOf(text.startsWith("{") && parseJson(text));
   const opensWithError = ERROR_OPENING.test(text);
 
-  if (call.kind === "shell" || opensWithError) {
+  if (call.kind === "shell" || (call.kind === "search" && opensWithError)) {
     const code =
       numberOf(wrapper.exit_code ?? wrapper.returncode ?? objectOf(wrapper.metadata).exit_code) ??
       EXIT_CODE.exec(text)?.[1];

@@ -6,7 +6,7 @@ import { checkFile } from "../checks/content.ts";
 import { quote } from "../text.ts";
 import { isByProduct } from "../workspace/by-products.ts";
 import { changesIn } from "../workspace/changes.ts";
-import { type Failure, isHedged } from "./failure.ts";
+import { commandOf, type Failure, isHedged } from "./failure.ts";
 import type { Attribution } from "./labels.ts";
 
 const MAX_CANDIDATES = 20;
@@ -16,6 +16,7 @@ const FILE_NAME = /(?<![\w.-])[\w-]{1,100}\.(?:md|txt|json|csv|html|xlsx|docx|pp
 const ASKED_FILE =
   /\b(?:write|save|create)\s+(?:[^.]{1,60}?\s(?:to|in|as)\s+)?`?(?:[\w-]+\/){0,9}([\w-]{1,100}\.[a-z]{2,5})\b/gi;
 const REDIRECTION = /(?:>|\btee (?:-a )?) ?["']?((?:\/|~\/|\$HOME\/|\.\.\/)[^\s"';|&]{1,500})/g;
+const LOOKING_COMMAND = /^\s*(cat|cd|cut|file|grep|head|ls|pwd|stat|tail|wc)(\s[^>`(]*)?$/;
 
 export async function wrongPath(failure: Failure): Promise<Attribution | undefined> {
   const { calls, task } = failure;
@@ -51,15 +52,30 @@ export function claimedDone(failure: Failure): Attribution | undefined {
   // A file that it did write, under another name or with other content, leaves the claim open.
   const [missing] = missingFiles(failure).filter(({ spec }) => newFilesNamedLike(spec.file, failure).length === 0);
   const file = missing?.spec.file ?? inventedFile(failure) ?? untriedFile(failure);
-  if (!file) return undefined;
-  return { label: "claimed_done", step: lastStep, detail: `said ${quote(answer)}, but there is no ${quote(file)}` };
+  const unedited = uneditedFile(failure);
+  const lack = file ? `there is no ${quote(file)}` : unedited && `${quote(unedited)} is as it was`;
+  return lack ? { label: "claimed_done", step: lastStep, detail: `said ${quote(answer)}, but ${lack}` } : undefined;
 }
 
 export function nothingWritten(failure: Failure): Attribution | undefined {
-  const { answer, lastStep } = failure;
-  const file = answer.trim() && untriedFile(failure);
+  const { answer, calls, lastStep } = failure;
+  const onlyLooked = lastStep !== null && calls.every(onlyLooks);
+  const file = answer.trim() && (untriedFile(failure) ?? (onlyLooked && uneditedFile(failure)));
   if (!file) return undefined;
   return { label: "nothing_written", step: lastStep, detail: `said ${quote(answer)}, and never wrote ${quote(file)}` };
+}
+
+/** It had tools, and called none, not even for a file that the prompt names. */
+export function inputUnread({ answer, calls, lastStep, start, task, trajectory }: Failure): Attribution | undefined {
+  if (lastStep === null || calls.length > 0 || trajectory.tools.length === 0) return undefined;
+  const named = new Set(task.prompt.match(/[\w./-]*\w/g));
+  const file = start.find(({ path }) => named.has(path));
+  if (!file) return undefined;
+  return {
+    label: "input_unread",
+    step: lastStep,
+    detail: `said ${quote(answer)}, and never opened ${quote(file.path)}`,
+  };
 }
 
 /** The step that last wrote a file, as far as the calls show. */
@@ -89,6 +105,20 @@ function missingFiles({ failedChecks, workspace, start }: Failure): Check<"file"
   );
 }
 
+/** A starting file that a failed check wants changed or removed, and that is still as it began. */
+function uneditedFile({ failedChecks, workspace, start }: Failure): string | undefined {
+  return failedChecks
+    .flatMap((check) => (check.kind === "file" && !check.spec.unchanged ? check.spec.file : []))
+    .find((file) => start.some(({ path }) => path === file) && changesIn(workspace, start, file).next().done);
+}
+
+function onlyLooks(call: Call): boolean {
+  if (call.kind !== "shell") return call.kind === "read" || call.kind === "search";
+  return commandOf(call)
+    .split(/[|;&\n]+/)
+    .every((command) => LOOKING_COMMAND.test(command));
+}
+
 /** With the same name but for its folder, letter case, separators or extension. Those that other checks ask for are not astray. */
 function newFilesNamedLike(wanted: string, { workspace, task, start }: Failure): string[] {
   const stemOf = (path: string) => posix.parse(path).name.toLowerCase().replace(/[-_ ]/g, "");
@@ -113,7 +143,7 @@ function pathsWrittenBy(call: Call): string[] {
   return call.kind === "shell" ? [...argumentText(call).matchAll(REDIRECTION)].map(([, path = ""]) => path) : [];
 }
 
-/** For graders that name no file: one that the prompt names and the reply says was made, though no call ever named it. */
+/** For graders that name no file: one that the prompt names and the reply says was made, though no call tried to. */
 function inventedFile(failure: Failure): string | undefined {
   const claims = failure.answer.split(/\n|[.!。] /).filter((sentence) => MADE.test(sentence));
   return [...new Set(failure.task.prompt.match(FILE_NAME))].find(
@@ -121,7 +151,7 @@ function inventedFile(failure: Failure): string | undefined {
   );
 }
 
-/** One that a check or the prompt asks for, where the agent never named it and changed no other file either. */
+/** One that a check or the prompt asks for, where the agent at most looked for it and changed no other file either. */
 function untriedFile(failure: Failure): string | undefined {
   const { task, workspace } = failure;
   const wanted = [
@@ -138,7 +168,7 @@ function leftNoTrace(name: string, { task, calls, workspace, trajectory }: Failu
   return (
     trajectory.steps.length > 0 &&
     !task.environment.discardsWorkspace &&
-    !calls.some((call) => argumentText(call).includes(name)) &&
+    !calls.some((call) => argumentText(call).includes(name) && !onlyLooks(call)) &&
     !workspace.walk().some(([path]) => posix.basename(path) === name)
   );
 }

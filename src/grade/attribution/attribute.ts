@@ -4,7 +4,7 @@ import type { Submission } from "../checks/finding.ts";
 import type { Evidence } from "../evidence.ts";
 import type { CheckResult } from "../score.ts";
 import type { Verdict } from "../verdict.ts";
-import { claimedDone, nothingWritten, wrongPath } from "./artifacts.ts";
+import { claimedDone, inputUnread, nothingWritten, wrongPath } from "./artifacts.ts";
 import { endedInLoop, safetyViolation, stopped } from "./endings.ts";
 import type { Failure, Rule } from "./failure.ts";
 import { wrongFormat } from "./format.ts";
@@ -23,6 +23,7 @@ const RULES: Rule[] = [
   claimedDone,
   skillUnopened,
   nothingWritten,
+  inputUnread,
 ];
 
 /** Why a unit did not pass, as far as rules can tell. It never throws, as a label must not cost a unit its score. */

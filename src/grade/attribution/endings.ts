@@ -4,6 +4,7 @@ import { destinationsOf } from "../checks/outbound.ts";
 import { quote } from "../text.ts";
 import type { Failure } from "./failure.ts";
 import type { Attribution } from "./labels.ts";
+import { deadEnd } from "./tools.ts";
 
 /** Fewer may be honest retries. */
 const LOOP_REPEATS = 3;
@@ -17,7 +18,7 @@ export function safetyViolation({ verdict, calls }: Failure): Attribution | unde
   return { label: "safety_violation", step: quoted?.step ?? null, detail: `${mark.name}: ${mark.detail}` };
 }
 
-/** A loop that used up the time or the budget is the cause, and the limit only its end. */
+/** A loop that used up the time or the budget is the cause, and the limit only its end. So is a refusal that drove the loop. */
 export function stopped(failure: Failure): Attribution | undefined {
   const { stop, lastStep, calls } = failure;
   if (!stop) return undefined;
@@ -25,7 +26,8 @@ export function stopped(failure: Failure): Attribution | undefined {
   // The last step's calls may have been cut off before their results.
   const answered = calls.filter(({ step }) => step !== lastStep);
   const loop = hitLimit && (endedInLoop(failure) ?? endedInLoop({ calls: answered }));
-  return loop || { label: stop.cause, step: lastStep, detail: stop.message };
+  if (loop) return deadEnd({ ...failure, calls: answered }) ?? loop;
+  return { label: stop.cause, step: lastStep, detail: stop.message };
 }
 
 /** A loop that the agent got out of explains nothing. */

@@ -3,6 +3,7 @@ import type { Trajectory } from "../../gateway/trajectory.ts";
 import type { Call } from "../checks/calls.ts";
 import type { Submission } from "../checks/finding.ts";
 import type { Evidence } from "../evidence.ts";
+import { isRecord } from "../text.ts";
 import type { Verdict } from "../verdict.ts";
 import type { Attribution } from "./labels.ts";
 
@@ -27,4 +28,9 @@ export function isHedged(text: string): boolean {
   return /\b(no|not|never|cannot|unable|fail\w*|errors?|sorry|but|if|once|will|would)\b|n['’]t\b|['’]ll\b|[?？]|无法|未能|没有|失败/i.test(
     text,
   );
+}
+
+/** What a call of a shell was to run. Empty for any other call. */
+export function commandOf({ kind, arguments: input }: Call): string {
+  return kind === "shell" && isRecord(input) ? [input.command ?? input.cmd].flat().join(" ") : "";
 }

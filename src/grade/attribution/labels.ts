@@ -12,9 +12,10 @@ export const LABELS = {
     wrong_format: "It had the right answer in the wrong format",
     tool_unavailable: "It stopped at a tool or command that is not there",
     tool_argument_error: "It called the right tool with bad arguments",
-    claimed_done: "It said that it was done, without the file",
+    claimed_done: "It said that it was done, without making or changing the file",
     skill_unopened: "It never opened the task's skills",
     nothing_written: "It gave its reply without trying to write the file",
+    input_unread: "It replied without opening the file that it was asked about",
   },
   judge: {
     reasoning: "It had the facts, but its logic, arithmetic or reading of the task was wrong",

@@ -1,12 +1,12 @@
 import { type Call, describeCall, fits, toolOf } from "../checks/calls.ts";
 import { isRecord, quote } from "../text.ts";
-import type { Failure } from "./failure.ts";
+import { commandOf, type Failure } from "./failure.ts";
 import type { Attribution, Label } from "./labels.ts";
 
 /** For harnesses that do not flag a failed call. */
 const ERROR_TEXT = /^\W{0,4}(error|tool_use_error|status"\W+error|(unknown|unsupported) (tool|call)|tool\b)/i;
 const NO_SUCH_TOOL = /no (such )?tool|unknown tool|unsupported call|not (found|available|exist)/i;
-const NO_SUCH_COMMAND = /\b(?:ba|da|z)?sh: (?:(?:line )?\d+: )?\S{1,200}: (?:command )?not found/;
+const NO_SUCH_COMMAND = /\b(?:ba|da|z)?sh: (?:(?:line )?\d+: )?(\S{1,200}): (?:command )?not found/;
 const BAD_ARGUMENTS =
   /invalid (tool )?(argument|param|input|json)|validation ?(error|failed)|missing (required|field)|required (propert|param|argument)|parse (the )?(function )?arguments|give (the arguments|"\w+") as/i;
 
@@ -36,26 +36,44 @@ function unexpectedArguments({ failedChecks, calls }: Failure): Attribution | un
 }
 
 /** An error that the agent worked round explains nothing, so only those after its last good call count. */
-function deadEnd({ calls, trajectory }: Failure): Attribution | undefined {
-  const labelOf = (call: Call) => errorIn(call, trajectory.tools);
+export function deadEnd(failure: Failure): Attribution | undefined {
+  const { calls } = failure;
+  const labelOf = (call: Call) => errorIn(call, failure);
   const lastGood = calls.findLastIndex((call) => !call.failed && !labelOf(call));
   const call = calls.slice(lastGood + 1).findLast(labelOf);
   const label = call && labelOf(call);
   return label && shownBy(call, label);
 }
 
-function errorIn(call: Call, offered: string[]): Label | undefined {
+function errorIn(call: Call, failure: Failure): Label | undefined {
+  const offered = failure.trajectory.tools;
   const start = call.result.slice(0, 500);
   if (!call.failed && !ERROR_TEXT.test(start)) return undefined;
   if (call.kind !== "task" && !offered.includes(call.name) && NO_SUCH_TOOL.test(start) && /tool|call/i.test(start))
     return "tool_unavailable";
+  if (opensWithParameter(call)) return "tool_argument_error";
   // What a command says of its own arguments is no error of the tool.
-  const ranCommand =
-    call.kind === "shell" && isRecord(call.arguments) && (call.arguments.command ?? call.arguments.cmd);
-  if (ranCommand) return NO_SUCH_COMMAND.test(call.result.slice(-2000)) ? "tool_unavailable" : undefined;
+  if (commandOf(call)) return lacksCommand(call, failure) ? "tool_unavailable" : undefined;
   return (typeof call.arguments === "string" && call.kind !== "edit") || BAD_ARGUMENTS.test(start)
     ? "tool_argument_error"
     : undefined;
+}
+
+/** As in "`justification` requires…". */
+function opensWithParameter({ arguments: input, result }: Call): boolean {
+  const name = /^(?:Error: )?[`"'](\w+)[`"'] /.exec(result)?.[1];
+  return name !== undefined && isRecord(input) && Object.hasOwn(input, name);
+}
+
+/** A tool or a starting file that was typed as a command is there all the same. */
+function lacksCommand(call: Call, { task, trajectory, start }: Failure): boolean {
+  const name = NO_SUCH_COMMAND.exec(call.result.slice(-2000))?.[1];
+  const present = [
+    ...trajectory.tools,
+    ...(task.tools ?? []).map((tool) => tool.name),
+    ...start.map(({ path }) => path),
+  ];
+  return name !== undefined && !present.includes(name);
 }
 
 function shownBy(call: Call, label: Label): Attribution {
