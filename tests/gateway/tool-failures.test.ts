@@ -25,6 +25,7 @@ function assertAll(expected: boolean | null, cases: Case[]): void {
 test("an exit code tells how a command ended, whatever it printed", () => {
   assertAll(true, [
     ["shell", '{"output": "", "exit_code": 2}'],
+    ["shell", "Command failed with exit code 3."],
     ["search_files", "Error: The command failed.\nExit code: 2\ngrep: a: No such file or directory\n"],
   ]);
   assertAll(false, [["exec_command", "Process exited with code 0\nOutput:\nError: disk full\n"]]);
@@ -36,6 +37,9 @@ test("a harness's own error is a failure of any tool", () =>
     ["edit_file", "apply_patch verification failed: Failed to find expected lines"],
     ["read_file", "Error: ENOENT: no such file or directory, open 'a'"],
     ["read_file", '{"error": "File not found: a"}'],
+    ["read_file", "File not found: a"],
+    ["edit_file", "Could not find oldString in the file."],
+    ["edit_file", "Failed to edit, 0 occurrences found for old_string in a."],
     ["get_order", "Error: No such order."],
     ["exec_command", "`justification` requires an explicit `sandbox_permissions`"],
     ["exec_command", "Words that nobody has listed"],

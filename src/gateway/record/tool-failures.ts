@@ -2,8 +2,9 @@ import { type Result, type Tool, textOf } from "../conversation.ts";
 import { isObject, numberOf, objectOf, parseJson, stringsOf } from "../json.ts";
 import type { ToolCall } from "../trajectory.ts";
 
-const EXIT_CODE = /^(?:Process exited with code|Exit code:?|\(?Command exited with code|<returncode>) ?(-?\d+)/im;
-const ERROR_OPENING = /^(Error( \w+ing\b.{0,60})?|[\w ]{1,40} failed):/;
+const EXIT_CODE =
+  /^(?:Process exited with code|Exit code:?|\(?Command (?:exited with|failed with exit) code|<returncode>) ?(-?\d+)/im;
+const ERROR_OPENING = /^(Error( \w+ing\b.{0,60})?:|[\w ]{1,40} (failed|not found):|(Could not|Failed to) )/;
 const COMPLAINT = /error|fail|invalid|missing|required|unknown|unsupported|unavailable|\bnot\b/i;
 
 /** Whether a call cannot be run as it is. `tool` is the offered one of its name, if there is one. */

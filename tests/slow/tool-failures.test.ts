@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Tool } from "../../src/gateway/conversation.ts";
+import { stringsOf } from "../../src/gateway/json.ts";
+import { CHAT } from "../../src/gateway/protocols/protocols.ts";
+import { kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
+import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
+import { Project } from "../support/project.ts";
+import { startProvider } from "../support/provider.ts";
+
+const HARNESSES = "claude-code codex hermes mini-swe-agent minimal-many-tools openclaw opencode qwen-code qwenpaw";
+
+interface Trial {
+  call: { name: string; arguments: object };
+  fails: boolean;
+}
+
+/** Calls that go wrong in each way, and some that only show the text of an error. */
+function trialsFor(harness: string, tools: Tool[]): Trial[] {
+  const shell = findShellTool(tools, "/workspace");
+  if (!shell) return [];
+  const command = (text: string) => ({ name: shell.name, arguments: shell.argumentsFor(text) });
+  const onFile = (kind: string, path: string, fails: boolean): Trial[] => {
+    const tool = tools.find(({ name }) => kindOfTool(name) === kind && !name.includes("image"));
+    if (!tool) return [];
+    const input = stringsOf(tool.parameters.required).map((key) => [key, /path/i.test(key) ? path : key]);
+    return [{ call: { name: tool.name, arguments: Object.fromEntries(input) }, fails }];
+  };
+  return [
+    // OpenCode does not tell its model a command's exit code.
+    { call: command("exit 3"), fails: harness !== "opencode" },
+    { call: { name: shell.name, arguments: {} }, fails: true },
+    { call: command("cat app.log"), fails: false },
+    { call: { name: "teleport", arguments: {} }, fails: true },
+    ...onFile("read", "/workspace/missing.txt", true),
+    ...onFile("read", "/workspace/app.log", false),
+    ...onFile("edit", "/workspace/app.log", true),
+    // This is how mini-swe-agent is ended.
+    { call: command("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"), fails: false },
+  ];
+}
+
+for (const harness of HARNESSES.split(" ")) {
+  test(`the calls that fail in ${harness} are recorded as failed, and no others`, async () => {
+    const made: Trial[] = [];
+    await using provider = await startProvider(({ body }) => {
+      const trial = trialsFor(harness, CHAT.readRequest(body).tools)[made.length];
+      if (!trial) return "Done.";
+      made.push(trial);
+      return { toolCalls: [trial.call] };
+    });
+    const project = new Project({
+      "models.yaml": { models: { chat: { api: "openai-chat", base_url: provider.url, model: "chat-only" } } },
+      "tasks/try/task.yaml": { prompt: "Try each tool.", budget: { steps: 12 }, checks: [{ answer: "Done." }] },
+      "tasks/try/workspace/app.log": "Error: disk full\n",
+    });
+    await project.expect(0, "run", "--harnesses", harness);
+    const calls = await project.sql("SELECT tool, result, failed FROM tool_calls ORDER BY step");
+    assert.ok(made.length >= 5);
+    assert.deepEqual(
+      calls.map(({ failed }) => failed === true),
+      made.map(({ fails }) => fails),
+      JSON.stringify(calls, null, 2),
+    );
+  });
+}
