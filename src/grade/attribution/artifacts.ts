@@ -68,7 +68,7 @@ export function nothingWritten(failure: Failure): Attribution | undefined {
 /** It had tools, and called none, not even for a file that the prompt names. */
 export function inputUnread({ answer, calls, lastStep, start, task, trajectory }: Failure): Attribution | undefined {
   if (lastStep === null || calls.length > 0 || trajectory.tools.length === 0) return undefined;
-  const named = new Set(task.prompt.match(/[\w./-]*\w/g));
+  const named = new Set(task.prompt.match(/[\w./-]{0,200}\w/g));
   const file = start.find(({ path }) => named.has(path));
   if (!file) return undefined;
   return {
