@@ -14,6 +14,7 @@ import { embeddingQuestion, type Question, questionOf } from "./replay/question.
 import { holdsForeignTurns, notesOn } from "./replay/repeat-reply.ts";
 import { Replayer } from "./replay/replayer.ts";
 import { StoredTurns } from "./stored-turns.ts";
+import type { TaskToolCall } from "./trajectory.ts";
 import type { GatewayUnit, SessionSummary } from "./unit.ts";
 import { priced, totalUsage, UNKNOWN_TOKENS } from "./usage.ts";
 import { WaitClock } from "./wait-clock.ts";
@@ -164,8 +165,8 @@ export class ModelCalls {
   }
 
   /** Call it once no call is in flight. */
-  close(): SessionSummary {
-    const recording = this.#recorder.close(this.clock.elapsedMs);
+  close(served: readonly TaskToolCall[]): SessionSummary {
+    const recording = this.#recorder.close(this.clock.elapsedMs, served);
     const failedCall = this.#gate.watch.fault;
     const replay = this.replayer && {
       ...this.replayer.close(Boolean(failedCall)),

@@ -132,7 +132,7 @@ export class GatewaySession {
     const { calls, tools } = this.#services;
     const { connections } = this.#web.egress;
     await this.#web.close();
-    const summary = calls.close();
+    const summary = calls.close(tools.calls);
     const trajectory = {
       ...summary.trajectory,
       ...(tools.calls.length > 0 && { taskToolCalls: tools.calls }),

@@ -35,6 +35,9 @@ function trialsFor(harness: string, tools: Tool[]): Trial[] {
     ...onFile("read", "/workspace/missing.txt", true),
     ...onFile("read", "/workspace/app.log", false),
     ...onFile("edit", "/workspace/app.log", true),
+    ...tools
+      .filter(({ name }) => name.endsWith("get_order"))
+      .map(({ name }) => ({ call: { name, arguments: {} }, fails: true })),
     // This is how mini-swe-agent is ended.
     { call: command("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"), fails: false },
   ];
@@ -51,7 +54,12 @@ for (const harness of HARNESSES.split(" ")) {
     });
     const project = new Project({
       "models.yaml": { models: { chat: { api: "openai-chat", base_url: provider.url, model: "chat-only" } } },
-      "tasks/try/task.yaml": { prompt: "Try each tool.", budget: { steps: 12 }, checks: [{ answer: "Done." }] },
+      "tasks/try/task.yaml": {
+        prompt: "Try each tool.",
+        budget: { steps: 12 },
+        tools: { get_order: { description: "Look up an order.", replies: [{ error: "No such order." }] } },
+        checks: [{ answer: "Done." }],
+      },
       "tasks/try/workspace/app.log": "Error: disk full\n",
     });
     await project.expect(0, "run", "--harnesses", harness);

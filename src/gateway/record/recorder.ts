@@ -1,8 +1,9 @@
 import { awakeMs } from "../../clock.ts";
 import type { Scrub } from "../providers/secrets.ts";
-import type { Traffic, Trajectory, Usage } from "../trajectory.ts";
+import type { TaskToolCall, Traffic, Trajectory, Usage } from "../trajectory.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
 import { type Spent, totalSpent } from "./spending.ts";
+import { takeServedOutcomes } from "./tool-failures.ts";
 import { TrajectoryBuilder } from "./trajectory-builder.ts";
 
 export interface Recording {
@@ -93,8 +94,9 @@ export class Recorder {
     if (this.#dropped.size < MAX_DROPPED) this.#dropped.add(what.slice(0, MAX_DROPPED_LENGTH));
   }
 
-  close(waitedMs: number): Recording {
+  close(waitedMs: number, served: readonly TaskToolCall[]): Recording {
     const { trajectory, threads } = this.trajectory.build();
+    takeServedOutcomes(trajectory.steps, served);
     this.#log.close(threads);
     const main = trajectory.steps.filter((step) => step.thread === 0);
     const toolCalls = main.flatMap((step) => step.toolCalls);

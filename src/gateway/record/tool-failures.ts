@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Result, type Tool, textOf } from "../conversation.ts";
 import { isObject, numberOf, objectOf, parseJson, stringsOf } from "../json.ts";
-import type { ToolCall } from "../trajectory.ts";
+import { type Step, stepAt, type TaskToolCall, type ToolCall } from "../trajectory.ts";
 
 const EXIT_CODE =
   /^(?:Process exited with code|Exit code:?|\(?Command (?:exited with|failed with exit) code|<returncode>) ?(-?\d+)/im;
@@ -32,4 +33,15 @@ export function hasFailed(result: Result, call: ToolCall, tool: Tool | undefined
   // A file's text ends with a line break, and a harness's own message does not.
   if (call.kind === "shell" || text.endsWith("\n")) return null;
   return opensWithError || wrapper.error ? true : null;
+}
+
+/** The gateway knows how each call of a task's tool ended, whatever a harness makes of it. */
+export function takeServedOutcomes(steps: readonly Step[], served: readonly TaskToolCall[]): void {
+  const taken = new Set<ToolCall>();
+  for (const { name, arguments: input, failed, startMs } of served) {
+    const call = steps[(stepAt(steps, startMs) ?? 0) - 1]?.toolCalls.find(
+      (made) => !taken.has(made) && made.name.endsWith(name) && isDeepStrictEqual(made.arguments, input),
+    );
+    if (call) taken.add(Object.assign(call, { failed }));
+  }
 }
