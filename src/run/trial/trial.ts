@@ -54,8 +54,10 @@ export async function openTrial(subjects: TrialSubjects, options: TrialOptions, 
   const saved = folder.latestRecords();
   const results = plan.units.map((unit): TrialResult => {
     const latest = saved.get(unit.id);
-    const attempt = latest && folder.readAttempt(unit.id, 1);
-    const grades = Array.from({ length: latest?.grade ?? 0 }, (_, index) => folder.readGrade(unit.id, 1, index + 1));
+    const attempt = latest && folder.readAttempt(unit.id, latest.attempt);
+    const grades = Array.from({ length: latest?.grade ?? 0 }, (_, index) =>
+      folder.readGrade(unit.id, latest?.attempt ?? 1, index + 1),
+    );
     return { unit, attempt, grades, evidence: attempt && folder.evidenceOf(attempt) };
   });
   return Object.assign(cleanup.move(), { results });
