@@ -39,6 +39,9 @@ const commandResult = z.object({
   stderr: output,
 });
 
+/** How often any sandbox has found the disk full. Its removal may free the disk before its neighbours have looked. */
+let fullDiskReports = 0;
+
 /** A sandbox driven through its guest, whichever back end started it. */
 export class GuestSandbox implements Sandbox {
   readonly image: SandboxImage;
@@ -69,6 +72,7 @@ export class GuestSandbox implements Sandbox {
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
     const env = { PATH: DEFAULT_PATH, ...this.image.env, ...command.env };
     const body = Buffer.from(JSON.stringify({ user: this.#user, ...command, env }));
+    const reportsBefore = fullDiskReports;
     const stream = this.#channel.open("run", { commandBytes: body.length, cpus: this.#spec.resources.cpus });
     stream.write(body);
     const kill = () => expectProgress(stream).end();
@@ -78,6 +82,8 @@ export class GuestSandbox implements Sandbox {
       .reply(stream, MAX_RESULT_BYTES)
       .finally(() => stop?.removeEventListener("abort", kill));
     const result = resultIn(reply);
+    if (result.diskFull) fullDiskReports++;
+    result.diskFull = fullDiskReports > reportsBefore;
     if (command.reportsShortage) return result;
     if (result.diskFull) throw new UnitError("sandbox", DISK_FULL);
     if (result.hostOutOfMemory) throw new UnitError("sandbox", HOST_OUT_OF_MEMORY, "memory");
