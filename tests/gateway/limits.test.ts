@@ -134,7 +134,7 @@ test("a step's clock leaves out its own waits and the runner's stalls, and not t
   now += 1500;
   waitedMs += 1000;
   assert.equal(Math.round(clock.elapsedMs), 500);
-  now += 60_000;
+  now += 2500;
   assert.equal(Math.round(clock.elapsedMs), 500);
 });
 

@@ -48,13 +48,10 @@ export class Brakes {
   }
 
   record(unit: Unit, before: UnitState | undefined, state: UnitState): void {
-    const { fault, chargedUsd } = state;
+    const { fault } = state;
     this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
-    const retried = state.history.filter(
-      ({ attempt }) => attempt > (before?.attempts ?? 0) && attempt < state.attempts,
-    );
-    this.#costLimit?.unitEnded(retried.reduce((sum, attempt) => sum + attempt.chargedUsd, chargedUsd));
+    this.#costLimit?.unitEnded(chargedSince(before, state));
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
@@ -87,4 +84,10 @@ export class Brakes {
     if (!this.#reasonsGiven.has(reason)) this.#onHold(reason);
     this.#reasonsGiven.add(reason);
   }
+}
+
+/** A unit may take several attempts at one go, as when it is replayed alone. */
+function chargedSince(before: UnitState | undefined, { history, attempts, chargedUsd }: UnitState): number {
+  const retried = history.filter(({ attempt }) => attempt > (before?.attempts ?? 0) && attempt < attempts);
+  return retried.reduce((sum, attempt) => sum + attempt.chargedUsd, chargedUsd);
 }
