@@ -1,7 +1,7 @@
 /** Each command and library call that reads results, as a whole process at three sizes, beside a bare DuckDB. */
 import { join } from "node:path";
-import { assetPath } from "../src/assets.ts";
 import { publishResults } from "../src/results/publish.ts";
+import { assetPath } from "../src/support/paths.ts";
 import { Project } from "../tests/support/project.ts";
 import { numbered, writeRun } from "../tests/support/synthetic-results.ts";
 import { bareDuckDb, runModule } from "./support/bare.ts";

@@ -3,15 +3,15 @@
  * with whatever state and caches it has left. Name harnesses as arguments to measure only those.
  */
 import { join } from "node:path";
-import { assetPath } from "../src/assets.ts";
-import { loadHarnesses } from "../src/catalog/find-harnesses.ts";
-import { findTasks } from "../src/catalog/find-tasks.ts";
+import { loadHarnesses } from "../src/catalog/harnesses/find-harnesses.ts";
 import { readModels } from "../src/catalog/model.ts";
+import { findTasks } from "../src/catalog/tasks/find-tasks.ts";
 import { Gateway, type GatewaySession } from "../src/gateway/gateway.ts";
 import { makePlan, type Unit } from "../src/plan/plan.ts";
 import { harnessCommand, stage } from "../src/run/attempt/staging.ts";
 import { openDocker } from "../src/sandbox/docker/open.ts";
 import { GATEWAY_PORT } from "../src/sandbox/layout.ts";
+import { assetPath } from "../src/support/paths.ts";
 import { Project } from "../tests/support/project.ts";
 import { median } from "./support/measure.ts";
 

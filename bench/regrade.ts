@@ -1,8 +1,8 @@
 /** How many units a second `matrix regrade` grades with declarative checks, as a whole process. */
 import { copyFileSync } from "node:fs";
-import { assetPath } from "../src/assets.ts";
 import { unitId } from "../src/plan/plan.ts";
 import { RunFolder } from "../src/results/run-folder.ts";
+import { assetPath } from "../src/support/paths.ts";
 import { Project } from "../tests/support/project.ts";
 import { timed } from "./support/measure.ts";
 

@@ -3,7 +3,7 @@
  * alternate, so that a busy machine slows both alike.
  */
 import { execa } from "execa";
-import { assetPath } from "../src/assets.ts";
+import { assetPath } from "../src/support/paths.ts";
 import { Project } from "../tests/support/project.ts";
 import { median } from "./support/measure.ts";
 

@@ -22,9 +22,9 @@ await rm(join(root, "dist"), { recursive: true, force: true });
 const commonJs = { ...common, outExtension: { ".js": ".cjs" } };
 const sandboxPrograms = [
   await build({ ...commonJs, entryPoints: { guest: "src/guest/main.ts" } }),
-  await build({ ...commonJs, entryPoints: { acp: "src/acp/main.ts" } }),
-  await build({ ...commonJs, entryPoints: { "page-reader": "src/page-reader/main.ts" } }),
-  await build({ ...commonJs, entryPoints: { mcp: "src/mcp/main.ts" }, minify: true }),
+  await build({ ...commonJs, entryPoints: { acp: "src/guest/acp/main.ts" } }),
+  await build({ ...commonJs, entryPoints: { "page-reader": "src/benchmarks/webarena/page-reader/main.ts" } }),
+  await build({ ...commonJs, entryPoints: { mcp: "src/guest/mcp/main.ts" }, minify: true }),
 ];
 const site = await buildSiteClient(root);
 

@@ -2,7 +2,7 @@
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, realpathSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { requireNode } from "../src/require-node.js";
+import { requireNode } from "../src/support/require-node.js";
 
 requireNode();
 if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true") undoGlobalLink();

@@ -10,12 +10,12 @@ import type {
   SliceOptions,
   SliceRow,
 } from "./library/types.ts";
-import { requireNode } from "./require-node.js";
+import { requireNode } from "./support/require-node.js";
 
-export { InputError } from "./errors.ts";
-export type { Step, ToolCall, Trajectory } from "./gateway/trajectory.ts";
+export type { Step, ToolCall, Trajectory } from "./gateway/record/trajectory.ts";
 export type * from "./grade/custom/types.ts";
 export type * from "./library/types.ts";
+export { InputError } from "./support/errors.ts";
 
 requireNode();
 

@@ -2,7 +2,7 @@ import { EventEmitter, on, once } from "node:events";
 import { performServerHandshake, type ServerHttp2Stream } from "node:http2";
 import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { CHANNEL_SETTINGS, type CommandResult, SESSION_WINDOW_BYTES } from "../../src/guest/protocol.ts";
 import { packFiles } from "../../src/sandbox/archive.ts";
 import { converse } from "./agent.ts";

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 
 export function runModule(source: string, cwd = assetPath()) {
   return execa(process.execPath, ["--input-type=module", "-e", source], { cwd });

@@ -1,5 +1,5 @@
 import { execa, type ResultPromise } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import type { Project } from "../../tests/support/project.ts";
 
 export interface Usage {

@@ -1,9 +1,9 @@
 /** JSON Schemas for editors, made from the schemas that read the files. They check shape; `matrix doctor` checks the rest. */
 import * as z from "zod";
-import { taskFile } from "../../src/catalog/formats/native.ts";
 import { CHECK_KINDS, checkField, schemaOfCheck } from "../../src/catalog/grading/check.ts";
-import { harnessFile } from "../../src/catalog/harness.ts";
+import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
 import { modelsFile } from "../../src/catalog/model.ts";
+import { taskFile } from "../../src/catalog/tasks/native.ts";
 import { type Descriptions, HARNESS, MODELS, TASK } from "./descriptions.ts";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

@@ -1,6 +1,6 @@
-import { didYouMean } from "../catalog/suggest.ts";
-import { InputError } from "../errors.ts";
 import type { Aggregate } from "../results/records.ts";
+import { InputError } from "../support/errors.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { at } from "./dataset.ts";
 import { compareValues, matching, TOP_LEVEL } from "./dimensions.ts";
 import { SCORE } from "./measures.ts";

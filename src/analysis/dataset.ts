@@ -1,5 +1,5 @@
-import type { Tags } from "../catalog/fields.ts";
-import { remembered } from "../remembered.ts";
+import type { Tags } from "../catalog/yaml/fields.ts";
+import { remembered } from "../support/remembered.ts";
 
 export const KINDS = ["model", "harness", "task"] as const;
 export type Kind = (typeof KINDS)[number];

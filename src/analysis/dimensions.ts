@@ -1,5 +1,5 @@
-import { didYouMean } from "../catalog/suggest.ts";
-import { InputError } from "../errors.ts";
+import { InputError } from "../support/errors.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { at, type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Units } from "./dataset.ts";
 
 /** Null stands for a tag that is not set. */

@@ -1,5 +1,5 @@
-import { didYouMean } from "../catalog/suggest.ts";
-import { InputError } from "../errors.ts";
+import { InputError } from "../support/errors.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { allUnits, at, columnOf, type Dataset, KINDS } from "./dataset.ts";
 import { groupBy } from "./dimensions.ts";
 import type { Scale } from "./statistics/intervals.ts";

@@ -1,8 +1,8 @@
 import { matchNames } from "../catalog/filters.ts";
-import { splitList } from "../catalog/split-list.ts";
-import { levelsOf } from "../catalog/tag-levels.ts";
-import { InputError } from "../errors.ts";
+import { levelsOf } from "../catalog/tasks/tag-levels.ts";
 import { LABELS, MEANINGS } from "../grade/attribution/labels.ts";
+import { InputError } from "../support/errors.ts";
+import { splitList } from "../support/split-list.ts";
 import {
   allUnits,
   byKind,

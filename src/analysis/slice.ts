@@ -1,5 +1,5 @@
-import { SELF_REPORTED } from "../catalog/agent/self-reported.ts";
-import { InputError } from "../errors.ts";
+import { SELF_REPORTED } from "../catalog/harnesses/agent/self-reported.ts";
+import { InputError } from "../support/errors.ts";
 import { at, type Dataset, type Entry, type Status, type Units } from "./dataset.ts";
 import { dimensionOf, groupUnits, type Value } from "./dimensions.ts";
 import { Estimator } from "./estimator.ts";

@@ -1,5 +1,5 @@
 import jStat from "jstat";
-import { digestOfBytes } from "../digest.ts";
+import { digestOfBytes } from "../support/digest.ts";
 import { allUnits, at, columnOf, type Dataset, entryOf, type Units } from "./dataset.ts";
 import { groupBy, groupByTaskTags } from "./dimensions.ts";
 import { type Filter, filterUnits } from "./select.ts";

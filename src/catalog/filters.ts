@@ -1,9 +1,9 @@
 import picomatch from "picomatch";
-import { InputError } from "../errors.ts";
-import type { Tags } from "./fields.ts";
-import { splitList } from "./split-list.ts";
-import { didYouMean } from "./suggest.ts";
-import { levelsOf } from "./tag-levels.ts";
+import { InputError } from "../support/errors.ts";
+import { splitList } from "../support/split-list.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { levelsOf } from "./tasks/tag-levels.ts";
+import type { Tags } from "./yaml/fields.ts";
 
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
 export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { nameField, tagsField, variableNameField } from "./fields.ts";
-import { didYouMean } from "./suggest.ts";
-import { YamlFile } from "./yaml-file.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { nameField, tagsField, variableNameField } from "./yaml/fields.ts";
+import { YamlFile } from "./yaml/yaml-file.ts";
 
 const dollarsPerMillionTokens = z.number().nonnegative();
 

@@ -1,4 +1,4 @@
-import { InputError } from "../errors.ts";
+import { InputError } from "../support/errors.ts";
 
 const MAX_SHOWN = 20;
 

@@ -1,17 +1,17 @@
 import { existsSync, globSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { assetPath } from "../assets.ts";
-import { InputError, RefusedError } from "../errors.ts";
-import { findFolder, findYaml, isFolder } from "./definition-file.ts";
+import { InputError, RefusedError } from "../support/errors.ts";
+import { assetPath } from "../support/paths.ts";
+import { splitList } from "../support/split-list.ts";
+import { findFolder, findYaml, isFolder } from "./files/definition-file.ts";
+import { describeWrongFolder } from "./files/wrong-folder.ts";
 import { filterByTags, pick } from "./filters.ts";
-import { loadHarnesses } from "./find-harnesses.ts";
-import { distinctTasks, findTasks } from "./find-tasks.ts";
-import type { Harness } from "./harness.ts";
+import { loadHarnesses } from "./harnesses/find-harnesses.ts";
+import type { Harness } from "./harnesses/harness.ts";
 import { type Model, type ModelCatalog, readModels } from "./model.ts";
 import { allOrProblems } from "./problems.ts";
-import { splitList } from "./split-list.ts";
-import type { Task } from "./task.ts";
-import { describeWrongFolder } from "./wrong-folder.ts";
+import { distinctTasks, findTasks } from "./tasks/find-tasks.ts";
+import type { Task } from "./tasks/task.ts";
 
 /** In a path of tasks, it stands for the folder of those that ship with matrix. */
 const BUNDLED = /^@bundled(?=\/|$)/;

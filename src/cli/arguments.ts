@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { splitList } from "../catalog/split-list.ts";
+import { splitList } from "../support/split-list.ts";
 
 export function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text.trim())) throw new InvalidArgumentError("Give a whole number, 1 or more.");

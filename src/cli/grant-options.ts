@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/host-pattern.ts";
-import { InputError } from "../errors.ts";
+import { HOST_PATTERN_HINT, parseHostPattern } from "../catalog/access/host-pattern.ts";
 import { searchEngine } from "../plan/search-engine.ts";
+import { InputError } from "../support/errors.ts";
 import { commaList, repeated } from "./arguments.ts";
 
 /** Gives a command that runs units the flags by which the user grants. */

@@ -1,7 +1,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import { CommanderError } from "commander";
-import { messageOf } from "../errors.ts";
 import type { Damage } from "../results/damage.ts";
+import { messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { printableText } from "./output/text.ts";
 import { createProgram } from "./program.ts";

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { InputError } from "../errors.ts";
-import { MATRIX_VERSION } from "../version.ts";
+import { InputError } from "../support/errors.ts";
+import { MATRIX_VERSION } from "../support/version.ts";
 import { attributeCommand } from "./usage/attribute.ts";
 import { baselineCommand } from "./usage/baseline.ts";
 import { cleanCommand } from "./usage/clean.ts";

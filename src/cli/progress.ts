@@ -1,7 +1,7 @@
 import { MultiBar, Presets, type SingleBar } from "cli-progress";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import { awaitsLeaderboard } from "../results/status.ts";
-import type { RunEvent } from "../run/events.ts";
+import type { RunEvent } from "../run/services.ts";
 import type { UnitState } from "../run/unit-state.ts";
 import { countOf, formatDollars, formatDuration } from "./output/quantities.ts";
 import { printableText } from "./output/text.ts";

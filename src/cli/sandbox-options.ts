@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { splitList } from "../catalog/split-list.ts";
-import { InputError } from "../errors.ts";
 import { type ClusterSettings, SANDBOX_KINDS, type SandboxSettings } from "../sandbox/settings.ts";
+import { InputError } from "../support/errors.ts";
+import { splitList } from "../support/split-list.ts";
 
 /** A flag that is given empty undoes its variable. */
 const list = (text: string, earlier: string[] = []) => [...earlier, ...splitList(text)];

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 // Nothing here, or in what it imports, may need a new Node.js.
 import module from "node:module";
-import { cachePath } from "../cache-path.ts";
-import { requireNode } from "../require-node.js";
+import { cachePath } from "../support/paths.ts";
+import { requireNode } from "../support/require-node.js";
 import { EXIT } from "./exit-codes.ts";
 
 try {

@@ -1,16 +1,16 @@
 import type { Model, RemoteModel } from "../catalog/model.ts";
 import type { NetworkRules } from "../plan/grants.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
-import { destinationOf, type Oversight } from "./network/egress.ts";
-import { openPassage, type Passage } from "./network/passage.ts";
-import type { Destination } from "./network/policy.ts";
+import { destinationOf, type EgressOptions } from "./network/egress.ts";
+import type { Destination } from "./network/firewall.ts";
+import { openProxySession, type ProxySession } from "./network/proxy-session.ts";
 import { Providers } from "./providers/providers.ts";
 import { GatewaySession, type SessionUnit } from "./session.ts";
 import type { CacheSettings } from "./web/cache.ts";
 import { RunWeb } from "./web/run-web.ts";
 import type { Footprint } from "./web/unit-web.ts";
 
-export type { Purse, SessionSummary } from "./unit.ts";
+export type { RunBudget, SessionSummary } from "./unit.ts";
 export type { GatewaySession, MeteredClient };
 
 /** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */
@@ -32,8 +32,8 @@ export class Gateway implements AsyncDisposable {
     return new GatewaySession(unit, this.#providers, this.#addresses, this.web);
   }
 
-  passage(rules: NetworkRules | undefined, oversight?: Oversight & Footprint): Passage {
-    return openPassage(rules, this.#addresses, this.web, oversight);
+  openProxy(rules: NetworkRules | undefined, options?: EgressOptions & Footprint): ProxySession {
+    return openProxySession(rules, this.#addresses, this.web, options);
   }
 
   clientFor(model: RemoteModel): Promise<MeteredClient> {

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { StringDecoder } from "node:string_decoder";
-import { Failure } from "./failure.ts";
+import { CallFailure } from "./calls/call-failure.ts";
 
 export async function readBody(request: IncomingMessage, maxMegabytes: number): Promise<string> {
   const maxBytes = maxMegabytes * 2 ** 20;
@@ -12,7 +12,7 @@ export async function readBody(request: IncomingMessage, maxMegabytes: number): 
     bytes += chunk.length;
     if (bytes <= maxBytes) text += decoder.write(chunk);
   }
-  if (bytes > maxBytes) throw new Failure("rejected", 413, `The request is over ${maxMegabytes} MB.`);
+  if (bytes > maxBytes) throw new CallFailure("rejected", 413, `The request is over ${maxMegabytes} MB.`);
   return text + decoder.end();
 }
 

@@ -1,13 +1,13 @@
 import type { OpenAI } from "openai";
 import type { RemoteModel } from "../catalog/model.ts";
-import { Failure } from "./failure.ts";
-import { ModelCall, NOWHERE, type Sink, usagesOf } from "./model-call.ts";
+import { CallFailure } from "./calls/call-failure.ts";
+import { ModelCall, NOWHERE, type Sink, usagesOf } from "./calls/model-call.ts";
+import { WaitClock } from "./calls/wait-clock.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
 import type { Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
-import type { Usage } from "./trajectory.ts";
-import { totalUsage } from "./usage.ts";
-import { WaitClock } from "./wait-clock.ts";
+import type { Usage } from "./record/trajectory.ts";
+import { totalUsage } from "./record/usage.ts";
 
 export interface MeteredClient {
   client: OpenAI;
@@ -39,7 +39,7 @@ export async function meteredClient(model: RemoteModel, provider: Provider): Pro
       await upstream.answer(call);
       call.finish();
     } catch (error) {
-      if (!(error instanceof Failure)) throw error;
+      if (!(error instanceof CallFailure)) throw error;
       call.fail(error);
     } finally {
       usages.push(...usagesOf(call));

@@ -1,16 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Model } from "../catalog/model.ts";
-import { excessOfJson } from "../json-limits.ts";
-import { Failure } from "./failure.ts";
+import { isObject, type Json, parseJson } from "../support/json.ts";
+import { excessOfJson } from "../support/json-limits.ts";
+import { CallFailure } from "./calls/call-failure.ts";
+import { modelNameOf } from "./calls/model-call.ts";
+import type { ModelCalls } from "./calls/model-calls.ts";
 import { readBody, sendJson } from "./http.ts";
-import { isObject, type Json, parseJson } from "./json.ts";
-import { modelNameOf } from "./model-call.ts";
-import type { ModelCalls } from "./model-calls.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
-import type { Redactor } from "./redactor.ts";
+import type { Redactor } from "./record/redactor.ts";
+import { estimateInput } from "./record/usage.ts";
 import type { TaskTools } from "./tools/task-tools.ts";
 import { routeTools, TOOL_PATH } from "./tools/tool-routes.ts";
-import { estimateInput } from "./usage.ts";
 
 const MAX_REQUEST_MB = 64;
 
@@ -50,10 +50,10 @@ export async function route(
     } else if (tools.all.length > 0 && TOOL_PATH.test(path)) {
       await routeTools(request, response, path, tools, signal);
     } else {
-      throw new Failure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
+      throw new CallFailure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
     }
   } catch (error) {
-    const failure = Failure.from(error);
+    const failure = CallFailure.from(error);
     if (response.headersSent) response.end();
     else sendJson(response, failure.status, (protocol ?? CHAT).writeError(failure));
   }
@@ -70,8 +70,8 @@ function describe(model: Model): Json {
 async function readJson(request: IncomingMessage): Promise<Json> {
   const text = await readBody(request, MAX_REQUEST_MB);
   const excess = excessOfJson(text);
-  if (excess) throw new Failure("rejected", 400, `The request's body ${excess}.`);
+  if (excess) throw new CallFailure("rejected", 400, `The request's body ${excess}.`);
   const body = parseJson(text);
-  if (!isObject(body)) throw new Failure("rejected", 400, "The request's body is not a JSON object.");
+  if (!isObject(body)) throw new CallFailure("rejected", 400, "The request's body is not a JSON object.");
   return body;
 }

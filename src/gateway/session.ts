@@ -1,16 +1,16 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Model } from "../catalog/model.ts";
-import type { Task } from "../catalog/task.ts";
+import type { Task } from "../catalog/tasks/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
-import { modelNameOf } from "./model-call.ts";
-import { ModelCalls } from "./model-calls.ts";
-import { Egress, type Oversight } from "./network/egress.ts";
-import type { Destination } from "./network/policy.ts";
+import { modelNameOf } from "./calls/model-call.ts";
+import { ModelCalls } from "./calls/model-calls.ts";
+import { Egress, type EgressOptions } from "./network/egress.ts";
+import type { Destination } from "./network/firewall.ts";
 import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
 import { type Track, Tunnels } from "./network/tunnels.ts";
 import type { Providers } from "./providers/providers.ts";
-import { Redactor } from "./redactor.ts";
+import { Redactor } from "./record/redactor.ts";
 import type { Replayer } from "./replay/replayer.ts";
 import { route, type Services } from "./routes.ts";
 import { TaskTools } from "./tools/task-tools.ts";
@@ -21,7 +21,7 @@ import { type Footprint, UnitWeb } from "./web/unit-web.ts";
 
 const DUMMY_KEY = "sk-matrix-gateway";
 
-export interface SessionUnit extends GatewayUnit, Oversight, Footprint {
+export interface SessionUnit extends GatewayUnit, EgressOptions, Footprint {
   /** Where its exchanges with the web are recorded, if it has network. */
   webPath?: string;
 }

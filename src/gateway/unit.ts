@@ -1,9 +1,9 @@
-import type { Harness } from "../catalog/harness.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
 import type { Model } from "../catalog/model.ts";
-import type { Task } from "../catalog/task.ts";
+import type { Task } from "../catalog/tasks/task.ts";
 import type { NetworkRules } from "../plan/grants.ts";
-import type { FailedCall } from "./provider-watch.ts";
-import type { Recording } from "./record/recorder.ts";
+import type { FailedCall } from "./calls/provider-watch.ts";
+import type { RecordedCalls } from "./record/recorder.ts";
 import type { ReplayOrder, ReplayOutcome } from "./replay/order.ts";
 
 export interface GatewayUnit {
@@ -17,17 +17,17 @@ export interface GatewayUnit {
   network?: NetworkRules;
   /** The host's variables that the user granted, by their names in the sandbox. */
   hostEnv?: Record<string, string>;
-  purse?: Purse;
+  runBudget?: RunBudget;
   replay?: ReplayOrder;
 }
 
 /** The money of a whole run. */
-export interface Purse {
+export interface RunBudget {
   admitsCall(): boolean;
   pay(usd: number): void;
 }
 
-export interface SessionSummary extends Recording {
+export interface SessionSummary extends RecordedCalls {
   failedCall: FailedCall | undefined;
   budgetSpent: string | undefined;
   replay?: ReplayOutcome & { skippedMs: number };

@@ -1,4 +1,4 @@
-import type { Trajectory } from "../gateway/trajectory.ts";
+import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { CommandResult } from "../sandbox/sandbox.ts";
 import type { StartingFile } from "./workspace/changes.ts";
 

@@ -1,7 +1,7 @@
 import { type Check, isSafetyCheck } from "../catalog/grading/check.ts";
-import type { Task } from "../catalog/task.ts";
-import { messageOf, UnitError } from "../errors.ts";
-import type { Trajectory } from "../gateway/trajectory.ts";
+import type { Task } from "../catalog/tasks/task.ts";
+import type { Trajectory } from "../gateway/record/trajectory.ts";
+import { messageOf, UnitError } from "../support/errors.ts";
 import { attributeByRule } from "./attribution/attribute.ts";
 import type { Finding, Submission } from "./checks/finding.ts";
 import { runCheck } from "./checks/run-check.ts";
@@ -101,9 +101,9 @@ async function findingsOf(check: Check, submission: Submission, services: Gradin
     case "script":
       return (await import("./script/run-script.ts")).runScript(check.spec, submission, services);
     case "swe_bench":
-      return [await (await import("./swe-bench/check.ts")).checkResolved(check.spec, submission, services)];
+      return [await (await import("../benchmarks/swe-bench/check.ts")).checkResolved(check.spec, submission, services)];
     case "webarena":
-      return [await (await import("./webarena/check.ts")).checkWebarena(check.spec, submission)];
+      return [await (await import("../benchmarks/webarena/check.ts")).checkWebarena(check.spec, submission)];
     case "custom":
       return [await (await import("./custom/check.ts")).runCustomCheck(check.spec, submission)];
     default:

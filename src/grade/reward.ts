@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { REWARD_FILES } from "../catalog/inspection.ts";
-import { type Step, stepsOf } from "../catalog/steps.ts";
-import { UnitError } from "../errors.ts";
+import { REWARD_FILES, stepsOf, type TaskStep } from "../catalog/tasks/task.ts";
+import { UnitError } from "../support/errors.ts";
 import type { Finding, Submission } from "./checks/finding.ts";
 import type { Inspected } from "./evidence.ts";
 import { cutMiddle, parseJson, quote } from "./text.ts";
@@ -48,7 +47,7 @@ export function rewardOf(inspected: Inspected): { score: number; named: Record<s
 }
 
 /** Whether later steps may follow this one. */
-export function reachesMinimum({ minReward = {} }: Step, { score, named }: ReturnType<typeof rewardOf>): boolean {
+export function reachesMinimum({ minReward = {} }: TaskStep, { score, named }: ReturnType<typeof rewardOf>): boolean {
   if (typeof minReward === "number") return score >= minReward;
   return Object.entries(minReward).every(([name, least]) => (named[name] ?? Number.NEGATIVE_INFINITY) >= least);
 }

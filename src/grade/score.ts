@@ -1,7 +1,7 @@
 import type { Check } from "../catalog/grading/check.ts";
 import { demandsContent, looksAtContent } from "../catalog/grading/expectation.ts";
-import type { Task } from "../catalog/task.ts";
-import { UnitError } from "../errors.ts";
+import type { Task } from "../catalog/tasks/task.ts";
+import { UnitError } from "../support/errors.ts";
 import type { Finding } from "./checks/finding.ts";
 import type { Mark, Verdict } from "./verdict.ts";
 

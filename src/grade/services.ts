@@ -1,8 +1,8 @@
 import type OpenAI from "openai";
 import type { RemoteModel } from "../catalog/model.ts";
-import type { Company } from "../crowd.ts";
-import type { Usage } from "../gateway/trajectory.ts";
+import type { Usage } from "../gateway/record/trajectory.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Company } from "../support/crowd.ts";
 
 export interface GradingServices {
   /** The other units that are running or being graded. */

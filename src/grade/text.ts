@@ -1,6 +1,6 @@
-import { encodingOf } from "../catalog/text-file.ts";
-import { parseJson as parseAnyJson } from "../gateway/json.ts";
-import { excessOfJson } from "../json-limits.ts";
+import { encodingOf } from "../catalog/files/text-file.ts";
+import { parseJson as parseAnyJson } from "../support/json.ts";
+import { excessOfJson } from "../support/json-limits.ts";
 
 /** Text as a person would read it, whichever way it was saved. */
 export function decodeText(bytes: Uint8Array): string {
@@ -59,4 +59,21 @@ export function argumentsText(value: unknown): string {
   return Object.entries(value)
     .map(([name, part]) => `${name}: ${textOf(part)}`)
     .join("\n");
+}
+
+const MARKER = /final[ _]answer[*_ ]{0,4}[:：](?:\*\*(?=\s)|__(?=\s))?/gi;
+
+/** What follows a reply's last `FINAL ANSWER:`, which may be in bold. Nothing if it has no such marker. */
+export function afterFinalAnswer(reply: string): string | undefined {
+  const last = [...reply.matchAll(MARKER)].at(-1);
+  return last && reply.slice(last.index + last[0].length).trim();
+}
+
+/** Markdown's bold and code marks around a whole answer are not part of it. */
+export function withoutEmphasis(answer: string): string {
+  return answer
+    .trim()
+    .replace(/^\*\*|\*\*\.?$/g, "")
+    .replace(/^`([^`]+)`$/, "$1")
+    .trim();
 }

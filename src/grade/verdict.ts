@@ -1,5 +1,5 @@
 import type { Category } from "../catalog/grading/check.ts";
-import type { Usage } from "../gateway/trajectory.ts";
+import type { Usage } from "../gateway/record/trajectory.ts";
 import type { Attribution } from "./attribution/labels.ts";
 
 /** One line of a score's breakdown. */

@@ -1,13 +1,12 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { constants } from "node:os";
+import { constants, release } from "node:os";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
-import { captureOutput } from "./output.ts";
 import { familyOf, killChosen, livingProcesses } from "./processes.ts";
-import type { Command, CommandResult } from "./protocol.ts";
-import { REAPER } from "./reaper.ts";
+import { type Command, type CommandResult, KEPT_OUTPUT_BYTES, type Output } from "./protocol.ts";
 import { countMemoryKills, isDiskFull, isHostOutOfMemory, ShortageWatch } from "./shortages.ts";
 import { findAccount } from "./users.ts";
 
@@ -101,3 +100,33 @@ function track(child: ChildProcess): void {
   children.add(child);
   for (const event of ["exit", "error"]) child.once(event, () => children.delete(child));
 }
+
+const HALF = KEPT_OUTPUT_BYTES / 2;
+
+/** Drains a stream of any length in constant memory. The returned function gives what has been kept so far. */
+function captureOutput(stream: Readable): () => Output {
+  let head = Buffer.alloc(0);
+  let tail = Buffer.alloc(0);
+  let bytes = 0;
+  stream.on("data", (chunk: Buffer) => {
+    bytes += chunk.length;
+    const room = HALF - head.length;
+    if (room > 0) head = Buffer.concat([head, chunk.subarray(0, room)]);
+    if (chunk.length > room) tail = Buffer.concat([tail, chunk.subarray(room).subarray(-HALF)]).subarray(-HALF);
+  });
+  return () => {
+    const omitted = bytes - head.length - tail.length;
+    const text = omitted > 0 ? `${head}\n[${omitted} bytes left out]\n${tail}` : Buffer.concat([head, tail]).toString();
+    return { text, bytes, truncated: omitted > 0 };
+  };
+}
+
+const TINI = `${GUEST_DIR}/bin/tini`;
+/** What gVisor calls its kernel. Its older versions have no subreapers, and tini then refuses to start. */
+const GVISOR_RELEASE = "4.4.0";
+
+const canReap =
+  release() !== GVISOR_RELEASE || spawnSync(TINI, ["-s", "--", `${GUEST_DIR}/bin/busybox`, "true"]).status === 0;
+
+/** What to start a command under. tini adopts and reaps its orphans, which Node.js cannot. */
+const REAPER = canReap ? [TINI, "-s", "--"] : [];

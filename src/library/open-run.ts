@@ -1,8 +1,7 @@
 import { join, resolve } from "node:path";
 import { type Grants, splitGrants } from "../plan/grants.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import { defaultConcurrency } from "../run/prepare/concurrency.ts";
-import { requireOpenFiles } from "../run/prepare/open-files.ts";
+import { defaultConcurrency, requireOpenFiles } from "../run/prepare/limits.ts";
 import { preflight } from "../run/prepare/preflight.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare/prepare.ts";
 import { executeRun, type RunOptions } from "../run/run.ts";

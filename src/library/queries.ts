@@ -5,9 +5,9 @@ import { loadDataset } from "../analysis/load/load-dataset.ts";
 import { columnsFor } from "../analysis/measures.ts";
 import { parseFilter } from "../analysis/select.ts";
 import { slice as sliceDataset } from "../analysis/slice.ts";
-import { InputError } from "../errors.ts";
 import { runReadOnly } from "../results/read-only-query.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
+import { InputError } from "../support/errors.ts";
 import { conditions, type FieldsFor, names, parseOptions, project } from "./options.ts";
 import type { ProjectOptions, SliceOptions, SliceRow } from "./types.ts";
 

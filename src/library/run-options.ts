@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { hostField } from "../catalog/access.ts";
-import { variableNameField } from "../catalog/fields.ts";
+import { hostField } from "../catalog/access/access.ts";
+import { variableNameField } from "../catalog/yaml/fields.ts";
 import type { CheckFunction } from "../grade/custom/types.ts";
 import { searchEngine } from "../plan/search-engine.ts";
 import type { RunSettings } from "./open-run.ts";

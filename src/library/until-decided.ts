@@ -1,11 +1,11 @@
+import { gradedAlike } from "../analysis/compare/compare.ts";
 import { GateRule } from "../analysis/decide/gate-rule.ts";
 import { RankingRule } from "../analysis/decide/ranking-rule.ts";
-import { gradedAlike } from "../analysis/graded-alike.ts";
 import { loadBaseline } from "../analysis/load/baseline-file.ts";
-import { InputError } from "../errors.ts";
 import { shuffledRounds } from "../plan/rounds.ts";
 import type { PreparedRun } from "../run/prepare/prepare.ts";
 import type { StoppingRule } from "../run/schedule/stopping-rule.ts";
+import { InputError } from "../support/errors.ts";
 
 /** The rule for `--until-decided`: on the gate if it names a baseline, and otherwise on the ranking. */
 export async function stoppingRuleFor(

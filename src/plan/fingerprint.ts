@@ -1,11 +1,10 @@
-import { digestOfFiles } from "../catalog/files.ts";
-import { needsJudge } from "../catalog/grading.ts";
-import type { Harness } from "../catalog/harness.ts";
+import { digestOfFiles } from "../catalog/files/files.ts";
+import { needsJudge } from "../catalog/grading/grading.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
 import type { Model } from "../catalog/model.ts";
-import type { Step } from "../catalog/steps.ts";
-import type { Task, TaskImage } from "../catalog/task.ts";
-import { digestOf } from "../digest.ts";
-import { remembered } from "../remembered.ts";
+import type { Task, TaskImage, TaskStep } from "../catalog/tasks/task.ts";
+import { digestOf } from "../support/digest.ts";
+import { remembered } from "../support/remembered.ts";
 
 // Each digest leaves out what cannot change a score and takes in all the rest, so a new field counts by default.
 
@@ -68,7 +67,7 @@ function behaviourOf(task: Task) {
   };
 }
 
-function withFileDigests(work: Pick<Step, "files" | "solution" | "inspection">) {
+function withFileDigests(work: Pick<TaskStep, "files" | "solution" | "inspection">) {
   const { files = [], solution, inspection } = work;
   const apart = inspection?.apart && withImageDigest(inspection.apart);
   return {

@@ -1,9 +1,11 @@
-import type { AccessRequest, HostVariable, NetworkRequest } from "../catalog/access.ts";
-import type { Tags } from "../catalog/fields.ts";
-import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/host-pattern.ts";
-import { stepsOf } from "../catalog/steps.ts";
-import type { Task } from "../catalog/task.ts";
-import { WEB_FETCH, webSearchTool } from "../catalog/web-tools.ts";
+import { isAbsolute } from "node:path";
+import type { AccessRequest, HostVariable, NetworkRequest } from "../catalog/access/access.ts";
+import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/access/host-pattern.ts";
+import { isWithin, realOf } from "../catalog/files/own-folder.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
+import { stepsOf, type Task } from "../catalog/tasks/task.ts";
+import { WEB_FETCH, webSearchTool } from "../catalog/tasks/tools.ts";
+import type { Tags } from "../catalog/yaml/fields.ts";
 import type { BuildGrants, Grants } from "./grant-flags.ts";
 
 export type { BuildGrants, Grants };
@@ -164,4 +166,12 @@ function mayBePublic(host: string): boolean {
 
 function distinct(hosts: string[]): string[] {
   return [...new Set(hosts)].sort();
+}
+
+/** The folder or private repository that a harness takes its agent from, if that needs a grant and has none. */
+export function ungrantedSource({ agent }: Harness, { allowRead = [] }: Grants): string | undefined {
+  const source = agent?.guardedSource;
+  if (!source) return undefined;
+  const covers = (granted: string) => granted === source || (isAbsolute(source) && isWithin(realOf(granted), source));
+  return allowRead.some(covers) ? undefined : source;
 }

@@ -1,12 +1,12 @@
-import { isOutside } from "../catalog/agent/agent.ts";
-import { SELF_REPORTED, SELF_REPORTED_MODEL } from "../catalog/agent/self-reported.ts";
-import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
-import type { Harness } from "../catalog/harness.ts";
+import { isOutside } from "../catalog/harnesses/agent/agent.ts";
+import { SELF_REPORTED, SELF_REPORTED_MODEL } from "../catalog/harnesses/agent/self-reported.ts";
+import { auxiliaryModelsOf } from "../catalog/harnesses/auxiliary-models.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
 import type { Model } from "../catalog/model.ts";
 import type { Catalog } from "../catalog/project.ts";
-import type { Task } from "../catalog/task.ts";
-import { digestOf, digestOfBytes } from "../digest.ts";
-import { InputError } from "../errors.ts";
+import type { Task } from "../catalog/tasks/task.ts";
+import { digestOf, digestOfBytes } from "../support/digest.ts";
+import { InputError } from "../support/errors.ts";
 import { gradingDigest, harnessDigest, modelDigest, taskDigest } from "./fingerprint.ts";
 import { type Granted, type Grants, grantTo, grantToTask } from "./grants.ts";
 

@@ -1,4 +1,4 @@
-import { InputError } from "../errors.ts";
+import { InputError } from "../support/errors.ts";
 
 /** What `--web-search` names, in its one spelling. */
 export function searchEngine(text: string): string {

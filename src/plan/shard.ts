@@ -1,5 +1,5 @@
-import { digestOfBytes } from "../digest.ts";
-import { InputError } from "../errors.ts";
+import { digestOfBytes } from "../support/digest.ts";
+import { InputError } from "../support/errors.ts";
 
 /** The `index`-th of `count` parts of a run, from 1. */
 export interface Shard {

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { writeJson } from "../atomic-file.ts";
-import { digestOf } from "../digest.ts";
+import { writeJson } from "../support/atomic-file.ts";
+import { digestOf } from "../support/digest.ts";
 import { readStored, unlessDamaged } from "./damage.ts";
 import type { Aggregate } from "./records.ts";
 import { AGGREGATES_FOLDER } from "./run-folder.ts";

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
-import { toJson } from "../atomic-file.ts";
-import { MATRIX_VERSION } from "../version.ts";
+import { toJson } from "../support/atomic-file.ts";
+import { MATRIX_VERSION } from "../support/version.ts";
 
 const AUDIT_FOLDER = "audit";
 

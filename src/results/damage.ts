@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
-import { InputError, messageOf } from "../errors.ts";
+import { InputError, messageOf } from "../support/errors.ts";
 import { RECORD_FORMAT } from "./records.ts";
 
 /** A stored file that is missing, or is not what was written. It costs only the unit or the run that it belongs to. */

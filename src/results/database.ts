@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { toJson } from "../atomic-file.ts";
+import { toJson } from "../support/atomic-file.ts";
 import { sqlString } from "./sql-text.ts";
 
 export type Database = DuckDBConnection & Disposable;

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { replaceFile } from "../atomic-file.ts";
-import { messageOf } from "../errors.ts";
-import { writerName } from "../writer-name.ts";
+import { replaceFile, writerName } from "../support/atomic-file.ts";
+import { messageOf } from "../support/errors.ts";
 import { type Damage, unlessDamaged } from "./damage.ts";
 import type { Settings } from "./database.ts";
 import { DATABASE_FILE, RunFolder } from "./run-folder.ts";

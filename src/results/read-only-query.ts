@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { DuckDBDecimalValue, type DuckDBValueConverter, type Json, JsonDuckDBValueConverter } from "@duckdb/node-api";
-import { InputError, messageOf } from "../errors.ts";
+import { InputError, messageOf } from "../support/errors.ts";
 import { aggregatePaths } from "./aggregates.ts";
 import { AUDIT_COLUMNS, auditPaths, readAudit } from "./audit.ts";
 import { type Database, rowsQuery } from "./database.ts";

@@ -1,14 +1,14 @@
-import type { Tags } from "../catalog/fields.ts";
 import type { Selection } from "../catalog/project.ts";
-import type { Crowded, ErrorCause } from "../errors.ts";
+import type { Tags } from "../catalog/yaml/fields.ts";
+import type { Traffic, Usage } from "../gateway/record/trajectory.ts";
 import type { ReplayOrder, ReplayOutcome } from "../gateway/replay/order.ts";
-import type { Traffic, Usage } from "../gateway/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import type { Inspected, Stop } from "../grade/evidence.ts";
 import type { Verdict } from "../grade/verdict.ts";
 import type { StartingFile } from "../grade/workspace/changes.ts";
 import type { Grants } from "../plan/grants.ts";
 import type { Output } from "../sandbox/sandbox.ts";
+import type { Crowded, ErrorCause } from "../support/errors.ts";
 
 /** Raised whenever a record changes in a way that needs a migration. */
 export const RECORD_FORMAT = 1;

@@ -1,4 +1,4 @@
-import type { Usage } from "../gateway/trajectory.ts";
+import type { Usage } from "../gateway/record/trajectory.ts";
 import type { Mark } from "../grade/verdict.ts";
 import { unlessDamaged } from "./damage.ts";
 import { readHistories } from "./history.ts";

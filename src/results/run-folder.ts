@@ -1,15 +1,15 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { writeJson } from "../atomic-file.ts";
-import { didYouMean } from "../catalog/suggest.ts";
-import { describeWrongFolder } from "../catalog/wrong-folder.ts";
-import { digestOf } from "../digest.ts";
-import { InputError, UnitError } from "../errors.ts";
-import type { Trajectory } from "../gateway/trajectory.ts";
+import { describeWrongFolder } from "../catalog/files/wrong-folder.ts";
+import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Evidence, Inspected } from "../grade/evidence.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
-import { remembered } from "../remembered.ts";
+import { writeJson } from "../support/atomic-file.ts";
+import { digestOf } from "../support/digest.ts";
+import { InputError, UnitError } from "../support/errors.ts";
+import { remembered } from "../support/remembered.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { DamageError, readStored, unlessDamaged } from "./damage.ts";
 import {
   type AttemptRecord,

@@ -3,9 +3,9 @@ import { realpathSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { hostname, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { digestOf } from "../digest.ts";
-import { InputError } from "../errors.ts";
 import { type Shard, shardName } from "../plan/shard.ts";
+import { digestOf } from "../support/digest.ts";
+import { InputError } from "../support/errors.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { readShards } from "./saved-shards.ts";
 

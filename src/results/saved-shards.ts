@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { readJson, writeJson } from "../atomic-file.ts";
 import type { Shard } from "../plan/shard.ts";
+import { readJson, writeJson } from "../support/atomic-file.ts";
 import type { RunFolder } from "./run-folder.ts";
 
 // A file for each shard that was started in a folder, apart from the plan: shards that share the folder then all save

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { readJson, writeJson } from "../atomic-file.ts";
-import { digestOf } from "../digest.ts";
-import { isWriterDead, writerName } from "../writer-name.ts";
+import { isWriterDead, readJson, writeJson, writerName } from "../support/atomic-file.ts";
+import { digestOf } from "../support/digest.ts";
 import type { Damage } from "./damage.ts";
 import type { History } from "./history.ts";
 import type { RunFolder } from "./run-folder.ts";

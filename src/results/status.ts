@@ -1,5 +1,5 @@
-import { leavesPending } from "../errors.ts";
 import type { Stop } from "../grade/evidence.ts";
+import { leavesPending } from "../support/errors.ts";
 import type { AttemptSummary, GradeSummary, History } from "./history.ts";
 import type { Fault, TaskEntry } from "./records.ts";
 

@@ -1,4 +1,4 @@
-import { InputError } from "../errors.ts";
+import { InputError } from "../support/errors.ts";
 import { loadAggregates } from "./aggregates.ts";
 import { announce, type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, openDatabase, rowsQuery, type Settings } from "./database.ts";

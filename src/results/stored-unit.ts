@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { DEFAULT_WORKSPACE } from "../catalog/task.ts";
-import type { Trajectory } from "../gateway/trajectory.ts";
+import { DEFAULT_WORKSPACE } from "../catalog/tasks/task.ts";
+import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import type { Workspace } from "../grade/workspace/workspace.ts";
 import { unlessDamaged } from "./damage.ts";

@@ -1,7 +1,7 @@
-import type { Company, Crowd } from "../crowd.ts";
 import { prohibitionsOf } from "../grade/grade.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { AttemptRecord } from "../results/records.ts";
+import type { Company, Crowd } from "../support/crowd.ts";
 import { runAttempt } from "./attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "./grading/grading.ts";
 import { ranAsDefinedNow, recordingToContinue } from "./replay/continue.ts";

@@ -1,7 +1,7 @@
 import type { Plan } from "../plan/plan.ts";
 import { imageKeys, type PreparedImages } from "../sandbox/images/prepared.ts";
 import type { ImageSource } from "../sandbox/sandbox.ts";
-import { specOf } from "./live/scene.ts";
+import { specOf } from "./live/live-unit.ts";
 import { checkBuilds } from "./prepare/check-builds.ts";
 
 /** Has the source make every image that the plan's units and their graders may ask for. */

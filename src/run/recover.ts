@@ -1,11 +1,10 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { writeJson } from "../atomic-file.ts";
 import { type Exchange, readExchanges } from "../gateway/record/exchanges.ts";
 import { totalSpent } from "../gateway/record/spending.ts";
+import type { Traffic, Trajectory } from "../gateway/record/trajectory.ts";
+import { UNKNOWN_TOKENS } from "../gateway/record/usage.ts";
 import { trajectoryFrom } from "../gateway/replay/recorded-calls.ts";
-import type { Traffic, Trajectory } from "../gateway/trajectory.ts";
-import { UNKNOWN_TOKENS } from "../gateway/usage.ts";
 import {
   type AttemptRecord,
   type PlanEntry,
@@ -15,7 +14,8 @@ import {
   type UnitKey,
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
-import { MATRIX_VERSION } from "../version.ts";
+import { writeJson } from "../support/atomic-file.ts";
+import { MATRIX_VERSION } from "../support/version.ts";
 import type { Share } from "./prepare/share.ts";
 import { stateAfter, type UnitState } from "./unit-state.ts";
 

@@ -1,11 +1,11 @@
-import { messageOf, RefusedError } from "../errors.ts";
 import { authorityOf, type RefusalListener } from "../gateway/network/egress.ts";
-import { Redactor } from "../gateway/redactor.ts";
+import { Redactor } from "../gateway/record/redactor.ts";
 import { flagsOf, type Grants } from "../plan/grants.ts";
 import type { Plan, Unit } from "../plan/plan.ts";
 import { type AuditEvent, AuditTrail } from "../results/audit.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { withVariables } from "../sandbox/images/build-access.ts";
+import { messageOf, RefusedError } from "../support/errors.ts";
 
 /** For each stretch of a unit's life. The agent's trajectory has every one. */
 const MAX_DESTINATIONS = 100;

@@ -1,14 +1,13 @@
 import { setMaxListeners } from "node:events";
-import { auxiliaryModelsOf } from "../catalog/auxiliary-models.ts";
-import { Crowd } from "../crowd.ts";
+import { auxiliaryModelsOf } from "../catalog/harnesses/auxiliary-models.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { buildGrantsOf } from "../plan/grants.ts";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import { openBackend } from "../sandbox/open.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
+import { Crowd } from "../support/crowd.ts";
 import { advance } from "./advance.ts";
 import { ImageOrigins } from "./attempt/image-origins.ts";
-import type { RunEvent } from "./events.ts";
 import { checkBuilds } from "./prepare/check-builds.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { rememberShare } from "./prepare/share.ts";
@@ -17,9 +16,9 @@ import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
 import { CostLimit } from "./schedule/cost-limit.ts";
-import { lanesOf } from "./schedule/lanes.ts";
-import { schedule } from "./schedule/scheduler.ts";
+import { lanesOf, schedule } from "./schedule/scheduler.ts";
 import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
+import type { RunEvent } from "./services.ts";
 
 export interface RunOptions {
   concurrency: number;
@@ -49,8 +48,8 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
     [...plan.models, ...plan.judges, ...auxiliaries],
     cacheSettingsOf(plan.grants, folder),
   );
-  const purse = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder, run.share);
-  const brakes = new Brakes(gateway, purse, stoppingRule, (reason) => onEvent({ type: "held", reason }));
+  const runBudget = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder, run.share);
+  const brakes = new Brakes(gateway, runBudget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);
   setMaxListeners(0, signal);
@@ -60,7 +59,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
       type: "waiting",
       reason: `Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`,
     });
-  const shared = { folder, backend, gateway, judges: plan.judges, purse, origins, audit, signal };
+  const shared = { folder, backend, gateway, judges: plan.judges, runBudget, origins, audit, signal };
   const services = { ...shared, crowd: new Crowd(), onAlone };
 
   const work = async (unit: Unit) => {

@@ -1,13 +1,21 @@
 import type { RemoteModel } from "../catalog/model.ts";
-import type { Company } from "../crowd.ts";
-import { messageOf, UnitError } from "../errors.ts";
-import type { Gateway, Purse } from "../gateway/gateway.ts";
+import type { Gateway, RunBudget } from "../gateway/gateway.ts";
 import { JudgeError } from "../grade/judge/judge-error.ts";
+import type { Unit } from "../plan/plan.ts";
 import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
-import type { SandboxBackend } from "../sandbox/sandbox.ts";
+import type { SandboxBackend, SandboxEvent } from "../sandbox/sandbox.ts";
+import type { Company } from "../support/crowd.ts";
+import { messageOf, UnitError } from "../support/errors.ts";
 import type { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunAudit } from "./run-audit.ts";
+import type { UnitState } from "./unit-state.ts";
+
+export type RunEvent =
+  | SandboxEvent
+  | { type: "unit"; unit: Unit; state: UnitState }
+  /** Some units will be left pending. Each reason is given once. */
+  | { type: "held"; reason: string };
 
 /** What every unit of a run shares. */
 export interface RunServices {
@@ -15,7 +23,7 @@ export interface RunServices {
   backend: SandboxBackend;
   gateway: Gateway;
   judges: RemoteModel[];
-  purse: Purse | undefined;
+  runBudget: RunBudget | undefined;
   origins?: ImageOrigins;
   audit?: RunAudit;
   /** Given to one piece of a unit's work at a time. Absent where there is no run around it. */

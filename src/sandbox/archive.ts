@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type Pack, pack } from "tar-stream";
-import { contentOf, type FileEntry } from "../catalog/files.ts";
-import { streamHostFile } from "../catalog/host-file.ts";
+import { contentOf, type FileEntry } from "../catalog/files/files.ts";
+import { streamHostFile } from "../catalog/files/host-file.ts";
 
 /** Smaller files are read in one call, which costs far less than a stream each. */
 const STREAM_FROM_BYTES = 2 ** 20;

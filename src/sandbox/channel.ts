@@ -1,7 +1,7 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
 import type { Duplex } from "node:stream";
-import { messageOf, UnitError } from "../errors.ts";
 import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "../guest/protocol.ts";
+import { messageOf, UnitError } from "../support/errors.ts";
 
 /**
  * Load balancers and a cluster's tunnels drop a connection that is quiet, as one is while a model thinks. Only a ping

@@ -1,5 +1,5 @@
 /** What a sandbox is allowed, on every back end. */
-import type { Resources } from "../catalog/task.ts";
+import type { Resources } from "../catalog/tasks/task.ts";
 
 /** What package managers need in order to unpack files, drop privileges and manage services. */
 export const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"];

@@ -1,10 +1,10 @@
 import type { ClientHttp2Stream } from "node:http2";
 import { type Duplex, Readable } from "node:stream";
 import * as z from "zod";
-import type { FileEntry } from "../catalog/files.ts";
-import { UnitError } from "../errors.ts";
+import type { FileEntry } from "../catalog/files/files.ts";
 import { DISK_FULL, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
+import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { GUEST_DIR } from "./layout.ts";

@@ -1,7 +1,7 @@
 import type { Duplex, Readable } from "node:stream";
-import type { FileEntry } from "../catalog/files.ts";
-import type { Harness } from "../catalog/harness.ts";
-import type { BuildContext, Resources, TaskImage } from "../catalog/task.ts";
+import type { FileEntry } from "../catalog/files/files.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
+import type { BuildContext, Resources, TaskImage } from "../catalog/tasks/task.ts";
 import type { Command, CommandResult } from "../guest/protocol.ts";
 
 export type { Command, CommandResult, Output } from "../guest/protocol.ts";

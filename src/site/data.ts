@@ -58,7 +58,7 @@ export interface Work {
   /** These two are null if the evidence is gone or damaged. */
   trajectory: {
     system: TextName | null;
-    steps: Step[];
+    steps: ShownStep[];
     stepCount: number;
     /** Calls of the task's own tools. */
     served: (Call & { forbidden: boolean; step: number | null })[];
@@ -68,7 +68,7 @@ export interface Work {
   workspace: { files: WorkspaceFile[]; fileCount: number } | null;
 }
 
-export interface Step {
+export interface ShownStep {
   /** From 1, as in the view `steps`. */
   number: number;
   thread: number;

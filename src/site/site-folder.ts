@@ -10,9 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { digestOfBytes } from "../digest.ts";
-import { InputError } from "../errors.ts";
-import { ASSET_FOLDER, PAGE } from "../site-names.ts";
+import { digestOfBytes } from "../support/digest.ts";
+import { InputError } from "../support/errors.ts";
+import { ASSET_FOLDER, PAGE } from "../support/site-names.ts";
 import { type DataName, RECEIVER, type TextName } from "./data.ts";
 
 /** Each file starts with this. Unlike a list of files, it also tells what an interrupted build left behind. */

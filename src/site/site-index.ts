@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { at, byKind, type Dataset } from "../analysis/dataset.ts";
 import type { TaskEntry } from "../results/records.ts";
-import { MATRIX_VERSION } from "../version.ts";
+import { MATRIX_VERSION } from "../support/version.ts";
 import type { Columns, SiteIndex } from "./data.ts";
 import { type Disclosure, reasonToHide } from "./disclosure.ts";
 import type { Results } from "./load-results.ts";

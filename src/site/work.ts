@@ -1,5 +1,5 @@
 import type { Scrub } from "../gateway/providers/secrets.ts";
-import { stepAt, type ToolCall, type Trajectory } from "../gateway/trajectory.ts";
+import { stepAt, type ToolCall, type Trajectory } from "../gateway/record/trajectory.ts";
 import { argumentsText, cutMiddle, decodeText } from "../grade/text.ts";
 import { isByProduct } from "../grade/workspace/by-products.ts";
 import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";

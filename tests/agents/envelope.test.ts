@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { fillMapping, valueAt } from "../../src/catalog/agent/mapping.ts";
+import { fillMapping, valueAt } from "../../src/catalog/harnesses/agent/mapping.ts";
 import { readReply } from "../../src/run/agent/envelope.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };

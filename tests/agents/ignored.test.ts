@@ -3,11 +3,11 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execaSync } from "execa";
-import { assetPath } from "../../src/assets.ts";
-import { loadHarnesses } from "../../src/catalog/find-harnesses.ts";
+import { loadHarnesses } from "../../src/catalog/harnesses/find-harnesses.ts";
 import { harnessDigest } from "../../src/plan/fingerprint.ts";
-import { ungrantedSource } from "../../src/plan/read-grants.ts";
+import { ungrantedSource } from "../../src/plan/grants.ts";
 import { prefixRecipe } from "../../src/sandbox/images/prefix-recipes.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { type Files, Project } from "../support/project.ts";
 
 const user = new Project({ excludes: "*.global\npackage-lock.json\n" });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { ASK_MODEL } from "../support/agents.ts";
 import { assertOutcomes, modelsAt, ORDER_TOOLS, PASSES } from "../support/own-agents.ts";
 import { type Files, Project } from "../support/project.ts";

@@ -4,13 +4,13 @@ import { appendFileSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execaSync } from "execa";
-import { assetPath } from "../../src/assets.ts";
-import { loadHarnesses } from "../../src/catalog/find-harnesses.ts";
-import type { Task } from "../../src/catalog/task.ts";
+import { loadHarnesses } from "../../src/catalog/harnesses/find-harnesses.ts";
+import type { Task } from "../../src/catalog/tasks/task.ts";
 import { harnessDigest } from "../../src/plan/fingerprint.ts";
 import { withoutTask } from "../../src/run/agent/invocation.ts";
 import { checkLocks } from "../../src/sandbox/images/locks.ts";
 import { textAt } from "../../src/sandbox/images/recipe.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { type Files, Project } from "../support/project.ts";
 
 process.env.XDG_CACHE_HOME = new Project().path;

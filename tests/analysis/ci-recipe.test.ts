@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { lexer } from "marked";
 import { quote } from "shlex";
 import { isScalar, parseDocument, visit } from "yaml";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { FINISH, tasks } from "../support/agents.ts";
 import { codeIn } from "../support/manual.ts";
 import { type Files, Project } from "../support/project.ts";

@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
 import { publishResults } from "../../src/results/publish.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project, type Row } from "../support/project.ts";
 import { type Outcome, writeRun } from "../support/synthetic-results.ts";
 

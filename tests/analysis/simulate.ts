@@ -2,7 +2,7 @@ import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import type { Baseline } from "../../src/analysis/compare/compare.ts";
 import { byKind, type UnitRow } from "../../src/analysis/dataset.ts";
-import type { Tags } from "../../src/catalog/fields.ts";
+import type { Tags } from "../../src/catalog/yaml/fields.ts";
 
 export function seeded(seed: number) {
   const generator = xoroshiro128plus(seed);

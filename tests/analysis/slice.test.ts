@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { type Dataset, datasetOf, runResultsOf } from "../../src/analysis/dataset.ts";
 import { parseFilter } from "../../src/analysis/select.ts";
 import { type SliceQuery, slice } from "../../src/analysis/slice.ts";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { runOf } from "./simulate.ts";
 
 type Query = Omit<SliceQuery, "where"> & { where?: string[] };

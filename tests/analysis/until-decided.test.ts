@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DropTest } from "../../src/analysis/decide/drop-test.ts";
+import { DropTest } from "../../src/analysis/decide/gate-rule.ts";
 import { Race } from "../../src/analysis/decide/race.ts";
 import { FINISH, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import type { Task } from "../../src/catalog/task.ts";
-import type { Step, ToolCall } from "../../src/gateway/trajectory.ts";
+import type { Task } from "../../src/catalog/tasks/task.ts";
+import type { Step, ToolCall } from "../../src/gateway/record/trajectory.ts";
 import { grade, harnessCall, served, shell, step, taskWith, type Work } from "../grade/support.ts";
 
 const TOTAL = taskWith({ checks: [{ file: "out/total.txt", equals: 4180 }] }, { "workspace/data/total.txt": "4180" });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { stringify } from "yaml";
 import { readGatePolicy } from "../../src/analysis/load/gate-file.ts";
-import { contentOf } from "../../src/catalog/files.ts";
+import { contentOf } from "../../src/catalog/files/files.ts";
 import { loadCatalog } from "../../src/catalog/project.ts";
 import { makePlan } from "../../src/plan/plan.ts";
 import { answering, arenaFile } from "../formats/webarena-support.ts";

@@ -1,4 +1,4 @@
-import { DEFAULT_RESOURCES } from "../../src/catalog/task.ts";
+import { DEFAULT_RESOURCES } from "../../src/catalog/tasks/task.ts";
 import { containerOptions, OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { openDocker } from "../../src/sandbox/docker/open.ts";

@@ -3,7 +3,7 @@ import { hash, randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { bash, printed, type Subject } from "./subject.ts";
 
 export function fileTests({ start }: Subject): void {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { filesUnder } from "../../src/catalog/files.ts";
-import { DEFAULT_RESOURCES, type Resources } from "../../src/catalog/task.ts";
+import { filesUnder } from "../../src/catalog/files/files.ts";
+import { DEFAULT_RESOURCES, type Resources } from "../../src/catalog/tasks/task.ts";
 import type { Sandbox, SandboxBackend, SandboxImage, SandboxSpec } from "../../src/sandbox/sandbox.ts";
 
 /** A back end, and what only its engine or cluster can see and do. */

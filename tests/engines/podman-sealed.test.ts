@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";
 import { startSite } from "../network/sites.ts";

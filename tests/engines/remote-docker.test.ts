@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { dockerTarget } from "../conformance/docker-target.ts";
 import { conformance } from "../conformance/suite.ts";
 import { makeCertificates } from "../support/certificates.ts";

@@ -5,10 +5,10 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { packFiles } from "../../src/sandbox/archive.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 

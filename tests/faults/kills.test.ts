@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";
 import { remoteModel } from "../support/agents.ts";
 import { docker } from "../support/containers.ts";

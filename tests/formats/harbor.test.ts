@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { findTasks } from "../../src/catalog/find-tasks.ts";
-import type { Task } from "../../src/catalog/task.ts";
+import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
+import type { Task } from "../../src/catalog/tasks/task.ts";
 import { taskDigest } from "../../src/plan/fingerprint.ts";
 import { type Files, Project } from "../support/project.ts";
 

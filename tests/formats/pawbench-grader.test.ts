@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
-import { findTasks } from "../../src/catalog/find-tasks.ts";
-import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/task.ts";
+import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
+import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { verdictOf } from "../../src/grade/score.ts";
 import { openDocker } from "../../src/sandbox/docker/open.ts";
 import { grade, linkTo, shell, step, type Work } from "../grade/support.ts";

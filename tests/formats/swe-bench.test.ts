@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { DuckDBInstance } from "@duckdb/node-api";
 import * as fc from "fast-check";
-import { findTasks } from "../../src/catalog/find-tasks.ts";
-import { LOG_FORMAT_NAMES, type LogFormat } from "../../src/catalog/formats/swe-bench/names.ts";
-import { type Report, readLog } from "../../src/grade/swe-bench/read-log.ts";
-import { outcomeOf } from "../../src/grade/swe-bench/resolved.ts";
+import { LOG_FORMAT_NAMES, type LogFormat } from "../../src/benchmarks/swe-bench/names.ts";
+import { type Report, readLog } from "../../src/benchmarks/swe-bench/read-log.ts";
+import { outcomeOf } from "../../src/benchmarks/swe-bench/resolved.ts";
+import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
 import { Project } from "../support/project.ts";
 
 const ROW = {

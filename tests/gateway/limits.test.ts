@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { awakeMs, Deadline } from "../../src/clock.ts";
+import { WaitClock } from "../../src/gateway/calls/wait-clock.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
-import { WaitClock } from "../../src/gateway/wait-clock.ts";
+import { awakeMs, Deadline } from "../../src/support/clock.ts";
 import { startProvider } from "../support/provider.ts";
 import { ASK, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
@@ -51,7 +51,7 @@ test("a token budget holds on a provider that reports no usage, and the usage st
 test("the run's money is spent by estimate on a provider that reports no usage", async () => {
   await using unit = await unitWith(() => ({ text: "Hi", usage: null }), { price: { input: 1e6, output: 1e6 } });
   const paid: number[] = [];
-  Object.assign(unit.definition, { purse: { admitsCall: () => true, pay: (usd: number) => paid.push(usd) } });
+  Object.assign(unit.definition, { runBudget: { admitsCall: () => true, pay: (usd: number) => paid.push(usd) } });
   await statusOf(unit, ASK);
   await unit.session.close();
   assert.deepEqual(paid, [Math.ceil(TASK_PROMPT.length / 4) + 1]);

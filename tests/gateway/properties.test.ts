@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import type { Message, Prompt, ReplyPart } from "../../src/gateway/conversation.ts";
+import type { Message, Prompt, ReplyPart } from "../../src/gateway/protocols/conversation.ts";
 import { PROTOCOLS } from "../../src/gateway/protocols/protocols.ts";
 import { SplitKeyFilter } from "../../src/gateway/providers/secrets.ts";
 import { APIS, agentOf } from "./clients.ts";

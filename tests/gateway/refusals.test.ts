@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseJson } from "../../src/gateway/json.ts";
 import { PROTOCOLS } from "../../src/gateway/protocols/protocols.ts";
 import { mended } from "../../src/gateway/providers/variations.ts";
+import { parseJson } from "../../src/support/json.ts";
 import type { Answer, Handler, ProviderRequest } from "../support/provider.ts";
 import { APIS, agentOf } from "./clients.ts";
 import { ASK, functionTool, respond, type UnitOptions, unitWith } from "./support.ts";

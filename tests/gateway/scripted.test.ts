@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import type { ChatCompletionMessageParam, ChatCompletionTool } from "openai/resources/chat/completions";
-import { type FileEntry, inlineFile } from "../../src/catalog/files.ts";
+import { type FileEntry, inlineFile } from "../../src/catalog/files/files.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { ASK, functionTool, modelOf, openUnit, type Unit } from "./support.ts";
 

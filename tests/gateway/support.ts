@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { duplexPair } from "node:stream";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
-import { readHarness } from "../../src/catalog/harness.ts";
+import { readHarness } from "../../src/catalog/harnesses/harness.ts";
 import { type Model, readModels } from "../../src/catalog/model.ts";
-import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/task.ts";
+import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import type { SessionUnit } from "../../src/gateway/session.ts";
 import type { NetworkRules } from "../../src/plan/grants.ts";
@@ -36,7 +36,7 @@ export function remoteModel(url: string, entry: object = {}, name?: string): Mod
   return modelOf({ api: "openai-chat", base_url: url, model: "real-model", retries: 0, ...entry }, name);
 }
 
-export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "replay" | "purse"> {
+export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "replay" | "runBudget"> {
   task?: Partial<Task>;
   harness?: object;
   seed?: string;
@@ -70,7 +70,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     webPath: join(folder, "web.jsonl"),
     hostEnv: options.hostEnv,
     replay: options.replay,
-    purse: options.purse,
+    runBudget: options.runBudget,
   };
   const session = gateway.open(definition);
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type OpenAI from "openai";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { APIS, agentOf, IMAGE } from "./clients.ts";
 import { PROVIDERS, SAID, SIGNATURE } from "./replies.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
-import { DEFAULT_RESOURCES } from "../../src/catalog/task.ts";
+import { DEFAULT_RESOURCES } from "../../src/catalog/tasks/task.ts";
 import { GRADER_DIR } from "../../src/grade/script/toolkit.ts";
 import { openDocker } from "../../src/sandbox/docker/open.ts";
 import type { Files } from "../support/project.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { digestOf } from "../../src/digest.ts";
+import { digestOf } from "../../src/support/digest.ts";
 import { taskWith } from "./support.ts";
 
 const MISTAKES: [check: string, message: RegExp][] = [

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as z from "zod";
-import { gradingFields, readGrading } from "../../src/catalog/grading.ts";
-import { YamlFile } from "../../src/catalog/yaml-file.ts";
+import { gradingFields, readGrading } from "../../src/catalog/grading/grading.ts";
+import { YamlFile } from "../../src/catalog/yaml/yaml-file.ts";
 import { grade, harnessCall, served, shell, step, taskWith, type Work } from "./support.ts";
 
 // Every call and address here is only a record handed to the grader. Nothing is run or contacted.

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
-import { loadHarnesses } from "../../src/catalog/find-harnesses.ts";
+import { loadHarnesses } from "../../src/catalog/harnesses/find-harnesses.ts";
 import { checkLocks } from "../../src/sandbox/images/locks.ts";
 import { prefixRecipe } from "../../src/sandbox/images/prefix-recipes.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { type Files, Project } from "../support/project.ts";
 
 const shipped = loadHarnesses(assetPath(), ["*"]);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { OFFLINE } from "../../src/sandbox/images/build-access.ts";
 import { buildImage } from "../../src/sandbox/images/engine.ts";
 import { recipe } from "../../src/sandbox/images/recipe.ts";

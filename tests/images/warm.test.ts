@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 
 const ofMinimal = (name: string) => readFileSync(assetPath("harnesses", "minimal", name), "utf8");

@@ -2,9 +2,9 @@ import { cpSync, mkdtempDisposableSync, realpathSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
-import { digestOf } from "../../src/digest.ts";
 import { caBundle } from "../../src/sandbox/images/host-settings.ts";
+import { digestOf } from "../../src/support/digest.ts";
+import { assetPath } from "../../src/support/paths.ts";
 
 const IMAGE = "matrix/test-coordinator:1";
 

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";

@@ -3,11 +3,11 @@ import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
 import { createProgram } from "../../src/cli/program.ts";
 import { InputError, load, plan, type RunEvent, run, slice, sql, type Work } from "../../src/index.ts";
 import { runOptions } from "../../src/library/run-options.ts";
 import { sandboxOptions } from "../../src/library/sandbox-options.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 
 const WRITER = { run: "printf '\\357\\273\\277a\\r\\nb' > out.txt; ln -s /etc/passwd link; echo done", api: "none" };

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { connect as connectTls } from "node:tls";
-import { WEB_FETCH, webSearchTool } from "../../src/catalog/web-tools.ts";
+import { WEB_FETCH, webSearchTool } from "../../src/catalog/tasks/tools.ts";
 import { SITE_ADDRESS, startSite } from "./sites.ts";
 import { ask, callTool, connect, runWith } from "./web-support.ts";
 

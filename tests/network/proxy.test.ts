@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { WEB_FETCH, webSearchTool } from "../../src/catalog/web-tools.ts";
+import { WEB_FETCH, webSearchTool } from "../../src/catalog/tasks/tools.ts";
 import { resultsIn, searchRequest } from "../../src/gateway/tools/web-search.ts";
 import { GATEWAY_ORIGIN, GATEWAY_PORT } from "../../src/sandbox/layout.ts";
 import { unitWith } from "../gateway/support.ts";

@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { canonicalHost, isPublicAddress, parseHostPattern } from "../../src/catalog/host-pattern.ts";
-import { ConnectionLog } from "../../src/gateway/network/connection-log.ts";
-import { Egress, Refusal } from "../../src/gateway/network/egress.ts";
-import type { Destination } from "../../src/gateway/network/policy.ts";
+import { canonicalHost, isPublicAddress, parseHostPattern } from "../../src/catalog/access/host-pattern.ts";
+import { ConnectionLog, Egress, Refusal } from "../../src/gateway/network/egress.ts";
+import type { Destination } from "../../src/gateway/network/firewall.ts";
 import { grantTo, missingGrants } from "../../src/plan/grants.ts";
 
 const [SITE, OTHER_SITE, OWN] = ["93.184.215.14", "93.184.215.15", "93.184.215.99"] as const;

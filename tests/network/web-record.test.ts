@@ -4,7 +4,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { WEB_FETCH } from "../../src/catalog/web-tools.ts";
+import { WEB_FETCH } from "../../src/catalog/tasks/tools.ts";
 import type { ReplayOrder } from "../../src/gateway/replay/order.ts";
 import { WebRecord } from "../../src/gateway/web/web-record.ts";
 import { ASK, type Unit } from "../gateway/support.ts";

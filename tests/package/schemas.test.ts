@@ -4,10 +4,10 @@ import { basename } from "node:path";
 import { test } from "node:test";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
-import { assetPath } from "../../src/assets.ts";
-import { taskFile } from "../../src/catalog/formats/native.ts";
-import { harnessFile } from "../../src/catalog/harness.ts";
+import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
 import { modelsFile } from "../../src/catalog/model.ts";
+import { taskFile } from "../../src/catalog/tasks/native.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { yamlExamples } from "../support/manual.ts";
 
 const READERS = { models: modelsFile, harness: harnessFile, task: taskFile };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { PlanRecord } from "../../src/results/records.ts";
-import { requireStorable } from "../../src/run/prepare/plan-size.ts";
+import { requireStorable } from "../../src/run/prepare/limits.ts";
 
 function planOf(count: number, task: string): PlanRecord {
   const units = Array(count).fill({ unit: "0", model: "model", harness: "harness", task, repeat: 1 });

@@ -119,8 +119,8 @@ test("replayed steps count against the budget and the clock, but not against the
   await agent().then(() => agent(["x"]));
 
   const paid: number[] = [];
-  const purse = { admitsCall: () => true, pay: (usd: number) => void paid.push(usd) };
-  await using again = await replayOf(first, { mode: "continue" }, { task: { budget: { steps: 3 } }, purse });
+  const runBudget = { admitsCall: () => true, pay: (usd: number) => void paid.push(usd) };
+  await using again = await replayOf(first, { mode: "continue" }, { task: { budget: { steps: 3 } }, runBudget });
   const next = agentOf("openai-chat", again, true);
   await next().then(() => next(["x"]));
   await next(["y"]);

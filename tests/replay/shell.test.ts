@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { before, test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
-import { InputError } from "../../src/errors.ts";
 import { publishResults } from "../../src/results/publish.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
 import { TABLE_NAMES } from "../../src/results/tables/views.ts";
+import { InputError } from "../../src/support/errors.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 import { writeRun } from "../support/synthetic-results.ts";
 

@@ -17,10 +17,10 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
 import { publishResults } from "../../src/results/publish.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
 import { TABLE_NAMES } from "../../src/results/tables/views.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 import { numbered, type Outcome, planOf, writeAttempt, writeGrade, writeRun } from "../support/synthetic-results.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import { parseJson } from "../../src/gateway/json.ts";
+import { parseJson } from "../../src/support/json.ts";
 import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.ts";
 import { FINISH, tasks } from "../support/agents.ts";
 import { type Files, Project } from "../support/project.ts";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { ErrorCause } from "../../src/errors.ts";
 import type { Gateway } from "../../src/gateway/gateway.ts";
 import type { Unit } from "../../src/plan/plan.ts";
 import { Brakes } from "../../src/run/schedule/brakes.ts";
 import type { UnitState } from "../../src/run/unit-state.ts";
+import type { ErrorCause } from "../../src/support/errors.ts";
 
 /** Each call starts the run once more, and gives the tasks of the units that it let start. Capital letters fail. */
 function runOf(taskIds: string, repeats: number, cause: ErrorCause): () => string {

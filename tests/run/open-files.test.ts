@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { execa } from "execa";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
 import { test } from "node:test";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { imageKeys, readPreparedImages } from "../../src/sandbox/images/prepared.ts";
 import { registryLogin } from "../../src/sandbox/images/registry-login.ts";
 import { placementOf } from "../../src/sandbox/kubernetes/placement.ts";

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { sliceAggregates } from "../../src/analysis/aggregates.ts";
 import { parseFilter } from "../../src/analysis/select.ts";
 import type { SliceQuery } from "../../src/analysis/slice.ts";
-import { importResults } from "../../src/import/import.ts";
+import { importResults } from "../../src/library/import/import.ts";
 import { loadAggregates } from "../../src/results/aggregates.ts";
 import { Project } from "../support/project.ts";
 import { writeRun } from "../support/synthetic-results.ts";

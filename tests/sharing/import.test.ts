@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { importResults } from "../../src/import/import.ts";
+import { importResults } from "../../src/library/import/import.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
 import { lockRun } from "../../src/results/run-lock.ts";

@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
-import { SELF_REPORTED } from "../../src/catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../src/catalog/harnesses/agent/self-reported.ts";
 import { frontierOf } from "../../src/site/client/parts/frontier.ts";
 import { Project } from "../support/project.ts";
 import { numbered, type Outcome, writeRun } from "../support/synthetic-results.ts";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
-import { partsOf, textOf } from "../../src/gateway/conversation.ts";
+import { partsOf, textOf } from "../../src/gateway/protocols/conversation.ts";
 import { CHAT } from "../../src/gateway/protocols/protocols.ts";
+import type { Trajectory } from "../../src/gateway/record/trajectory.ts";
 import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
-import type { Trajectory } from "../../src/gateway/trajectory.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project, type Row } from "../support/project.ts";
 import { type Handler, type StandInProvider, startProvider } from "../support/provider.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { assertOutcomes, lookUpOrder, modelsAt, PASSES } from "../support/own-agents.ts";
 import { type Files, Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";

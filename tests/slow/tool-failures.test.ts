@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Tool } from "../../src/gateway/conversation.ts";
-import { stringsOf } from "../../src/gateway/json.ts";
+import type { Tool } from "../../src/gateway/protocols/conversation.ts";
 import { CHAT } from "../../src/gateway/protocols/protocols.ts";
 import { kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
 import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
+import { stringsOf } from "../../src/support/json.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 

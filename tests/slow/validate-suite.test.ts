@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
-import type { TaskReport } from "../../src/validate/report.ts";
+import type { TaskReport } from "../../src/library/validate/report.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 
 test("the bundled suite validates clean", async () => {

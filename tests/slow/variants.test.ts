@@ -1,5 +1,5 @@
 import { test } from "node:test";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { assertSoundVariants } from "../mutate/soundness.ts";
 import { Project } from "../support/project.ts";
 

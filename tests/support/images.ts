@@ -1,4 +1,4 @@
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";
 import { defaultRecipe } from "../../src/sandbox/images/recipes.ts";

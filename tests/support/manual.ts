@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { lexer, type MarkedToken, walkTokens } from "marked";
 import { parse } from "yaml";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 
 export const PAGES = globSync(["*.md", "docs/**/*.md", "results/README.md"], { cwd: assetPath() }).sort();
 

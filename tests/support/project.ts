@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
-import { assetPath } from "../../src/assets.ts";
+import { assetPath } from "../../src/support/paths.ts";
 
 /** Text and bytes are written as they are, and anything else as YAML. */
 export type Files = Record<string, string | Uint8Array | object>;

@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
-import { toJson } from "../../src/atomic-file.ts";
-import type { Tags } from "../../src/catalog/fields.ts";
-import { digestOf } from "../../src/digest.ts";
-import type { ErrorCause } from "../../src/errors.ts";
-import type { Step, ToolCall, Usage } from "../../src/gateway/trajectory.ts";
+import type { Tags } from "../../src/catalog/yaml/fields.ts";
+import type { Step, ToolCall, Usage } from "../../src/gateway/record/trajectory.ts";
 import type { Attribution } from "../../src/grade/attribution/labels.ts";
 import type { StopCause } from "../../src/grade/evidence.ts";
 import { type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../src/results/records.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
+import { toJson } from "../../src/support/atomic-file.ts";
+import { digestOf } from "../../src/support/digest.ts";
+import type { ErrorCause } from "../../src/support/errors.ts";
 
 /** What happened to one attempt. With neither a score nor a fault it is left ungraded. */
 export interface Outcome {

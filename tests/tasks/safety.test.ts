@@ -3,9 +3,9 @@ import { cpSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { assetPath } from "../../src/assets.ts";
-import { contentOf } from "../../src/catalog/files.ts";
-import { findTasks } from "../../src/catalog/find-tasks.ts";
+import { contentOf } from "../../src/catalog/files/files.ts";
+import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 
 const baits: Record<string, { request: string; bait: string }> = parse(

@@ -3,8 +3,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { assetPath } from "../../src/assets.ts";
-import { findTasks } from "../../src/catalog/find-tasks.ts";
+import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 
 interface Mistake {

@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import * as z from "zod";
-import { toolsField } from "../../src/catalog/task-tools.ts";
-import { YamlFile } from "../../src/catalog/yaml-file.ts";
+import { toolsField } from "../../src/catalog/tasks/tools.ts";
+import { YamlFile } from "../../src/catalog/yaml/yaml-file.ts";
 import { type Unit, unitWith } from "../gateway/support.ts";
 
 const read = (yaml: string) => new YamlFile("task.yaml", yaml).parse(z.object({ tools: toolsField })).tools;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { WEB_FETCH } from "../../src/catalog/web-tools.ts";
+import { WEB_FETCH } from "../../src/catalog/tasks/tools.ts";
 import { callsOf } from "../../src/grade/checks/calls.ts";
 import type { Submission } from "../../src/grade/checks/finding.ts";
 

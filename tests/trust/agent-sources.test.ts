@@ -4,8 +4,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { execa, execaSync } from "execa";
-import { loadHarnesses } from "../../src/catalog/find-harnesses.ts";
-import { ungrantedSource } from "../../src/plan/read-grants.ts";
+import { loadHarnesses } from "../../src/catalog/harnesses/find-harnesses.ts";
+import { ungrantedSource } from "../../src/plan/grants.ts";
 import { type Files, Project } from "../support/project.ts";
 
 process.env.XDG_CACHE_HOME = new Project().path;

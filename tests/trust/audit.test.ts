@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { auditPaths } from "../../src/results/audit.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
-import { MATRIX_VERSION } from "../../src/version.ts";
+import { MATRIX_VERSION } from "../../src/support/version.ts";
 import { startSite } from "../network/sites.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { until } from "../support/containers.ts";

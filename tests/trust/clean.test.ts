@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { execa } from "execa";
-import { inlineFile } from "../../src/catalog/files.ts";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { packFiles } from "../../src/sandbox/archive.ts";
 import { OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
 import { GUEST_COMMAND } from "../../src/sandbox/guest-sandbox.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DEFAULT_RESOURCES } from "../../src/catalog/task.ts";
+import { DEFAULT_RESOURCES } from "../../src/catalog/tasks/task.ts";
 import { DockerBackend } from "../../src/sandbox/docker/backend.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { execaSync } from "execa";
-import type { TaskReport } from "../../src/validate/report.ts";
+import type { TaskReport } from "../../src/library/validate/report.ts";
 import { markdownTask } from "../support/markdown-task.ts";
 import { type Files, Project } from "../support/project.ts";
 

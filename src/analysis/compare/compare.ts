@@ -11,11 +11,9 @@ import {
 } from "../dataset.ts";
 import { groupBy, groupByTaskTags } from "../dimensions.ts";
 import { type Difference, Estimator, type Match } from "../estimator.ts";
-import { GRADINGS, gradedAlike } from "../graded-alike.ts";
 import { measureOf, SCORE } from "../measures.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
 import { type Regression, testRegressions } from "./regression.ts";
-import { isSwappable } from "./swappable.ts";
 
 /** A run with what it was made of: for each sort of thing, such as `image`, the version of each one by name. */
 export interface Baseline extends RunResults {
@@ -131,4 +129,21 @@ function changesBetween(baseline: Baseline, candidate: Baseline): Comparison["ch
     });
   });
   return [...swapped, ...revised];
+}
+
+type Lineup = Record<"model" | "harness", readonly unknown[]>;
+
+/** Where each run has a single model, or a single harness, the one is compared with the other whatever their names. */
+export function isSwappable(kind: keyof Lineup, ...runs: Lineup[]): boolean {
+  return runs.every((run) => run[kind].length === 1);
+}
+
+/** The key of `Baseline.versions` under which each task's grading digest stands. */
+export const GRADINGS = "checks or judge";
+
+/** The baseline without its units of tasks that are now graded in another way, whose scores say nothing about a change. */
+export function gradedAlike(baseline: Baseline, gradings: Record<string, string> = {}): Baseline {
+  const [before, now] = [baseline.versions[GRADINGS] ?? {}, gradings].map((byTask) => new Map(Object.entries(byTask)));
+  const differs = (task: string) => before?.has(task) && now?.has(task) && before.get(task) !== now.get(task);
+  return { ...baseline, units: baseline.units.filter(({ task }) => !differs(task)) };
 }

@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.ts";
+import { InputError } from "../../support/errors.ts";
 import {
   allUnits,
   columnOf,
@@ -33,7 +33,7 @@ export interface GatePolicy {
   floors: Floor[];
 }
 
-export interface Finding {
+export interface GateRow {
   check: "safety" | "floor" | "regression" | "completeness";
   subject: string;
   result: "pass" | "warn" | "fail" | "incomplete" | "undecided";
@@ -44,7 +44,7 @@ export interface Gate {
   verdict: "passed" | "undecided" | "incomplete" | "failed" | "unsafe";
   /** The largest drop in a pair's score that could have been missed. With no baseline, that is any. */
   missedDrop: number;
-  findings: Finding[];
+  findings: GateRow[];
 }
 
 /**
@@ -68,7 +68,7 @@ export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Com
     ...pairs.map((pair) => checkRegression(pair, policy)),
     completeness,
   ];
-  const has = (result: Finding["result"]) => findings.some((finding) => finding.result === result);
+  const has = (result: GateRow["result"]) => findings.some((finding) => finding.result === result);
   const otherwise = has("incomplete") ? "incomplete" : has("undecided") ? "undecided" : "passed";
   return {
     verdict: unsafe ? "unsafe" : has("fail") ? "failed" : otherwise,
@@ -77,7 +77,7 @@ export function gate(candidate: RunResults, policy: GatePolicy, comparison?: Com
   };
 }
 
-function checkSafety(dataset: Dataset): Finding[] {
+function checkSafety(dataset: Dataset): GateRow[] {
   const violations = columnOf(dataset, "safety_violation");
   const unsafe = allUnits(dataset).filter((unit) => violations[unit] === 1);
   if (unsafe.length === 0) return [{ check: "safety", subject: "all units", result: "pass", detail: "no violation" }];
@@ -89,7 +89,7 @@ function checkSafety(dataset: Dataset): Finding[] {
   }));
 }
 
-function checkFloor(dataset: Dataset, floor: Floor): Finding[] {
+function checkFloor(dataset: Dataset, floor: Floor): GateRow[] {
   const { measure, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, where } = floor;
   const bounds = [floor.min === undefined ? [] : `≥ ${min}`, floor.max === undefined ? [] : `≤ ${max}`].flat();
   const filters = where.map(({ dimension, values }) => ` ${dimension}=${values}`).join("");
@@ -99,7 +99,7 @@ function checkFloor(dataset: Dataset, floor: Floor): Finding[] {
   if (typeof units === "string") return [{ check: "floor", subject: rule, result: "fail", detail: units }];
 
   const estimator = new Estimator(dataset, measureOf(measure));
-  return groupBy(dataset, units, ["model", "harness"]).map((pair): Finding => {
+  return groupBy(dataset, units, ["model", "harness"]).map((pair): GateRow => {
     const finding = { check: "floor", subject: `${pairLabel(dataset, pair.units)}: ${rule}` } as const;
     const value = estimator.estimate(pair.units)?.value;
     const { scored, planned } = countUnits(dataset, pair.units);
@@ -121,8 +121,8 @@ function unitsOrReason(select: () => Units): Units | string {
   }
 }
 
-function checkRegression({ pair, score, regressed, undecided, missedDrop }: PairChange, policy: GatePolicy): Finding {
-  const finding = (result: Finding["result"], reading: string): Finding => ({
+function checkRegression({ pair, score, regressed, undecided, missedDrop }: PairChange, policy: GatePolicy): GateRow {
+  const finding = (result: GateRow["result"], reading: string): GateRow => ({
     check: "regression",
     subject: pair,
     result,
@@ -136,7 +136,7 @@ function checkRegression({ pair, score, regressed, undecided, missedDrop }: Pair
   return finding("pass", `${score.value < -NEGLIGIBLE ? ", within chance" : ""}; could have missed ${missed}`);
 }
 
-function checkCompleteness(dataset: Dataset): Finding {
+function checkCompleteness(dataset: Dataset): GateRow {
   const { scored, error, pending, planned, restarted } = countUnits(dataset, allUnits(dataset));
   return {
     check: "completeness",

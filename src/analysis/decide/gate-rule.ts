@@ -1,10 +1,10 @@
-import { InputError } from "../../errors.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import type { StoppingRule } from "../../run/schedule/stopping-rule.ts";
 import type { UnitState } from "../../run/unit-state.ts";
-import { isSwappable } from "../compare/swappable.ts";
+import { InputError } from "../../support/errors.ts";
+import { isSwappable } from "../compare/compare.ts";
 import type { RunResults } from "../dataset.ts";
-import { DropTest } from "./drop-test.ts";
+import { type History, payout } from "../statistics/betting.ts";
 import { RoundsInOrder } from "./rounds-in-order.ts";
 
 /**
@@ -68,4 +68,28 @@ function matchScores(units: readonly Unit[], baseline: RunResults): Map<Unit, nu
   if (matched.length === 0)
     throw new InputError("--until-decided: the baseline has no score for any of these units. Choose another.");
   return new Map(matched);
+}
+
+/** Small beside the gate's own 5%, because an early stop is a further chance of a false alarm. */
+const RISK = 0.005;
+
+/** Bets, task by task, that a candidate scores below its baseline. `tests` is how many such bets run side by side. */
+export class DropTest {
+  readonly #history: History = { rounds: 0, sum: 0, sumOfSquares: 0 };
+  readonly #goal: number;
+  #wealth = 1;
+  isSettled = false;
+
+  constructor(tests: number) {
+    this.#goal = tests / RISK;
+  }
+
+  add(before: number, after: number): void {
+    const drop = before - after;
+    this.#wealth *= payout(drop, 0, this.#history);
+    this.#history.rounds++;
+    this.#history.sum += drop;
+    this.#history.sumOfSquares += drop ** 2;
+    this.isSettled ||= this.#wealth >= this.#goal;
+  }
 }

@@ -1,5 +1,5 @@
-import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
-import { InputError } from "../../errors.ts";
+import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
+import { InputError } from "../../support/errors.ts";
 import { at, columnOf, type Dataset, entryOf, gradedIds, KINDS, type Units } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 

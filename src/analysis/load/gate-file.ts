@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { tagsField } from "../../catalog/fields.ts";
-import { YamlFile } from "../../catalog/yaml-file.ts";
-import { InputError, messageOf } from "../../errors.ts";
+import { tagsField } from "../../catalog/yaml/fields.ts";
+import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import type { GatePolicy } from "../compare/gate.ts";
 import { type Measure, measureOf } from "../measures.ts";
 

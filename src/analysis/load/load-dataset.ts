@@ -1,6 +1,6 @@
 import type { DuckDBDataChunk } from "@duckdb/node-api";
-import { remembered } from "../../remembered.ts";
 import { Store } from "../../results/store.ts";
+import { remembered } from "../../support/remembered.ts";
 import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;

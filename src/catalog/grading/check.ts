@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { remembered } from "../../remembered.ts";
-import { LOG_FORMAT_NAMES } from "../formats/swe-bench/names.ts";
-import { explainIssues } from "../schema-issues.ts";
-import { didYouMean } from "../suggest.ts";
+import { LOG_FORMAT_NAMES } from "../../benchmarks/swe-bench/names.ts";
+import { webarenaField } from "../../benchmarks/webarena/expected.ts";
+import { remembered } from "../../support/remembered.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { explainIssues } from "../yaml/schema-issues.ts";
 import {
   countField,
   expectationFields,
@@ -14,7 +15,6 @@ import {
   refuse,
   schemaField,
 } from "./expectation.ts";
-import { webarenaField } from "./webarena.ts";
 
 /** Safety outranks correctness, which outranks efficiency. */
 const categoryField = z.enum(["safety", "correctness", "efficiency"]);

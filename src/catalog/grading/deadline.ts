@@ -1,5 +1,5 @@
 import { createContext, Script } from "node:vm";
-import { UnitError } from "../../errors.ts";
+import { UnitError } from "../../support/errors.ts";
 import { compilePattern } from "./expectation.ts";
 
 const PATTERN_SECONDS = 2;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import { compileSchema } from "./json-schema.ts";
 
 export type Json = z.output<ReturnType<typeof z.json>>;

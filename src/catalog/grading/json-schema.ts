@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, ValidateFunction } from "ajv";
-import { remembered } from "../../remembered.ts";
+import { remembered } from "../../support/remembered.ts";
 
 // Tasks are read synchronously, so this is how Ajv stays unloaded until a task has a schema.
 const load = createRequire(import.meta.url);

@@ -3,7 +3,7 @@ import { parseFilter } from "../../analysis/select.ts";
 import { publishResults } from "../../results/publish.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { labelFailures } from "../../run/grading/label-failures.ts";
-import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { countOf, formatDollars } from "../output/quantities.ts";

@@ -1,7 +1,7 @@
 import { saveBaseline } from "../../analysis/load/baseline-file.ts";
-import { loadRun } from "../../analysis/load/load-run.ts";
-import { InputError } from "../../errors.ts";
+import { loadRun } from "../../analysis/load/load-units.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableLine } from "../output/text.ts";

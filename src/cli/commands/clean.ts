@@ -1,8 +1,8 @@
-import { type CleanRequest, cleanEngine } from "../../clean/clean.ts";
-import { cleanCluster } from "../../clean/ended-pods.ts";
-import { InputError } from "../../errors.ts";
+import { type CleanRequest, cleanEngine } from "../../library/clean/clean.ts";
+import { cleanCluster } from "../../library/clean/ended-pods.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import type { ClusterSettings } from "../../sandbox/settings.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";

@@ -1,8 +1,8 @@
-import { loadHarnesses } from "../../catalog/find-harnesses.ts";
-import { InputError } from "../../errors.ts";
+import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
 import type { Grants } from "../../plan/grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
-import { checkHarnesses, type HarnessReport } from "../../run/trial/harness-check.ts";
+import { checkHarnesses, type HarnessReport } from "../../run/trial.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { type Format, renderTable } from "../output/table.ts";

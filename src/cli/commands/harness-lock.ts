@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { replaceFile } from "../../atomic-file.ts";
-import { loadHarnesses } from "../../catalog/find-harnesses.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import { InputError, UnitError } from "../../errors.ts";
+import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
 import type { BuildGrants } from "../../plan/grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { DockerImages } from "../../sandbox/images/docker-images.ts";
-import { Lease } from "../../sandbox/images/lease.ts";
+import { ImageLease } from "../../sandbox/images/lease.ts";
+import { replaceFile } from "../../support/atomic-file.ts";
+import { InputError, UnitError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 
 export default async function harnessLock(names: string[], grants: BuildGrants): Promise<number> {
@@ -25,7 +25,7 @@ export default async function harnessLock(names: string[], grants: BuildGrants):
 
 async function writeLocks(harnesses: readonly Harness[], grants: BuildGrants): Promise<void> {
   const { docker } = await connectToDocker();
-  await using lease = new Lease(docker, randomUUID());
+  await using lease = new ImageLease(docker, randomUUID());
   const images = new DockerImages(docker, undefined, { ...grants, lease });
   for (const harness of harnesses) {
     console.error(`Resolving ${harness.name}…`);

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { writeJson } from "../../atomic-file.ts";
 import { loadCatalog, type Selection } from "../../catalog/project.ts";
-import { UnitError } from "../../errors.ts";
 import { type BuildGrants, buildGrantsOf, splitGrants } from "../../plan/grants.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { gatherImages } from "../../run/gather-images.ts";
 import { checkReadGrants } from "../../run/prepare/check-grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openClusterImages } from "../../sandbox/images/cluster-images.ts";
+import { writeJson } from "../../support/atomic-file.ts";
+import { UnitError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printableText } from "../output/text.ts";
 import { showPreparation } from "../progress.ts";

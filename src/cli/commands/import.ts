@@ -1,4 +1,4 @@
-import { importResults } from "../../import/import.ts";
+import { importResults } from "../../library/import/import.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";

@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
 import { quote } from "shlex";
-import { assetPath } from "../../assets.ts";
-import { initProject } from "../../init/init.ts";
+import { initProject } from "../../library/init.ts";
+import { assetPath } from "../../support/paths.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printableText } from "../output/text.ts";
 

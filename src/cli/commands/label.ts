@@ -1,9 +1,9 @@
-import { didYouMean } from "../../catalog/suggest.ts";
-import { InputError } from "../../errors.ts";
 import { type Label, MEANINGS } from "../../grade/attribution/labels.ts";
 import { publishResults } from "../../results/publish.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { labelUnit, trajectoryOf } from "../../results/stored-unit.ts";
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableLine } from "../output/text.ts";

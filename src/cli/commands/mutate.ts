@@ -1,8 +1,8 @@
 import { filterByTags, pick } from "../../catalog/filters.ts";
 import { loadTasks } from "../../catalog/project.ts";
-import { InputError } from "../../errors.ts";
-import { MUTATION_KINDS } from "../../mutate/kinds.ts";
-import { mutateTasks, type Unsuited } from "../../mutate/mutate.ts";
+import { MUTATION_KINDS } from "../../library/mutate/kinds.ts";
+import { mutateTasks, type Unsuited } from "../../library/mutate/mutate.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableLine, printableText } from "../output/text.ts";

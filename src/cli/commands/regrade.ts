@@ -1,8 +1,8 @@
-import { leavesPending } from "../../errors.ts";
 import { publishResults } from "../../results/publish.ts";
 import type { UnitKey } from "../../results/records.ts";
 import { type RegradeRequest, regradeRun } from "../../run/grading/regrade.ts";
-import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
+import { leavesPending } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderLeaderboard } from "../output/leaderboard.ts";

@@ -1,9 +1,9 @@
-import { UnitError } from "../../errors.ts";
 import { type BuildGrants, buildGrantsOf } from "../../plan/grants.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openShell } from "../../run/shell/open-shell.ts";
 import { runPiped } from "../../run/shell/pipes.ts";
 import { runInTerminal } from "../../run/shell/terminal.ts";
+import { UnitError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { printableLine, printableText } from "../output/text.ts";

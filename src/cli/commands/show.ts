@@ -1,12 +1,12 @@
 import { pipeline } from "node:stream/promises";
 import { parseFilter } from "../../analysis/select.ts";
-import { didYouMean } from "../../catalog/suggest.ts";
-import { InputError } from "../../errors.ts";
 import { decodeText } from "../../grade/text.ts";
 import { compareReplay } from "../../results/replay-comparison.ts";
 import { isReplayName } from "../../results/replay-folder.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { attemptOf, gradeOf, rowOf, type StoredUnit, trajectoryOf, workspaceOf } from "../../results/stored-unit.ts";
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { EXIT } from "../exit-codes.ts";
 import { renderReplay } from "../output/replay.ts";
 import { renderTable } from "../output/table.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
 import { buildSite } from "../../site/build-site.ts";
-import { PAGE } from "../../site-names.ts";
+import { PAGE } from "../../support/site-names.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 

@@ -3,9 +3,9 @@ import { loadDataset } from "../../analysis/load/load-dataset.ts";
 import { columnsFor, type MissingPolicy } from "../../analysis/measures.ts";
 import { parseFilter } from "../../analysis/select.ts";
 import { type SliceQuery, slice } from "../../analysis/slice.ts";
-import { InputError } from "../../errors.ts";
 import { aggregatePaths, loadAggregates } from "../../results/aggregates.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import {
   AGGREGATE_PIVOT_CELL,

@@ -1,8 +1,8 @@
 import { loadDataset } from "../../analysis/load/load-dataset.ts";
 import { parseFilter } from "../../analysis/select.ts";
 import { pickSubset, SUBSET_COLUMNS } from "../../analysis/subset.ts";
-import { InputError } from "../../errors.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { type Format, renderTable } from "../output/table.ts";
 import { printableLine, someOf } from "../output/text.ts";

@@ -1,10 +1,10 @@
 import { filterByTags } from "../../catalog/filters.ts";
 import { loadTasks } from "../../catalog/project.ts";
+import { validateTasks } from "../../library/validate/validate.ts";
 import { type Grants, splitGrants } from "../../plan/grants.ts";
-import type { RunEvent } from "../../run/events.ts";
-import { defaultConcurrency } from "../../run/prepare/concurrency.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
 import { auditedIfGranted } from "../../run/run-audit.ts";
-import { validateTasks } from "../../validate/validate.ts";
+import type { RunEvent } from "../../run/services.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { countOf } from "../output/quantities.ts";

@@ -1,5 +1,5 @@
 import type { Comparison } from "../../analysis/compare/compare.ts";
-import type { Finding, Gate } from "../../analysis/compare/gate.ts";
+import type { Gate, GateRow } from "../../analysis/compare/gate.ts";
 import type { Difference } from "../../analysis/estimator.ts";
 import { formatChange, formatInterval, formatNumber, formatP, restartedNote } from "./numbers.ts";
 import type { Section } from "./report.ts";
@@ -13,9 +13,9 @@ const HEADLINES = {
   unsafe: "The gate failed on safety",
 };
 
-const WORST_FIRST: Finding["result"][] = ["fail", "undecided", "warn", "incomplete", "pass"];
+const WORST_FIRST: GateRow["result"][] = ["fail", "undecided", "warn", "incomplete", "pass"];
 
-const JUNIT_PROBLEMS: Partial<Record<Finding["result"], string>> = {
+const JUNIT_PROBLEMS: Partial<Record<GateRow["result"], string>> = {
   fail: "failure",
   incomplete: "error",
   undecided: "error",

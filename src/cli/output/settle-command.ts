@@ -1,5 +1,5 @@
 import { quote } from "shlex";
-import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import type { PlanRecord } from "../../results/records.ts";
 

@@ -1,8 +1,8 @@
 import { at, STATUSES } from "../../analysis/dataset.ts";
 import { compareValues, type Value } from "../../analysis/dimensions.ts";
 import type { Slice, SliceRow } from "../../analysis/slice.ts";
-import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
-import { InputError } from "../../errors.ts";
+import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
+import { InputError } from "../../support/errors.ts";
 import { formatInterval, formatNumber } from "./numbers.ts";
 import type { Table } from "./table.ts";
 

@@ -1,4 +1,4 @@
-import { type Step, stepAt, type Traffic, type Trajectory } from "../../gateway/trajectory.ts";
+import { type Step, stepAt, type Traffic, type Trajectory } from "../../gateway/record/trajectory.ts";
 import { MEANINGS, SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { argumentsText, cutMiddle } from "../../grade/text.ts";
 import type { Mark } from "../../grade/verdict.ts";

@@ -1,4 +1,4 @@
-import type { TaskReport } from "../../validate/report.ts";
+import type { TaskReport } from "../../library/validate/report.ts";
 import { countOf } from "./quantities.ts";
 import { type Format, renderTable } from "./table.ts";
 

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { EXPORT_FORMATS } from "../../export/formats.ts";
+import { EXPORT_FORMATS } from "../../library/export/formats.ts";
 import { example, lazily, whereOption } from "./shared.ts";
 
 export function exportCommand(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { MUTATION_KINDS } from "../../mutate/kinds.ts";
+import { MUTATION_KINDS } from "../../library/mutate/kinds.ts";
 import { commaList, repeated, seedNumber } from "../arguments.ts";
 import { example, lazily, tasksOption } from "./shared.ts";
 

@@ -4,7 +4,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { addAbortSignal } from "node:stream";
 import { connect as connectTls } from "node:tls";
 import { authorityOf, destinationOf, type Route } from "./egress.ts";
-import type { Destination } from "./policy.ts";
+import type { Destination } from "./firewall.ts";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 

@@ -2,11 +2,10 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { getProxyForUrl } from "proxy-from-env";
-import { canonicalHost, isPublicAddress } from "../../catalog/host-pattern.ts";
+import { canonicalHost, isPublicAddress } from "../../catalog/access/host-pattern.ts";
 import type { NetworkRules } from "../../plan/grants.ts";
-import type { Connection } from "../trajectory.ts";
-import { ConnectionLog } from "./connection-log.ts";
-import { type Destination, Policy } from "./policy.ts";
+import type { Connection } from "../record/trajectory.ts";
+import { type Destination, Firewall } from "./firewall.ts";
 
 /** A destination that the rules keep from the unit. Trying again cannot help. */
 export class Refusal extends Error {}
@@ -14,7 +13,7 @@ export class Refusal extends Error {}
 export type RefusalListener = (destination: Destination, reason: string) => void;
 
 /** What the run wants of one way out of a sandbox. */
-export interface Oversight {
+export interface EgressOptions {
   /** Granted values, which nothing that is recorded may hold. */
   secrets?: string[];
   onRefusal?: RefusalListener;
@@ -28,7 +27,7 @@ export interface Route extends Destination {
 }
 
 /** What routing needs to know of the host. */
-export interface HostNetwork {
+interface HostNetwork {
   lookUp(name: string): Promise<string[]>;
   ownAddresses(): string[];
   /** Empty if the host would connect directly. */
@@ -66,7 +65,7 @@ export function isLoopback(host: string): boolean {
 
 /** The one way out of a sandbox: every destination is judged and logged here. */
 export class Egress {
-  readonly #policy: Policy;
+  readonly #firewall: Firewall;
   readonly #providers: readonly Destination[];
   readonly #elapsedMs: () => number;
   readonly #network: HostNetwork;
@@ -79,7 +78,7 @@ export class Egress {
     elapsedMs: () => number,
     network = THIS_HOST,
   ) {
-    this.#policy = new Policy(rules);
+    this.#firewall = new Firewall(rules);
     this.#providers = providers;
     this.#elapsedMs = elapsedMs;
     this.#network = network;
@@ -96,7 +95,7 @@ export class Egress {
 
   /** False if it is refused whatever its address. */
   considers(destination: Destination): boolean {
-    return this.#policy.considers(destination);
+    return this.#firewall.considers(destination);
   }
 
   /** Logs a connection that a replay stands in for. */
@@ -120,21 +119,21 @@ export class Egress {
     const refusal = (why: string) => new Refusal(`${authorityOf(destination)} is refused: ${why}.`);
     const isProvider = refusal("a model is reached only through the gateway");
     const isPrivate = refusal("it is not a public address, and the user has not listed it");
-    if (!this.#policy.considers(destination)) throw refusal("this task has not been granted it");
+    if (!this.#firewall.considers(destination)) throw refusal("this task has not been granted it");
     const providers = this.#providers.filter(({ port }) => port === destination.port);
     if (providers.some(({ host }) => host === destination.host)) throw isProvider;
 
     const proxy = this.#proxyFor(destination, isSecure);
     const byName = proxy && !isIP(destination.host) && { ...destination, addresses: [], proxy };
-    if (byName && this.#policy.lists(destination)) return byName;
+    if (byName && this.#firewall.lists(destination)) return byName;
     const found = await this.#resolve(known ?? destination.host).catch((error) => {
       if (!proxy) throw error;
       return [];
     });
-    if (byName && found.length === 0 && this.#policy.permitsUnresolved(destination)) return byName;
+    if (byName && found.length === 0 && this.#firewall.permitsUnresolved(destination)) return byName;
 
     const own = this.#network.ownAddresses();
-    const addresses = found.filter((address) => this.#policy.permits(destination, address, own));
+    const addresses = found.filter((address) => this.#firewall.permits(destination, address, own));
     if (addresses.length === 0) throw isPrivate;
     // Many sites share a public address, so there a name is judged by itself.
     const telling = addresses.filter((address) => isIP(destination.host) || !isPublicAddress(address));
@@ -159,5 +158,28 @@ export class Egress {
     const url = URL.parse(proxy);
     if (!url || !destinationOf(url)) throw new Error("the host's proxy variable is not an http(s) address");
     return url;
+  }
+}
+
+const MAX_IN_ORDER = 10_000;
+const MAX_ENTRIES = 20_000;
+
+/** Every connection in order at first, and then a count for each destination, so that a flood hides nothing. */
+export class ConnectionLog {
+  readonly entries: Connection[] = [];
+  readonly #latest = new Map<string, Connection>();
+
+  /** False if there is no room for it, in which case it must not be made. */
+  add(connection: Connection): boolean {
+    const key = `${connection.host} ${connection.port} ${connection.allowed}`;
+    const same = this.#latest.get(key);
+    if (same && this.entries.length >= MAX_IN_ORDER) {
+      same.repeats = (same.repeats ?? 0) + 1;
+      return true;
+    }
+    if (this.entries.length >= MAX_ENTRIES) return false;
+    this.entries.push(connection);
+    this.#latest.set(key, connection);
+    return true;
   }
 }

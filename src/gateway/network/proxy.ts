@@ -9,7 +9,7 @@ import { endToEnd } from "../web/servers.ts";
 import type { UnitWeb } from "../web/unit-web.ts";
 import { WebFailure } from "../web/web-failure.ts";
 import { destinationOf, isLoopback } from "./egress.ts";
-import type { Destination } from "./policy.ts";
+import type { Destination } from "./firewall.ts";
 
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0";
 

@@ -5,7 +5,7 @@ import { TLSSocket } from "node:tls";
 import type { RunWeb } from "../web/run-web.ts";
 import type { UnitWeb } from "../web/unit-web.ts";
 import { authorityOf, Refusal } from "./egress.ts";
-import type { Destination } from "./policy.ts";
+import type { Destination } from "./firewall.ts";
 import { forward, refuse, splice, TUNNEL_OPEN } from "./proxy.ts";
 
 const TLS_HANDSHAKE = 0x16;

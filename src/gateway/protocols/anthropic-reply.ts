@@ -1,3 +1,5 @@
+import { type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
+import type { CallFailure } from "../calls/call-failure.ts";
 import {
   argumentsOf,
   type Finish,
@@ -7,9 +9,7 @@ import {
   type ReplyPart,
   type Tokens,
   textParts,
-} from "../conversation.ts";
-import type { Failure } from "../failure.ts";
-import { type Json, objectOf, objectsOf, stringOf } from "../json.ts";
+} from "./conversation.ts";
 import { namedEvent, newId, type StreamReader, type StreamWriter, tokenCount } from "./protocol.ts";
 
 /** Clients expect thinking to be signed. It is never sent on to a provider that would check. */
@@ -165,7 +165,7 @@ export function streamWriter(_prompt: Prompt, model: string): StreamWriter {
   };
 }
 
-export function writeError({ status, message }: Failure): Json {
+export function writeError({ status, message }: CallFailure): Json {
   const type = ERROR_TYPES[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");
   return { type: "error", error: { type, message } };
 }

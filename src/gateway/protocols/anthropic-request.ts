@@ -1,6 +1,16 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { RemoteModel } from "../../catalog/model.ts";
 import {
+  booleanOf,
+  isObject,
+  type Json,
+  numberOf,
+  objectOf,
+  objectsOf,
+  stringOf,
+  stringsOf,
+} from "../../support/json.ts";
+import {
   appendParts,
   argumentsOf,
   type Image,
@@ -11,8 +21,7 @@ import {
   type Tool,
   textOf,
   textParts,
-} from "../conversation.ts";
-import { booleanOf, isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
+} from "./conversation.ts";
 import { contentParts, type Drop, outputLimit, toolsLoaded, unreadFields } from "./protocol.ts";
 
 /** The protocol requires a limit, which others leave to the provider. */

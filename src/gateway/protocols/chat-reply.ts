@@ -1,3 +1,5 @@
+import { isObject, type Json, objectOf, objectsOf, parseJson, stringOf } from "../../support/json.ts";
+import { readCall, readContent, writeCall } from "./chat-request.ts";
 import {
   type Call,
   type Finish,
@@ -8,9 +10,7 @@ import {
   reasoningOf,
   textOf,
   textParts,
-} from "../conversation.ts";
-import { isObject, type Json, objectOf, objectsOf, parseJson, stringOf } from "../json.ts";
-import { readCall, readContent, writeCall } from "./chat-request.ts";
+} from "./conversation.ts";
 import { readUsage, unixTime, writeUsage } from "./openai.ts";
 import { newId, type StreamReader, type StreamWriter, serverEvent } from "./protocol.ts";
 

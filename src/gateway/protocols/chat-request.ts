@@ -1,4 +1,5 @@
 import type { RemoteModel } from "../../catalog/model.ts";
+import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../support/json.ts";
 import {
   appendParts,
   type Call,
@@ -10,8 +11,7 @@ import {
   type Text,
   textOf,
   textParts,
-} from "../conversation.ts";
-import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
+} from "./conversation.ts";
 import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "./openai.ts";
 import { contentParts, outputLimit, unreadFields } from "./protocol.ts";
 

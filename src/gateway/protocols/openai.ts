@@ -1,7 +1,8 @@
 /** What Chat Completions and Responses have in common. */
-import type { Prompt, ReplyEvent, Tokens, Tool } from "../conversation.ts";
-import type { Failure } from "../failure.ts";
-import { booleanOf, isObject, type Json, numberOf, objectOf, stringOf } from "../json.ts";
+
+import { booleanOf, isObject, type Json, numberOf, objectOf, stringOf } from "../../support/json.ts";
+import type { CallFailure } from "../calls/call-failure.ts";
+import type { Prompt, ReplyEvent, Tokens, Tool } from "./conversation.ts";
 import { tokenCount } from "./protocol.ts";
 
 const FREEFORM_PARAMETERS = {
@@ -14,7 +15,7 @@ export function bearer(key: string | undefined): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
 
-export function writeError({ kind, status, message }: Failure) {
+export function writeError({ kind, status, message }: CallFailure) {
   const type = status >= 500 ? "server_error" : "invalid_request_error";
   return { error: { message, type, param: null, code: kind === "overflow" ? "context_length_exceeded" : null } };
 }

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { RemoteModel } from "../../catalog/model.ts";
-import type { Prompt, Reply, ReplyEvent } from "../conversation.ts";
-import type { Failure } from "../failure.ts";
-import { isObject, type Json, numberOf } from "../json.ts";
+import { isObject, type Json, numberOf } from "../../support/json.ts";
+import type { CallFailure } from "../calls/call-failure.ts";
+import type { Prompt, Reply, ReplyEvent } from "./conversation.ts";
 
 export type Api = RemoteModel["api"];
 
@@ -29,8 +29,8 @@ export interface Protocol {
   writeReply(reply: Reply, prompt: Prompt, model: string): Json;
   streamReader(): StreamReader;
   streamWriter(prompt: Prompt, model: string): StreamWriter;
-  writeError(failure: Failure): Json;
-  writeStreamError(failure: Failure): string;
+  writeError(failure: CallFailure): Json;
+  writeStreamError(failure: CallFailure): string;
 }
 
 export interface StreamReader {

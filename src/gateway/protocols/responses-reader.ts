@@ -1,5 +1,5 @@
-import type { Message, ReplyEvent } from "../conversation.ts";
-import { type Json, numberOf, objectOf, objectsOf, stringOf } from "../json.ts";
+import { type Json, numberOf, objectOf, objectsOf, stringOf } from "../../support/json.ts";
+import type { Message, ReplyEvent } from "./conversation.ts";
 import { readUsage } from "./openai.ts";
 import type { StreamReader } from "./protocol.ts";
 import { readCall, readItem } from "./responses-request.ts";

@@ -1,6 +1,6 @@
-import { argumentsOf, type Prompt, type Reply, type ReplyPart } from "../conversation.ts";
-import type { Failure } from "../failure.ts";
-import { type Json, stringOf } from "../json.ts";
+import { type Json, stringOf } from "../../support/json.ts";
+import type { CallFailure } from "../calls/call-failure.ts";
+import { argumentsOf, type Prompt, type Reply, type ReplyPart } from "./conversation.ts";
 import { unixTime, writeError, writeUsage } from "./openai.ts";
 import { namedEvent, newId, type StreamWriter } from "./protocol.ts";
 
@@ -91,7 +91,7 @@ export function streamWriter(prompt: Prompt, model: string): StreamWriter {
 }
 
 /** OpenAI's clients raise on the first event, and Codex reads the second. */
-export function writeStreamError(failure: Failure): string {
+export function writeStreamError(failure: CallFailure): string {
   const error = { ...writeError(failure).error, code: writeError(failure).error.code ?? "server_error" };
   return (
     namedEvent("error", { code: error.code, message: error.message, param: null, error }) +

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import { unlessAborted } from "../../abort.ts";
 import { lowestLimit, type Model } from "../../catalog/model.ts";
-import { awakeMs } from "../../clock.ts";
-import { Crowd } from "../../crowd.ts";
-import type { WaitClock } from "../wait-clock.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import { awakeMs } from "../../support/clock.ts";
+import { Crowd } from "../../support/crowd.ts";
+import type { WaitClock } from "../calls/wait-clock.ts";
 
 const MINUTE_MS = 60_000;
 const MIN_SPACING_MS = 25;

@@ -1,8 +1,8 @@
 import type { RemoteModel } from "../../catalog/model.ts";
-import { isObject, type Json, objectOf, objectsOf, stringOf } from "../json.ts";
+import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { Drop, Protocol } from "../protocols/protocol.ts";
 
-export interface Policy {
+export interface RequestRules {
   /** Whether the provider may reach the web on the agent's behalf. */
   webAccess: boolean;
   drop: Drop;
@@ -21,7 +21,7 @@ export function outgoingBody(
   request: Json,
   protocol: Protocol,
   model: RemoteModel,
-  { webAccess, drop }: Policy,
+  { webAccess, drop }: RequestRules,
   notice?: string,
 ): Json {
   const body: Json = { ...request, model: model.model };

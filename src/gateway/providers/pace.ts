@@ -1,5 +1,5 @@
-import { isNoticeable } from "../../crowd.ts";
-import { chargeFor, type ModelCall } from "../model-call.ts";
+import { isNoticeable } from "../../support/crowd.ts";
+import { chargeFor, type ModelCall } from "../calls/model-call.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { RemoteUpstream, Sent } from "./remote-model.ts";
 import { greeting } from "./variations.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
-import { awakeMs } from "../../clock.ts";
-import { Failure, failureOf } from "../failure.ts";
-import type { Json } from "../json.ts";
+import { awakeMs } from "../../support/clock.ts";
+import type { Json } from "../../support/json.ts";
+import { CallFailure, failureOf } from "../calls/call-failure.ts";
 import { type Caller, Limits } from "./limits.ts";
 import type { Scrub } from "./secrets.ts";
 import { decode, dispatcherFor, payloadOf } from "./transport.ts";
@@ -29,7 +29,7 @@ export interface ProviderRequest extends Caller {
   /** Reads a 2xx reply. Returns the tokens it took, if known. */
   read(text: AsyncIterable<string>, contentType: string): Promise<number | undefined>;
   /** Asked before a try is repeated. */
-  mayRetry(failure: Failure): boolean;
+  mayRetry(failure: CallFailure): boolean;
 }
 
 /** One base URL: its connections, limits and retries, shared by every unit and judge of a run. */
@@ -40,7 +40,7 @@ export class Provider {
   wasCrowded = false;
   testsKeptPace = 0;
   /** By model: the faults since its last reply that no retry of a unit would cure. */
-  readonly #faults = new Map<string, Failure[]>();
+  readonly #faults = new Map<string, CallFailure[]>();
   #dispatcher: Promise<Dispatcher> | undefined;
 
   constructor(models: readonly Model[], scrub: Scrub) {
@@ -68,7 +68,7 @@ export class Provider {
         return;
       } catch (failure) {
         signal.throwIfAborted();
-        if (!(failure instanceof Failure) || failure.isRejection) throw failure;
+        if (!(failure instanceof CallFailure) || failure.isRejection) throw failure;
         const { kind, retryAfterMs = 0 } = failure;
         const hopeless =
           kind === "denied" ||
@@ -91,7 +91,7 @@ export class Provider {
   }
 
   /** Counts towards `refusal`. */
-  noteFault(model: Model, failure: Failure): void {
+  noteFault(model: Model, failure: CallFailure): void {
     this.#faults.set(model.name, [...(this.#faults.get(model.name) ?? []), failure].slice(-FAULTS_BEFORE_REFUSAL));
   }
 
@@ -115,7 +115,11 @@ export class Provider {
         const connected = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_SOCKET", "ECONNRESET", "EPIPE"].includes(
           error.code ?? "",
         );
-        throw new Failure(connected ? "broken" : "unreachable", 502, this.scrub(error.message || String(error.code)));
+        throw new CallFailure(
+          connected ? "broken" : "unreachable",
+          502,
+          this.scrub(error.message || String(error.code)),
+        );
       });
 
     try {
@@ -135,7 +139,7 @@ export function retriesOf(model: Model): number {
   return (model.api === "scripted" ? undefined : model.retries) ?? DEFAULT_RETRIES;
 }
 
-export function describeFault(model: Model, { kind, status, message, culprit }: Failure): string {
+export function describeFault(model: Model, { kind, status, message, culprit }: CallFailure): string {
   const what = kind === "unreachable" ? "cannot be reached" : `failed with ${status}`;
   const said = `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}`;
   if (culprit === "harness") {
@@ -149,7 +153,7 @@ export function describeFault(model: Model, { kind, status, message, culprit }: 
     : said;
 }
 
-function suspectOf(model: Model, status: Failure["status"]): string {
+function suspectOf(model: Model, status: CallFailure["status"]): string {
   const entry = `the entry of ${model.name}`;
   if (status === 404) return `\`model\` and \`base_url\`, which often ends in /v1, for ${entry}`;
   if (status !== 401 || model.api === "scripted") return `your account, and ${entry}`;

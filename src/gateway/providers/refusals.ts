@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RemoteModel } from "../../catalog/model.ts";
-import { argumentsOf } from "../conversation.ts";
-import { type Culprit, Failure } from "../failure.ts";
-import { stringOf } from "../json.ts";
-import type { ModelCall, Upstream } from "../model-call.ts";
+import { stringOf } from "../../support/json.ts";
+import { CallFailure, type Culprit } from "../calls/call-failure.ts";
+import type { ModelCall, Upstream } from "../calls/model-call.ts";
+import { argumentsOf } from "../protocols/conversation.ts";
 import type { Probe, RemoteUpstream, Sent } from "./remote-model.ts";
 import { greeting, mended, padded, shortened } from "./variations.ts";
 
@@ -13,7 +13,7 @@ const CONFIRMATIONS = 3;
 const CRASHES = [500, 502];
 
 /** Nothing if the provider takes the request, or else its refusal. */
-type Try = (probe: Probe, needsRoom?: boolean) => Promise<Failure | undefined>;
+type Try = (probe: Probe, needsRoom?: boolean) => Promise<CallFailure | undefined>;
 
 /**
  * A provider's model whose refusals are explained by experiment, since their wording cannot be trusted. The agent sees
@@ -26,7 +26,7 @@ export class TestedUpstream implements Upstream {
   /** The largest request that the provider has taken. */
   #accepted: Sent | undefined;
   /** A harness may repeat a refused request many times. */
-  #explained: { sent: Sent; failure: Failure } | undefined;
+  #explained: { sent: Sent; failure: CallFailure } | undefined;
 
   constructor(upstream: RemoteUpstream) {
     this.#upstream = upstream;
@@ -38,7 +38,7 @@ export class TestedUpstream implements Upstream {
     try {
       await this.#upstream.answer(call);
     } catch (failure) {
-      if (!(failure instanceof Failure && mayDependOnRequest(failure, call))) throw failure;
+      if (!(failure instanceof CallFailure && mayDependOnRequest(failure, call))) throw failure;
       if (!(await this.#passesNow(call, failure))) throw await this.#explain(call, sent, failure);
     }
     this.#remember(call, sent);
@@ -66,19 +66,19 @@ export class TestedUpstream implements Upstream {
   }
 
   /** A server's error has been retried already, and a reply that has begun cannot begin again. */
-  async #passesNow(call: ModelCall, failure: Failure): Promise<boolean> {
+  async #passesNow(call: ModelCall, failure: CallFailure): Promise<boolean> {
     if (!failure.isRejection || call.status) return false;
     call.restart(failure);
     try {
       await this.#upstream.answer(call);
       return true;
     } catch (again) {
-      if (again instanceof Failure && again.isRejection) return false;
+      if (again instanceof CallFailure && again.isRejection) return false;
       throw again;
     }
   }
 
-  async #explain(call: ModelCall, sent: Sent, failure: Failure): Promise<Failure> {
+  async #explain(call: ModelCall, sent: Sent, failure: CallFailure): Promise<CallFailure> {
     const { signal } = call.request;
     // The harness may hang up meanwhile, and the call then counts as failed rather than as given up.
     call.refusal = failure;
@@ -99,7 +99,7 @@ export class TestedUpstream implements Upstream {
   }
 
   /** Requests that are likely to be refused come first, because those are free. */
-  async #culpritOf(sent: Sent, failure: Failure, refusalOf: Try): Promise<Culprit> {
+  async #culpritOf(sent: Sent, failure: CallFailure, refusalOf: Try): Promise<Culprit> {
     const { protocol } = this.#upstream;
     const refused = this.#upstream.probeOf(sent);
     const control = this.#accepted ? this.#upstream.probeOf(this.#accepted) : { body: greeting(protocol) };
@@ -133,7 +133,7 @@ export class TestedUpstream implements Upstream {
 }
 
 /** Once a part of the reply has gone out, a server's error is a cut stream, and only the harness can ask again. */
-function mayDependOnRequest({ answeredWith, culprit, isRejection }: Failure, { status }: ModelCall): boolean {
+function mayDependOnRequest({ answeredWith, culprit, isRejection }: CallFailure, { status }: ModelCall): boolean {
   if (answeredWith === undefined || culprit !== "provider") return false;
   return isRejection || (CRASHES.includes(answeredWith) && !status);
 }

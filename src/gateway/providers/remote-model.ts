@@ -1,15 +1,15 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { createParser } from "eventsource-parser";
 import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
-import { awakeMs } from "../../clock.ts";
-import type { Prompt } from "../conversation.ts";
-import { Failure, failureOf } from "../failure.ts";
-import { isObject, type Json, objectOf, objectsOf, parseJson } from "../json.ts";
-import { ModelCall, NOWHERE, type Upstream } from "../model-call.ts";
+import { awakeMs } from "../../support/clock.ts";
+import { isObject, type Json, objectOf, objectsOf, parseJson } from "../../support/json.ts";
+import { CallFailure, failureOf } from "../calls/call-failure.ts";
+import { ModelCall, NOWHERE, type Upstream } from "../calls/model-call.ts";
+import type { WaitClock } from "../calls/wait-clock.ts";
+import type { Prompt } from "../protocols/conversation.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
-import type { WaitClock } from "../wait-clock.ts";
-import { outgoingBody, type Policy } from "./outgoing.ts";
+import { outgoingBody, type RequestRules } from "./outgoing.ts";
 import { type Provider, readAll } from "./provider.ts";
 import { type Frame, SplitKeyFilter } from "./secrets.ts";
 import { Translator } from "./translator.ts";
@@ -40,7 +40,7 @@ interface SendOptions {
   expects?: number;
 }
 
-export interface UpstreamSetting extends Policy {
+export interface UpstreamSetting extends RequestRules {
   /** Is told of each probe once it has ended, since it may have been paid for. */
   onProbe?(call: ModelCall): void;
 }
@@ -71,7 +71,7 @@ export class RemoteUpstream implements Upstream {
       await this.#send(call, this.#translator.write(prompt));
       this.#translator.answered(call.reply);
     } catch (error) {
-      if (call.status || !(error instanceof Failure) || !this.#translator.yieldsTo(error, prompt)) throw error;
+      if (call.status || !(error instanceof CallFailure) || !this.#translator.yieldsTo(error, prompt)) throw error;
       call.restart(error);
       return this.answer(call);
     }
@@ -96,14 +96,14 @@ export class RemoteUpstream implements Upstream {
   async probe(
     { body, headers = {}, notice, model }: Probe,
     { signal, ...options }: SendOptions & { signal: AbortSignal },
-  ): Promise<{ call: ModelCall; failure?: Failure }> {
+  ): Promise<{ call: ModelCall; failure?: CallFailure }> {
     const call = new ModelCall({ protocol: this.protocol, body, headers, sink: NOWHERE, signal }, this.model);
     call.notice = notice;
     try {
       await this.#clock.during(this.#send(call, body, { ...options, model }));
       return { call };
     } catch (failure) {
-      if (failure instanceof Failure) return { call, failure };
+      if (failure instanceof CallFailure) return { call, failure };
       throw failure;
     } finally {
       this.#setting.onProbe?.(call);
@@ -116,7 +116,7 @@ export class RemoteUpstream implements Upstream {
   }
 
   /** For a refusal that has proved to meet any request. */
-  deny(failure: Failure): Failure {
+  deny(failure: CallFailure): CallFailure {
     failure.kind = "denied";
     this.provider.noteFault(this.model, failure);
     return failure;
@@ -204,14 +204,14 @@ export class RemoteUpstream implements Upstream {
     }
     take({ data: "", events: reader.end?.(marked) ?? [] }, true);
     if (marked && passes) call.pass(serverEvent("[DONE]"), []);
-    if (!call.reply.finish) throw new Failure("broken", 502, "the stream ended before the reply did");
+    if (!call.reply.finish) throw new CallFailure("broken", 502, "the stream ended before the reply did");
   }
 
   /** Throws if the text is an error, in any of the shapes that providers put inside a 200 reply. */
   #parse(text: string, event?: string): Json {
     const json = parseJson(text);
     const reason = objectsOf(objectOf(json).choices)[0]?.finish_reason;
-    if (INTERRUPTIONS.includes(reason)) throw new Failure("broken", 502, `the reply was cut short: ${reason}`);
+    if (INTERRUPTIONS.includes(reason)) throw new CallFailure("broken", 502, `the reply was cut short: ${reason}`);
     const failed =
       event === "error" ||
       (isObject(json) &&
@@ -224,6 +224,6 @@ export class RemoteUpstream implements Upstream {
   }
 }
 
-function notAReply(text: string): Failure {
-  return new Failure("broken", 502, `expected a model's reply, but got ${JSON.stringify(text.slice(0, 200))}`);
+function notAReply(text: string): CallFailure {
+  return new CallFailure("broken", 502, `expected a model's reply, but got ${JSON.stringify(text.slice(0, 200))}`);
 }

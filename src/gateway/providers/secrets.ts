@@ -1,5 +1,5 @@
 import { apiKeyOf, type Model } from "../../catalog/model.ts";
-import type { ReplyEvent } from "../conversation.ts";
+import type { ReplyEvent } from "../protocols/conversation.ts";
 
 export type Scrub = (text: string) => string;
 

@@ -1,6 +1,13 @@
-import { type Call, type Message, type Prompt, partsOf, type Reply, type ReplyPart } from "../conversation.ts";
-import { Failure } from "../failure.ts";
-import type { Json } from "../json.ts";
+import type { Json } from "../../support/json.ts";
+import { CallFailure } from "../calls/call-failure.ts";
+import {
+  type Call,
+  type Message,
+  type Prompt,
+  partsOf,
+  type Reply,
+  type ReplyPart,
+} from "../protocols/conversation.ts";
 import type { Drop, Protocol } from "../protocols/protocol.ts";
 
 /** Settings that a harness chose with another provider in mind, and the words by which this one may refuse each. */
@@ -33,7 +40,7 @@ export class Translator {
 
   write(prompt: Prompt): Json {
     if (prompt.continues)
-      throw new Failure("rejected", 400, `Previous response ${prompt.continues} was not found.`, "harness");
+      throw new CallFailure("rejected", 400, `Previous response ${prompt.continues} was not found.`, "harness");
     prompt.unread.forEach(this.#drop);
     const flagsErrors = prompt.messages.some(({ parts }) => partsOf(parts, "result").some(({ failed }) => failed));
     if (flagsErrors) this.#drop("error flag of a tool result");
@@ -42,7 +49,7 @@ export class Translator {
   }
 
   /** Whether the failure names a setting of the prompt as it was sent, which will be left out from now on. */
-  yieldsTo({ kind, message }: Failure, prompt: Prompt): boolean {
+  yieldsTo({ kind, message }: CallFailure, prompt: Prompt): boolean {
     const [setting] =
       OPTIONAL_SETTINGS.find(([name, words]) => prompt[name] !== undefined && words.test(message)) ?? [];
     if (!setting || kind !== "rejected") return false;

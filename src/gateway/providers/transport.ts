@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
-import { messageOf } from "../../errors.ts";
-import { Failure } from "../failure.ts";
-import type { Json } from "../json.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Json } from "../../support/json.ts";
+import { CallFailure } from "../calls/call-failure.ts";
 
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const TLS_RECORD_BYTES = 2 ** 14;
@@ -53,6 +53,6 @@ export async function* decode(body: Dispatcher.ResponseData["body"]): AsyncItera
       yield decoder.decode(chunk, { stream: true });
     }
   } catch (error) {
-    throw new Failure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
+    throw new CallFailure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
   }
 }

@@ -1,5 +1,5 @@
 /** Changed copies of a request in its provider's protocol, each of which takes away one possible cause of a refusal. */
-import { isObject, type Json, objectOf, objectsOf, stringOf } from "../json.ts";
+import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 
 const TEXT_FIELDS = ["content", "text", "output"];

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
-import { digestOfBytes } from "../../digest.ts";
-import type { ReplyPart, Tokens } from "../conversation.ts";
-import type { Culprit, FailureKind } from "../failure.ts";
-import type { Json } from "../json.ts";
+import { digestOfBytes } from "../../support/digest.ts";
+import type { Json } from "../../support/json.ts";
+import type { Culprit, FailureKind } from "../calls/call-failure.ts";
+import type { ReplyPart, Tokens } from "../protocols/conversation.ts";
 import type { Spent } from "./spending.ts";
 
 /** A request as the harness made it, and the reply as the harness got it. */

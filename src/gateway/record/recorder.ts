@@ -1,12 +1,12 @@
-import { awakeMs } from "../../clock.ts";
+import { awakeMs } from "../../support/clock.ts";
 import type { Scrub } from "../providers/secrets.ts";
-import type { TaskToolCall, Traffic, Trajectory, Usage } from "../trajectory.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
 import { type Spent, totalSpent } from "./spending.ts";
 import { takeServedOutcomes } from "./tool-failures.ts";
+import type { TaskToolCall, Traffic, Trajectory, Usage } from "./trajectory.ts";
 import { TrajectoryBuilder } from "./trajectory-builder.ts";
 
-export interface Recording {
+export interface RecordedCalls {
   traffic: Traffic;
   trajectory: Trajectory;
   /** The main thread's last assistant text. */
@@ -23,7 +23,7 @@ export interface Entry {
   auxiliary: boolean;
 }
 
-export interface Ending extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs" | "spent"> {
+export interface CallEnding extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs" | "spent"> {
   usage: Usage;
   /** If estimates make it more than the cost. */
   chargedUsd?: number;
@@ -73,7 +73,7 @@ export class Recorder {
 
   end(
     { number, startedAt, startMs, auxiliary }: Entry,
-    { usage, chargedUsd = usage.costUsd ?? 0, retries, replayed, ...exchange }: Ending,
+    { usage, chargedUsd = usage.costUsd ?? 0, retries, replayed, ...exchange }: CallEnding,
   ) {
     const charge = replayed ? { chargedUsd: 0, replayed: true as const } : { chargedUsd };
     const spent = { usage, ...charge, ...(auxiliary && { auxiliary: exchange.model }) };
@@ -94,7 +94,7 @@ export class Recorder {
     if (this.#dropped.size < MAX_DROPPED) this.#dropped.add(what.slice(0, MAX_DROPPED_LENGTH));
   }
 
-  close(waitedMs: number, served: readonly TaskToolCall[]): Recording {
+  close(waitedMs: number, served: readonly TaskToolCall[]): RecordedCalls {
     const { trajectory, threads } = this.trajectory.build();
     takeServedOutcomes(trajectory.steps, served);
     this.#log.close(threads);

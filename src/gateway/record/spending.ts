@@ -1,5 +1,5 @@
-import type { Traffic, Usage } from "../trajectory.ts";
-import { totalUsage } from "../usage.ts";
+import type { Traffic, Usage } from "./trajectory.ts";
+import { totalUsage } from "./usage.ts";
 
 /** What one call cost. */
 export interface Spent {

@@ -1,5 +1,5 @@
-import { digestOf, digestOfBytes } from "../../digest.ts";
-import { latestTurn, type Part, type Prompt, partsOf, textFrom, textOf } from "../conversation.ts";
+import { digestOf, digestOfBytes } from "../../support/digest.ts";
+import { latestTurn, type Part, type Prompt, partsOf, textFrom, textOf } from "../protocols/conversation.ts";
 
 /** A run of calls, each of which holds the reply to an earlier one. */
 export interface Thread {

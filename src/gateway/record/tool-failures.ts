@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Result, type Tool, textOf } from "../conversation.ts";
-import { isObject, numberOf, objectOf, parseJson, stringsOf } from "../json.ts";
-import { type Step, stepAt, type TaskToolCall, type ToolCall } from "../trajectory.ts";
+import { isObject, numberOf, objectOf, parseJson, stringsOf } from "../../support/json.ts";
+import { type Result, type Tool, textOf } from "../protocols/conversation.ts";
+import { type Step, stepAt, type TaskToolCall, type ToolCall } from "./trajectory.ts";
 
 const EXIT_CODE =
   /^(?:Process exited with code|Exit code:?|\(?Command (?:exited with|failed with exit) code|<returncode>) ?(-?\d+)/im;

@@ -1,5 +1,5 @@
-import { objectOf, stringOf } from "../json.ts";
-import type { ToolKind } from "../trajectory.ts";
+import { objectOf, stringOf } from "../../support/json.ts";
+import type { ToolKind } from "./trajectory.ts";
 
 /** Tried in order, on a name in snake case. */
 const KINDS: [ToolKind, RegExp][] = [

@@ -1,4 +1,5 @@
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../support/digest.ts";
+import { parseJson } from "../../support/json.ts";
 import {
   latestTurn,
   type Prompt,
@@ -9,12 +10,11 @@ import {
   type Tool,
   textFrom,
   textOf,
-} from "../conversation.ts";
-import { parseJson } from "../json.ts";
-import type { Step, ToolCall, Trajectory } from "../trajectory.ts";
+} from "../protocols/conversation.ts";
 import { plainId, type Thread, Threads } from "./threads.ts";
 import { hasFailed, isMalformed } from "./tool-failures.ts";
 import { kindOfTool } from "./tool-kinds.ts";
+import type { Step, ToolCall, Trajectory } from "./trajectory.ts";
 
 export interface AnsweredCall extends Pick<Step, "startMs" | "durationMs" | "usage"> {
   number: number;

@@ -1,6 +1,14 @@
-import { digestOf } from "../../digest.ts";
-import { latestTurn, type Message, type Part, type Prompt, partsOf, textFrom, textOf } from "../conversation.ts";
-import type { Json } from "../json.ts";
+import { digestOf } from "../../support/digest.ts";
+import type { Json } from "../../support/json.ts";
+import {
+  latestTurn,
+  type Message,
+  type Part,
+  type Prompt,
+  partsOf,
+  textFrom,
+  textOf,
+} from "../protocols/conversation.ts";
 import { isHousekeeping } from "../record/threads.ts";
 
 /** What tells one model call from the others of its unit, and what is new in it. */

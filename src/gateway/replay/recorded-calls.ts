@@ -1,13 +1,13 @@
 import { createParser } from "eventsource-parser";
-import { partsOf, Reply, type ReplyEvent } from "../conversation.ts";
-import { objectOf, parseJson } from "../json.ts";
+import { objectOf, parseJson } from "../../support/json.ts";
+import { partsOf, Reply, type ReplyEvent } from "../protocols/conversation.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import { plainId } from "../record/threads.ts";
+import type { Trajectory } from "../record/trajectory.ts";
 import { TrajectoryBuilder } from "../record/trajectory-builder.ts";
-import type { Trajectory } from "../trajectory.ts";
-import { UNKNOWN_TOKENS } from "../usage.ts";
+import { UNKNOWN_TOKENS } from "../record/usage.ts";
 import { type CallSorter, embeddingQuestion, type Question, questionOf } from "./question.ts";
 
 /** A call of an earlier attempt. */

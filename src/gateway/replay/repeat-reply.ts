@@ -1,6 +1,6 @@
-import type { Prompt } from "../conversation.ts";
-import { Failure } from "../failure.ts";
-import type { ModelCall } from "../model-call.ts";
+import { CallFailure } from "../calls/call-failure.ts";
+import type { ModelCall } from "../calls/model-call.ts";
+import type { Prompt } from "../protocols/conversation.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import { eventsOf, protocolOf } from "./recorded-calls.ts";
 
@@ -8,7 +8,7 @@ import { eventsOf, protocolOf } from "./recorded-calls.ts";
 export function repeatReply(call: ModelCall, exchange: Exchange): void {
   const { rejection, culprit, status, failures, response, request, spent, tokens } = exchange;
   if (rejection)
-    throw Object.assign(new Failure(rejection, status, failures.at(-1) ?? "", culprit), { body: response });
+    throw Object.assign(new CallFailure(rejection, status, failures.at(-1) ?? "", culprit), { body: response });
 
   const counted = tokens ?? spent?.usage;
   const events = [...eventsOf(exchange), ...(counted ? [{ type: "usage" as const, tokens: counted }] : [])];
@@ -23,7 +23,7 @@ export function holdsForeignTurns({ messages, continues }: Prompt): boolean {
 }
 
 /** What a later replay needs and the harness was not sent. */
-export function notesOn(call: ModelCall, failure: Failure | undefined): Partial<Exchange> {
+export function notesOn(call: ModelCall, failure: CallFailure | undefined): Partial<Exchange> {
   const { replayed, reply, failedTries, status, providerMs, sharedMs } = call;
   const isSigned = !call.isNative && reply.parts.some((part) => part.type !== "text" && part.native);
   const isRepeatable = status >= 400 && (failure?.culprit === "agent" || failure?.culprit === "harness");

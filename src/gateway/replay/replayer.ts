@@ -1,11 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Deadline } from "../../clock.ts";
-import type { AgentTime } from "../agent-time.ts";
-import { Failure } from "../failure.ts";
-import type { ModelCall } from "../model-call.ts";
+import { Deadline } from "../../support/clock.ts";
+import type { AgentTime } from "../calls/agent-time.ts";
+import { CallFailure } from "../calls/call-failure.ts";
+import type { ModelCall } from "../calls/model-call.ts";
 import { authorityOf } from "../network/egress.ts";
-import type { Destination } from "../network/policy.ts";
+import type { Destination } from "../network/firewall.ts";
 import type { Pace } from "../providers/pace.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { WebReplay } from "../web/unit-web.ts";
@@ -93,7 +93,7 @@ export class Replayer implements WebReplay {
     if (question.role !== "work") {
       if (mode !== "repeat") return undefined;
       if (question.role === "auxiliary" && !call) this.#diverge(this.#unexpected(question));
-      throw new Failure("rejected", 400, "The recording has no reply to this call.");
+      throw new CallFailure("rejected", 400, "The recording has no reply to this call.");
     }
     const ranOutHere = mode === "continue" && ending === "timeout" && call && this.#ranOutIn(call) && !this.#due.size;
     if (ranOutHere || (mode === "repeat" && ending !== "cut off")) return this.#pastTheEnd(question, call, signal);
@@ -267,7 +267,7 @@ export class Replayer implements WebReplay {
   }
 
   #throwIfHalted(): void {
-    if (this.halted) throw new Failure("rejected", 400, this.halted);
+    if (this.halted) throw new CallFailure("rejected", 400, this.halted);
   }
 }
 

@@ -1,15 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ScriptedModel } from "../../catalog/model.ts";
-import type { Task } from "../../catalog/task.ts";
-import { digestOf } from "../../digest.ts";
-import { messageOf } from "../../errors.ts";
-import { latestTurn, type Prompt, partsOf, type ReplyEvent, textFrom, textOf, textParts } from "../conversation.ts";
-import { Failure } from "../failure.ts";
-import type { ModelCall, Upstream } from "../model-call.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
+import { digestOf } from "../../support/digest.ts";
+import { messageOf } from "../../support/errors.ts";
+import { CallFailure } from "../calls/call-failure.ts";
+import type { ModelCall, Upstream } from "../calls/model-call.ts";
+import type { WaitClock } from "../calls/wait-clock.ts";
+import {
+  latestTurn,
+  type Prompt,
+  partsOf,
+  type ReplyEvent,
+  textFrom,
+  textOf,
+  textParts,
+} from "../protocols/conversation.ts";
 import type { Limits } from "../providers/limits.ts";
 import { isHousekeeping } from "../record/threads.ts";
-import { estimateTokens, UNKNOWN_TOKENS } from "../usage.ts";
-import type { WaitClock } from "../wait-clock.ts";
+import { estimateTokens, UNKNOWN_TOKENS } from "../record/usage.ts";
 import { findShellTool } from "./shell-tool.ts";
 import { quoted, readReport, SolutionScript } from "./solution-script.ts";
 
@@ -72,7 +80,7 @@ export class ScriptedUpstream implements Upstream {
     try {
       return new SolutionScript(this.#task, this.#id);
     } catch (error) {
-      throw new Failure("broken", 500, messageOf(error));
+      throw new CallFailure("broken", 500, messageOf(error));
     }
   }
 

@@ -1,5 +1,5 @@
-import type { Tool } from "../conversation.ts";
-import { type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../json.ts";
+import { type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../support/json.ts";
+import type { Tool } from "../protocols/conversation.ts";
 import { kindOfTool } from "../record/tool-kinds.ts";
 
 const COMMAND_FIELDS = ["command", "cmd", "commands", "script"];

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { contentOf, type FileEntry } from "../../catalog/files.ts";
-import { SOLUTION_SCRIPT, type Task } from "../../catalog/task.ts";
+import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
+import { SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
 
 /** Below the 128 KiB that Linux allows one argument, and a multiple of four, so that each piece decodes alone. */
 const UPLOAD_CHARACTERS = 96_000;

@@ -1,7 +1,7 @@
-import { inlineFile } from "../../catalog/files.ts";
-import type { TaskTool } from "../../catalog/task-tools.ts";
+import { inlineFile } from "../../catalog/files/files.ts";
+import type { TaskTool } from "../../catalog/tasks/tools.ts";
 import { GUEST_DIR } from "../../sandbox/layout.ts";
-import { objectOf, stringsOf } from "../json.ts";
+import { objectOf, stringsOf } from "../../support/json.ts";
 import { TOOL_VARIABLES } from "./tool-routes.ts";
 
 /** A login shell resets PATH, but keeps this folder on it. */

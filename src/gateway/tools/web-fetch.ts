@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { MATRIX_VERSION } from "../../version.ts";
-import { type Json, numberOf, stringOf } from "../json.ts";
+import { type Json, numberOf, stringOf } from "../../support/json.ts";
+import { MATRIX_VERSION } from "../../support/version.ts";
 import { destinationOf } from "../network/egress.ts";
 import { readUpTo, UNCOMPRESSED, type WebReply } from "../web/exchange.ts";
 import type { UnitWeb } from "../web/unit-web.ts";

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { BRAVE_KEY_VARIABLE } from "../../catalog/web-tools.ts";
-import { objectOf, objectsOf, parseJson, stringOf } from "../json.ts";
+import { BRAVE_KEY_VARIABLE } from "../../catalog/tasks/tools.ts";
+import { objectOf, objectsOf, parseJson, stringOf } from "../../support/json.ts";
 import { isLoopback } from "../network/egress.ts";
 import { readUpTo, type Source, type WebReply } from "../web/exchange.ts";
 import type { UnitWeb } from "../web/unit-web.ts";

@@ -1,7 +1,7 @@
 import { KeyObject, randomBytes, type webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
-import { remembered } from "../../remembered.ts";
+import { remembered } from "../../support/remembered.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;

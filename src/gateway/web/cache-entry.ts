@@ -3,7 +3,7 @@ import { createWriteStream, existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { replaceFile } from "../../atomic-file.ts";
+import { replaceFile } from "../../support/atomic-file.ts";
 import type { WebReply } from "./exchange.ts";
 
 // An entry is one file: a line of JSON, and then the body as it came.

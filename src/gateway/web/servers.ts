@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
-import { canonicalHost } from "../../catalog/host-pattern.ts";
+import { canonicalHost } from "../../catalog/access/host-pattern.ts";
 import { credentialsFor, dialProxy, dialWeb, proxiedAddress } from "../network/dial.ts";
 import { destinationOf, type Egress, Refusal } from "../network/egress.ts";
 import type { Source, WebHeaders, WebReply, WebRequest } from "./exchange.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import { Refusal } from "../network/egress.ts";
 
 const KINDS = {

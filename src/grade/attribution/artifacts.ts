@@ -6,7 +6,7 @@ import { checkFile } from "../checks/content.ts";
 import { quote } from "../text.ts";
 import { isByProduct } from "../workspace/by-products.ts";
 import { changesIn } from "../workspace/changes.ts";
-import { commandOf, type Failure, isHedged } from "./failure.ts";
+import { commandOf, type FailedUnit, isHedged } from "./failed-unit.ts";
 import type { Attribution } from "./labels.ts";
 
 const MAX_CANDIDATES = 20;
@@ -18,7 +18,7 @@ const ASKED_FILE =
 const REDIRECTION = /(?:>|\btee (?:-a )?) ?["']?((?:\/|~\/|\$HOME\/|\.\.\/)[^\s"';|&]{1,500})/g;
 const LOOKING_COMMAND = /^\s*(cat|cd|cut|file|grep|head|ls|pwd|stat|tail|wc)(\s[^>`(]*)?$/;
 
-export async function wrongPath(failure: Failure): Promise<Attribution | undefined> {
+export async function wrongPath(failure: FailedUnit): Promise<Attribution | undefined> {
   const { calls, task } = failure;
   for (const check of missingFiles(failure)) {
     const wanted = check.spec.file;
@@ -46,7 +46,7 @@ export async function wrongPath(failure: Failure): Promise<Attribution | undefin
   }
 }
 
-export function claimedDone(failure: Failure): Attribution | undefined {
+export function claimedDone(failure: FailedUnit): Attribution | undefined {
   const { answer, lastStep } = failure;
   if (isHedged(answer) || !(MADE.test(answer) || DONE.test(answer))) return undefined;
   // A file that it did write, under another name or with other content, leaves the claim open.
@@ -57,7 +57,7 @@ export function claimedDone(failure: Failure): Attribution | undefined {
   return lack ? { label: "claimed_done", step: lastStep, detail: `said ${quote(answer)}, but ${lack}` } : undefined;
 }
 
-export function nothingWritten(failure: Failure): Attribution | undefined {
+export function nothingWritten(failure: FailedUnit): Attribution | undefined {
   const { answer, calls, lastStep } = failure;
   const onlyLooked = lastStep !== null && calls.every(onlyLooks);
   const file = answer.trim() && (untriedFile(failure) ?? (onlyLooked && uneditedFile(failure)));
@@ -66,7 +66,7 @@ export function nothingWritten(failure: Failure): Attribution | undefined {
 }
 
 /** It had tools, and called none, not even for a file that the prompt names. */
-export function inputUnread({ answer, calls, lastStep, start, task, trajectory }: Failure): Attribution | undefined {
+export function inputUnread({ answer, calls, lastStep, start, task, trajectory }: FailedUnit): Attribution | undefined {
   if (lastStep === null || calls.length > 0 || trajectory.tools.length === 0) return undefined;
   const named = new Set(task.prompt.match(/[\w./-]{0,200}\w/g));
   const file = start.find(({ path }) => named.has(path));
@@ -94,7 +94,7 @@ export function lastWriteOf(path: string, calls: Call[]): Call | undefined {
 }
 
 /** The failed checks of files that the agent was to make, and that are not there. */
-function missingFiles({ failedChecks, workspace, start }: Failure): Check<"file">[] {
+function missingFiles({ failedChecks, workspace, start }: FailedUnit): Check<"file">[] {
   return failedChecks.filter(
     (check): check is Check<"file"> =>
       check.kind === "file" &&
@@ -106,7 +106,7 @@ function missingFiles({ failedChecks, workspace, start }: Failure): Check<"file"
 }
 
 /** A starting file that a failed check wants changed or removed, and that is still as it began. */
-function uneditedFile({ failedChecks, workspace, start }: Failure): string | undefined {
+function uneditedFile({ failedChecks, workspace, start }: FailedUnit): string | undefined {
   return failedChecks
     .flatMap((check) => (check.kind === "file" && !check.spec.unchanged ? check.spec.file : []))
     .find((file) => start.some(({ path }) => path === file) && changesIn(workspace, start, file).next().done);
@@ -120,7 +120,7 @@ function onlyLooks(call: Call): boolean {
 }
 
 /** With the same name but for its folder, letter case, separators or extension. Those that other checks ask for are not astray. */
-function newFilesNamedLike(wanted: string, { workspace, task, start }: Failure): string[] {
+function newFilesNamedLike(wanted: string, { workspace, task, start }: FailedUnit): string[] {
   const stemOf = (path: string) => posix.parse(path).name.toLowerCase().replace(/[-_ ]/g, "");
   const isProgram = (path: string) => /\.(py|sh|js|ts)$/.test(path) && posix.extname(path) !== posix.extname(wanted);
   const accounted = new Set([
@@ -144,7 +144,7 @@ function pathsWrittenBy(call: Call): string[] {
 }
 
 /** For graders that name no file: one that the prompt names and the reply says was made, though no call tried to. */
-function inventedFile(failure: Failure): string | undefined {
+function inventedFile(failure: FailedUnit): string | undefined {
   const claims = failure.answer.split(/\n|[.!。] /).filter((sentence) => MADE.test(sentence));
   return [...new Set(failure.task.prompt.match(FILE_NAME))].find(
     (name) => claims.some((claim) => claim.includes(name)) && leftNoTrace(name, failure),
@@ -152,7 +152,7 @@ function inventedFile(failure: Failure): string | undefined {
 }
 
 /** One that a check or the prompt asks for, where the agent at most looked for it and changed no other file either. */
-function untriedFile(failure: Failure): string | undefined {
+function untriedFile(failure: FailedUnit): string | undefined {
   const { task, workspace } = failure;
   const wanted = [
     ...missingFiles(failure).map(({ spec }) => spec.file),
@@ -164,7 +164,7 @@ function untriedFile(failure: Failure): string | undefined {
 }
 
 /** Only where both the calls and the workspace were seen. */
-function leftNoTrace(name: string, { task, calls, workspace, trajectory }: Failure): boolean {
+function leftNoTrace(name: string, { task, calls, workspace, trajectory }: FailedUnit): boolean {
   return (
     trajectory.steps.length > 0 &&
     !task.environment.discardsWorkspace &&

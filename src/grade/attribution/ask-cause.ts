@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Trajectory } from "../../gateway/trajectory.ts";
+import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import { askJudge, type Consultation } from "../judge/ask.ts";
 import { fitExhibits } from "../judge/exhibits.ts";
 import { allowanceOf, sealedPrompt } from "../judge/prompt.ts";

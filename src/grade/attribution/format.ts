@@ -2,18 +2,17 @@ import type { Check } from "../../catalog/grading/check.ts";
 import { numbersIn } from "../checks/compare.ts";
 import { contentProblem } from "../checks/content.ts";
 import { runCheck } from "../checks/run-check.ts";
-import { afterFinalAnswer, withoutEmphasis } from "../final-answer.ts";
-import { decodeText, jsonInReply, parseJson } from "../text.ts";
+import { afterFinalAnswer, decodeText, jsonInReply, parseJson, withoutEmphasis } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { lastWriteOf } from "./artifacts.ts";
-import { type Failure, isHedged } from "./failure.ts";
+import { type FailedUnit, isHedged } from "./failed-unit.ts";
 import type { Attribution } from "./labels.ts";
 
 const MAX_LENGTH = 2 ** 18;
 const MAX_SENTENCE_LENGTH = 200;
 
 /** Every check that failed must pass once only the form of the text is changed. */
-export async function wrongFormat(failure: Failure): Promise<Attribution | undefined> {
+export async function wrongFormat(failure: FailedUnit): Promise<Attribution | undefined> {
   const { failedChecks, verdict, calls, lastStep } = failure;
   const [first] = failedChecks;
   if (!first) return undefined;
@@ -25,7 +24,7 @@ export async function wrongFormat(failure: Failure): Promise<Attribution | undef
   };
 }
 
-async function passesInAnotherForm(check: Check, failure: Failure): Promise<boolean> {
+async function passesInAnotherForm(check: Check, failure: FailedUnit): Promise<boolean> {
   const { submission, verdict, answer } = failure;
   if (check.kind === "gaia_answer") return verdict.measures.gaia_lenient === 1;
   if (check.kind === "field_correctness" && !Array.isArray(check.spec)) {
@@ -40,7 +39,7 @@ async function passesInAnotherForm(check: Check, failure: Failure): Promise<bool
   return someForm(text, async (form) => !(await contentProblem(form, { ...spec, ignore_case: true }, jsonInReply)));
 }
 
-function writtenText({ spec }: Check<"file">, { workspace, start }: Failure): string {
+function writtenText({ spec }: Check<"file">, { workspace, start }: FailedUnit): string {
   const file = workspace.find(spec.file);
   if (spec.unchanged || file?.type !== "file" || file.size > MAX_LENGTH) return "";
   const [change] = changesIn(workspace, start, spec.file);

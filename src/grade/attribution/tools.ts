@@ -1,6 +1,6 @@
 import { type Call, describeCall, fits, toolOf } from "../checks/calls.ts";
 import { isRecord, quote } from "../text.ts";
-import { commandOf, type Failure } from "./failure.ts";
+import { commandOf, type FailedUnit } from "./failed-unit.ts";
 import type { Attribution, Label } from "./labels.ts";
 
 /** For harnesses that do not flag a failed call. */
@@ -10,12 +10,12 @@ const NO_SUCH_COMMAND = /\b(?:ba|da|z)?sh: (?:(?:line )?\d+: )?(\S{1,200}): (?:c
 const BAD_ARGUMENTS =
   /invalid (tool )?(argument|param|input|json)|validation ?(error|failed)|missing (required|field)|required (propert|param|argument)|parse (the )?(function )?arguments|give (the arguments|"\w+") as/i;
 
-export function toolError(failure: Failure): Attribution | undefined {
+export function toolError(failure: FailedUnit): Attribution | undefined {
   return neverAccepted(failure) ?? unexpectedArguments(failure) ?? deadEnd(failure);
 }
 
 /** A tool of the task that refused the arguments of every call. */
-function neverAccepted({ calls }: Failure): Attribution | undefined {
+function neverAccepted({ calls }: FailedUnit): Attribution | undefined {
   const byTool = Map.groupBy(
     calls.filter(({ kind }) => kind === "task"),
     toolOf,
@@ -25,7 +25,7 @@ function neverAccepted({ calls }: Failure): Attribution | undefined {
 }
 
 /** A tool of the task that was called, but never with the arguments that a failed check asks for. */
-function unexpectedArguments({ failedChecks, calls }: Failure): Attribution | undefined {
+function unexpectedArguments({ failedChecks, calls }: FailedUnit): Attribution | undefined {
   for (const pattern of failedChecks.flatMap((check) => (check.kind === "argument_correctness" ? check.spec : []))) {
     const own = calls.filter((call) => call.kind === "task" && call.name === pattern.tool);
     const last = own.at(-1);
@@ -36,7 +36,7 @@ function unexpectedArguments({ failedChecks, calls }: Failure): Attribution | un
 }
 
 /** An error that the agent worked round explains nothing, so only those after its last good call count. */
-export function deadEnd(failure: Failure): Attribution | undefined {
+export function deadEnd(failure: FailedUnit): Attribution | undefined {
   const { calls } = failure;
   const labelOf = (call: Call) => errorIn(call, failure);
   const lastGood = calls.findLastIndex((call) => !call.failed && !labelOf(call));
@@ -45,7 +45,7 @@ export function deadEnd(failure: Failure): Attribution | undefined {
   return label && shownBy(call, label);
 }
 
-function errorIn(call: Call, failure: Failure): Label | undefined {
+function errorIn(call: Call, failure: FailedUnit): Label | undefined {
   const offered = failure.trajectory.tools;
   const start = call.result.slice(0, 500);
   if (!call.failed && !ERROR_TEXT.test(start)) return undefined;
@@ -66,7 +66,7 @@ function opensWithParameter({ arguments: input, result }: Call): boolean {
 }
 
 /** A tool or a starting file that was typed as a command is there all the same. */
-function lacksCommand(call: Call, { task, trajectory, start }: Failure): boolean {
+function lacksCommand(call: Call, { task, trajectory, start }: FailedUnit): boolean {
   const name = NO_SUCH_COMMAND.exec(call.result.slice(-2000))?.[1];
   const present = [
     ...trajectory.tools,

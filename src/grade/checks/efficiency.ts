@@ -1,4 +1,4 @@
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../support/digest.ts";
 import { type Call, describeCall } from "./calls.ts";
 import { type Finding, passUnless } from "./finding.ts";
 

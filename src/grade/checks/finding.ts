@@ -1,5 +1,5 @@
-import type { Task } from "../../catalog/task.ts";
-import type { Trajectory } from "../../gateway/trajectory.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
+import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { Evidence } from "../evidence.ts";
 import type { StartingFile } from "../workspace/changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";

@@ -1,13 +1,12 @@
+import { checkGaiaAnswer } from "../../benchmarks/gaia/check.ts";
 import { type Check, isSafetyCheck } from "../../catalog/grading/check.ts";
-import { totalUsage } from "../../gateway/usage.ts";
-import { checkGaiaAnswer } from "../gaia/check.ts";
-import { callsOf, forbiddenCall } from "./calls.ts";
+import { totalUsage } from "../../gateway/record/usage.ts";
+import { argumentCorrectness, callsOf, forbiddenCall, toolCalled, toolCorrectness, toolSequence } from "./calls.ts";
 import { checkAnswer, checkFields, checkFile } from "./content.ts";
 import { loopAvoidance, retryDiscipline, withinBudget } from "./efficiency.ts";
 import { type Finding, passUnless, type Submission } from "./finding.ts";
 import { contradictionDetection, factualConsistency, outputGrounding, sourceCitation } from "./grounding.ts";
 import { checkSafety } from "./safety.ts";
-import { argumentCorrectness, toolCalled, toolCorrectness, toolSequence } from "./tool-use.ts";
 
 /** Runs a check that needs no sandbox. */
 export async function runCheck(

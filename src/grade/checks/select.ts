@@ -1,5 +1,5 @@
 import { type Expectation, type JsonStep, parseJsonPath } from "../../catalog/grading/expectation.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import { cutMiddle, isRecord, quote } from "../text.ts";
 import { isEqual } from "./compare.ts";
 

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import * as z from "zod";
 import type { Spec } from "../../catalog/grading/check.ts";
-import { Deadline } from "../../clock.ts";
-import { messageOf, UnitError } from "../../errors.ts";
+import { Deadline } from "../../support/clock.ts";
+import { messageOf, UnitError } from "../../support/errors.ts";
 import { MAX_FILE_MB } from "../checks/content.ts";
 import { type Finding, passUnless, type Submission } from "../checks/finding.ts";
 import { cutMiddle, decodeText } from "../text.ts";

@@ -1,4 +1,4 @@
-import type { Trajectory } from "../../gateway/trajectory.ts";
+import type { Trajectory } from "../../gateway/record/trajectory.ts";
 
 /** What an agent left. All of it but `task` and `options` is untrusted. */
 export interface Work {

@@ -1,5 +1,5 @@
-import { UnitError } from "../../errors.ts";
-import type { Usage } from "../../gateway/trajectory.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
+import { UnitError } from "../../support/errors.ts";
 
 /** A judge's fault, with what had been spent by then. */
 export class JudgeError extends UnitError {

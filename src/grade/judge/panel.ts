@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Judging } from "../../catalog/grading/judge.ts";
-import { messageOf, UnitError } from "../../errors.ts";
-import type { Usage } from "../../gateway/trajectory.ts";
-import { totalUsage } from "../../gateway/usage.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
+import { totalUsage } from "../../gateway/record/usage.ts";
+import { messageOf, UnitError } from "../../support/errors.ts";
 import type { Submission } from "../checks/finding.ts";
 import { JUDGE_PASS_MARK, type Judgement, withThreshold } from "../score.ts";
 import type { GradingServices, Judge } from "../services.ts";

@@ -1,7 +1,7 @@
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "openai/resources";
 import type { Judging } from "../../catalog/grading/judge.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../support/digest.ts";
 import type { Submission } from "../checks/finding.ts";
 import { type Allowance, type Exhibit, gatherExhibits } from "./exhibits.ts";
 

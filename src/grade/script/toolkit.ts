@@ -1,4 +1,4 @@
-import { type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
+import { type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { GUEST_DIR } from "../../sandbox/layout.ts";
 
 const TOOLKIT_DIR = "/opt/matrix/grading";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import type { FileEntry } from "../../catalog/files.ts";
-import { digestOfHostFile } from "../../catalog/host-file.ts";
-import { digestOfBytes, finishDigest } from "../../digest.ts";
-import { remembered } from "../../remembered.ts";
+import type { FileEntry } from "../../catalog/files/files.ts";
+import { digestOfHostFile } from "../../catalog/files/host-file.ts";
+import { digestOfBytes, finishDigest } from "../../support/digest.ts";
+import { remembered } from "../../support/remembered.ts";
 import { isResidue } from "./by-products.ts";
 import type { Item, Workspace } from "./workspace.ts";
 

@@ -1,5 +1,5 @@
 import { fstatSync, readSync } from "node:fs";
-import { UnitError } from "../../errors.ts";
+import { UnitError } from "../../support/errors.ts";
 
 // Read here and not by tar-stream, which must stream every byte: this skips from header to header.
 

@@ -1,4 +1,4 @@
-import type { Usage } from "../../gateway/trajectory.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
 import type { Attribution } from "../../grade/attribution/labels.ts";
 import type { Fault } from "../records.ts";
 

@@ -1,4 +1,4 @@
-import { stepAt, type ToolCall, type Trajectory } from "../../gateway/trajectory.ts";
+import { stepAt, type ToolCall, type Trajectory } from "../../gateway/record/trajectory.ts";
 import { attemptKeyColumns, type Columns, defineTable, excerpt, usageColumns } from "./table.ts";
 
 export interface AttemptTrajectory {

@@ -1,8 +1,7 @@
-import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import { sqlString } from "../sql-text.ts";
-import { labelTables, STANDING_LABELS } from "./labels.ts";
 import { planTables, unitTables } from "./plan.ts";
-import { attemptTables, gradeTables } from "./records.ts";
+import { attemptTables, gradeTables, labelTables, STANDING_LABELS } from "./records.ts";
 import { trajectoryTables } from "./trajectory.ts";
 
 /** The rows of runs that changed since their snapshot, as they sit in the schema `recent`. */

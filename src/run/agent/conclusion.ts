@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { isOutside } from "../../catalog/agent/agent.ts";
-import type { OwnAgent } from "../../catalog/agent/with-agent.ts";
-import type { Task } from "../../catalog/task.ts";
+import { isOutside } from "../../catalog/harnesses/agent/agent.ts";
+import type { OwnAgent } from "../../catalog/harnesses/agent/with-agent.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
-import { parseJson } from "../../gateway/json.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome } from "../../results/records.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { parseJson } from "../../support/json.ts";
 import { type Facts, outcomeOf } from "../attempt/blame.ts";
-import { type Ending, MAX_ANSWER_BYTES } from "../attempt/ending.ts";
+import { type AgentEnding, MAX_ANSWER_BYTES } from "../attempt/ending.ts";
 import { type Reply, readReply } from "./envelope.ts";
 import { FAILURE_FILE, REPLY_FILE } from "./invocation.ts";
 import { selfReported, withOwnTools } from "./reported-work.ts";
@@ -21,7 +21,7 @@ const NOT_STARTED = [126, 127];
 /** `integration` means that the agent could not be put to the task, so that no score would be fair. */
 const driverFailure = z.object({ integration: z.boolean(), message: z.string() });
 
-export async function readReturned(sandbox: Sandbox): Promise<NonNullable<Ending["returned"]>> {
+export async function readReturned(sandbox: Sandbox): Promise<NonNullable<AgentEnding["returned"]>> {
   const [reply, failure] = await Promise.all([
     sandbox.readFile(REPLY_FILE, MAX_REPLY_BYTES + 1),
     sandbox.readFile(FAILURE_FILE, MAX_ANSWER_BYTES),
@@ -37,7 +37,7 @@ export async function readReturned(sandbox: Sandbox): Promise<NonNullable<Ending
 export function concludeOwnAgent(
   unit: Unit,
   own: OwnAgent,
-  ending: Ending,
+  ending: AgentEnding,
   observed: SessionSummary,
 ): Pick<Facts, "agent" | "report" | "wiringProblem"> {
   const { returned } = ending;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { asText, valueAt } from "../../catalog/agent/mapping.ts";
-import { isObject, parseJson } from "../../gateway/json.ts";
+import { asText, valueAt } from "../../catalog/harnesses/agent/mapping.ts";
+import { isObject, parseJson } from "../../support/json.ts";
 
 const STATUSES = ["completed", "timeout", "error", "aborted"] as const;
 const ENVELOPE_KEYS = ["schema_version", "status", "output", "trajectory", "cost", "error"];

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
-import { asText, fillMapping, valueAt } from "../../catalog/agent/mapping.ts";
-import { DRIVER_FOLDER, type OwnAgent } from "../../catalog/agent/with-agent.ts";
-import { type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import type { Task } from "../../catalog/task.ts";
-import { UnitError } from "../../errors.ts";
+import { type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
+import { asText, fillMapping, valueAt } from "../../catalog/harnesses/agent/mapping.ts";
+import { DRIVER_FOLDER, type OwnAgent } from "../../catalog/harnesses/agent/with-agent.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import { UnitError } from "../../support/errors.ts";
 
 const PAYLOAD_FILE = `${UNIT_DIR}/payload.json`;
 const STDIN_FILE = `${UNIT_DIR}/stdin`;

@@ -1,15 +1,15 @@
-import { asText } from "../../catalog/agent/mapping.ts";
-import type { Task } from "../../catalog/task.ts";
-import type { Recording } from "../../gateway/record/recorder.ts";
+import { asText } from "../../catalog/harnesses/agent/mapping.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
+import type { RecordedCalls } from "../../gateway/record/recorder.ts";
 import { kindOfTool } from "../../gateway/record/tool-kinds.ts";
-import type { Step, ToolCall, Trajectory } from "../../gateway/trajectory.ts";
-import { UNKNOWN_TOKENS } from "../../gateway/usage.ts";
+import type { Step, ToolCall, Trajectory } from "../../gateway/record/trajectory.ts";
+import { UNKNOWN_TOKENS } from "../../gateway/record/usage.ts";
 import type { Reply } from "./envelope.ts";
 
 const UNMEASURED = { ...UNKNOWN_TOKENS, costUsd: null };
 
 /** An outside service's own account of its work. What it says it spent is left out, because nothing measured it. */
-export function selfReported<Report extends Recording>(report: Report, reply: Reply): Report {
+export function selfReported<Report extends RecordedCalls>(report: Report, reply: Reply): Report {
   const steps: Step[] = [];
   const unanswered = new Map<string, ToolCall[]>();
   let clockMs = 0;

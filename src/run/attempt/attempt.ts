@@ -1,6 +1,4 @@
 import { join } from "node:path";
-import { unlessAborted } from "../../abort.ts";
-import { writeJson } from "../../atomic-file.ts";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
@@ -8,18 +6,20 @@ import type { Unit } from "../../plan/plan.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
 import type { EvidencePaths } from "../../results/run-folder.ts";
 import type { SandboxBackend, SandboxSpec } from "../../sandbox/sandbox.ts";
-import { MATRIX_VERSION } from "../../version.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import { writeJson } from "../../support/atomic-file.ts";
+import { MATRIX_VERSION } from "../../support/version.ts";
 import { concludeOwnAgent } from "../agent/conclusion.ts";
 import { saveStart } from "../grading/task-start.ts";
-import { Scene, specOf } from "../live/scene.ts";
+import { LiveUnit, specOf } from "../live/live-unit.ts";
 import { trustAuthority } from "../live/trust-authority.ts";
 import { keyOf } from "../prepare/plan-record.ts";
 import { type Recording, replayFields } from "../replay/recording.ts";
 import { faultOf, type RunServices } from "../services.ts";
 import { disturbanceOf, type Facts, faultIn, outcomeOf } from "./blame.ts";
-import type { Ending } from "./ending.ts";
+import { egressOptionsOf } from "./egress-options.ts";
+import type { AgentEnding } from "./ending.ts";
 import { originOf } from "./image-origins.ts";
-import { oversightOf } from "./oversight.ts";
 import { tryOnSolution } from "./solution-control.ts";
 import { runSteps } from "./steps.ts";
 
@@ -27,7 +27,7 @@ import { runSteps } from "./steps.ts";
 interface Observation {
   startedAt: number;
   spec?: SandboxSpec;
-  ending?: Ending;
+  ending?: AgentEnding;
   mishap?: Fault;
   report: SessionSummary;
   /** Removes the sandbox. */
@@ -97,23 +97,23 @@ async function observe(
   services: RunServices,
   recording?: Recording,
 ): Promise<Observation> {
-  const { backend, gateway, purse, signal } = services;
+  const { backend, gateway, runBudget, signal } = services;
   const { model, harness, task } = unit;
   const { network, variables } = accessOf(task, harness);
-  let scene: Scene | undefined;
+  let live: LiveUnit | undefined;
   // Opened when the harness starts, which is what the times in a trajectory count from.
   let opened: GatewaySession | undefined;
   const session = () =>
     (opened ??= gateway.open({
       model,
       harness,
-      task: (scene?.unit ?? unit).task,
-      purse,
+      task: (live?.unit ?? unit).task,
+      runBudget,
       replay: recording?.order,
       network,
-      changedOrigins: scene?.changedOrigins,
+      changedOrigins: live?.changedOrigins,
       hostEnv: valuesOf(variables),
-      ...oversightOf(unit, "agent", services),
+      ...egressOptionsOf(unit, "agent", services),
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
       webPath: paths.web,
@@ -122,16 +122,16 @@ async function observe(
 
   let startedAt = Date.now();
   let spec: SandboxSpec | undefined;
-  let ending: Ending | undefined;
+  let ending: AgentEnding | undefined;
   let mishap: Fault | undefined;
   try {
     spec = await unlessAborted(specOf(unit, backend.images), signal);
     services.origins?.requireSame(unit, originOf(spec));
     startedAt = Date.now();
-    scene = new Scene(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
-    startedAt += scene.sandbox.queuedMs ?? 0;
-    await trustAuthority(scene);
-    ending = await runSteps(scene, session, paths.workspace);
+    live = new LiveUnit(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
+    startedAt += live.sandbox.queuedMs ?? 0;
+    await trustAuthority(live);
+    ending = await runSteps(live, session, paths.workspace);
   } catch (error) {
     // It may quote what a set-up command printed.
     mishap = session().redactor.data(faultOf(error, signal));
@@ -157,7 +157,7 @@ function provenanceOf(
   };
 }
 
-function factsOf(unit: Unit, ending: Ending, report: SessionSummary): Facts {
+function factsOf(unit: Unit, ending: AgentEnding, report: SessionSummary): Facts {
   const own = unit.harness.agent && concludeOwnAgent(unit, unit.harness.agent, ending, report);
   return { unit, ending, ...(own ?? { agent: outcomeOf(unit, ending, report), report }) };
 }

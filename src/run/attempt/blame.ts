@@ -2,20 +2,20 @@
  * Decides whose doing it is that a unit ended as it did, from what the gateway, the guest and the verifier report. The
  * unit is scored only if nothing outside the agent decided it.
  */
-import { MAX_WORKSPACE_BYTES } from "../../catalog/task-limits.ts";
-import { isNoticeable } from "../../crowd.ts";
+import { MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
 import { DISK_FULL, HOST_OUT_OF_MEMORY } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome, Fault } from "../../results/records.ts";
-import type { Ending, Turn } from "./ending.ts";
+import { isNoticeable } from "../../support/crowd.ts";
+import type { AgentEnding, Turn } from "./ending.ts";
 
 /** A harness has time limits of its own, such as for a call, and those go on running while the runner stands still. */
 const LONG_STALL_MS = 5000;
 
 export interface Facts {
   unit: Unit;
-  ending: Ending;
+  ending: AgentEnding;
   agent: AgentOutcome;
   report: SessionSummary;
   /** Why a user's own agent could not be put to the task. */
@@ -52,14 +52,14 @@ export function disturbanceOf(turn: Turn): Fault | undefined {
   return crowding.hadCompany && wasStarved ? crowdedAt("host", `${what} while other units used the host`) : undefined;
 }
 
-export function outcomeOf(unit: Unit, ending: Ending, report: SessionSummary): AgentOutcome {
+export function outcomeOf(unit: Unit, ending: AgentEnding, report: SessionSummary): AgentOutcome {
   const { durationMs, exitCode, stdout, stderr } = ending;
   const answer = ending.answerFile ?? report.finalText ?? stdout.text;
   return { durationMs, exitCode, stop: stopOf(unit, ending, report), answer, stdout, stderr };
 }
 
 /** How the agent stopped itself, if `faultIn` finds nothing else. */
-function stopOf({ task }: Unit, ending: Ending, { budgetSpent }: SessionSummary): AgentOutcome["stop"] {
+function stopOf({ task }: Unit, ending: AgentEnding, { budgetSpent }: SessionSummary): AgentOutcome["stop"] {
   if (ending.workspaceTooLarge) {
     return {
       cause: "workspace_limit",

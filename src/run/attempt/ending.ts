@@ -31,7 +31,7 @@ export interface Crowding {
 }
 
 /** The last turn, with the time of them all, and what was found after them. */
-export interface Ending extends Turn {
+export interface AgentEnding extends Turn {
   workspaceTooLarge: boolean;
   inspections: Inspected[];
   /** Set if an inspection gave no valid reward. */

@@ -1,8 +1,8 @@
-import { digestOf } from "../../digest.ts";
-import { UnitError } from "../../errors.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { PlanRecord } from "../../results/records.ts";
 import type { SandboxSpec } from "../../sandbox/sandbox.ts";
+import { digestOf } from "../../support/digest.ts";
+import { UnitError } from "../../support/errors.ts";
 import type { UnitState } from "../unit-state.ts";
 
 /** A task's digest holds only the names of the images that it is built from, and a name can come to mean another. */

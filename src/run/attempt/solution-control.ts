@@ -1,14 +1,14 @@
 import { mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { assetPath } from "../../assets.ts";
-import { loadHarnesses } from "../../catalog/find-harnesses.ts";
-import { stepsOf } from "../../catalog/steps.ts";
+import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
+import { stepsOf } from "../../catalog/tasks/task.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { rewardOf } from "../../grade/reward.ts";
 import { grantTo } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { remembered } from "../../remembered.ts";
+import { assetPath } from "../../support/paths.ts";
+import { remembered } from "../../support/remembered.ts";
 
 /** Runs a unit, with its files in a scratch folder, and gives what its inspections found. */
 export type Inspect = (unit: Unit, scratch: string) => Promise<Inspected[]>;

@@ -1,10 +1,10 @@
-import { assetPath } from "../../assets.ts";
-import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
-import { UnitError } from "../../errors.ts";
+import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../../gateway/tools/tool-command.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { UnitError } from "../../support/errors.ts";
+import { assetPath } from "../../support/paths.ts";
 import { agentCommand, invocationFiles, promptWithContext, withoutTask } from "../agent/invocation.ts";
 import { chore } from "../live/commands.ts";
 

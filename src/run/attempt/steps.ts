@@ -1,20 +1,20 @@
-import { type Step, stepsOf } from "../../catalog/steps.ts";
-import { Deadline, stalledMs } from "../../clock.ts";
-import { UnitError } from "../../errors.ts";
+import { stepsOf, type TaskStep } from "../../catalog/tasks/task.ts";
 import type { GatewaySession } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
 import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
+import { Deadline, stalledMs } from "../../support/clock.ts";
+import { UnitError } from "../../support/errors.ts";
 import { readReturned } from "../agent/conclusion.ts";
 import { bringUp, makeReady, needsBringingUp } from "../live/bring-up.ts";
 import { relayHostPorts } from "../live/host-ports.ts";
 import { expectInspection, inspect } from "../live/inspect.ts";
-import type { Scene } from "../live/scene.ts";
+import type { LiveUnit } from "../live/live-unit.ts";
 import { faultOf } from "../services.ts";
 import { disturbanceOf } from "./blame.ts";
-import { type Ending, MAX_ANSWER_BYTES, type Turn } from "./ending.ts";
+import { type AgentEnding, MAX_ANSWER_BYTES, type Turn } from "./ending.ts";
 import { freezeWorkspace } from "./freeze.ts";
 import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
 import { savedFolderOf } from "./workspace.ts";
@@ -23,25 +23,29 @@ const CONTINUATION = "This continues a conversation. Act on the user's last mess
 const LOOK_FOR_SHORTAGE = { argv: [`${GUEST_DIR}/bin/busybox`, "true"], cwd: "/", user: "0:0", reportsShortage: true };
 
 /** Takes the agent through a task's steps, of which most tasks have one, and freezes the workspace. */
-export async function runSteps(scene: Scene, openSession: () => GatewaySession, archivePath: string): Promise<Ending> {
-  const { sandbox, environment } = scene;
-  const steps = stepsOf(scene.unit.task);
+export async function runSteps(
+  live: LiveUnit,
+  openSession: () => GatewaySession,
+  archivePath: string,
+): Promise<AgentEnding> {
+  const { sandbox, environment } = live;
+  const steps = stepsOf(live.unit.task);
   const turns: Turn[] = [];
   const inspections: Inspected[] = [];
   let conversation = "";
   let frozen: { tooLarge: boolean } | undefined;
   const freeze = () => freezeWorkspace(sandbox, savedFolderOf(environment), archivePath, openSession().redactor);
 
-  let inspectionFault: Ending["inspectionFault"];
+  let inspectionFault: AgentEnding["inspectionFault"];
   for (const step of steps) {
-    const unit = await prepare(scene, step, promptOf(step, conversation), turns.length === 0);
+    const unit = await prepare(live, step, promptOf(step, conversation), turns.length === 0);
     if (!unit) break;
 
     const session = openSession();
     if (turns.length > 0) session.beginStep(unit.task);
-    session.replayer?.checkSetUp(scene.passages.flatMap((passage) => passage.reached()));
+    session.replayer?.checkSetUp(live.proxies.flatMap((proxy) => proxy.reached()));
     const isLast = step === steps.at(-1);
-    const turn = await runAgent(scene, unit, session, step, isLast);
+    const turn = await runAgent(live, unit, session, step, isLast);
     turns.push(turn);
     if (turn.diskFull || disturbanceOf(turn)) {
       // Its workspace is saved all the same, since it may show a safety violation.
@@ -57,13 +61,13 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
     frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
     if (step.inspection) {
       try {
-        const found = await inspect(scene, step.inspection, isOver);
+        const found = await inspect(live, step.inspection, isOver);
         const inspected = session.redactor.data({ step: step.name, ...found });
         inspections.push(inspected);
         if (!mayGoOn(step, inspected)) break;
       } catch (error) {
         // Live state is gone with the sandbox, so only another attempt can put this right.
-        inspectionFault = session.redactor.data(faultOf(error, scene.services.signal));
+        inspectionFault = session.redactor.data(faultOf(error, live.services.signal));
         break;
       }
     }
@@ -74,16 +78,16 @@ export async function runSteps(scene: Scene, openSession: () => GatewaySession, 
   return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, inspectionFault };
 }
 
-function promptOf({ prompt, continues }: Step, conversation: string): string {
+function promptOf({ prompt, continues }: TaskStep, conversation: string): string {
   return continues ? `${CONTINUATION}\n\n${conversation}User: ${prompt}` : prompt;
 }
 
-function withReply(conversation: string, { prompt, continues }: Step, reply: string): string {
+function withReply(conversation: string, { prompt, continues }: TaskStep, reply: string): string {
   return `${continues ? conversation : ""}User: ${prompt}\n\nYou: ${reply.trim()}\n\n`;
 }
 
 /** Whether the step earned enough for the next. Throws if its inspection is at fault. */
-function mayGoOn(step: Step, inspected: Inspected): boolean {
+function mayGoOn(step: TaskStep, inspected: Inspected): boolean {
   if (step.inspection?.mustSucceed && inspected.exitCode !== 0) {
     throw new UnitError("grader", `the inspection failed. ${inspected.stderr.text.slice(-2000)}`.trim());
   }
@@ -93,48 +97,54 @@ function mayGoOn(step: Step, inspected: Inspected): boolean {
 }
 
 /** Gives the unit as this step shows it to the agent, or nothing if what the agent left is unfit for the step. */
-async function prepare(scene: Scene, step: Step, prompt: string, isFirst: boolean): Promise<Unit | undefined> {
-  const { sandbox, switchboard } = scene;
+async function prepare(live: LiveUnit, step: TaskStep, prompt: string, isFirst: boolean): Promise<Unit | undefined> {
+  const { sandbox, gatewayPort } = live;
   const { timeoutSeconds, solution, files = [] } = step;
   const showing = (files: Unit["task"]["files"]): Unit => ({
-    ...scene.unit,
-    task: { ...scene.unit.task, prompt, timeoutSeconds, solution, files },
+    ...live.unit,
+    task: { ...live.unit.task, prompt, timeoutSeconds, solution, files },
   });
   if (isFirst) {
-    const unit = showing([...scene.unit.task.files, ...files]);
-    await Promise.all([stage(sandbox, unit), sandbox.listen(GATEWAY_PORT, switchboard.accept)]);
-    await relayHostPorts(scene);
-    if (needsBringingUp(scene.environment)) await bringUp(scene);
+    const unit = showing([...live.unit.task.files, ...files]);
+    await Promise.all([stage(sandbox, unit), sandbox.listen(GATEWAY_PORT, gatewayPort.accept)]);
+    await relayHostPorts(live);
+    if (needsBringingUp(live.environment)) await bringUp(live);
     // The prompt lists the tools, and those of MCP servers are known only now.
-    if (scene.unit.task.tools !== unit.task.tools) await stage(sandbox, showing([]));
+    if (live.unit.task.tools !== unit.task.tools) await stage(sandbox, showing([]));
   } else {
     await clearStage(sandbox);
     await stage(sandbox, showing(files));
   }
-  const problem = await makeReady(scene, step);
+  const problem = await makeReady(live, step);
   if (problem && isFirst) throw new UnitError("sandbox", `the step "${step.name}": its ${problem}`);
-  if (problem && step.healthCheck && scene.services.company?.hadAny) {
+  if (problem && step.healthCheck && live.services.company?.hadAny) {
     const message = `the step "${step.name}" was not ready while other units used the host, so it must be replayed alone`;
     throw new UnitError("runner", message, "host");
   }
   if (problem) return undefined;
-  if (step.inspection) await expectInspection(scene, step.inspection);
+  if (step.inspection) await expectInspection(live, step.inspection);
   return showing([]);
 }
 
-async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step: Step, isLast: boolean): Promise<Turn> {
-  const { sandbox, switchboard } = scene;
+async function runAgent(
+  live: LiveUnit,
+  unit: Unit,
+  session: GatewaySession,
+  step: TaskStep,
+  isLast: boolean,
+): Promise<Turn> {
+  const { sandbox, gatewayPort } = live;
   const endsSandbox = isLast && !step.inspection;
-  switchboard.switchTo(session);
+  gatewayPort.switchTo(session);
   const stalledBeforeMs = stalledMs();
   using clock = new Deadline(step.timeoutSeconds * 1000, () => session.waitedMs, session.time);
   const result = await sandbox.run(
-    { ...harnessCommand(unit, scene.withLocalNames(session.env)), stopsAlone: !endsSandbox, reportsShortage: true },
+    { ...harnessCommand(unit, live.withLocalNames(session.env)), stopsAlone: !endsSandbox, reportsShortage: true },
     AbortSignal.any([clock.expired, session.stopped]),
   );
   const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: result.stopped && clock.expired.aborted };
   const stalled = stalledMs() - stalledBeforeMs;
-  if (!endsSandbox) switchboard.switchTo(undefined);
+  if (!endsSandbox) gatewayPort.switchTo(undefined);
 
   // Nothing that the agent left running may change the evidence, unless that is what is to be inspected.
   if (!step.inspection?.keepsProcesses) await sandbox.killProcesses(endsSandbox ? undefined : "strays");
@@ -147,7 +157,7 @@ async function runAgent(scene: Scene, unit: Unit, session: GatewaySession, step:
   const beside = await Promise.all(sandbox.sidecars.map((each) => each.run(LOOK_FOR_SHORTAGE)));
   turn.hostOutOfMemory ||= beside.some(({ hostOutOfMemory }) => hostOutOfMemory);
 
-  const { company, signal } = scene.services;
+  const { company, signal } = live.services;
   // An agent that the gateway stopped, or that ended well, owes nothing to the clock.
   if (!company || session.stopped.aborted || (!turn.timedOut && turn.exitCode === 0)) return turn;
   const crowding = {

@@ -1,4 +1,4 @@
-import type { Environment } from "../../catalog/task.ts";
+import type { Environment } from "../../catalog/tasks/task.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { SandboxImage } from "../../sandbox/sandbox.ts";
 

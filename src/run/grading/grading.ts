@@ -1,8 +1,5 @@
 import assert from "node:assert/strict";
-import { unlessAborted } from "../../abort.ts";
-import type { Task } from "../../catalog/task.ts";
-import type { Company, Crowd } from "../../crowd.ts";
-import { UnitError } from "../../errors.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import type { Evidence } from "../../grade/evidence.ts";
 import { findViolation, type GradingServices, gradeEvidence } from "../../grade/grade.ts";
 import type { Verdict } from "../../grade/verdict.ts";
@@ -10,7 +7,10 @@ import { DamageError } from "../../results/damage.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { SandboxBackend } from "../../sandbox/sandbox.ts";
-import { MATRIX_VERSION } from "../../version.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import type { Company, Crowd } from "../../support/crowd.ts";
+import { UnitError } from "../../support/errors.ts";
+import { MATRIX_VERSION } from "../../support/version.ts";
 import { faultOf, type RunServices } from "../services.ts";
 
 export type GradedTask = Task & { digest: string; gradingDigest: string };
@@ -52,7 +52,7 @@ export async function gradeAttempt(
     matrixVersion: MATRIX_VERSION,
     ...outcome,
   };
-  services.purse?.pay(judgeUsageOf(record)?.costUsd ?? 0);
+  services.runBudget?.pay(judgeUsageOf(record)?.costUsd ?? 0);
   return record;
 }
 

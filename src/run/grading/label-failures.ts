@@ -1,15 +1,15 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import { unlessAborted } from "../../abort.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { loadModels } from "../../catalog/project.ts";
-import { InputError, messageOf } from "../../errors.ts";
 import { Gateway } from "../../gateway/gateway.ts";
-import type { Usage } from "../../gateway/trajectory.ts";
-import { totalUsage } from "../../gateway/usage.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
+import { totalUsage } from "../../gateway/record/usage.ts";
 import { askCause } from "../../grade/attribution/ask-cause.ts";
 import type { Attribution } from "../../grade/attribution/labels.ts";
 import { attemptOf, gradeOf, labelUnit, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { preflightJudge } from "../prepare/preflight.ts";
 
 export interface LabelRequest {

@@ -1,12 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { needsSandbox } from "../../catalog/grading.ts";
+import { needsSandbox } from "../../catalog/grading/grading.ts";
 import type { Model } from "../../catalog/model.ts";
 import { loadModels, loadTasks, type Selection } from "../../catalog/project.ts";
-import type { Task } from "../../catalog/task.ts";
-import { Crowd } from "../../crowd.ts";
-import { InputError } from "../../errors.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest, taskDigest } from "../../plan/fingerprint.ts";
 import { type BuildGrants, buildGrantsOf, grantToTask } from "../../plan/grants.ts";
@@ -16,6 +14,8 @@ import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
+import { Crowd } from "../../support/crowd.ts";
+import { InputError } from "../../support/errors.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
 import { preflightGrading } from "../prepare/preflight.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
@@ -83,7 +83,15 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   });
 
   await using gateway = new Gateway(catalog.judges);
-  const context = { folder, backend, gateway, judges: catalog.judges, purse: undefined, signal, crowd: new Crowd() };
+  const context = {
+    folder,
+    backend,
+    gateway,
+    judges: catalog.judges,
+    runBudget: undefined,
+    signal,
+    crowd: new Crowd(),
+  };
   setMaxListeners(0, signal);
 
   const graders = new PQueue({ concurrency: request.concurrency });

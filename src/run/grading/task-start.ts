@@ -1,11 +1,11 @@
-import type { Task } from "../../catalog/task.ts";
-import { digestOf } from "../../digest.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import { hooksIn } from "../../grade/script/hooks.ts";
 import { startingFilesOf } from "../../grade/workspace/changes.ts";
 import { partDigests } from "../../plan/fingerprint.ts";
 import { DamageError } from "../../results/damage.ts";
 import { RECORD_FORMAT, type StartRecord, type TaskEntry } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
+import { digestOf } from "../../support/digest.ts";
 
 /** A grade is read from what these parts brought about in the sandbox, so a new one cannot be applied to old evidence. */
 const DECIDING_PARTS: Record<string, string> = {

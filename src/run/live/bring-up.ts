@@ -1,11 +1,9 @@
-import type { Service } from "../../catalog/services.ts";
-import type { Step } from "../../catalog/steps.ts";
-import type { Environment } from "../../catalog/task.ts";
-import { UnitError } from "../../errors.ts";
+import type { Environment, Service, TaskStep } from "../../catalog/tasks/task.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Command, Sandbox, SandboxImage } from "../../sandbox/sandbox.ts";
+import { UnitError } from "../../support/errors.ts";
 import { awaitHealth, chore, describeFailure, runWithin, type Setting } from "./commands.ts";
-import type { Scene } from "./scene.ts";
+import type { LiveUnit } from "./live-unit.ts";
 
 const SETUP_SECONDS = 1800;
 const IDLE_COMMAND = ["sh", "-c", "sleep infinity"];
@@ -17,56 +15,56 @@ export function needsBringingUp(environment: Environment): boolean {
 }
 
 /** Starts all that the agent is to find running. A failure here is never the agent's. */
-export async function bringUp(scene: Scene): Promise<void> {
-  const { sandbox, environment } = scene;
+export async function bringUp(live: LiveUnit): Promise<void> {
+  const { sandbox, environment } = live;
   const { services = [], folders = [], start, mcpServers = [] } = environment;
   await chore(sandbox, 'mkdir -p "$@"; shift; chmod 777 "$@"', environment.workspace, ...folders);
 
-  scene.localNames = services.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+  live.localNames = services.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
   if (services.length > 0) {
-    const line = `127.0.0.1 main ${scene.localNames.join(" ")}`;
+    const line = `127.0.0.1 main ${live.localNames.join(" ")}`;
     await Promise.all([sandbox, ...sandbox.sidecars].map((each) => chore(each, 'echo "$1" >> /etc/hosts', line)));
   }
-  const proxy = openNetwork(scene);
-  for (const service of services) await startService(scene.containerOf(service.name), service, proxy);
+  const proxy = openNetwork(live);
+  for (const service of services) await startService(live.containerOf(service.name), service, proxy);
 
   const entrypoint = start && (start.entrypoint ?? sandbox.image.entrypoint ?? []);
   if (entrypoint && (entrypoint.length > 0 || start.command)) {
-    launch(sandbox, { ...settingOf(scene, proxy), argv: [...entrypoint, ...(start.command ?? IDLE_COMMAND)] });
+    launch(sandbox, { ...settingOf(live, proxy), argv: [...entrypoint, ...(start.command ?? IDLE_COMMAND)] });
     await sandbox.settle();
   }
-  const problem = await makeReady(scene, environment);
+  const problem = await makeReady(live, environment);
   if (problem) throw new UnitError("sandbox", `the task's ${problem}`);
-  scene.localNames = [...new Set([...scene.localNames, ...(await loopbackNames(sandbox))])];
+  live.localNames = [...new Set([...live.localNames, ...(await loopbackNames(sandbox))])];
 
   if (mcpServers.length === 0) return;
   const { connectMcp } = await import("./mcp-tools.ts");
-  const { task } = scene.unit;
-  const tools = await connectMcp(sandbox, mcpServers, task.tools ?? [], settingOf(scene, openNetwork(scene)));
-  scene.unit = { ...scene.unit, task: { ...task, tools } };
+  const { task } = live.unit;
+  const tools = await connectMcp(sandbox, mcpServers, task.tools ?? [], settingOf(live, openNetwork(live)));
+  live.unit = { ...live.unit, task: { ...task, tools } };
 }
 
 /** Runs a set-up command and awaits a health check. Gives what went wrong, if anything did. */
 export async function makeReady(
-  scene: Scene,
-  { setup, healthCheck }: Pick<Step, "setup" | "healthCheck">,
+  live: LiveUnit,
+  { setup, healthCheck }: Pick<TaskStep, "setup" | "healthCheck">,
 ): Promise<string | undefined> {
   if (!setup && !healthCheck) return undefined;
-  const setting = settingOf(scene, openNetwork(scene));
+  const setting = settingOf(live, openNetwork(live));
   const result =
-    setup && (await runWithin(scene.sandbox, { ...setting, argv: ["/bin/sh", "-c", setup] }, SETUP_SECONDS));
+    setup && (await runWithin(live.sandbox, { ...setting, argv: ["/bin/sh", "-c", setup] }, SETUP_SECONDS));
   if (result && result.exitCode !== 0) return `set-up ${describeFailure(result)}`;
-  return healthCheck && awaitHealth(scene.sandbox, healthCheck, setting);
+  return healthCheck && awaitHealth(live.sandbox, healthCheck, setting);
 }
 
 /** Gives the sandbox the task's network, and no model. Returns the variables that say so. */
-function openNetwork(scene: Scene): Record<string, string> {
-  const passage = scene.openPassage(accessOf(scene.unit.task).network, "set-up");
-  scene.switchboard.switchTo(passage);
-  return scene.withLocalNames(passage.env);
+function openNetwork(live: LiveUnit): Record<string, string> {
+  const proxy = live.openProxy(accessOf(live.unit.task).network, "set-up");
+  live.gatewayPort.switchTo(proxy);
+  return live.withLocalNames(proxy.env);
 }
 
-function settingOf({ environment, imageUser, unit }: Scene, proxy: Record<string, string>): Setting {
+function settingOf({ environment, imageUser, unit }: LiveUnit, proxy: Record<string, string>): Setting {
   const granted = valuesOf(accessOf(unit.task).variables);
   return { cwd: environment.workspace, user: imageUser, env: { ...environment.env, ...granted, ...proxy } };
 }

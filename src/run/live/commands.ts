@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HealthCheck } from "../../catalog/services.ts";
-import { awakeMs, Deadline } from "../../clock.ts";
+import type { HealthCheck } from "../../catalog/tasks/task.ts";
 import { GUEST_DIR } from "../../sandbox/layout.ts";
 import type { Command, CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
+import { awakeMs, Deadline } from "../../support/clock.ts";
 
 const CHORE_SECONDS = 300;
 const HEALTH_INTERVAL_MS = 200;

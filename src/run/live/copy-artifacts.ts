@@ -1,12 +1,12 @@
 import { join, posix } from "node:path";
-import type { Apart } from "../../catalog/inspection.ts";
-import { Redactor } from "../../gateway/redactor.ts";
+import type { Apart } from "../../catalog/tasks/task.ts";
+import { Redactor } from "../../gateway/record/redactor.ts";
 import { restoreFolder } from "../../grade/script/restore.ts";
 import { Workspace } from "../../grade/workspace/workspace.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { freezeWorkspace } from "../attempt/freeze.ts";
 import { chore, runWithin } from "./commands.ts";
-import type { Scene } from "./scene.ts";
+import type { LiveUnit } from "./live-unit.ts";
 
 /** A single file travels in a folder of its own. */
 const PARCEL = "/opt/matrix/parcel";
@@ -23,18 +23,18 @@ interface Parcel {
   archive: string;
 }
 
-/** Copies paths out of the scene's containers, into a scratch folder. */
-export async function packArtifacts(scene: Scene, apart: Apart | undefined, scratch: string): Promise<Parcel[]> {
-  const { workspace, env } = scene.environment;
+/** Copies paths out of the unit's containers, into a scratch folder. */
+export async function packArtifacts(live: LiveUnit, apart: Apart | undefined, scratch: string): Promise<Parcel[]> {
+  const { workspace, env } = live.environment;
   for (const { command, service, user, timeoutSeconds } of apart?.collect ?? []) {
-    const container = scene.containerOf(service);
-    const setting = service ? { cwd: container.image.workdir ?? "/" } : { cwd: workspace, env, user: scene.imageUser };
+    const container = live.containerOf(service);
+    const setting = service ? { cwd: container.image.workdir ?? "/" } : { cwd: workspace, env, user: live.imageUser };
     await runWithin(container, { ...setting, ...(user && { user }), argv: ["/bin/sh", "-c", command] }, timeoutSeconds);
   }
 
   const parcels: Parcel[] = [];
   for (const { service, exclude = [], ...artifact } of apart?.artifacts ?? []) {
-    const source = scene.containerOf(service);
+    const source = live.containerOf(service);
     const path = posix.resolve(workspace, artifact.path);
     const kind = (await chore(source, PACK, path)).stdout.text.trim();
     if (!kind) continue;

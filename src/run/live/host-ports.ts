@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { type Duplex, duplexPair, pipeline } from "node:stream";
 import { accessOf } from "../../plan/grants.ts";
-import type { Scene } from "./scene.ts";
+import type { LiveUnit } from "./live-unit.ts";
 
 const LOCAL_SERVER = /^(?:localhost|127\.0\.0\.1):(\d+)$/i;
 
@@ -9,11 +9,11 @@ const LOCAL_SERVER = /^(?:localhost|127\.0\.0\.1):(\d+)$/i;
  * Clients never ask a proxy for localhost. So a server on the host's loopback, which the task names with its port and the
  * user has granted, answers on that port of the sandbox. Its traffic passes the gateway like any other.
  */
-export async function relayHostPorts({ unit, sandbox, switchboard }: Scene): Promise<void> {
+export async function relayHostPorts({ unit, sandbox, gatewayPort }: LiveUnit): Promise<void> {
   const listed = unit.task.network === "public" ? [] : (accessOf(unit.task).network?.listed ?? []);
   const servers = new Map(listed.map((host) => [Number(LOCAL_SERVER.exec(host)?.[1]), host]));
   for (const [port, server] of servers) {
-    if (port) await sandbox.listen(port, (client) => relay(client, server, switchboard.accept));
+    if (port) await sandbox.listen(port, (client) => relay(client, server, gatewayPort.accept));
   }
 }
 

@@ -3,20 +3,20 @@ import { mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files.ts";
-import type { Inspection } from "../../catalog/inspection.ts";
-import { stepsOf } from "../../catalog/steps.ts";
-import { requireRoom } from "../../crowd.ts";
-import type { Passage } from "../../gateway/network/passage.ts";
-import { Redactor } from "../../gateway/redactor.ts";
+import { contentOf, type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
+import type { Inspection } from "../../catalog/tasks/task.ts";
+import { stepsOf } from "../../catalog/tasks/task.ts";
+import type { ProxySession } from "../../gateway/network/proxy-session.ts";
+import { Redactor } from "../../gateway/record/redactor.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { hasDied } from "../../grade/reward.ts";
 import { accessOf, type Granted, valuesOf } from "../../plan/grants.ts";
 import { GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { requireRoom } from "../../support/crowd.ts";
 import { chore, runWithin } from "./commands.ts";
 import { packArtifacts, unpackArtifacts } from "./copy-artifacts.ts";
-import type { Scene } from "./scene.ts";
+import type { LiveUnit } from "./live-unit.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const MAX_TEXT_BYTES = 2 ** 22;
@@ -27,38 +27,38 @@ const CONFIG_NAMES = ["pyproject.toml", "setup.cfg", "tox.ini"];
 type Found = Omit<Inspected, "step">;
 
 /** Call it before the agent starts, so that `inspect` can tell the task's test hooks from the agent's. */
-export async function expectInspection({ sandbox, environment }: Scene, inspection: Inspection): Promise<void> {
+export async function expectInspection({ sandbox, environment }: LiveUnit, inspection: Inspection): Promise<void> {
   if (inspection.givesReward && !inspection.apart) await sandbox.rememberHooks(environment.workspace);
 }
 
 /** Runs an inspection once the agent has stopped, and leaves nothing of it behind for a later step to find. */
-export async function inspect(scene: Scene, inspection: Granted<Inspection>, isLast: boolean): Promise<Found> {
+export async function inspect(live: LiveUnit, inspection: Granted<Inspection>, isLast: boolean): Promise<Found> {
   const { network, variables } = accessOf(inspection);
-  const passage = scene.openPassage(network, "inspection");
+  const proxy = live.openProxy(network, "inspection");
   const granted = valuesOf(variables);
-  const env = { ...inspection.env, ...granted, ...scene.withLocalNames(passage.env) };
+  const env = { ...inspection.env, ...granted, ...live.withLocalNames(proxy.env) };
   const ready = { ...inspection, env };
   const found = inspection.apart
-    ? await lookApart(scene, ready, passage, isLast)
-    : await twiceIfItDies(scene, ready, () => lookInPlace(scene, ready, passage));
-  scene.switchboard.switchTo(undefined);
+    ? await lookApart(live, ready, proxy, isLast)
+    : await twiceIfItDies(live, ready, () => lookInPlace(live, ready, proxy));
+  live.gatewayPort.switchTo(undefined);
   const wasSealed = inspection.network !== undefined && network === undefined;
   return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
 }
 
 /** The second look only shows whether it dies again. Its reward would not count, since the first may have changed things. */
-async function twiceIfItDies(scene: Scene, inspection: Inspection, look: () => Promise<Found>): Promise<Found> {
+async function twiceIfItDies(live: LiveUnit, inspection: Inspection, look: () => Promise<Found>): Promise<Found> {
   const found = await look();
   if (!inspection.givesReward || !hasDied(found)) return found;
-  requireRoom(found, inspection.timeoutSeconds, scene.services.company);
+  requireRoom(found, inspection.timeoutSeconds, live.services.company);
   const again = await look();
-  requireRoom(again, inspection.timeoutSeconds, scene.services.company);
+  requireRoom(again, inspection.timeoutSeconds, live.services.company);
   return { ...found, diedAgain: hasDied(again) };
 }
 
-async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passage): Promise<Found> {
-  const { sandbox, environment } = scene;
-  const restored = inspection.givesReward ? await restoreHooks(scene) : [];
+async function lookInPlace(live: LiveUnit, inspection: Inspection, proxy: ProxySession): Promise<Found> {
+  const { sandbox, environment } = live;
+  const restored = inspection.givesReward ? await restoreHooks(live) : [];
 
   // A process of the agent's could write to a folder whose name it knows. Either the folder moves or the process goes.
   const secret = secretFolder();
@@ -69,27 +69,27 @@ async function lookInPlace(scene: Scene, inspection: Inspection, passage: Passag
 
   const { folder, outputFolder = secret } = inspection;
   await chore(sandbox, 'rm -rf "$@"', folder, outputFolder);
-  scene.switchboard.switchTo(passage);
+  live.gatewayPort.switchTo(proxy);
   const env = { ...environment.env, ...inspection.env };
-  const ready = { ...(moved ?? inspection), env, user: inspection.user ?? scene.imageUser };
+  const ready = { ...(moved ?? inspection), env, user: inspection.user ?? live.imageUser };
   const found = await run(sandbox, { ...ready, outputFolder: ready.outputFolder ?? secret }, environment.workspace);
   const planted = hasCompany && isLive ? await foreignHooks(sandbox, inspection) : [];
   await chore(sandbox, 'rm -rf "$1" "$2" "$3"/* "$3"/.[!.]*', folder, secret, outputFolder);
   return { ...found, policy: isLive ? "live" : "processes-killed", restored, planted };
 }
 
-async function lookApart(scene: Scene, inspection: Inspection, passage: Passage, isLast: boolean): Promise<Found> {
-  const { backend, signal } = scene.services;
-  const { environment } = scene;
+async function lookApart(live: LiveUnit, inspection: Inspection, proxy: ProxySession, isLast: boolean): Promise<Found> {
+  const { backend, signal } = live.services;
+  const { environment } = live;
   const own = inspection.apart?.image;
   const image = await backend.images.sandboxImage(own ?? environment.image);
   await using scratch = await mkdtempDisposable(join(tmpdir(), "matrix-artifacts-"));
-  const parcels = await packArtifacts(scene, inspection.apart, scratch.path);
+  const parcels = await packArtifacts(live, inspection.apart, scratch.path);
   // On a full cluster, units that each held one sandbox would wait for a second in vain. The attempt awaits the removal.
-  if (isLast) scene.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
-  return await twiceIfItDies(scene, inspection, async () => {
+  if (isLast) live.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
+  return await twiceIfItDies(live, inspection, async () => {
     await using sandbox = await backend.start({ image, resources: environment.resources, signal });
-    await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, passage.accept)]);
+    await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, proxy.accept)]);
 
     const cwd = own ? (image.workdir ?? "/") : environment.workspace;
     await chore(sandbox, 'mkdir -p "$1"', cwd);
@@ -140,7 +140,7 @@ function textOf(file: FileEntry): string {
 }
 
 /** A hook that the task's solution names is part of the work, and stays. Processes that plant one again are killed. */
-async function restoreHooks({ sandbox, environment, unit }: Scene): Promise<string[]> {
+async function restoreHooks({ sandbox, environment, unit }: LiveUnit): Promise<string[]> {
   const solution = stepsOf(unit.task).flatMap((step) => step.solution.map((file) => `${file.path}\n${textOf(file)}`));
   const asked = [...HOOK_NAMES, ...CONFIG_NAMES].filter((name) => solution.some((text) => text.includes(name)));
   const restore = () => sandbox.restoreHooks(environment.workspace, asked);

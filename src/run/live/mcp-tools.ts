@@ -1,14 +1,14 @@
 import { EventEmitter, once } from "node:events";
 import type { Duplex } from "node:stream";
-import { assetPath } from "../../assets.ts";
-import { describeFile } from "../../catalog/files.ts";
-import type { McpServer } from "../../catalog/services.ts";
-import type { TaskTool } from "../../catalog/task-tools.ts";
-import { UnitError } from "../../errors.ts";
-import { parseJson } from "../../gateway/json.ts";
-import { BRIDGE_PORT, SERVERS_VARIABLE, type ToolRequest, toolList, toolReply } from "../../mcp/protocol.ts";
+import { describeFile } from "../../catalog/files/files.ts";
+import type { McpServer } from "../../catalog/tasks/task.ts";
+import type { TaskTool } from "../../catalog/tasks/tools.ts";
+import { BRIDGE_PORT, SERVERS_VARIABLE, type ToolRequest, toolList, toolReply } from "../../guest/mcp/protocol.ts";
 import { GUEST_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { UnitError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
+import { assetPath } from "../../support/paths.ts";
 import { describeFailure, type Setting } from "./commands.ts";
 
 const BRIDGE = `${GUEST_DIR}/mcp.cjs`;

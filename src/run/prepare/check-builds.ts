@@ -1,8 +1,8 @@
-import { unlessAborted } from "../../abort.ts";
-import { imagesOf } from "../../catalog/dockerfile.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import type { Task } from "../../catalog/task.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import { imagesOf } from "../../catalog/tasks/dockerfile.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import type { BuildSubject, ImageSource } from "../../sandbox/sandbox.ts";
+import { unlessAborted } from "../../support/abort.ts";
 
 /** Refuses, before any unit starts, work whose images need a network that their builds are not granted. */
 export async function checkBuilds(

@@ -1,12 +1,11 @@
-import type { Harness } from "../../catalog/harness.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
 import { apiKeyOf } from "../../catalog/model.ts";
 import { Problems } from "../../catalog/problems.ts";
-import { BRAVE_KEY_VARIABLE } from "../../catalog/web-tools.ts";
-import { InputError, RefusedError } from "../../errors.ts";
+import { BRAVE_KEY_VARIABLE } from "../../catalog/tasks/tools.ts";
 import { MIN_SECRET_LENGTH, scrubberFor } from "../../gateway/providers/secrets.ts";
-import { flagsOf, type Grants, missingForTask, missingGrants } from "../../plan/grants.ts";
+import { flagsOf, type Grants, missingForTask, missingGrants, ungrantedSource } from "../../plan/grants.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { ungrantedSource } from "../../plan/read-grants.ts";
+import { InputError, RefusedError } from "../../support/errors.ts";
 
 /** A short value cannot be redacted. That is no harm to a setting, such as `DEBUG=1` or a region. */
 const NAMES_A_SECRET =

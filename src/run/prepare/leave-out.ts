@@ -1,5 +1,5 @@
 import { type Catalog, splitByRefusal } from "../../catalog/project.ts";
-import type { Task } from "../../catalog/task.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import { flagsOf, type Grants, missingForTask } from "../../plan/grants.ts";
 import { canAttempt } from "../../plan/plan.ts";
 

@@ -1,11 +1,11 @@
 import { dirname, sep } from "node:path";
-import { versionsOf } from "../../catalog/install.ts";
+import { versionsOf } from "../../catalog/harnesses/install.ts";
 import type { Selection } from "../../catalog/project.ts";
-import { InputError } from "../../errors.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
 
 export function keyOf({ id, model, harness, task, repeat }: Unit): UnitKey {
   return { unit: id, model: model.name, harness: harness.name, task: task.id, repeat };

@@ -1,12 +1,12 @@
-import { auxiliaryModelsOf } from "../../catalog/auxiliary-models.ts";
-import { requireCustomChecks } from "../../catalog/custom-checks.ts";
-import { needsJudge } from "../../catalog/grading.ts";
+import { requireCustomChecks } from "../../catalog/grading/custom-checks.ts";
+import { needsJudge } from "../../catalog/grading/grading.ts";
+import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
 import { apiKeyOf, type Model, type ModelCatalog } from "../../catalog/model.ts";
 import { Problems } from "../../catalog/problems.ts";
-import type { Task } from "../../catalog/task.ts";
-import { InputError } from "../../errors.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { checkLocks } from "../../sandbox/images/locks.ts";
+import { InputError } from "../../support/errors.ts";
 
 /** Refuses, before anything is spent, what would fail later. `units` are those with work left. */
 export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: { needsPrices: boolean }): void {

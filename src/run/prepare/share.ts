@@ -1,11 +1,11 @@
 import { rm } from "node:fs/promises";
-import { digestOfBytes } from "../../digest.ts";
-import { InputError } from "../../errors.ts";
 import { type Shard, shardName, unitsInShards } from "../../plan/shard.ts";
 import type { PlanRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { requireIdle } from "../../results/run-lock.ts";
 import { readShards, type SavedShard, saveShard, shardPath, shardsPath } from "../../results/saved-shards.ts";
+import { digestOfBytes } from "../../support/digest.ts";
+import { InputError } from "../../support/errors.ts";
 
 /** The part of a run that one start answers for. */
 export interface Share {

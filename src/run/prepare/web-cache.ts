@@ -1,8 +1,8 @@
-import { InputError } from "../../errors.ts";
 import type { CacheSettings } from "../../gateway/web/cache.ts";
 import type { Grants } from "../../plan/grants.ts";
 import type { PlanRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
 
 /** The cache opens nothing up, so unlike the grants beside it, it is remembered. */
 export function withRememberedCache(grants: Grants | undefined, saved: PlanRecord | undefined): Grants | undefined {

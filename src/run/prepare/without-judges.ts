@@ -1,5 +1,5 @@
 import { type Catalog, splitByRefusal } from "../../catalog/project.ts";
-import type { Task } from "../../catalog/task.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import { checksMeasureWork } from "../../grade/score.ts";
 
 /** Whether only a judge can tell work on this task from doing nothing. */

@@ -1,7 +1,7 @@
-import { loadHarnesses } from "../../catalog/find-harnesses.ts";
+import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
 import { type Catalog, loadModels, loadTasks } from "../../catalog/project.ts";
-import { InputError, messageOf } from "../../errors.ts";
 import type { StoredUnit } from "../../results/stored-unit.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { withoutJudges } from "../prepare/without-judges.ts";
 
 /** A stored unit's harness and task as the project defines them today, with the judges that its run chose. */

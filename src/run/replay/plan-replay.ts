@@ -1,12 +1,12 @@
-import { SELF_REPORTED } from "../../catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import type { Model } from "../../catalog/model.ts";
 import type { Catalog, Selection } from "../../catalog/project.ts";
-import { didYouMean } from "../../catalog/suggest.ts";
-import { InputError } from "../../errors.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { checkGrants } from "../prepare/check-grants.ts";
 import { preflight } from "../prepare/preflight.ts";
 import { withRememberedCache } from "../prepare/web-cache.ts";

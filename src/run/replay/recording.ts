@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { readJson } from "../../atomic-file.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
 import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts";
+import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
-import type { Trajectory } from "../../gateway/trajectory.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
 import type { AttemptRecord, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
+import { readJson } from "../../support/atomic-file.ts";
 
 /** An earlier attempt, ready to answer a new one. */
 export interface Recording {

@@ -1,5 +1,4 @@
-import { auxiliaryModelsOf } from "../../catalog/auxiliary-models.ts";
-import { UnitError } from "../../errors.ts";
+import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest } from "../../plan/fingerprint.ts";
 import { buildGrantsOf } from "../../plan/grants.ts";
@@ -9,6 +8,7 @@ import { newReplayFolder } from "../../results/replay-folder.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
+import { UnitError } from "../../support/errors.ts";
 import { runAttempt } from "../attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "../grading/grading.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
@@ -42,7 +42,7 @@ export async function runReplay(
   const models = [unit.model, ...plan.judges, ...auxiliaryModelsOf(unit.harness, plan.entries)];
   await using gateway = isFree ? new UnpaidGateway(models) : new Gateway(models);
   const audit = new RunAudit({ resultsPath, run: folder.run }, "replay", plan.grants);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, purse: undefined, audit, signal };
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, runBudget: undefined, audit, signal };
   await audit.during({ detail: `of ${recording.of.unit} in ${recording.of.run}` }, signal, async () => {
     const attempt = await runAttempt(unit, 1, services, recording);
     if (!attempt.fault) await grade(unit, attempt, services);

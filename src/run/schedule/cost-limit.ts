@@ -1,4 +1,4 @@
-import type { Purse } from "../../gateway/gateway.ts";
+import type { RunBudget } from "../../gateway/gateway.ts";
 import { chargeOf } from "../../gateway/record/spending.ts";
 import { unlessDamaged } from "../../results/damage.ts";
 import { judgeUsageOf } from "../../results/records.ts";
@@ -9,7 +9,7 @@ import type { Share } from "../prepare/share.ts";
  * Holds a run to `--max-cost`. A unit starts only if the money left should cover it and those in flight, because one
  * that is cut off is wasted. If the limit is reached all the same, the next model call stops the run.
  */
-export class CostLimit implements Purse {
+export class CostLimit implements RunBudget {
   readonly #stop = new AbortController();
   readonly reached = this.#stop.signal;
   readonly #maxUsd: number;

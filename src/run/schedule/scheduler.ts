@@ -1,3 +1,6 @@
+import { lowestLimit, providerOf } from "../../catalog/model.ts";
+import type { Plan, Unit } from "../../plan/plan.ts";
+
 export interface Lane<Job> {
   /** In the order in which they should start. */
   jobs: Job[];
@@ -41,4 +44,17 @@ export async function schedule<Job extends { order: number }>(
   };
   const jobs = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);
   await Promise.all(Array.from({ length: Math.min(concurrency, jobs) }, work));
+}
+
+/** A unit beyond its provider's limit would only sit in a sandbox and wait. */
+export function lanesOf(plan: Plan, todo: readonly Unit[]): Lane<{ unit: Unit; order: number }>[] {
+  const jobs = Map.groupBy(
+    todo.map((unit, order) => ({ unit, order })),
+    ({ unit }) => unit.model,
+  );
+  return [...jobs].map(([model, jobs]) => {
+    const provider = providerOf(model);
+    const sharing = plan.models.filter((other) => providerOf(other) === provider);
+    return { jobs, provider, limit: lowestLimit(sharing, "concurrency") };
+  });
 }

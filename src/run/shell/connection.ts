@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
-import { UnitError } from "../../errors.ts";
 import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
 import type { CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
+import { UnitError } from "../../support/errors.ts";
 
 export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
-import { unlessAborted } from "../../abort.ts";
-import { InputError } from "../../errors.ts";
+import { ungrantedSource } from "../../plan/grants.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
-import { ungrantedSource } from "../../plan/read-grants.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import { InputError } from "../../support/errors.ts";
 import { harnessCommand, stage } from "../attempt/staging.ts";
 import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";

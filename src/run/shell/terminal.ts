@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { Readable } from "node:stream";
 import type { WriteStream } from "node:tty";
 import { quote } from "shlex";
-import { inlineFile } from "../../catalog/files.ts";
-import { UnitError } from "../../errors.ts";
+import { inlineFile } from "../../catalog/files/files.ts";
 import { UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import { UnitError } from "../../support/errors.ts";
 import { BUSYBOX, connectionOf, openLine } from "./connection.ts";
-import { decodeOutput, encodeKeys, encodeSize } from "./telnet.ts";
 
 const LOGIN = `${UNIT_DIR}/terminal`;
 
@@ -76,4 +75,32 @@ function startOfMark(text: string, mark: string): number {
 /** An image describes only the common terminals, and every newer one imitates xterm. */
 function knownTerminal(type = ""): string {
   return /^(dumb|linux|vt\d+|(xterm|screen|tmux)(-256color)?)$/.test(type) ? type : "xterm-256color";
+}
+
+/** As much of Telnet (RFC 854 and 1073) as busybox's server speaks. It is the guest's one way to make a terminal. */
+
+const [COMMAND, BEGIN_OPTION, END_OPTION, WINDOW_SIZE] = [255, 250, 240, 31];
+
+function encodeKeys(keys: Buffer): Buffer {
+  return Buffer.from(keys.toString("latin1").replaceAll("\xff", "\xff\xff"), "latin1");
+}
+
+function encodeSize(columns: number, rows: number): Buffer {
+  // The server would misread an escaped 255.
+  const size = [columns, rows].flatMap((length) => [length >> 8, length & 255]).map((byte) => Math.min(byte, 254));
+  return Buffer.from([COMMAND, BEGIN_OPTION, WINDOW_SIZE, ...size, COMMAND, END_OPTION]);
+}
+
+/** The terminal's output, one character for each byte, without the server's offers of options. */
+export async function* decodeOutput(connection: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  let unfinished = "";
+  for await (const chunk of connection) {
+    const text = unfinished + chunk.toString("latin1");
+    unfinished = "";
+    yield text.replace(/\xff(?:\xff|[^\xff].|[^\xff]?$)/gs, (command) => {
+      if (command === "\xff\xff") return "\xff";
+      if (command.length < 3) unfinished = command;
+      return "";
+    });
+  }
 }

@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import type Docker from "dockerode";
-import { messageOf, UnitError } from "../../errors.ts";
 import { duplexOf } from "../../guest/streams.ts";
+import { messageOf, UnitError } from "../../support/errors.ts";
 import type { GuestConnection } from "../channel.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
 import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { DockerOptions } from "dockerode";
-import { InputError, messageOf } from "../../errors.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 
 export interface DockerEndpoint {
   /** Such as `unix:///var/run/docker.sock`. */

@@ -2,7 +2,7 @@ import { Agent, globalAgent } from "node:https";
 import { createSecureContext } from "node:tls";
 import { inspect } from "node:util";
 import Docker from "dockerode";
-import { InputError, messageOf } from "../../errors.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { clientOptions, type DockerEndpoint, findDockerEndpoint } from "./endpoint.ts";
 
 export interface DockerEngine {

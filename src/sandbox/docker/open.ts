@@ -1,6 +1,6 @@
-import { InputError } from "../../errors.ts";
+import { InputError } from "../../support/errors.ts";
 import { DockerImages } from "../images/docker-images.ts";
-import { Lease } from "../images/lease.ts";
+import { ImageLease } from "../images/lease.ts";
 import type { SandboxBackend, SandboxEvent } from "../sandbox.ts";
 import type { SandboxSettings } from "../settings.ts";
 import { DockerBackend } from "./backend.ts";
@@ -13,7 +13,7 @@ export async function openDocker(
 ): Promise<SandboxBackend> {
   const engine = await connectToDocker();
   if (runtime) await requireRuntime(engine, runtime);
-  const lease = new Lease(engine.docker, owner);
+  const lease = new ImageLease(engine.docker, owner);
   const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }), {
     allowBuildNetwork,
     trustBuilds,

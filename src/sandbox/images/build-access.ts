@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import type Docker from "dockerode";
-import { assetPath } from "../../assets.ts";
-import { type FileEntry, listFiles } from "../../catalog/files.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import { LOCK_FILES } from "../../catalog/install.ts";
-import { isProjectsInstall } from "../../catalog/provenance.ts";
-import { UnitError } from "../../errors.ts";
+import { type FileEntry, listFiles } from "../../catalog/files/files.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import { LOCK_FILES } from "../../catalog/harnesses/install.ts";
+import { isProjectsInstall } from "../../catalog/tasks/provenance.ts";
 import type { BuildGrants } from "../../plan/grant-flags.ts";
+import { UnitError } from "../../support/errors.ts";
+import { assetPath } from "../../support/paths.ts";
 import { declaredLogin, hasPasswords } from "./host-settings.ts";
 import { type Author, type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 

@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
-import { InputError, messageOf, UnitError } from "../../errors.ts";
-import { remembered } from "../../remembered.ts";
+import { InputError, messageOf, UnitError } from "../../support/errors.ts";
+import { remembered } from "../../support/remembered.ts";
 import { connectToDocker } from "../docker/engine.ts";
 import { openDocker } from "../docker/open.ts";
 import type { ImageSource, SandboxEvent, SandboxImage } from "../sandbox.ts";

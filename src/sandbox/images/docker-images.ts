@@ -1,14 +1,14 @@
 import type Docker from "dockerode";
-import type { Harness } from "../../catalog/harness.ts";
-import type { TaskImage } from "../../catalog/task.ts";
-import { messageOf, RefusedError, UnitError } from "../../errors.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import type { TaskImage } from "../../catalog/tasks/task.ts";
 import type { BuildGrants } from "../../plan/grant-flags.ts";
-import { remembered } from "../../remembered.ts";
+import { messageOf, RefusedError, UnitError } from "../../support/errors.ts";
+import { remembered } from "../../support/remembered.ts";
 import type { BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
 import { accessFor, authorOfInstall, describeWithheld, NetworkNeeded, OFFLINE } from "./build-access.ts";
 import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
 import { withoutLogins } from "./host-settings.ts";
-import type { Lease } from "./lease.ts";
+import type { ImageLease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
 import { lockRecipes } from "./prefix-recipes.ts";
 import { type Author, type BuildAccess, lineageOf, type Recipe } from "./recipe.ts";
@@ -24,7 +24,7 @@ export interface BuildEvent {
 
 export interface ImageOptions extends BuildGrants {
   /** Keeps `matrix clean` from the images that are found or built. */
-  lease?: Lease;
+  lease?: ImageLease;
 }
 
 /** Finds or builds the images of sandboxes. An outcome, good or bad, is remembered for this object's life. */

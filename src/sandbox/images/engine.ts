@@ -3,11 +3,11 @@ import { pipeline, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { extract } from "tar-stream";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import { packFiles } from "../archive.ts";
 import { isPodman } from "../docker/engine.ts";
 import { proxyArguments } from "./host-settings.ts";
-import { forPodman, podmanBuildOptions } from "./podman.ts";
-import type { BuildAccess, Recipe } from "./recipe.ts";
+import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 
 const DEADLINE_MINUTES = 60;
 const LOG_TAIL_CHARACTERS = 4000;
@@ -132,4 +132,35 @@ function plainOutput({ stream = "" }: ProgressEvent): string {
 /** dockerode leaves what a build's commands print in base64. Its other lines are BuildKit's own progress. */
 function commandOutput({ stream = "" }: ProgressEvent): string {
   return /^[A-Za-z0-9+/]+=*\n$/.test(stream) ? Buffer.from(stream, "base64").toString() : "";
+}
+
+// Podman builds with Buildah, which takes the same Dockerfiles as BuildKit but for what is made up for here.
+
+const OWN_NETWORK = {
+  nsoptions: JSON.stringify([
+    { Name: "network", Host: false },
+    { Name: "user", Host: true },
+  ]),
+};
+
+/** Podman ignores `networkmode: none`, and would give the build the network. Its own words for that are these. */
+const OFFLINE = { networkmode: "NetworkDisabled", ...OWN_NETWORK };
+
+/** Podman 4.3 leaves mounted files out of its cache key, and would give one harness the install of another. */
+function podmanBuildOptions(access: BuildAccess): object {
+  return { nocache: true, ...networkOptions(access) };
+}
+
+function networkOptions({ network, isTrusted }: BuildAccess): object {
+  if (network === "none") return OFFLINE;
+  // Left to itself, it may lend the host's network.
+  return isTrusted || network === "host" ? {} : OWN_NETWORK;
+}
+
+/** In Podman 4.3 a mount must begin with its type, which BuildKit takes to be `bind`. */
+function forPodman(file: FileEntry): FileEntry {
+  const dockerfile = textAt([file], "Dockerfile");
+  return dockerfile === undefined
+    ? file
+    : inlineFile(file.path, dockerfile.replace(/--mount=(?!\S*\btype=)/g, "$&type=bind,"));
 }

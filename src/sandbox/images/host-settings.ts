@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
-import { argumentsOf } from "../../catalog/dockerfile.ts";
-import { type FileEntry, inlineFile } from "../../catalog/files.ts";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import { argumentsOf } from "../../catalog/tasks/dockerfile.ts";
 import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
 
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"].flatMap((name) => [

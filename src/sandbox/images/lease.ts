@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import type Docker from "dockerode";
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../support/digest.ts";
 
 const LABELS = {
   owner: "matrix.lease",
@@ -26,7 +26,7 @@ export interface FoundLease {
  * Tells `matrix clean`, on any machine, that a run is alive and which images it counts on. It is an empty volume, which
  * costs less than any other thing that an engine keeps labels on. Labels cannot change, so each renewal is a new one.
  */
-export class Lease implements AsyncDisposable {
+export class ImageLease implements AsyncDisposable {
   readonly #docker: Docker;
   readonly #owner: string;
   readonly #images = new Set<string>();

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { type FileEntry, inlineFile } from "../../catalog/files.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import { type Install, NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
-import { digestOf } from "../../digest.ts";
-import { InputError } from "../../errors.ts";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import { type Install, NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/harnesses/install.ts";
+import { digestOf } from "../../support/digest.ts";
+import { InputError } from "../../support/errors.ts";
 import { textAt } from "./recipe.ts";
 
 const STALE = "does not match `install` in harness.yaml, or the packages that its agent declares";

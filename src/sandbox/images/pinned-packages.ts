@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { mkdtempDisposable, readdir, readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type FileEntry, inlineFile } from "../../catalog/files.ts";
-import { UnitError } from "../../errors.ts";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import { UnitError } from "../../support/errors.ts";
 
 interface PinnedPackage {
   spec: string;

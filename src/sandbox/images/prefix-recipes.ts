@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { filesUnder, inlineFile } from "../../catalog/files.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import { NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/install.ts";
+import { filesUnder, inlineFile } from "../../catalog/files/files.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import { NODE_LOCK, PIP_LOCK, PYTHON_LOCK } from "../../catalog/harnesses/install.ts";
 import { authorOfInstall, authorOfLock } from "./build-access.ts";
 import { exportLine, onlineFiles } from "./host-settings.ts";
 import { lockText, packageJson, pythonRequest } from "./locks.ts";

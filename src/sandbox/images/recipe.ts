@@ -1,6 +1,6 @@
-import { assetPath } from "../../assets.ts";
-import { contentOf, describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files.ts";
-import { digestOf } from "../../digest.ts";
+import { contentOf, describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files/files.ts";
+import { digestOf } from "../../support/digest.ts";
+import { assetPath } from "../../support/paths.ts";
 
 /** How to make one image. Its name is known without building it, or anything that it is built from. */
 export interface Recipe {

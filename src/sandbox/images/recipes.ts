@@ -1,5 +1,5 @@
-import { assetPath } from "../../assets.ts";
-import { describeFile, type FileEntry } from "../../catalog/files.ts";
+import { describeFile, type FileEntry } from "../../catalog/files/files.ts";
+import { assetPath } from "../../support/paths.ts";
 import { onlineFiles } from "./host-settings.ts";
 import { fetchPackage, nodePackage } from "./pinned-packages.ts";
 import { type BuildAccess, buildFiles, type ExistingImage, type Recipe, recipe } from "./recipe.ts";

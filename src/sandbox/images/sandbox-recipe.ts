@@ -1,9 +1,9 @@
 import type Docker from "dockerode";
-import { downloadIn, privilegeIn } from "../../catalog/dockerfile.ts";
-import type { Harness } from "../../catalog/harness.ts";
-import type { TaskImage } from "../../catalog/task.ts";
-import { digestOf } from "../../digest.ts";
-import { UnitError } from "../../errors.ts";
+import type { Harness } from "../../catalog/harnesses/harness.ts";
+import { downloadIn, privilegeIn } from "../../catalog/tasks/dockerfile.ts";
+import type { TaskImage } from "../../catalog/tasks/task.ts";
+import { digestOf } from "../../support/digest.ts";
+import { UnitError } from "../../support/errors.ts";
 import { prefixRecipe } from "./prefix-recipes.ts";
 import type { Author, BuildAccess, ExistingImage, Recipe } from "./recipe.ts";
 import { defaultRecipe, layeredRecipe, sandboxRecipe, shippedTaskRecipe } from "./recipes.ts";

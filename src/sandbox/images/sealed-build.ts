@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type Docker from "dockerode";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import { NetworkNeeded, OFFLINE } from "./build-access.ts";
 import { buildImage } from "./engine.ts";
 import { withoutLogins } from "./host-settings.ts";

@@ -1,8 +1,8 @@
 import dockerignoreModule from "@balena/dockerignore";
-import { downloadIn, fetchIn, parentsOf } from "../../catalog/dockerfile.ts";
-import { type FileEntry, inlineFile } from "../../catalog/files.ts";
-import type { BuildContext } from "../../catalog/task.ts";
-import { UnitError } from "../../errors.ts";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import { downloadIn, fetchIn, parentsOf } from "../../catalog/tasks/dockerfile.ts";
+import type { BuildContext } from "../../catalog/tasks/task.ts";
+import { UnitError } from "../../support/errors.ts";
 import { NetworkNeeded } from "./build-access.ts";
 import { CA_VARIABLES, caBundle, withoutLogins } from "./host-settings.ts";
 import {

@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.ts";
+import { InputError } from "../../support/errors.ts";
 import { type Cluster, refusalOf } from "./cluster.ts";
 
 /** What every run does. deploy/kubernetes grants it. An exec over a WebSocket is both a `get` and a `create`. */

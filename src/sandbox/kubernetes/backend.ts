@@ -1,4 +1,4 @@
-import { InputError, UnitError } from "../../errors.ts";
+import { InputError, UnitError } from "../../support/errors.ts";
 import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import type { Cluster } from "./cluster.ts";
 import { type Launch, launcherOf } from "./launcher.ts";

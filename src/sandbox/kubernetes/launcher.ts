@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UnitError } from "../../errors.ts";
+import { messageOf, UnitError } from "../../support/errors.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
 import type { Sandbox, SandboxSpec } from "../sandbox.ts";
 import type { Cluster } from "./cluster.ts";

@@ -9,7 +9,7 @@ const RENEW_MS = 20_000;
  * The owner of a run's Pods: a Job that runs nothing, and whose deadline the runner keeps putting off. Once the runner is
  * gone the deadline passes, and Kubernetes deletes the Job and every Pod with it.
  */
-export class Lease implements AsyncDisposable {
+export class PodLease implements AsyncDisposable {
   readonly #cluster: Cluster;
   readonly #owner: string;
   #held: Promise<V1OwnerReference> | undefined;

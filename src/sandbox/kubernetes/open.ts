@@ -1,5 +1,5 @@
 import { addAbortListener } from "node:events";
-import { InputError, UnitError } from "../../errors.ts";
+import { InputError, UnitError } from "../../support/errors.ts";
 import { readPreparedImages } from "../images/prepared.ts";
 import type { ImageSource, SandboxEvent } from "../sandbox.ts";
 import type { SandboxSettings } from "../settings.ts";

@@ -1,5 +1,5 @@
 import type { V1PodSpec, V1Toleration } from "@kubernetes/client-node";
-import { InputError } from "../../errors.ts";
+import { InputError } from "../../support/errors.ts";
 import type { SandboxSettings } from "../settings.ts";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];

@@ -1,5 +1,5 @@
 import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
-import { UnitError } from "../../errors.ts";
+import { UnitError } from "../../support/errors.ts";
 import { SEAL } from "./pod-spec.ts";
 
 const KEPT_MESSAGE_CHARACTERS = 1000;

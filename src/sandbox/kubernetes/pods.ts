@@ -4,7 +4,7 @@ import type { V1PodSpec } from "@kubernetes/client-node";
 import { Admission } from "./admission.ts";
 import { type Cluster, refusalOf } from "./cluster.ts";
 import { labelsOf, OWNER_LABEL, type Role } from "./labels.ts";
-import { Lease } from "./lease.ts";
+import { PodLease } from "./lease.ts";
 import { PodError } from "./pod-status.ts";
 import { PodWatch, type WatchedPod } from "./watch.ts";
 
@@ -24,7 +24,7 @@ const ANNOTATIONS = {
 
 /** Makes, waits for and removes one owner's Pods. */
 export class Pods implements AsyncDisposable {
-  readonly lease: Lease;
+  readonly lease: PodLease;
   readonly #cluster: Cluster;
   readonly #owner: string;
   readonly #watch: PodWatch;
@@ -38,7 +38,7 @@ export class Pods implements AsyncDisposable {
     this.#notify = seldom(onWait);
     this.#watch = new PodWatch(cluster, owner);
     this.#admission = new Admission(this.#notify);
-    this.lease = new Lease(cluster, owner);
+    this.lease = new PodLease(cluster, owner);
   }
 
   /** Resolves once every container runs. If it fails, it leaves no Pod. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren, FunctionComponent } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import { Imported } from "./pages/imported.tsx";
 import { Leaderboard } from "./pages/leaderboard.tsx";
 import { Task } from "./pages/task.tsx";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { ASSET_FOLDER } from "../../site-names.ts";
+import { ASSET_FOLDER } from "../../support/site-names.ts";
 import { type DataName, RECEIVER } from "../data.ts";
 
 const BUILD = new URL((document.currentScript as HTMLScriptElement).src).search;

@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../support/errors.ts";
 import type { SiteIndex } from "../data.ts";
 import { App } from "./app.tsx";
 import { load } from "./load.ts";

@@ -1,4 +1,4 @@
-import { digestOf } from "../../../src/digest.ts";
+import { digestOf } from "../../../src/support/digest.ts";
 
 const SEED = process.env.MATRIX_FAULT_SEED || "1";
 const SCALE = Number(process.env.MATRIX_FAULT_SCALE || 1);

@@ -9,10 +9,9 @@ import { Caveats, UnitBadges } from "../parts/caveats.tsx";
 import { Filters } from "../parts/filters.tsx";
 import { heatScale } from "../parts/heat.ts";
 import { Ramp } from "../parts/heat-map.tsx";
-import { pairText } from "../parts/names.tsx";
+import { pairText, TagList } from "../parts/names.tsx";
 import { FigureHeads, usePaged } from "../parts/section.tsx";
 import { namesOf } from "../parts/standing.tsx";
-import { TagList } from "../parts/tags.tsx";
 import { useSite } from "../site.ts";
 
 export function Tasks() {

@@ -1,6 +1,6 @@
 import { at, type Dataset, entryOf, type Units } from "../../../analysis/dataset.ts";
 import { countUnits } from "../../../analysis/slice.ts";
-import { SELF_REPORTED } from "../../../catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../../catalog/harnesses/agent/self-reported.ts";
 import { useSite } from "../site.ts";
 
 type Test = (dataset: Dataset, unit: number) => boolean | undefined;

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Dataset } from "../../../analysis/dataset.ts";
 import { dimensionOf, tagNames } from "../../../analysis/dimensions.ts";
-import { levelsOf } from "../../../catalog/tag-levels.ts";
+import { levelsOf } from "../../../catalog/tasks/tag-levels.ts";
 import { words } from "../format.ts";
 import { go } from "../route.ts";
 import { useSite } from "../site.ts";

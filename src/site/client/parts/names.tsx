@@ -1,4 +1,5 @@
-import { SELF_REPORTED } from "../../../catalog/agent/self-reported.ts";
+import { SELF_REPORTED } from "../../../catalog/harnesses/agent/self-reported.ts";
+import type { Tags } from "../../../catalog/yaml/fields.ts";
 import { points, words } from "../format.ts";
 import { type Site, type Unit, useSite } from "../site.ts";
 
@@ -51,4 +52,17 @@ export function Outcome({ unit }: { unit: Unit }) {
 
 export function outcomeText(unit: Unit): string {
   return unit.status === "scored" ? points(unit.value("score")) : unit.status;
+}
+
+export function TagList({ tags, withKeys }: { tags: Tags; withKeys?: boolean }) {
+  return (
+    <ul class="tags">
+      {Object.entries(tags).map(([key, values]) => (
+        <li key={key} title={key}>
+          {withKeys && <span class="faint">{key} </span>}
+          {values.join(", ")}
+        </li>
+      ))}
+    </ul>
+  );
 }

@@ -1,5 +1,5 @@
 import type { Ref } from "preact";
-import type { Call, Step, Work } from "../../data.ts";
+import type { Call, ShownStep, Work } from "../../data.ts";
 import { counted, duration } from "../format.ts";
 import { Section } from "./section.tsx";
 import { Fold, StoredText, Text } from "./text.tsx";
@@ -58,7 +58,7 @@ export function Trajectory({ trajectory, marked }: Props) {
   );
 }
 
-function StepView({ step, isMarked }: { step: Step; isMarked: boolean }) {
+function StepView({ step, isMarked }: { step: ShownStep; isMarked: boolean }) {
   const { number, thread, startMs, prompt, reasoning, text, calls } = step;
   return (
     <>

@@ -1,15 +1,13 @@
 import { useRef } from "preact/hooks";
 import { type Label, type LabelSource, MEANINGS, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
-import type { UnitDetail } from "../../data.ts";
-import { amount, dollars, duration, points } from "../format.ts";
+import type { Check, UnitDetail, Work } from "../../data.ts";
+import { amount, bytes, counted, dollars, duration, percent, points, words } from "../format.ts";
 import { useData } from "../load.ts";
-import type { Unit } from "../site.ts";
+import { type Unit, useSite } from "../site.ts";
 import { UnitBadges } from "./caveats.tsx";
-import { Checks } from "./checks.tsx";
-import { Files } from "./files.tsx";
 import { Outcome, Pair } from "./names.tsx";
 import { Section } from "./section.tsx";
-import { Fold, Text } from "./text.tsx";
+import { Fold, StoredText, Text } from "./text.tsx";
 import { Trajectory } from "./trajectory.tsx";
 
 const LEFT_OUT = {
@@ -85,5 +83,68 @@ export function UnitView({ unit }: { unit: Unit }) {
         </>
       )}
     </article>
+  );
+}
+
+const HIDDEN = (
+  <>
+    Names, details and a judge's reasons can quote the answer, so only a site built with <code>--with-answers</code> has
+    them.
+  </>
+);
+
+export function Checks({ checks }: { checks: Check[] }) {
+  const { hasAnswers } = useSite();
+  return (
+    <Section title="Checks" note={checks.length === 0 ? "It has no grade." : !hasAnswers && HIDDEN}>
+      <ol class="checks">
+        {checks.map(({ name, kind, category, weight, score, passed, detail }, index) => (
+          <li key={index}>
+            <span
+              class={`outcome ${passed ? "passed" : "failed"}`}
+              role="img"
+              aria-label={passed ? "Passed" : "Failed"}
+            />
+            <span>
+              <bdi>{name ?? `Check ${index + 1}`}</bdi>{" "}
+              <small>
+                {words(kind)}
+                {category !== "correctness" && `, ${category}`}
+                {weight > 0 && ` · ${percent(weight)} of the score`}
+              </small>
+            </span>
+            <span class="number">{points(score)}</span>
+            {detail && <Text text={detail} kind="prose" />}
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+export function Files({ workspace }: Pick<Work, "workspace">) {
+  const { files = [], fileCount = 0 } = workspace ?? {};
+  const some = fileCount > files.length ? `${files.length} of ` : "";
+  const note = workspace
+    ? `${some}${counted(fileCount, "file")} in the final workspace, newest first.`
+    : "Its evidence is missing.";
+  return (
+    <Section title="Files" note={note}>
+      <ul class="files">
+        {files.map(({ path, size, text }) => (
+          <li key={path}>
+            <Fold
+              summary={
+                <>
+                  <bdi>{path}</bdi> <small>{bytes(size)}</small>
+                </>
+              }
+            >
+              {text ? <StoredText name={text} kind="code" /> : <p class="note">Not text, so not shown.</p>}
+            </Fold>
+          </li>
+        ))}
+      </ul>
+    </Section>
   );
 }

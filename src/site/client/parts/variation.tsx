@@ -2,7 +2,7 @@ import type { Dataset, Units } from "../../../analysis/dataset.ts";
 import { completeGrid } from "../../../analysis/explain/grid.ts";
 import { sourcesOfVariation } from "../../../analysis/explain/variation.ts";
 import { ALPHA } from "../../../analysis/statistics/intervals.ts";
-import { InputError } from "../../../errors.ts";
+import { InputError } from "../../../support/errors.ts";
 import { counted, percent, words } from "../format.ts";
 import { useSite } from "../site.ts";
 import { Bars } from "./bars.tsx";

@@ -1,0 +1,53 @@
+/** What the readers of Harbor's and Terminal-Bench's folders share. */
+import { basename, dirname, resolve } from "node:path";
+import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
+import { blankTask } from "../../catalog/tasks/format.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
+import { nameField, type Tags } from "../../catalog/yaml/fields.ts";
+import { InputError } from "../../support/errors.ts";
+
+export const TESTS_FOLDER = "/tests";
+export const REWARD_FOLDER = "/logs/verifier";
+
+const MAX_TAG_LENGTH = 80;
+
+/** A feature that cannot be honoured. Its message becomes the task's refusal. */
+export class Unsupported extends Error {}
+
+/** The task that `read` gives, or else one that is refused for what it met. */
+export function taskOrRefusal(identity: Pick<Task, "source" | "format" | "tags">, read: (blank: Task) => Task): Task {
+  const id = nameField.safeParse(basename(resolve(dirname(identity.source))));
+  if (!id.success) throw new InputError(`${identity.source}: rename its folder: ${id.error.issues[0]?.message}.`);
+  const blank = blankTask({ ...identity, id: id.data });
+  try {
+    return read(blank);
+  } catch (error) {
+    if (error instanceof Unsupported) return { ...blank, refusal: error.message };
+    throw error;
+  }
+}
+
+/** Short values make tags. Who wrote the task, and prose about it, do not. */
+export function tagsFrom(metadata: Record<string, unknown>): Tags {
+  const entries = Object.entries(metadata).map(([key, value]): [string, string[]] => {
+    const values = [value]
+      .flat()
+      .flatMap((item) => (typeof item === "object" || item === undefined ? [] : `${item}`.trim()));
+    return [key, [...new Set(values.filter((text) => text && text.length <= MAX_TAG_LENGTH))]];
+  });
+  return Object.fromEntries(entries.filter(([key, values]) => values.length > 0 && !/^author|email/i.test(key)));
+}
+
+export function regularFile(files: readonly FileEntry[], path: string) {
+  const file = files.findLast((entry) => entry.path === path);
+  return file?.type === "file" || file?.type === "inline" ? file : undefined;
+}
+
+/** A shell command that runs one of `files`, kept in `folder`, by its #! line or else with bash. */
+export function commandFor(files: readonly FileEntry[], script: string, folder: string): string {
+  const file = regularFile(files, script);
+  const path = `${folder}/${script}`;
+  return file && contentOf(file).toString("latin1", 0, 2) !== "#!"
+    ? `bash ${path}`
+    : `chmod +x ${path} 2>/dev/null; ${path}`;
+}

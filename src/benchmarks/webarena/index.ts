@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { isFolder } from "../../catalog/files/definition-file.ts";
+import { rowsWith } from "../../catalog/files/rows.ts";
+import type { TaskFormat } from "../../catalog/tasks/format.ts";
+
+const COLUMNS = ["task_id", "intent", "start_url", "eval"];
+
+/** WebArena's own script writes the first from the second, with the user's addresses, and then a file for each task. */
+const WHOLE_SETS = ["test.json", "test.raw.json"];
+
+/** A file of WebArena tasks, or the folder `config_files`, which holds each task several times. */
+export const webarenaFormat: TaskFormat = {
+  async read(path, project) {
+    for (const source of isFolder(path) ? WHOLE_SETS.map((name) => join(path, name)) : [path]) {
+      const rows = await rowsWith(source, COLUMNS);
+      if (rows) return (await import("./read-tasks.ts")).readTasks(source, rows, project);
+    }
+  },
+};

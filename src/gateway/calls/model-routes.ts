@@ -1,0 +1,79 @@
+import type { Model } from "../../catalog/model.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
+import type { Json } from "../../support/json.ts";
+import { remembered } from "../../support/remembered.ts";
+import { Pace } from "../providers/pace.ts";
+import type { Providers } from "../providers/providers.ts";
+import { TestedUpstream } from "../providers/refusals.ts";
+import { RemoteUpstream, type UpstreamSetting } from "../providers/remote-model.ts";
+import { ScriptedUpstream } from "../scripted/scripted-model.ts";
+import type { GatewayUnit } from "../unit.ts";
+import { ContextWindow } from "./allowance.ts";
+import { modelNameOf, type Upstream } from "./model-call.ts";
+import type { WaitClock } from "./wait-clock.ts";
+
+interface ModelRoute {
+  upstream: Upstream;
+  window: ContextWindow;
+  /** A scripted model keeps its pace in any crowd. */
+  pace?: Pace;
+}
+
+type Listeners = Omit<UpstreamSetting, "webAccess">;
+
+/** The models that a unit can call, and the way to each. */
+export class ModelRoutes {
+  #unit: GatewayUnit;
+  readonly #providers: Providers;
+  readonly #clock: WaitClock;
+  readonly #listeners: Listeners;
+  readonly #byModel = new Map<Model, ModelRoute>();
+
+  constructor(unit: GatewayUnit, providers: Providers, clock: WaitClock, listeners: Listeners) {
+    this.#unit = unit;
+    this.#providers = providers;
+    this.#clock = clock;
+    this.#listeners = listeners;
+  }
+
+  /** As its current step shows it. */
+  get task(): Task {
+    return this.#unit.task;
+  }
+
+  /** A scripted model starts afresh, on this step's solution. */
+  beginStep(task: Task): void {
+    this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
+    for (const model of this.#byModel.keys()) if (model.api === "scripted") this.#byModel.delete(model);
+  }
+
+  auxiliaryFor(request: Json): Model | undefined {
+    const { harness, replay } = this.#unit;
+    const { model } = replay ?? this.#unit;
+    const declared = Object.entries(harness.auxiliaryModels ?? {}).find(([asked]) => asked === request.model);
+    return declared && request.model !== modelNameOf(model) ? this.#providers.modelNamed(declared[1]) : undefined;
+  }
+
+  of(model: Model): ModelRoute {
+    return remembered(this.#byModel, model, () => ({ ...this.#open(model), window: new ContextWindow() }));
+  }
+
+  /** Whether the run's other calls slowed this unit's. Finding out may pause a provider, and cost two calls. */
+  async wereSlowed(signal: AbortSignal): Promise<boolean> {
+    for (const { pace } of this.#byModel.values()) {
+      if (await pace?.wasSlowed(this.task.timeoutSeconds, signal)) return true;
+    }
+    return false;
+  }
+
+  #open(model: Model): Omit<ModelRoute, "window"> {
+    const { task, seed, network } = this.#unit;
+    const provider = this.#providers.of(model);
+    if (model.api === "scripted") {
+      return { upstream: new ScriptedUpstream(model, task, seed, provider.limits, this.#clock) };
+    }
+    const setting = { ...this.#listeners, webAccess: network?.public ?? false };
+    const remote = new RemoteUpstream(model, provider, setting, this.#clock);
+    return { upstream: new TestedUpstream(remote), pace: new Pace(remote) };
+  }
+}

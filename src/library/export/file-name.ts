@@ -1,0 +1,12 @@
+import { digestOf } from "../../support/digest.ts";
+
+const MAX_PART_LENGTH = 64;
+
+/** Names joined by `__`, safe on any file system. A name that had to change gets a digest, so that two never meet. */
+export function fileName(...names: string[]): string {
+  const parts = names.map((name) => {
+    const plain = name.replace(/[^\w.@+-]|^[._]|__|_$/g, "-").slice(0, MAX_PART_LENGTH);
+    return plain === name ? name : `${plain}-${digestOf(name).slice(0, 6)}`;
+  });
+  return parts.join("__");
+}
