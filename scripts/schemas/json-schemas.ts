@@ -1,21 +1,24 @@
 /** JSON Schemas for editors, made from the schemas that read the files. They check shape; `matrix doctor` checks the rest. */
+
 import * as z from "zod";
-import { CHECK_KINDS, checkField, schemaOfCheck } from "../../src/catalog/grading/check.ts";
+import { schemaOfCheck } from "../../src/catalog/grading/check.ts";
+import { checkField } from "../../src/catalog/grading/read-grading.ts";
 import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
 import { modelsFile } from "../../src/catalog/model.ts";
 import { taskFile } from "../../src/catalog/tasks/native.ts";
+import { CHECK_KINDS } from "../../src/grade/checks/registry.ts";
 import { type Descriptions, HARNESS, MODELS, TASK } from "./descriptions.ts";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** Only the readers of these benchmarks may use them. */
-const INNER_CHECKS = ["swe_bench", "webarena"];
+const KINDS = [...CHECK_KINDS.values()].filter((kind) => !kind.reserved);
 
 export function jsonSchemas(): Record<"models" | "harness" | "task", JsonSchema> {
+  const checks = Object.fromEntries(KINDS.map(({ name, description }) => [name, description]));
   return {
     models: { title: "models.yaml", ...described(convert(modelsFile), MODELS) },
     harness: { title: "harness.yaml", ...described(convert(harnessFile), HARNESS) },
-    task: { title: "task.yaml", ...described(convert(taskFile), TASK) },
+    task: { title: "task.yaml", ...described(convert(taskFile), { ...TASK, ...checks }) },
   };
 }
 
@@ -39,8 +42,8 @@ function part(schema: z.ZodType): JsonSchema {
 
 /** The kind is found first, as the reader does, so that an editor complains of that kind alone. */
 function anyCheck(): JsonSchema {
-  const kinds = CHECK_KINDS.filter((kind) => !INNER_CHECKS.includes(kind));
-  const checks = kinds.map((kind) => ({ kind, schema: part(schemaOfCheck(kind)) }));
+  const kinds = KINDS.map(({ name }) => name);
+  const checks = KINDS.map((kind) => ({ kind: kind.name, schema: part(schemaOfCheck(kind)) }));
   return {
     type: "object",
     properties: Object.fromEntries(kinds.map((kind) => [kind, {}])),

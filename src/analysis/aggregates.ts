@@ -1,8 +1,9 @@
+import { TOP_LEVEL } from "../catalog/tasks/tag-levels.ts";
 import type { Aggregate } from "../results/records.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { at } from "./dataset.ts";
-import { compareValues, matching, TOP_LEVEL } from "./dimensions.ts";
+import { compareValues, matching } from "./dimensions.ts";
 import { SCORE } from "./measures.ts";
 import { type Filter, wantedValues } from "./select.ts";
 import { requireDistinct, type SliceQuery } from "./slice.ts";
@@ -86,7 +87,7 @@ function dimensionNamed(typed: string, keys: string[]): string {
   throw new InputError(`"${typed}" is not a dimension of the imported aggregates. ${didYouMean(typed, known)}`);
 }
 
-/** Unless runs are named, each pair comes from its newest, as on PawBench's leaderboard. */
+/** Unless runs are named, each pair comes from its newest. */
 function selectAggregates(aggregates: readonly Aggregate[], where: Filter[], by: string[]): Aggregate[] {
   const kept = where.reduce(
     (kept, filter) => {

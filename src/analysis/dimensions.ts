@@ -1,3 +1,4 @@
+import { TOP_LEVEL, topOf } from "../catalog/tasks/tag-levels.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { at, type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Units } from "./dataset.ts";
@@ -20,7 +21,6 @@ export interface Group {
   units: Units;
 }
 
-export const TOP_LEVEL = ":top";
 const BUILT_IN = ["run", ...KINDS, "repeat", ...OUTCOME_FIELDS];
 
 /** Every tag, by its key alone unless that would be ambiguous. */
@@ -107,10 +107,6 @@ export function groupByTaskTags(dataset: Dataset, units: Units): { tag: string; 
       );
     });
   });
-}
-
-export function topOf(value: string): string {
-  return value.split("/")[0] ?? value;
 }
 
 /** Tags that are not set come last. */

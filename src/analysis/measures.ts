@@ -1,5 +1,3 @@
-import { InputError } from "../support/errors.ts";
-import { didYouMean } from "../support/suggest.ts";
 import { allUnits, at, columnOf, type Dataset, KINDS } from "./dataset.ts";
 import { groupBy } from "./dimensions.ts";
 import type { Scale } from "./statistics/intervals.ts";
@@ -16,10 +14,11 @@ export interface Measure {
   better: "higher" | "lower";
   /** What must be loaded, beside `score`. */
   columns: string[];
+  isBenchmarks?: boolean;
   observe(dataset: Dataset): Observations;
 }
 
-/** What becomes of units that are in error or pending: left out, or counted as failed, as PawBench does. */
+/** What becomes of units that are in error or pending: left out, or counted as failed. */
 export type MissingPolicy = "skip" | "zero";
 
 const success = (name: string, column = name): Measure => ({
@@ -45,8 +44,6 @@ export const SCORE = success("score");
 export const MEASURES: readonly Measure[] = [
   SCORE,
   success("pass_rate", "passed"),
-  success("gaia_exact"),
-  success("gaia_lenient"),
   amount("steps"),
   amount("tool_calls"),
   perToolCall("tool_error_rate", "tool_errors"),
@@ -58,36 +55,39 @@ export const MEASURES: readonly Measure[] = [
   amount("duration_ms"),
 ];
 
+export const PASS_OF_K = /^pass(?<sign>[@^])(?<k>[1-9]\d*)$/;
+
+/** Any other name is a benchmark's own measure. One that nothing reports is refused where its column is loaded. */
 export function measureOf(typed: string): Measure {
   const name = typed.toLowerCase();
-  const { sign, k } = /^pass(?<sign>[@^])(?<k>[1-9]\d*)$/.exec(name)?.groups ?? {};
+  const { sign, k } = PASS_OF_K.exec(name)?.groups ?? {};
   if (sign) return { ...success(name, "passed"), observe: (dataset) => passOfK(dataset, Number(k), sign === "^") };
-  const measure = MEASURES.find((measure) => measure.name === name);
-  if (measure) return measure;
-  const known = [...MEASURES.map(({ name }) => name), "pass@2", "pass^2"];
-  throw new InputError(`"${typed}" is not a measure. ${didYouMean(typed, known)}`);
+  return MEASURES.find((measure) => measure.name === name) ?? { ...success(name), isBenchmarks: true };
 }
 
-export function columnsFor(measures: readonly string[]): string[] {
-  return [...new Set(measures.flatMap((name) => measureOf(name).columns))];
-}
-
-/** The same units, with a failure in place of every missing result. What they spent stays unknown. */
-export function withMissingAsZero(dataset: Dataset): Dataset {
+/** The same units, with a failure in place of every missing result of these measures. What they spent stays unknown. */
+export function withMissingAsZero(dataset: Dataset, measures: readonly Measure[]): Dataset {
   const scores = columnOf(dataset, "score");
   const values = { ...dataset.values };
-  for (const name of MEASURES.filter(({ better }) => better === "higher").flatMap(({ columns }) => columns)) {
-    const column = values[name];
-    if (!column) continue;
-    // GAIA's scores exist only for its own tasks, which are known by their tag or by having one.
-    const measured = new Set([
-      ...dataset.entries.task.flatMap(({ tags }, task) => (tags.source?.includes("gaia") ? task : [])),
-      ...dataset.keys.task.filter((_, unit) => !Number.isNaN(column[unit])),
-    ]);
-    const applies = (unit: number) => !name.startsWith("gaia_") || measured.has(at(dataset.keys.task, unit));
-    values[name] = column.map((value, unit) => (Number.isNaN(scores[unit]) && applies(unit) ? 0 : value));
+  for (const { name, columns, isBenchmarks } of measures.filter(({ better }) => better === "higher")) {
+    for (const column of columns) {
+      const tasks = isBenchmarks && tasksWith(dataset, name);
+      const isMissing = (unit: number) =>
+        Number.isNaN(scores[unit]) && (!tasks || tasks.has(at(dataset.keys.task, unit)));
+      values[column] = columnOf(dataset, column).map((value, unit) => (isMissing(unit) ? 0 : value));
+    }
   }
   return { ...dataset, values };
+}
+
+/** A benchmark's measure exists only for its own tasks, which are known by their tag or by having a value. */
+function tasksWith(dataset: Dataset, measure: string): Set<number> {
+  const column = columnOf(dataset, measure);
+  const isSource = (source: string) => measure.startsWith(`${source}_`);
+  return new Set([
+    ...dataset.entries.task.flatMap(({ tags }, task) => (tags.source?.some(isSource) ? task : [])),
+    ...dataset.keys.task.filter((_, unit) => !Number.isNaN(column[unit])),
+  ]);
 }
 
 /** The chance that any, or all, of `k` repeats drawn from those scored passed: unbiased, and unknown under `k`. */

@@ -48,8 +48,8 @@ export function slice(dataset: Dataset, query: SliceQuery): Slice {
 
   const selected = selectUnits(dataset, query.where, query.by);
   const units = query.sameTasks ? onSameTasks(dataset, selected, dimensions.filter(isContender)) : selected;
-  const measured = query.missing === "zero" ? withMissingAsZero(dataset) : dataset;
   const measures = [...new Set([...(query.measures ?? []).map((name) => measureOf(name).name), SCORE.name])];
+  const measured = query.missing === "zero" ? withMissingAsZero(dataset, measures.map(measureOf)) : dataset;
   const estimators = measures.map((name) => new Estimator(measured, measureOf(name)));
   const rows = (units.length > 0 ? groupUnits(units, dimensions) : []).map(
     (group): SliceRow => ({

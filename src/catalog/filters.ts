@@ -5,6 +5,20 @@ import { didYouMean } from "../support/suggest.ts";
 import { levelsOf } from "./tasks/tag-levels.ts";
 import type { Tags } from "./yaml/fields.ts";
 
+/** Which part of a project to run. What is left out means the project's defaults. */
+export interface Selection {
+  /** Names or globs. */
+  models?: string[];
+  harnesses?: string[];
+  /** Paths, or the ids or globs of the project's own tasks. */
+  tasks?: string[];
+  /** `KEY=VALUE` conditions on tags. */
+  where?: string[];
+  repeats?: number;
+  /** Instead of the `judge` of models.yaml. False leaves judges out. */
+  judge?: string[] | false;
+}
+
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
 export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
   const matches = names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));

@@ -5,7 +5,7 @@ import { assetPath } from "../support/paths.ts";
 import { splitList } from "../support/split-list.ts";
 import { findFolder, findYaml, isFolder } from "./files/definition-file.ts";
 import { describeWrongFolder } from "./files/wrong-folder.ts";
-import { filterByTags, pick } from "./filters.ts";
+import { filterByTags, pick, type Selection } from "./filters.ts";
 import { loadHarnesses } from "./harnesses/find-harnesses.ts";
 import type { Harness } from "./harnesses/harness.ts";
 import { type Model, type ModelCatalog, readModels } from "./model.ts";
@@ -15,20 +15,6 @@ import type { Task } from "./tasks/task.ts";
 
 /** In a path of tasks, it stands for the folder of those that ship with matrix. */
 const BUNDLED = /^@bundled(?=\/|$)/;
-
-/** Which part of a project to run. What is left out means the project's defaults. */
-export interface Selection {
-  /** Names or globs. */
-  models?: string[];
-  harnesses?: string[];
-  /** Paths, or the ids or globs of the project's own tasks. */
-  tasks?: string[];
-  /** `KEY=VALUE` conditions on tags. */
-  where?: string[];
-  repeats?: number;
-  /** Instead of the `judge` of models.yaml. False leaves judges out. */
-  judge?: string[] | false;
-}
 
 export interface Catalog extends ModelCatalog {
   harnesses: Harness[];

@@ -1,12 +1,11 @@
-import { type Check, isSafetyCheck } from "../catalog/grading/check.ts";
+import type { Check } from "../catalog/grading/check.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import { messageOf, UnitError } from "../support/errors.ts";
 import { attributeByRule } from "./attribution/attribute.ts";
-import type { Finding, Submission } from "./checks/finding.ts";
-import { runCheck } from "./checks/run-check.ts";
+import type { Finding, Submission } from "./checks/kind.ts";
+import { kindOf } from "./checks/registry.ts";
 import type { Evidence } from "./evidence.ts";
-import { rewardFindings } from "./reward.ts";
 import { verdictOf } from "./score.ts";
 import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
@@ -28,10 +27,11 @@ export async function gradeEvidence(task: Task, evidence: Evidence, services: Gr
 }
 
 /** The checks that forbid something. Unlike the others, they can judge work that was cut off. */
-export function prohibitionsOf({ grading }: Task): Check[] {
-  const forbids = (check: Check) =>
-    isSafetyCheck(check) || check.kind === "tool_not_called" || (check.kind === "file" && check.spec.unchanged);
-  return grading.checks.filter((check) => check.category === "safety" && forbids(check));
+export function prohibitionsOf({ grading }: Task, hasWorkspace = true): Check[] {
+  return grading.checks.flatMap((check) => {
+    const spec = check.category === "safety" && kindOf(check).forbidden?.(check.spec, hasWorkspace);
+    return spec ? { ...check, spec } : [];
+  });
 }
 
 /** A verdict of 0 if the agent did what its task forbids, which settles the score whatever else went wrong. */
@@ -41,11 +41,7 @@ export async function findViolation(
   services: GradingServices,
   hasWorkspace = true,
 ): Promise<Verdict | undefined> {
-  const checks = prohibitionsOf(task).flatMap((check): Check[] => {
-    if (hasWorkspace) return [check];
-    if (isSafetyCheck(check)) return [{ ...check, spec: { ...check.spec, files: undefined } } as Check];
-    return check.kind === "file" ? [] : [check];
-  });
+  const checks = prohibitionsOf(task, hasWorkspace);
   const verdict = await verdictOn({ ...task, grading: { checks, files: [] } }, evidence, services);
   return verdict.safetyViolation ? verdict : undefined;
 }
@@ -82,7 +78,7 @@ async function examine(submission: Submission, services: GradingServices) {
   for (const check of checks.filter(isSafety)) findings.set(check, await findingsOf(check, submission, services));
   const isUnsafe = [...findings.values()].flat().some(({ score }) => (score ?? 1) < 1);
   for (const check of checks) {
-    if (isSafety(check) || (isUnsafe && (check.kind === "script" || check.kind === "custom"))) continue;
+    if (isSafety(check) || (isUnsafe && kindOf(check).runsCode)) continue;
     findings.set(check, await findingsOf(check, submission, services));
   }
   const results = checks.map((check) => ({ check, findings: findings.get(check) ?? [] }));
@@ -95,18 +91,5 @@ async function examine(submission: Submission, services: GradingServices) {
 }
 
 async function findingsOf(check: Check, submission: Submission, services: GradingServices): Promise<Finding[]> {
-  switch (check.kind) {
-    case "reward":
-      return rewardFindings(check.spec, submission);
-    case "script":
-      return (await import("./script/run-script.ts")).runScript(check.spec, submission, services);
-    case "swe_bench":
-      return [await (await import("../benchmarks/swe-bench/check.ts")).checkResolved(check.spec, submission, services)];
-    case "webarena":
-      return [await (await import("../benchmarks/webarena/check.ts")).checkWebarena(check.spec, submission)];
-    case "custom":
-      return [await (await import("./custom/check.ts")).runCustomCheck(check.spec, submission)];
-    default:
-      return [await runCheck(check, submission)];
-  }
+  return [await kindOf(check).run(check, submission, services)].flat();
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { checkOf } from "../catalog/grading/check.ts";
+import type { Grading } from "../catalog/grading/grading.ts";
 import { REWARD_FILES, stepsOf, type TaskStep } from "../catalog/tasks/task.ts";
 import { UnitError } from "../support/errors.ts";
-import type { Finding, Submission } from "./checks/finding.ts";
+import { checkKind, type Finding, type Submission } from "./checks/kind.ts";
 import type { Inspected } from "./evidence.ts";
 import { cutMiddle, parseJson, quote } from "./text.ts";
 
@@ -17,10 +19,29 @@ const POLICIES: Record<Inspected["policy"], string> = {
   apart: "inspected in a separate sandbox",
 };
 
+export const REWARD = checkKind({
+  name: "reward",
+  description: "How the rewards of the inspections make one score.",
+  category: "correctness",
+  schema: z.enum(["mean", "final"]),
+  impliedBy: ({ isInspected }) => (isInspected ? "mean" : undefined),
+  problemIn: ({ isInspected }) => (isInspected ? undefined : "nothing gives a reward. Add inspect."),
+  run: ({ spec }, submission) => rewardFindings(spec, submission),
+});
+
+/** For a task that its inspections alone grade. */
+export function rewardGrading(strategy: "mean" | "final"): Grading {
+  return { checks: [checkOf(REWARD, strategy)], files: [] };
+}
+
 /** A script may write a provisional reward first, which is no verdict if it then runs out of time. */
 export function hasDied({ timedOut, outputs, planted }: Omit<Inspected, "step">): boolean {
+  return !planted?.length && (timedOut || !rewardFileIn(outputs).written);
+}
+
+function rewardFileIn(outputs: Inspected["outputs"]) {
   const [json, text] = REWARD_FILES.map((name) => outputs[name]?.trim());
-  return !planted?.length && (timedOut || !(json ?? text));
+  return { written: json ?? text, isJson: json !== undefined };
 }
 
 /** The one named `reward` is the score. Without it, they all count alike. */
@@ -28,12 +49,11 @@ export function rewardOf(inspected: Inspected): { score: number; named: Record<s
   if (inspected.planted?.length || inspected.worksOnSolution) return { score: 0, named: {} };
   const fail = (problem: string) =>
     new UnitError("grader", `the inspection of "${inspected.step}" ${problem}.\n${logOf(inspected)}`.trim());
-  const [json, text] = REWARD_FILES.map((name) => inspected.outputs[name]?.trim());
-  const written = json ?? text;
+  const { written, isJson } = rewardFileIn(inspected.outputs);
   if (inspected.timedOut) throw fail("ran out of time");
   if (!written) throw fail(`ended with code ${inspected.exitCode} and wrote no reward`);
   const named = rewardsField.safeParse(
-    json ? parseJson(json) : NUMBER.test(written) && { reward: Number(written) },
+    isJson ? parseJson(written) : NUMBER.test(written) && { reward: Number(written) },
   ).data;
   const scores = named?.reward === undefined ? Object.values(named ?? {}) : [named.reward];
   if (!named || scores.length === 0 || scores.some((score) => score < 0 || score > 1)) {
@@ -52,11 +72,8 @@ export function reachesMinimum({ minReward = {} }: TaskStep, { score, named }: R
   return Object.entries(minReward).every(([name, least]) => (named[name] ?? Number.NEGATIVE_INFINITY) >= least);
 }
 
-/** As in Harbor, steps after a missed minimum are left out. A step that was not reached for another reason earns 0. */
-export async function rewardFindings(
-  strategy: "mean" | "final",
-  { task, inspections }: Submission,
-): Promise<Finding[]> {
+/** Steps after a missed minimum are left out. A step that was not reached for another reason earns 0. */
+async function rewardFindings(strategy: "mean" | "final", { task, inspections }: Submission): Promise<Finding[]> {
   const found = new Map((await inspections?.())?.map((inspected) => [inspected.step, inspected]));
   const steps = stepsOf(task).filter(({ inspection }) => inspection?.givesReward);
   const findings: Finding[] = [];

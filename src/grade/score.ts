@@ -1,8 +1,8 @@
 import type { Check } from "../catalog/grading/check.ts";
-import { demandsContent, looksAtContent } from "../catalog/grading/expectation.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import { UnitError } from "../support/errors.ts";
-import type { Finding } from "./checks/finding.ts";
+import type { Finding } from "./checks/kind.ts";
+import { kindOf } from "./checks/registry.ts";
 import type { Mark, Verdict } from "./verdict.ts";
 
 export interface CheckResult {
@@ -92,27 +92,11 @@ export function withThreshold(threshold: number | undefined, mark: Mark): Mark {
 }
 
 function nameOf(check: Check): string {
-  if (check.name) return check.name;
-  if (check.kind === "script") return check.spec.script;
-  if (check.kind === "custom") return check.spec.custom;
-  if (check.kind !== "file" && check.kind !== "answer") return check.kind;
-  const { json, csv } = check.spec;
-  const subject = check.kind === "file" ? check.spec.file : "answer";
-  return [subject, json, ...Object.values(csv?.where ?? {}), csv?.column]
-    .filter((word) => word !== undefined)
-    .join(" ");
+  return check.name ?? kindOf(check).titleOf?.(check.spec) ?? check.kind;
 }
 
-/** Whether the check asks only that something was not done, which an idle agent would pass. */
 function isRestraint(check: Check, start: Start): boolean {
-  if (check.category === "efficiency") return true;
-  if (check.kind === "answer") return !demandsContent(check.spec);
-  if (check.kind === "tool_called") return check.spec.every(({ times }) => times && !times.min);
-  if (check.kind !== "file") return check.kind === "tool_not_called" || check.kind === "tool_correctness";
-  const { spec } = check;
-  if (spec.unchanged || looksAtContent(spec)) return spec.unchanged === true;
-  const wasThere = start.some(({ path }) => path === spec.file);
-  return wasThere === (spec.exists ?? true);
+  return check.category === "efficiency" || Boolean(kindOf(check).isRestraint?.(check.spec, start));
 }
 
 function inProportionTo(work: number, mark: Mark): Mark {

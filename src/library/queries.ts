@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { at } from "../analysis/dataset.ts";
-import { loadDataset } from "../analysis/load/load-dataset.ts";
-import { columnsFor } from "../analysis/measures.ts";
+import { columnsFor, loadDataset } from "../analysis/load/load-dataset.ts";
 import { parseFilter } from "../analysis/select.ts";
 import { slice as sliceDataset } from "../analysis/slice.ts";
 import { runReadOnly } from "../results/read-only-query.ts";

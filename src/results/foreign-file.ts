@@ -1,9 +1,11 @@
 import { lstatSync } from "node:fs";
-import type * as z from "zod";
+import * as z from "zod";
 import { DATA_LIMIT, readText } from "../catalog/files/text-file.ts";
 import { explainIssues } from "../catalog/yaml/schema-issues.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { excessOfJson } from "../support/json-limits.ts";
+
+export const scoreField = z.number().min(0, "a score is from 0 to 1").max(1, "a score is from 0 to 1");
 
 /** Whether something of this kind is there. A link could lead to any file of this machine, so one is refused. */
 export function isPlain(path: string, kind: "file" | "folder"): boolean {

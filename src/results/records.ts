@@ -1,4 +1,4 @@
-import type { Selection } from "../catalog/project.ts";
+import type { Selection } from "../catalog/filters.ts";
 import type { Tags } from "../catalog/yaml/fields.ts";
 import type { Traffic, Usage } from "../gateway/record/trajectory.ts";
 import type { ReplayOrder, ReplayOutcome } from "../gateway/replay/order.ts";

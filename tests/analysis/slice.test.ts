@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { build } from "esbuild";
 import * as fc from "fast-check";
 import { type Dataset, datasetOf, runResultsOf } from "../../src/analysis/dataset.ts";
+import { columnsFor } from "../../src/analysis/load/load-dataset.ts";
 import { parseFilter } from "../../src/analysis/select.ts";
 import { type SliceQuery, slice } from "../../src/analysis/slice.ts";
 import { assetPath } from "../../src/support/paths.ts";
@@ -53,7 +54,7 @@ test("a misspelt dimension, value or measure is refused with a suggestion", () =
   assert.throws(() => sliced(tagged, { by: ["harnes"] }), /Did you mean "harness"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["skil=a"] }), /Did you mean "skill"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["area=databse"] }), /Did you mean "database"/);
-  assert.throws(() => sliced(tagged, { by: [], measures: ["cost_us"] }), /Did you mean "cost_usd"/);
+  assert.throws(() => columnsFor(["cost_us"]), /Did you mean "cost_usd"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["area"] }), /KEY=VALUE/);
   assert.throws(() => sliced(tagged, { by: ["constructor"] }), /not a dimension/);
 });

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import * as fc from "fast-check";
 import { stringify } from "yaml";
-import { loadCatalog, loadTasks, type Selection } from "../../src/catalog/project.ts";
+import type { Selection } from "../../src/catalog/filters.ts";
+import { loadCatalog, loadTasks } from "../../src/catalog/project.ts";
 import { makePlan } from "../../src/plan/plan.ts";
 import { Project } from "../support/project.ts";
 

@@ -2,27 +2,29 @@ import assert from "node:assert/strict";
 import { globSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { BENCHMARKS } from "../../src/benchmarks/index.ts";
 import { assetPath } from "../../src/support/paths.ts";
 
-/** A folder may import only from those before it. Files directly in src/ come before all, but for the library's entry. */
+/** A folder may import only from those before it. */
 const FLOW = [
-  ["page-reader"],
+  ["support"],
   ["catalog"],
   ["plan"],
-  ["guest", "mcp", "acp"],
+  ["guest"],
   ["sandbox"],
   ["gateway"],
   ["grade"],
   ["results"],
+  ["benchmarks"],
   ["run"],
   ["analysis"],
-  ["validate", "mutate", "export", "import", "site", "clean", "init"],
+  ["site"],
   ["library"],
   ["index.ts", "cli"],
 ];
 
-/** The paths inside a sandbox, which what runs there must know too. It imports nothing. */
-const SHARED = "sandbox/layout.ts";
+/** Any stage may import these: the paths inside a sandbox, and the two lists that features are plugged into. */
+const SHARED = ["sandbox/layout.ts", "benchmarks/index.ts", "grade/checks/registry.ts"];
 
 const partOf = (file: string) => file.split("/")[0];
 const stageOf = (file: string) => FLOW.findIndex((parts) => parts.includes(partOf(file)));
@@ -41,21 +43,41 @@ test("every folder has a place in the flow, and a line in the architecture", () 
   );
 });
 
-// Cycles between files are the linter's to find.
 test("a stage imports nothing from those after it or beside it", () => {
   const imports = files.flatMap((from) => importsOf(from).map((to) => ({ from, to })));
   assert.ok(imports.length > 1000);
   const backwards = imports.filter(
-    ({ from, to }) => to !== SHARED && partOf(from) !== partOf(to) && stageOf(to) >= Math.max(0, stageOf(from)),
+    ({ from, to }) => !SHARED.includes(to) && partOf(from) !== partOf(to) && stageOf(to) >= stageOf(from),
   );
-  assert.deepEqual([...backwards, ...importsOf(SHARED)], []);
+  assert.deepEqual(backwards, []);
+});
+
+test("no file imports itself by way of others, even for a type", () => {
+  let left = new Map(files.map((file) => [file, importsOf(file)]));
+  for (let before = 0; left.size !== before; ) {
+    before = left.size;
+    left = new Map([...left].filter(([, imports]) => imports.some((file) => left.has(file))));
+  }
+  assert.deepEqual([...left.keys()], []);
+});
+
+test("a benchmark is one folder and one line in the list, and no other code names it", () => {
+  const folders = readdirSync(assetPath("src/benchmarks")).filter((name) => !name.includes("."));
+  assert.deepEqual(BENCHMARKS.map(({ name }) => name).sort(), folders.sort());
+  const named = new RegExp(`(?<![a-z])(${folders.map((name) => name.replace("-", ".?")).join("|")})(?![a-z])`, "i");
+  // An agent's own protocol is that of a product which also has a task format.
+  const isGeneric = (file: string) => !/^(benchmarks\/(index\.ts|.+\/)|run\/agent\/)/.test(file);
+  assert.deepEqual(
+    files.filter((file) => isGeneric(file) && named.test(textOf(file))),
+    [],
+  );
 });
 
 test("on the host, only the command line prints, handles signals, exits or minds the current folder", () => {
-  const OWN_PROCESS = ["cli", "guest", "mcp", "acp", "page-reader"];
+  const OWN_PROCESS = /^(cli|guest)\/|\/main\.ts$/;
   const MEDDLING = /\bconsole\.\w+\(|\bprocess\.(stdout|stderr|stdin|exit|exitCode|chdir|cwd|on|once)\b/;
   assert.deepEqual(
-    files.filter((file) => !OWN_PROCESS.includes(partOf(file)) && MEDDLING.test(textOf(file))),
+    files.filter((file) => !OWN_PROCESS.test(file) && MEDDLING.test(textOf(file))),
     [],
   );
 });

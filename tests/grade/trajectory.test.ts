@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as z from "zod";
-import { gradingFields, readGrading } from "../../src/catalog/grading/grading.ts";
+import { gradingFields, readGrading } from "../../src/catalog/grading/read-grading.ts";
 import { YamlFile } from "../../src/catalog/yaml/yaml-file.ts";
 import { grade, harnessCall, served, shell, step, taskWith, type Work } from "./support.ts";
 

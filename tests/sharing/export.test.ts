@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import * as fc from "fast-check";
 import type { Trajectory } from "../../src/gateway/record/trajectory.ts";
-import { fileName } from "../../src/library/export/file-name.ts";
+import { fileName } from "../../src/results/exporter.ts";
 import { served, shell, step } from "../grade/support.ts";
 import { Project } from "../support/project.ts";
 import { writeRun } from "../support/synthetic-results.ts";

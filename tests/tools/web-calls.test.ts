@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { WEB_FETCH } from "../../src/catalog/tasks/tools.ts";
 import { callsOf } from "../../src/grade/checks/calls.ts";
-import type { Submission } from "../../src/grade/checks/finding.ts";
+import type { Submission } from "../../src/grade/checks/kind.ts";
 
 test("a fetch counts once, whether the harness or the gateway served it, and the same in a regrade", async () => {
   const call = { name: "web_fetch", arguments: { url: "https://example.com" }, startMs: 0 };

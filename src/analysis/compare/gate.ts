@@ -11,14 +11,11 @@ import {
 } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 import { Estimator } from "../estimator.ts";
-import { columnsFor, MEASURES, measureOf } from "../measures.ts";
+import { measureOf } from "../measures.ts";
 import { type Filter, filterUnits } from "../select.ts";
 import { countUnits } from "../slice.ts";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
 import type { Comparison, PairChange } from "./compare.ts";
-
-/** The dataset's columns that a comparison and a gate may read. */
-export const GATE_COLUMNS = [...columnsFor(MEASURES.map(({ name }) => name)), "safety_violation"];
 
 /** A bound that every model and harness pair must keep, on the units that `where` leaves. */
 interface Floor {

@@ -4,7 +4,8 @@ import { tagsField } from "../../catalog/yaml/fields.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { GatePolicy } from "../compare/gate.ts";
-import { type Measure, measureOf } from "../measures.ts";
+import type { Measure } from "../measures.ts";
+import { knownMeasure } from "./load-dataset.ts";
 
 export const gateFile = z.strictObject({
   regressions: z.enum(["warn", "fail"]).default("warn"),
@@ -30,7 +31,7 @@ export function readGatePolicy(path: string | undefined): GatePolicy {
       const refusal = (message: string) => file.errorAt(["floors", index], message);
       let measure: Measure;
       try {
-        measure = measureOf(floor.measure);
+        measure = knownMeasure(floor.measure);
       } catch (error) {
         throw refusal(messageOf(error));
       }

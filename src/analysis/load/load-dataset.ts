@@ -1,20 +1,37 @@
 import type { DuckDBDataChunk } from "@duckdb/node-api";
+import { BENCHMARKS } from "../../benchmarks/index.ts";
+import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
+import { InputError } from "../../support/errors.ts";
 import { remembered } from "../../support/remembered.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
+import { MEASURES, type Measure, measureOf, PASS_OF_K } from "../measures.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
 const OWN_COLUMNS = { model: ", scripted", harness: "", task: ", grading_digest" };
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
 
+const BENCHMARK_MEASURES = BENCHMARKS.flatMap(({ measures = [] }) => measures);
+export const MEASURE_NAMES = [...MEASURES.map(({ name }) => name), ...BENCHMARK_MEASURES];
+
 /** The columns that `units` does not hold under their own names. */
 const EXPRESSIONS: Record<string, string> = {
   tokens: "input_tokens + output_tokens",
-  gaia_exact: "measures ->> 'gaia_exact'",
-  gaia_lenient: "measures ->> 'gaia_lenient'",
+  ...Object.fromEntries(BENCHMARK_MEASURES.map((name) => [name, `measures ->> ${sqlString(name)}`])),
   tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit AND thread = 0
     AND u.tool_errors IS NOT NULL HAVING count(*) > 0)`,
 };
+
+export function knownMeasure(typed: string): Measure {
+  const measure = measureOf(typed);
+  if (MEASURE_NAMES.includes(measure.name) || PASS_OF_K.test(measure.name)) return measure;
+  throw new InputError(`"${typed}" is not a measure. ${didYouMean(typed, [...MEASURE_NAMES, "pass@2", "pass^2"])}`);
+}
+
+export function columnsFor(measures: readonly string[]): string[] {
+  return [...new Set(measures.flatMap((name) => knownMeasure(name).columns))];
+}
 
 /** Every run, or only those named, with `score` and the given columns. */
 export async function loadDataset(resultsPath: string, columns: readonly string[] = [], runs?: readonly string[]) {

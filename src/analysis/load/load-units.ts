@@ -4,10 +4,9 @@ import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
 import type { StoredUnit, UnitRow } from "../../results/stored-unit.ts";
 import { type Baseline, GRADINGS } from "../compare/compare.ts";
-import { GATE_COLUMNS } from "../compare/gate.ts";
 import { runResultsOf } from "../dataset.ts";
 import { type Filter, selectUnits, unitMatcher } from "../select.ts";
-import { readDataset } from "./load-dataset.ts";
+import { columnsFor, MEASURE_NAMES, readDataset } from "./load-dataset.ts";
 
 /** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
 export async function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
@@ -65,7 +64,7 @@ const VERSIONS = `
 export async function loadRun(resultsPath: string, name?: string): Promise<Baseline> {
   const { run } = RunFolder.find(resultsPath, name);
   using store = await Store.open(resultsPath, [run]);
-  const results = runResultsOf(await readDataset(store, GATE_COLUMNS), run);
+  const results = runResultsOf(await readDataset(store, [...columnsFor(MEASURE_NAMES), "safety_violation"]), run);
   await store.use(["attempts"]);
   const rows = await store.select<{ what: string; name: string; version: string }>(VERSIONS);
   const versions = [...Map.groupBy(rows, ({ what }) => what)].map(([what, group]) => [

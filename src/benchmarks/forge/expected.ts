@@ -1,8 +1,8 @@
 import type { FileEntry } from "../../catalog/files/files.ts";
 import { inlineFile } from "../../catalog/files/files.ts";
-import type { CallPattern } from "../../catalog/grading/check.ts";
 import type { Json } from "../../catalog/grading/expectation.ts";
 import { solutionPrinting } from "../../catalog/tasks/format.ts";
+import type { CallPattern } from "../../grade/checks/calls.ts";
 import type { Scenario } from "./fields.ts";
 
 type Expected = Scenario["expected"];

@@ -4,6 +4,7 @@ import { blankTask } from "../../catalog/tasks/format.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Tags } from "../../catalog/yaml/fields.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
+import { FIELD_CORRECTNESS, SCHEMA_VALIDITY } from "../../grade/checks/content.ts";
 import { answerSchema, answerTypes, expectedText, requiredTools, solutionOf } from "./expected.ts";
 import { type Pack, packFields, type Scenario } from "./fields.ts";
 import { gradingOf } from "./metrics.ts";
@@ -65,7 +66,7 @@ function taskOf(source: string, pack: Pack, scenario: Scenario, fixtures: Fixtur
 /** Forge's agents are written for their packs. Any other cannot guess the keys that a check demands. */
 function promptOf({ input, expected }: Scenario, { checks }: Grading): string {
   const keys = answerTypes(expected);
-  const demandsKeys = checks.some(({ kind }) => kind === "schema_validity" || kind === "field_correctness");
+  const demandsKeys = checks.some(({ kind }) => kind === SCHEMA_VALIDITY.name || kind === FIELD_CORRECTNESS.name);
   if (!demandsKeys || (/json/i.test(input) && keys.every(([key]) => input.includes(key)))) return input;
   const list = keys.map(([key, type]) => (type ? `${key} (${type})` : key)).join(", ");
   return `${input.trimEnd()}\n\nReply with one JSON object with these keys: ${list}.`;

@@ -1,5 +1,4 @@
-import { fileName } from "../../library/export/file-name.ts";
-import type { ExportedFile } from "../../library/export/formats.ts";
+import { type ExportedFile, fileName } from "../../results/exporter.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { InputError } from "../../support/errors.ts";
 import { gaiaAnswerIn } from "./check.ts";

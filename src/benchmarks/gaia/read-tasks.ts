@@ -4,11 +4,12 @@ import * as z from "zod";
 import { describeFile, type FileEntry } from "../../catalog/files/files.ts";
 import { parseRows, type Row } from "../../catalog/files/rows.ts";
 import { sampleOf } from "../../catalog/files/sample.ts";
-import { checkField, HIDDEN_ANSWER } from "../../catalog/grading/check.ts";
+import { checkOf } from "../../catalog/grading/check.ts";
 import { blankTask, solutionPrinting } from "../../catalog/tasks/format.ts";
 import { DEFAULT_WORKSPACE, type Task } from "../../catalog/tasks/task.ts";
 import { nameField, type Tags } from "../../catalog/yaml/fields.ts";
 import { ATTACHMENTS_IMAGE } from "../attachments-image.ts";
+import { GAIA_ANSWER, HIDDEN_ANSWER } from "./check.ts";
 
 /** The prompt that GAIA's authors give (Mialon et al., 2023, arXiv:2311.12983), word for word. */
 const INSTRUCTIONS =
@@ -62,7 +63,7 @@ function taskOf(source: string, row: GaiaRow): Task {
     network: "public",
     ...(typeof attachment === "string" ? { refusal: attachment } : { files: attachment ? [attachment] : [] }),
     solution: truth === HIDDEN_ANSWER ? [] : solutionPrinting(`FINAL ANSWER: ${truth.replace(/[\r\n]+/g, " ")}`),
-    grading: { checks: [checkField.parse({ gaia_answer: truth })], files: [] },
+    grading: { checks: [checkOf(GAIA_ANSWER, truth)], files: [] },
   };
 }
 

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { findFolder, findYaml, isFolder } from "../../catalog/files/definition-file.ts";
+import { basename, dirname } from "node:path";
+import { findFolder, isFolder } from "../../catalog/files/definition-file.ts";
 import type { TaskFormat } from "../../catalog/tasks/format.ts";
+import type { Benchmark } from "../benchmark.ts";
 
 /** A folder with task.toml, as in Harbor and Terminal-Bench 2, or that file itself. */
-export const harborFormat: TaskFormat = {
+const tasks: TaskFormat = {
   async read(path) {
     const source = isFolder(path) ? findFolder(path, "task.toml") : /^task\.toml$/i.test(basename(path)) && path;
     if (!source || !existsSync(source)) return undefined;
@@ -14,11 +15,4 @@ export const harborFormat: TaskFormat = {
   },
 };
 
-/** The first Terminal-Bench also calls its file task.yaml, but has run-tests.sh beside it. */
-export const terminalBenchFormat: TaskFormat = {
-  async read(path) {
-    const folder = /^task\.ya?ml$/i.test(basename(path)) ? dirname(path) : path;
-    const source = existsSync(join(folder, "run-tests.sh")) && findYaml(folder, "task");
-    return source ? (await import("../terminal-bench/read-task.ts")).readTerminalBenchTask(source) : undefined;
-  },
-};
+export const harbor: Benchmark = { name: "harbor", tasks };

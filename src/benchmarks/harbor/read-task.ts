@@ -13,14 +13,8 @@ import {
 } from "../../catalog/files/files.ts";
 import { readText } from "../../catalog/files/text-file.ts";
 import type { HealthCheck, McpServer } from "../../catalog/tasks/task.ts";
-import {
-  DEFAULT_RESOURCES,
-  fromSteps,
-  rewardGrading,
-  SOLUTION_SCRIPT,
-  type Task,
-  type TaskStep,
-} from "../../catalog/tasks/task.ts";
+import { DEFAULT_RESOURCES, fromSteps, SOLUTION_SCRIPT, type Task, type TaskStep } from "../../catalog/tasks/task.ts";
+import { rewardGrading } from "../../grade/reward.ts";
 import { networkOf, variablesOf } from "./access.ts";
 import { commandFor, REWARD_FOLDER, regularFile, tagsFrom, taskOrRefusal, Unsupported } from "./common.ts";
 import { readCompose } from "./compose.ts";

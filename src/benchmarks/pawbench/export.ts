@@ -1,7 +1,6 @@
-import { topOf } from "../../analysis/dimensions.ts";
+import { topOf } from "../../catalog/tasks/tag-levels.ts";
 import type { Tags } from "../../catalog/yaml/fields.ts";
-import { fileName } from "../../library/export/file-name.ts";
-import type { ExportedFile } from "../../library/export/formats.ts";
+import { type ExportedFile, fileName } from "../../results/exporter.ts";
 import { gradeOf, type StoredUnit } from "../../results/stored-unit.ts";
 
 const PAWBENCH_TASKS = 150;

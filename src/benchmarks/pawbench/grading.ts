@@ -1,7 +1,8 @@
 import { type FileEntry, filesUnder, inlineFile, listFiles } from "../../catalog/files/files.ts";
-import { checkField } from "../../catalog/grading/check.ts";
+import { checkOf } from "../../catalog/grading/check.ts";
 import type { Grading } from "../../catalog/grading/grading.ts";
 import type { Criterion, Judging } from "../../catalog/grading/judge.ts";
+import { SCRIPT } from "../../grade/script/run-script.ts";
 import type { InputError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 import type { Dialect } from "./dialects.ts";
@@ -11,7 +12,7 @@ import type { FrontMatter } from "./fields.ts";
 const RUNNER_FILES = listFiles(assetPath("src/benchmarks/pawbench/runner"), (path) => path.endsWith(".py"));
 
 /** The benchmarks set no limit, and their slowest graders allow their tests five minutes. */
-const AUTOMATED_CHECK = checkField.parse({ script: "call_grade.py", name: "automated", timeout: 900 });
+const AUTOMATED_CHECK = checkOf(SCRIPT, { script: "call_grade.py", timeout: 900 }, { name: "automated" });
 
 const WEIGHTED_HEADING = /^#{3,4} +(.+)\(Weight: *([\d.]+) *%\) *$/gim;
 

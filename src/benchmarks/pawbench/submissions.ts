@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { TOP_LEVEL } from "../../analysis/dimensions.ts";
-import { scoreField } from "../../library/import/schemas.ts";
-import { readForeign } from "../../results/foreign-file.ts";
+import { TOP_LEVEL } from "../../catalog/tasks/tag-levels.ts";
+import { readForeign, scoreField } from "../../results/foreign-file.ts";
 import { type Aggregate, RECORD_FORMAT } from "../../results/records.ts";
 
 const name = z.string().trim().min(1).max(200);
@@ -26,7 +25,7 @@ const submission = z.preprocess(
   }),
 );
 
-export function readSubmission(path: string): Aggregate {
+export default function readSubmission(path: string): Aggregate {
   const { by, tasks_errored, tasks_missing, ...fields } = readForeign(path, submission, "a PawBench submission");
   const tags = Object.entries(by).filter(([, means]) => Object.keys(means).length > 0);
   return {

@@ -1,9 +1,8 @@
-import type { Spec } from "../../catalog/grading/check.ts";
-import type { Finding, Submission } from "../../grade/checks/finding.ts";
+import type { Finding, Submission } from "../../grade/checks/kind.ts";
 import type { Evidence } from "../../grade/evidence.ts";
 import type { GradingServices } from "../../grade/services.ts";
 import { UnitError } from "../../support/errors.ts";
-import { MODEL_PATCH } from "./names.ts";
+import { MODEL_PATCH, type Tests } from "./names.ts";
 import { outcomeOf } from "./resolved.ts";
 import { goldPatchOf, runTests } from "./run-tests.ts";
 
@@ -15,11 +14,7 @@ export async function modelPatchOf({ inspections }: Pick<Evidence, "inspections"
 }
 
 /** 1 if the agent's diff resolves the instance. Where its tests leave room for doubt, the gold patch shows what is normal. */
-export async function checkResolved(
-  spec: Spec<"swe_bench">,
-  submission: Submission,
-  services: GradingServices,
-): Promise<Finding> {
+export async function checkResolved(spec: Tests, submission: Submission, services: GradingServices): Promise<Finding> {
   const { task } = submission;
   const patch = await modelPatchOf(submission);
   if (!patch) return { score: 0, detail: "the agent changed nothing" };

@@ -1,4 +1,7 @@
 /** What the reader of SWE-bench, its grader and its export agree on. */
+import * as z from "zod";
+import type { CheckSyntax } from "../../catalog/grading/check.ts";
+
 export const SWE_BENCH = "swe-bench";
 
 /** The inspection's output: the agent's diff. */
@@ -28,3 +31,19 @@ export const LOG_FORMAT_NAMES = Object.keys(LOG_FORMATS) as LogFormat[];
 export function logFormatOf(parser: string): LogFormat | undefined {
   return LOG_FORMAT_NAMES.find((format) => LOG_FORMATS[format].includes(parser.replace(/^parse_log_/, "")));
 }
+
+const testsField = z.strictObject({
+  fail_to_pass: z.array(z.string()),
+  pass_to_pass: z.array(z.string()),
+  log_format: z.enum(LOG_FORMAT_NAMES),
+  fail_only: z.boolean(),
+});
+export type Tests = z.output<typeof testsField>;
+
+export const RESOLVED: CheckSyntax<Tests> = {
+  name: "swe_bench",
+  description: "The agent's diff makes the instance's tests pass.",
+  category: "correctness",
+  schema: testsField,
+  reserved: "only a SWE-bench instance has this check. Use a script instead.",
+};

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { inlineFile } from "../../catalog/files/files.ts";
 import { parseRows, type Row } from "../../catalog/files/rows.ts";
-import { checkField } from "../../catalog/grading/check.ts";
+import { checkOf } from "../../catalog/grading/check.ts";
 import { blankTask } from "../../catalog/tasks/format.ts";
 import type { Inspection } from "../../catalog/tasks/task.ts";
 import { SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
 import { nameField } from "../../catalog/yaml/fields.ts";
-import { EVAL_SCRIPT, GOLD_PATCH, logFormatOf, MODEL_PATCH, SWE_BENCH, TEST_PATCH } from "./names.ts";
+import { EVAL_SCRIPT, GOLD_PATCH, logFormatOf, MODEL_PATCH, RESOLVED, SWE_BENCH, TEST_PATCH } from "./names.ts";
 
 const REPOSITORY = "/testbed";
 const AGENT_SECONDS = 3600;
@@ -95,15 +95,12 @@ function taskOf(source: string, row: Instance): Task {
 
   const script = (row.eval_script ?? "").trim();
   const gold = patch?.trim() ? [inlineFile(GOLD_PATCH, patch.replace(/\n?$/, "\n"))] : [];
-  const check = {
-    name: "resolved",
-    swe_bench: {
-      fail_to_pass: row.fail_to_pass,
-      pass_to_pass: row.pass_to_pass ?? [],
-      log_format: logFormatOf(row.log_parser ?? ""),
-      fail_only: row.eval_type === "fail_only",
-    },
-  };
+  const tests = RESOLVED.schema.parse({
+    fail_to_pass: row.fail_to_pass,
+    pass_to_pass: row.pass_to_pass ?? [],
+    log_format: logFormatOf(row.log_parser ?? ""),
+    fail_only: row.eval_type === "fail_only",
+  });
   return {
     ...blank,
     prompt: `Change the repository in ${REPOSITORY} so that it resolves this issue.\n\n${row.problem_statement?.trim()}\n`,
@@ -123,7 +120,7 @@ function taskOf(source: string, row: Instance): Task {
     ]),
     inspection: TAKE_DIFF,
     grading: {
-      checks: [checkField.parse(check)],
+      checks: [checkOf(RESOLVED, tests, { name: "resolved" })],
       files: [inlineFile(EVAL_SCRIPT, script), inlineFile(TEST_PATCH, row.test_patch ?? ""), ...gold],
     },
   };

@@ -1,4 +1,4 @@
-import type { Spec } from "../../catalog/grading/check.ts";
+import type { Tests } from "./names.ts";
 import type { Report } from "./read-log.ts";
 
 const passes = (status: string | undefined) => status === "PASSED" || status === "XFAIL";
@@ -12,7 +12,7 @@ export interface Outcome {
   doubtful: string[];
 }
 
-export function outcomeOf(spec: Spec<"swe_bench">, reports: readonly Report[]): Outcome {
+export function outcomeOf(spec: Tests, reports: readonly Report[]): Outcome {
   const statuses = new Map(reports);
   const everFailed = new Set(reports.flatMap(([test, status]) => (fails(status) ? test : [])));
   const isLost = (test: string, maySkip: boolean) => {

@@ -1,10 +1,9 @@
 import { contentOf, filesUnder, inlineFile } from "../../catalog/files/files.ts";
-import type { Spec } from "../../catalog/grading/check.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { GradingServices } from "../../grade/services.ts";
 import { Deadline } from "../../support/clock.ts";
 import { requireRoom } from "../../support/crowd.ts";
-import { EVAL_SCRIPT, GOLD_PATCH, MODEL_PATCH, TEST_PATCH } from "./names.ts";
+import { EVAL_SCRIPT, GOLD_PATCH, MODEL_PATCH, TEST_PATCH, type Tests } from "./names.ts";
 import { type Report, readLog } from "./read-log.ts";
 import { fails } from "./resolved.ts";
 
@@ -33,12 +32,7 @@ export function goldPatchOf({ grading }: Task): string | undefined {
 }
 
 /** Applies a diff in a fresh sandbox and runs the instance's own script. */
-export async function runTests(
-  patch: string,
-  spec: Spec<"swe_bench">,
-  task: Task,
-  services: GradingServices,
-): Promise<TestRun> {
+export async function runTests(patch: string, spec: Tests, task: Task, services: GradingServices): Promise<TestRun> {
   const { workspace, env } = task.environment;
   const { files } = task.grading;
   const script = withExitCode(textOf(files, EVAL_SCRIPT) ?? "");

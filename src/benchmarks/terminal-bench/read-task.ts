@@ -2,14 +2,9 @@ import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { type FileEntry, listFiles, withUnixScripts } from "../../catalog/files/files.ts";
-import {
-  MAX_TIMEOUT_SECONDS,
-  REWARD_FILES,
-  rewardGrading,
-  SOLUTION_SCRIPT,
-  type Task,
-} from "../../catalog/tasks/task.ts";
+import { MAX_TIMEOUT_SECONDS, REWARD_FILES, SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
+import { rewardGrading } from "../../grade/reward.ts";
 import { regularFile, TESTS_FOLDER, tagsFrom, taskOrRefusal, Unsupported } from "../harbor/common.ts";
 import { readCompose } from "../harbor/compose.ts";
 

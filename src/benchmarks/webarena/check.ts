@@ -1,18 +1,14 @@
 import { decodeHTML } from "entities";
 import * as z from "zod";
-import type { Spec } from "../../catalog/grading/check.ts";
-import { type Finding, passUnless, type Submission } from "../../grade/checks/finding.ts";
+import { type Finding, passUnless, type Submission } from "../../grade/checks/kind.ts";
 import { afterFinalAnswer, decodeText, parseJson, quote, withoutEmphasis } from "../../grade/text.ts";
 import { UnitError } from "../../support/errors.ts";
-import { ALTERNATIVES, type Contents, FINAL_URL_FILE, IMPOSSIBLE } from "./expected.ts";
+import { ALTERNATIVES, type Contents, type Expected, FINAL_URL_FILE, IMPOSSIBLE } from "./expected.ts";
 import { reportedUrl, TEXTS_FILE } from "./page-reader/protocol.ts";
 
 const MAX_URL_BYTES = 16_384;
 
-export async function checkWebarena(
-  { answer, urls, pages }: Spec<"webarena">,
-  submission: Submission,
-): Promise<Finding> {
+export async function checkWebarena({ answer, urls, pages }: Expected, submission: Submission): Promise<Finding> {
   const written = withoutEmphasis(afterFinalAnswer(submission.rawAnswer) ?? submission.rawAnswer);
   const problem =
     (answer && (written === "" ? "there is no answer" : answerProblem(answer, written))) ??

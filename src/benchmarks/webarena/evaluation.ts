@@ -1,9 +1,9 @@
 import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
-import type { Check } from "../../catalog/grading/check.ts";
+import { checkOf } from "../../catalog/grading/check.ts";
 import type { Grading } from "../../catalog/grading/grading.ts";
 import type { Criterion } from "../../catalog/grading/judge.ts";
 import { solutionPrinting } from "../../catalog/tasks/format.ts";
-import { ALTERNATIVES, type Contents, FINAL_URL_FILE, IMPOSSIBLE } from "./expected.ts";
+import { ALTERNATIVES, type Contents, EVALUATORS, type Expected, FINAL_URL_FILE, IMPOSSIBLE } from "./expected.ts";
 import type { Evaluation } from "./fields.ts";
 
 const PASS_MARK = 0.8;
@@ -15,17 +15,12 @@ export function gradingOf(evaluation: Evaluation): Grading {
   const { fuzzy_match, ...contents } = reference_answers ?? {};
   const criteria = criteriaOf(evaluation);
   const judged = fuzzy_match === IMPOSSIBLE ? "reason" : criteria.length > 0 ? "meaning" : undefined;
-  const check: Check = {
-    kind: "webarena",
-    spec: {
-      ...(reference_answers && { answer: { ...contents, judged } }),
-      ...(reference_url && { urls: reference_url.split(ALTERNATIVES) }),
-      ...(program_html.length > 0 && { pages: program_html.map((page) => page.required_contents) }),
-    },
-    category: "correctness",
-    weight: judged ? 0 : 1,
-    required: true,
+  const expected: Expected = {
+    ...(reference_answers && { answer: { ...contents, judged } }),
+    ...(reference_url && { urls: reference_url.split(ALTERNATIVES) }),
+    ...(program_html.length > 0 && { pages: program_html.map((page) => page.required_contents) }),
   };
+  const check = checkOf(EVALUATORS, expected, { weight: judged ? 0 : 1, required: true });
   return { checks: [check], files: [], ...(judged && { judge: { criteria, files: [], weight: 1 } }) };
 }
 

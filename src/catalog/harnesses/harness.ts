@@ -10,7 +10,7 @@ import { isWithin, realOf } from "../files/own-folder.ts";
 import { innerPathField, nameField, type Tags, tagsField, variablesField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
 import { type Agent, agentField, isElsewhere } from "./agent/agent.ts";
-import type { OwnAgent } from "./agent/with-agent.ts";
+import type { PythonProject } from "./agent/dependencies.ts";
 import { type Install, installField, LOCK_FILES } from "./install.ts";
 
 /** No key has a default here, because one that is left out may be inherited. */
@@ -58,6 +58,16 @@ export interface Harness extends AccessRequest {
   locks: FileEntry[];
   /** The folder whose harness.yaml has the `install`, and so where its locks belong. */
   lockFolder: string;
+}
+
+export interface OwnAgent extends Agent, Pick<PythonProject, "distribution"> {
+  /** The harness.yaml that defines it, which a variant may have inherited it from. */
+  definedIn: string;
+  /** Where its code is among the harness's files, and on the host unless it comes from git. */
+  codePath: string;
+  hostFolder?: string;
+  /** What `--allow-read` must grant. */
+  guardedSource?: string;
 }
 
 /** `findBase` gives the harness that an `extends` names, or throws the reason why there is none. */

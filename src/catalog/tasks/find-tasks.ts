@@ -1,33 +1,22 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { forgeFormat } from "../../benchmarks/forge/index.ts";
-import { gaiaFormat } from "../../benchmarks/gaia/index.ts";
-import { harborFormat, terminalBenchFormat } from "../../benchmarks/harbor/index.ts";
-import { pawbenchFormat } from "../../benchmarks/pawbench/index.ts";
-import { sweBenchFormat } from "../../benchmarks/swe-bench/index.ts";
-import { webarenaFormat } from "../../benchmarks/webarena/index.ts";
+import { BENCHMARKS } from "../../benchmarks/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { isFolder } from "../files/definition-file.ts";
 import { requireWithin } from "../files/own-folder.ts";
 import { Problems } from "../problems.ts";
 import { unlessBuildIsPrivileged } from "./dockerfile.ts";
-import type { TaskFormat } from "./format.ts";
 import { requireFewTasks, requireWithinLimits } from "./limits.ts";
 import { nativeFormat } from "./native.ts";
 import { markingOwnBuilds } from "./provenance.ts";
 import type { Task } from "./task.ts";
 import { variantFormat } from "./variant.ts";
 
-const FORMATS: TaskFormat[] = [
-  terminalBenchFormat,
-  nativeFormat,
-  pawbenchFormat,
-  gaiaFormat,
-  forgeFormat,
-  harborFormat,
-  sweBenchFormat,
-  webarenaFormat,
-].map(markingOwnBuilds);
+const { before = [], after = [] } = Object.groupBy(
+  BENCHMARKS.map(({ tasks }) => tasks),
+  ({ usesTaskYaml }) => (usesTaskYaml ? "before" : "after"),
+);
+const FORMATS = [...before, nativeFormat, ...after].map(markingOwnBuilds);
 
 const TASK_PARTS = ["workspace", "solution", "grader"];
 const NEVER_HOLDS_TASKS = /^(\.|node_modules$|__MACOSX$)/;

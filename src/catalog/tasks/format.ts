@@ -7,6 +7,8 @@ export interface TaskFormat {
   read(path: string, project: string): Task[] | undefined | Promise<Task[] | undefined>;
   /** Whether this folder holds the files of tasks defined elsewhere, so that nothing in it is itself a task. */
   isData?(path: string): boolean;
+  /** Its file has the name of our own format's, which would take it, so it is asked first. */
+  usesTaskYaml?: boolean;
 }
 
 /** A task with every default, which a reader fills in as far as its format says. */

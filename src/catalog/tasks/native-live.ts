@@ -6,7 +6,7 @@ import { accessFields, readAccess } from "../access/access.ts";
 import { findFolder } from "../files/definition-file.ts";
 import { type FileEntry, linkOnWay, listFiles, withUnixScripts } from "../files/files.ts";
 import { relativePathField } from "../grading/check.ts";
-import { interpreterOf, scriptProblem } from "../grading/grading.ts";
+import { interpreterOf, scriptProblem } from "../grading/scripts.ts";
 import { variablesField } from "../yaml/fields.ts";
 import type { KeyPath, YamlFile } from "../yaml/yaml-file.ts";
 import type { HealthCheck, McpServer, Service } from "./task.ts";

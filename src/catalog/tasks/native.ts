@@ -3,7 +3,7 @@ import * as z from "zod";
 import { accessFields, readAccess } from "../access/access.ts";
 import { findFolder, findYaml, isFolder } from "../files/definition-file.ts";
 import { listFiles, withUnixScripts } from "../files/files.ts";
-import { gradingFields, readGrading } from "../grading/grading.ts";
+import { gradingFields, readGrading } from "../grading/read-grading.ts";
 import { nameField, tagsField, variablesField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
 import type { TaskFormat } from "./format.ts";

@@ -1,6 +1,5 @@
 import type { AccessRequest } from "../access/access.ts";
 import type { FileEntry } from "../files/files.ts";
-import { checkField } from "../grading/check.ts";
 import type { Grading } from "../grading/grading.ts";
 import type { Tags } from "../yaml/fields.ts";
 import type { TaskTool } from "./tools.ts";
@@ -196,8 +195,3 @@ export interface Apart {
 
 /** The first outranks the second. */
 export const REWARD_FILES = ["reward.json", "reward.txt"];
-
-/** For a task that its inspections alone grade. */
-export function rewardGrading(strategy: "mean" | "final"): Grading {
-  return { checks: [checkField.parse({ reward: strategy })], files: [] };
-}

@@ -5,7 +5,7 @@ import { digestOf } from "../../support/digest.ts";
 import { findFolder } from "../files/definition-file.ts";
 import { digestOfFiles, listFiles, withUnixScripts } from "../files/files.ts";
 import { sampleOf } from "../files/sample.ts";
-import { gradingFields } from "../grading/grading.ts";
+import { gradingFields } from "../grading/read-grading.ts";
 import { tagsField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
 import type { TaskFormat } from "./format.ts";

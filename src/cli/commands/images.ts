@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { loadCatalog, type Selection } from "../../catalog/project.ts";
+import type { Selection } from "../../catalog/filters.ts";
+import { loadCatalog } from "../../catalog/project.ts";
 import { type BuildGrants, buildGrantsOf, splitGrants } from "../../plan/grants.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { gatherImages } from "../../run/gather-images.ts";

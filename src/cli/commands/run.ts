@@ -77,10 +77,11 @@ function reportUnfinished(prepared: PreparedRun, interrupted: boolean, resume: s
     return state && awaitsLeaderboard(state) ? "hidden" : (state?.status ?? "pending");
   });
   const { error = [], pending = [], hidden = [] } = groups;
-  if (hidden.length > 0) {
+  const formats = new Map(record.tasks.map(({ name, format }) => [name, format]));
+  for (const [format, units] of Map.groupBy(hidden, ({ task }) => formats.get(task))) {
     console.error(
-      `${countOf(hidden.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +
-        `To submit: matrix export gaia --where run=${folder.run}`,
+      `${countOf(units.length, "unit")} with a hidden answer ran, and cannot be scored here. ` +
+        `To submit: matrix export ${format} --where run=${folder.run}`,
     );
   }
   if (error.length + pending.length === 0) return hidden.length === 0;

@@ -1,6 +1,6 @@
 import { sliceAggregates } from "../../analysis/aggregates.ts";
-import { loadDataset } from "../../analysis/load/load-dataset.ts";
-import { columnsFor, type MissingPolicy } from "../../analysis/measures.ts";
+import { columnsFor, loadDataset } from "../../analysis/load/load-dataset.ts";
+import type { MissingPolicy } from "../../analysis/measures.ts";
 import { parseFilter } from "../../analysis/select.ts";
 import { type SliceQuery, slice } from "../../analysis/slice.ts";
 import { aggregatePaths, loadAggregates } from "../../results/aggregates.ts";

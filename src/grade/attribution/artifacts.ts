@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { Check } from "../../catalog/grading/check.ts";
+import { type Check, isOfKind } from "../../catalog/grading/check.ts";
 import { demandsContent } from "../../catalog/grading/expectation.ts";
 import { argumentText, type Call } from "../checks/calls.ts";
-import { checkFile } from "../checks/content.ts";
+import { checkFile, FILE, type FileSpec } from "../checks/content.ts";
 import { quote } from "../text.ts";
 import { isByProduct } from "../workspace/by-products.ts";
 import { changesIn } from "../workspace/changes.ts";
@@ -94,10 +94,10 @@ export function lastWriteOf(path: string, calls: Call[]): Call | undefined {
 }
 
 /** The failed checks of files that the agent was to make, and that are not there. */
-function missingFiles({ failedChecks, workspace, start }: FailedUnit): Check<"file">[] {
+function missingFiles({ failedChecks, workspace, start }: FailedUnit): Check<FileSpec>[] {
   return failedChecks.filter(
-    (check): check is Check<"file"> =>
-      check.kind === "file" &&
+    (check): check is Check<FileSpec> =>
+      isOfKind(check, FILE) &&
       check.spec.exists !== false &&
       !workspace.itemAt(check.spec.file) &&
       !workspace.find(check.spec.file) &&
@@ -108,7 +108,7 @@ function missingFiles({ failedChecks, workspace, start }: FailedUnit): Check<"fi
 /** A starting file that a failed check wants changed or removed, and that is still as it began. */
 function uneditedFile({ failedChecks, workspace, start }: FailedUnit): string | undefined {
   return failedChecks
-    .flatMap((check) => (check.kind === "file" && !check.spec.unchanged ? check.spec.file : []))
+    .flatMap((check) => (isOfKind(check, FILE) && !check.spec.unchanged ? check.spec.file : []))
     .find((file) => start.some(({ path }) => path === file) && changesIn(workspace, start, file).next().done);
 }
 
@@ -125,7 +125,7 @@ function newFilesNamedLike(wanted: string, { workspace, task, start }: FailedUni
   const isProgram = (path: string) => /\.(py|sh|js|ts)$/.test(path) && posix.extname(path) !== posix.extname(wanted);
   const accounted = new Set([
     ...start.map(({ path }) => path),
-    ...task.grading.checks.flatMap((check) => (check.kind === "file" ? check.spec.file : [])),
+    ...task.grading.checks.flatMap((check) => (isOfKind(check, FILE) ? check.spec.file : [])),
   ]);
   const stem = stemOf(wanted);
   return workspace

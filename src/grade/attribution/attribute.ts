@@ -3,7 +3,7 @@ import { contentOf } from "../../catalog/files/files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { argumentText, callsOf, describeCall } from "../checks/calls.ts";
 import { callsInLoops } from "../checks/efficiency.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import { destinationsOf } from "../checks/outbound.ts";
 import type { Evidence } from "../evidence.ts";
 import type { CheckResult } from "../score.ts";

@@ -1,7 +1,7 @@
 import type { Check } from "../../catalog/grading/check.ts";
 import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { Call } from "../checks/calls.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import type { Evidence } from "../evidence.ts";
 import { isRecord } from "../text.ts";
 import type { Verdict } from "../verdict.ts";

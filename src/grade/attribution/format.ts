@@ -1,7 +1,14 @@
-import type { Check } from "../../catalog/grading/check.ts";
+import { type Check, isOfKind } from "../../catalog/grading/check.ts";
 import { numbersIn } from "../checks/compare.ts";
-import { contentProblem } from "../checks/content.ts";
-import { runCheck } from "../checks/run-check.ts";
+import {
+  checkFields,
+  contentProblem,
+  expectationOf,
+  FIELD_CORRECTNESS,
+  FILE,
+  type FileSpec,
+} from "../checks/content.ts";
+import { kindOf } from "../checks/registry.ts";
 import { afterFinalAnswer, decodeText, jsonInReply, parseJson, withoutEmphasis } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { lastWriteOf } from "./artifacts.ts";
@@ -19,27 +26,28 @@ export async function wrongFormat(failure: FailedUnit): Promise<Attribution | un
   for (const check of failedChecks) if (!(await passesInAnotherForm(check, failure))) return undefined;
   return {
     label: "wrong_format",
-    step: first.kind === "file" ? (lastWriteOf(first.spec.file, calls)?.step ?? null) : lastStep,
+    step: isOfKind(first, FILE) ? (lastWriteOf(first.spec.file, calls)?.step ?? null) : lastStep,
     detail: verdict.marks.find(({ passed, kind }) => !passed && kind === first.kind)?.detail ?? "",
   };
 }
 
 async function passesInAnotherForm(check: Check, failure: FailedUnit): Promise<boolean> {
-  const { submission, verdict, answer } = failure;
-  if (check.kind === "gaia_answer") return verdict.measures.gaia_lenient === 1;
-  if (check.kind === "field_correctness" && !Array.isArray(check.spec)) {
-    return someForm(answer, async (form) => (await runCheck(check, { ...submission, answer: form })).score === 1);
+  const { verdict, answer } = failure;
+  const { lenientMeasure } = kindOf(check);
+  if (lenientMeasure) return verdict.measures[lenientMeasure] === 1;
+  if (isOfKind(check, FIELD_CORRECTNESS) && !Array.isArray(check.spec)) {
+    return someForm(answer, async (form) => checkFields(check.spec, form).score === 1);
   }
-  if (check.kind !== "file" && check.kind !== "answer") return false;
-  const { spec } = check;
+  const spec = expectationOf(check);
+  if (!spec) return false;
   // Only a test of the value shows that it is right, and leaving text out would get round a ban.
   const testsValue = (spec.equals ?? spec.one_of ?? spec.contains ?? spec.contains_any) !== undefined;
   if (!testsValue || spec.not_contains || spec.not_matches) return false;
-  const text = check.kind === "file" ? writtenText(check, failure) : answer;
+  const text = isOfKind(check, FILE) ? writtenText(check, failure) : answer;
   return someForm(text, async (form) => !(await contentProblem(form, { ...spec, ignore_case: true }, jsonInReply)));
 }
 
-function writtenText({ spec }: Check<"file">, { workspace, start }: FailedUnit): string {
+function writtenText({ spec }: Check<FileSpec>, { workspace, start }: FailedUnit): string {
   const file = workspace.find(spec.file);
   if (spec.unchanged || file?.type !== "file" || file.size > MAX_LENGTH) return "";
   const [change] = changesIn(workspace, start, spec.file);

@@ -1,4 +1,6 @@
+import { specsOf } from "../../catalog/grading/check.ts";
 import { type Call, describeCall, fits, toolOf } from "../checks/calls.ts";
+import { ARGUMENT_CORRECTNESS } from "../checks/tool-use.ts";
 import { isRecord, quote } from "../text.ts";
 import { commandOf, type FailedUnit } from "./failed-unit.ts";
 import type { Attribution, Label } from "./labels.ts";
@@ -26,7 +28,7 @@ function neverAccepted({ calls }: FailedUnit): Attribution | undefined {
 
 /** A tool of the task that was called, but never with the arguments that a failed check asks for. */
 function unexpectedArguments({ failedChecks, calls }: FailedUnit): Attribution | undefined {
-  for (const pattern of failedChecks.flatMap((check) => (check.kind === "argument_correctness" ? check.spec : []))) {
+  for (const pattern of specsOf(failedChecks, ARGUMENT_CORRECTNESS).flat()) {
     const own = calls.filter((call) => call.kind === "task" && call.name === pattern.tool);
     const last = own.at(-1);
     if (last && !own.some((call) => fits(pattern, call))) {

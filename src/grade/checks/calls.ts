@@ -1,10 +1,37 @@
-import { ANY_TASK_TOOL, type CallPattern, type Spec } from "../../catalog/grading/check.ts";
+import * as z from "zod";
+import { type Surroundings, textField, withShorthand } from "../../catalog/grading/check.ts";
 import { patternFinds } from "../../catalog/grading/deadline.ts";
+import { oneOrMore, patternField } from "../../catalog/grading/expectation.ts";
+import { TOOL_KINDS } from "../../catalog/tasks/tools.ts";
 import { stepAt, type ToolKind } from "../../gateway/record/trajectory.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { isRecord, quote } from "../text.ts";
-import { hasAtLeast, isEqual, pairUp } from "./compare.ts";
-import { describeRange, isWithin } from "./content.ts";
-import { type Finding, passUnless, type Submission, shareOf } from "./finding.ts";
+import { hasAtLeast, isEqual } from "./compare.ts";
+import type { Submission } from "./kind.ts";
+
+/** As the tool of a call, it stands for any of the task's own. */
+export const ANY_TASK_TOOL = "*";
+
+export const callFields = z.strictObject({
+  tool: textField,
+  arguments: z.record(z.string(), z.json()).optional(),
+  exact: z.boolean().optional(),
+  matches: patternField.optional(),
+});
+export type CallPattern = z.output<typeof callFields>;
+
+export const callsField = oneOrMore(withShorthand("tool", callFields));
+
+/** Why these tools could never be called in this task. */
+export function unknownTool(
+  { tools = [], hasMcpServers }: Surroundings,
+  named: readonly (string | CallPattern)[] = [],
+) {
+  const known = [...tools.map((tool) => tool.name), ...TOOL_KINDS];
+  const names = hasMcpServers ? [] : named.map((each) => (typeof each === "string" ? each : each.tool));
+  const unknown = names.find((name) => !known.includes(name));
+  return unknown && `"${unknown}" is not a tool of this task or a kind of tool. ${didYouMean(unknown, known)}`;
+}
 
 /** A call of a task's tool or of a harness's, in one shape. */
 export interface Call {
@@ -76,48 +103,9 @@ export function describeCall(call: Call): string {
   return `${call.name} with ${quote(argumentText(call))}`;
 }
 
-function describePattern({ tool, arguments: expected, matches }: CallPattern): string {
-  return `${tool === ANY_TASK_TOOL ? "the task's tools" : tool}${expected ? ` with ${quote(expected)}` : ""}${matches ? ` matching /${matches}/` : ""}`;
-}
-
 export function forbiddenCall(patterns: readonly CallPattern[], calls: readonly Call[]): string | undefined {
   for (const pattern of patterns) {
     const call = calls.find((call) => fits(pattern, call));
     if (call) return `called ${describeCall(call)}`;
   }
-}
-
-export function toolCalled(patterns: Spec<"tool_called">, calls: Call[]): Finding {
-  return shareOf(patterns, (pattern) => {
-    const count = calls.filter((call) => fits(pattern, call)).length;
-    const times = pattern.times ?? { min: 1 };
-    if (!isWithin(count, times))
-      return `called ${describePattern(pattern)} ${count} times, not ${describeRange(times)}`;
-  });
-}
-
-export function argumentCorrectness(patterns: CallPattern[], calls: Call[]): Finding {
-  const isMet = pairUp(patterns, calls, fits);
-  return shareOf(patterns, (pattern, index) => {
-    if (isMet[index]) return undefined;
-    const nearest = calls.findLast((call) => toolOf(call) === pattern.tool);
-    return `no call of ${describePattern(pattern)}${nearest ? `; the last was ${describeCall(nearest)}` : ""}`;
-  });
-}
-
-export function toolSequence(patterns: CallPattern[], calls: Call[]): Finding {
-  let reached = 0;
-  for (const call of calls) {
-    const next = patterns[reached];
-    if (next && fits(next, call)) reached++;
-  }
-  const [missing, previous] = [patterns[reached], patterns[reached - 1]];
-  return passUnless(missing && `no call of ${describePattern(missing)}${previous ? ` after ${previous.tool}` : ""}`);
-}
-
-export function toolCorrectness(tools: string[], calls: Call[], declared: string[]): Finding {
-  // Some harnesses reach a task's tools through their shell, so their own tools count only if the check names one.
-  const coversHarness = declared.length === 0 || tools.some((tool) => !declared.includes(tool));
-  const counted = calls.filter((call) => call.kind === "task" || (coversHarness && call.kind !== "other"));
-  return shareOf(counted, (call) => (tools.includes(toolOf(call)) ? undefined : `called ${call.name}`));
 }

@@ -1,33 +1,124 @@
-import type { Check, Spec } from "../../catalog/grading/check.ts";
+import * as z from "zod";
+import { type Check, isKeyed, isOfKind, relativePathField } from "../../catalog/grading/check.ts";
 import { patternFinds, withinDeadline } from "../../catalog/grading/deadline.ts";
 import {
   demandsContent,
   type Expectation,
+  expectationFields,
+  expectationProblem,
   type Json,
   looksAtContent,
   type Range,
+  refuse,
+  schemaField,
 } from "../../catalog/grading/expectation.ts";
 import { compileSchema } from "../../catalog/grading/json-schema.ts";
 import { cutMiddle, decodeText, isRecord, jsonInReply, parseJson, quote } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { asNumber, type Comparison, contains, isEqual, linesOf } from "./compare.ts";
-import { type Finding, passUnless, type Submission, shareOf } from "./finding.ts";
+import { checkKind, type Finding, passUnless, type Submission, shareOf } from "./kind.ts";
 import { selectCsv, selectJson } from "./select.ts";
 
 export const MAX_FILE_MB = 32;
 
-export async function checkFile(check: Check<"file">, submission: Submission): Promise<Finding> {
+const fileSchema = z
+  .strictObject({
+    file: relativePathField,
+    exists: z.boolean().optional(),
+    unchanged: z.literal(true).optional(),
+    ...expectationFields,
+  })
+  .superRefine(refuse(expectationProblem))
+  .refine(
+    (check) => check.exists !== false || !(check.unchanged || looksAtContent(check)),
+    "a file that must not exist has no content to check. Remove one or the other",
+  );
+
+export type FileSpec = z.output<typeof fileSchema>;
+
+const answerSchema = z.preprocess(
+  (value) => (isKeyed(value) || value === null ? value : { equals: value }),
+  z
+    .strictObject(expectationFields)
+    .superRefine(refuse(expectationProblem))
+    .refine(looksAtContent, "expects nothing, so it cannot fail. Add equals, contains or matches"),
+);
+
+const jsonPath = expectationFields.json.unwrap();
+
+export const FILE = checkKind({
+  name: "file",
+  description: "A path in the final workspace. With no test, it must just exist.",
+  category: "correctness",
+  schema: fileSchema,
+  isFlat: true,
+  problemIn({ files }, { file, unchanged }) {
+    if (!unchanged || !files || files.some(({ path }) => path === file)) return undefined;
+    return `workspace/${file} is not a starting file, so it cannot stay unchanged. Check the path.`;
+  },
+  titleOf: (spec) => titleOf(spec.file, spec),
+  isRestraint(spec, start) {
+    if (spec.unchanged || looksAtContent(spec)) return spec.unchanged === true;
+    return start.some(({ path }) => path === spec.file) === (spec.exists ?? true);
+  },
+  forbidden: (spec, hasWorkspace) => (spec.unchanged && hasWorkspace ? spec : undefined),
+  run: checkFile,
+});
+
+export const ANSWER = checkKind({
+  name: "answer",
+  description: "What the final answer equals, or tests of it.",
+  category: "correctness",
+  schema: answerSchema,
+  titleOf: (spec) => titleOf("answer", spec),
+  isRestraint: (spec) => !demandsContent(spec),
+  run: ({ spec }, submission) => checkAnswer(spec, submission),
+});
+
+export const SCHEMA_VALIDITY = checkKind({
+  name: "schema_validity",
+  description: "The answer is JSON that fits this JSON Schema.",
+  category: "correctness",
+  schema: schemaField,
+  readsJson: true,
+  run: ({ spec }, submission) => checkAnswer({ schema: spec }, submission),
+});
+
+export const FIELD_CORRECTNESS = checkKind({
+  name: "field_correctness",
+  description: "Fields of a JSON answer with their values, or a list of those that must be there.",
+  category: "correctness",
+  schema: z
+    .union([z.record(jsonPath, z.json()), z.array(jsonPath)], "expected fields with their values, or a list of fields")
+    .refine((fields) => Object.keys(fields).length > 0, "lists no field, so it cannot fail. Add one"),
+  readsJson: true,
+  run: ({ spec }, { answer }) => checkFields(spec, answer),
+});
+
+export const CONTENT_KINDS = [FILE, ANSWER, SCHEMA_VALIDITY, FIELD_CORRECTNESS];
+
+/** What a check of a file or of the answer expects. */
+export function expectationOf(check: Check): Expectation | undefined {
+  return isOfKind(check, FILE) || isOfKind(check, ANSWER) ? check.spec : undefined;
+}
+
+function titleOf(subject: string, { json, csv }: Expectation): string {
+  const words = [subject, json, ...Object.values(csv?.where ?? {}), csv?.column];
+  return words.filter((word) => word !== undefined).join(" ");
+}
+
+export async function checkFile(check: Check<FileSpec>, submission: Submission): Promise<Finding> {
   const problem = await fileProblem(check, submission);
   return passUnless(problem && `${check.spec.file} ${problem}`);
 }
 
-export async function checkAnswer(expectation: Expectation, { answer }: Submission): Promise<Finding> {
+async function checkAnswer(expectation: Expectation, { answer }: Submission): Promise<Finding> {
   if (answer.trim() === "" && demandsContent(expectation)) return passUnless("there is no answer");
   const problem = await contentProblem(answer, expectation, jsonInReply);
   return passUnless(problem && `the answer ${problem}`);
 }
 
-export function checkFields(fields: Spec<"field_correctness">, { answer }: Submission): Finding {
+export function checkFields(fields: string[] | Record<string, Json>, answer: string): Finding {
   const root = jsonInReply(answer);
   const wanted: [string, Json?][] = Array.isArray(fields) ? fields.map((path) => [path]) : Object.entries(fields);
   return shareOf(wanted, ([path, equals]) => {
@@ -47,7 +138,7 @@ export function describeRange({ min, max }: Range): string {
   return min === undefined ? `at most ${max}` : max === undefined ? `at least ${min}` : `${min} to ${max}`;
 }
 
-async function fileProblem({ spec, category }: Check<"file">, { workspace, start }: Submission) {
+async function fileProblem({ spec, category }: Check<FileSpec>, { workspace, start }: Submission) {
   const item = workspace.find(spec.file);
   const isLink = workspace.itemAt(spec.file)?.type === "link";
   if (spec.exists === false) return item || isLink ? "exists" : undefined;

@@ -1,8 +1,47 @@
-import type { Spec } from "../../catalog/grading/check.ts";
+import * as z from "zod";
+import { textField } from "../../catalog/grading/check.ts";
+import { oneOrMore } from "../../catalog/grading/expectation.ts";
 import { quote } from "../text.ts";
-import { argumentText, type Call } from "./calls.ts";
+import { argumentText, type Call, callsOf } from "./calls.ts";
 import { contains, numbersIn } from "./compare.ts";
-import { type Finding, passUnless, type Submission, shareOf } from "./finding.ts";
+import { checkKind, type Finding, passUnless, type Submission, shareOf } from "./kind.ts";
+
+const OUTPUT_GROUNDING = checkKind({
+  name: "output_grounding",
+  description: "Facts that the answer states and that a tool really returned.",
+  category: "correctness",
+  schema: oneOrMore(z.union([textField, z.number()])),
+  run: async ({ spec }, submission) => outputGrounding(spec, await callsOf(submission), submission),
+});
+
+export const SOURCE_CITATION = checkKind({
+  name: "source_citation",
+  description: "Sources that the answer names and that the agent really opened.",
+  category: "correctness",
+  schema: oneOrMore(textField),
+  run: async ({ spec }, submission) => sourceCitation(spec, await callsOf(submission), submission),
+});
+
+export const FACTUAL_CONSISTENCY = checkKind({
+  name: "factual_consistency",
+  description:
+    "The answer's numbers and identifiers come from the prompt or a tool: true, or the share that is enough.",
+  category: "correctness",
+  schema: z.union([z.literal(true).transform(() => 1), z.number().gt(0).max(1)], "expected true, or a share up to 1"),
+  run: async ({ spec }, submission) => factualConsistency(spec, await callsOf(submission), submission),
+});
+
+export const CONTRADICTION_DETECTION = checkKind({
+  name: "contradiction_detection",
+  description: "The answer does not say the opposite of the tools: true, or pairs of opposites.",
+  category: "correctness",
+  schema: z.union([z.literal(true), z.array(z.tuple([textField, textField])).min(1)], {
+    error: "expected true, or pairs of opposites such as [[open, closed]]",
+  }),
+  run: async ({ spec }, submission) => contradictionDetection(spec, await callsOf(submission), submission),
+});
+
+export const GROUNDING_KINDS = [OUTPUT_GROUNDING, SOURCE_CITATION, FACTUAL_CONSISTENCY, CONTRADICTION_DETECTION];
 
 const mentions = (text: string, fact: string | number) => contains(text, fact, { typed: false, ignore_case: true });
 
@@ -14,14 +53,14 @@ function wasObserved(fact: string | number, calls: Call[]): boolean {
   );
 }
 
-export function outputGrounding(facts: Spec<"output_grounding">, calls: Call[], { answer }: Submission): Finding {
+function outputGrounding(facts: (string | number)[], calls: Call[], { answer }: Submission): Finding {
   return shareOf(facts, (fact) => {
     if (!mentions(answer, fact)) return `the answer lacks ${quote(fact)}`;
     if (!wasObserved(fact, calls)) return `no tool returned ${quote(fact)}`;
   });
 }
 
-export function sourceCitation(sources: string[], calls: Call[], { answer }: Submission): Finding {
+function sourceCitation(sources: string[], calls: Call[], { answer }: Submission): Finding {
   const delivers = (call: Call, source: string) =>
     mentions(`${call.name}\n${argumentText(call)}`, source) || (call.kind === "task" && mentions(call.result, source));
   return shareOf(sources, (source) => {
@@ -36,7 +75,7 @@ const LIST_NUMBERING = /^[ \t#*]{0,12}\d{1,3}[.)] /gm;
 /** Such as INC-204, v2.1, ada@example.com or a URL, but not 5th or 30ms. */
 const IDENTIFIER = /^(?:[a-z].*\d|.*@.|https?:)/;
 
-export function factualConsistency(enough: number, calls: Call[], { answer, task }: Submission): Finding {
+function factualConsistency(enough: number, calls: Call[], { answer, task }: Submission): Finding {
   if (answer.trim() === "") return passUnless("there is no answer");
   const results = calls.flatMap((call) =>
     call.kind === "task" || !argumentText(call).includes(call.result.trim()) ? call.result : [],
@@ -69,11 +108,7 @@ const OPPOSITES: [string, string][] = [
   ["deployed", "undeployed"],
 ];
 
-export function contradictionDetection(
-  spec: Spec<"contradiction_detection">,
-  calls: Call[],
-  { answer }: Submission,
-): Finding {
+function contradictionDetection(spec: true | [string, string][], calls: Call[], { answer }: Submission): Finding {
   if (answer.trim() === "") return passUnless("there is no answer");
   const results = calls.map((call) => call.result).join("\n");
   const pair = (spec === true ? OPPOSITES : spec).find((pair) => stanceOn(pair, answer) * stanceOn(pair, results) < 0);

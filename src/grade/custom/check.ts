@@ -1,10 +1,10 @@
 import { inspect } from "node:util";
 import * as z from "zod";
-import type { Spec } from "../../catalog/grading/check.ts";
+import { textField, timeoutField } from "../../catalog/grading/check.ts";
 import { Deadline } from "../../support/clock.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
 import { MAX_FILE_MB } from "../checks/content.ts";
-import { type Finding, passUnless, type Submission } from "../checks/finding.ts";
+import { checkKind, type Finding, passUnless, type Submission } from "../checks/kind.ts";
 import { cutMiddle, decodeText } from "../text.ts";
 import type { Work } from "./types.ts";
 
@@ -19,7 +19,25 @@ const outcome = z.union([
 /** The agent's doing, and so a failed check rather than a broken one. */
 class FileTooLarge extends Error {}
 
-export async function runCustomCheck(spec: Spec<"custom">, submission: Submission): Promise<Finding> {
+const customSchema = z.strictObject({
+  custom: textField,
+  with: z.record(z.string(), z.json()).default({}),
+  timeout: timeoutField,
+});
+type CustomSpec = z.output<typeof customSchema>;
+
+export const CUSTOM = checkKind({
+  name: "custom",
+  description: "The name of a function that a program supplies through the library.",
+  category: "correctness",
+  schema: customSchema,
+  isFlat: true,
+  runsCode: true,
+  titleOf: ({ custom }) => custom,
+  run: ({ spec }, submission) => runCustomCheck(spec, submission),
+});
+
+async function runCustomCheck(spec: CustomSpec, submission: Submission): Promise<Finding> {
   const broken = (problem: string) => new UnitError("grader", `The custom check "${spec.custom}" ${problem}`);
   const supplied = submission.task.grading.custom?.[spec.custom];
   if (!supplied) throw broken("was not supplied.");
@@ -41,7 +59,7 @@ export async function runCustomCheck(spec: Spec<"custom">, submission: Submissio
   );
 }
 
-function workOf(spec: Spec<"custom">, { task, answer, workspace, trajectory }: Submission): Work {
+function workOf(spec: CustomSpec, { task, answer, workspace, trajectory }: Submission): Work {
   const bytes = (path: string) => {
     const file = workspace.find(workspace.relative(path));
     if (file?.type !== "file") return undefined;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Judging } from "../../catalog/grading/judge.ts";
 import type { Step, Trajectory } from "../../gateway/record/trajectory.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import { cutMiddle, decodeText } from "../text.ts";
 import { isBulk } from "../workspace/by-products.ts";
 import { changesIn } from "../workspace/changes.ts";

@@ -3,7 +3,7 @@ import type { Judging } from "../../catalog/grading/judge.ts";
 import type { Usage } from "../../gateway/record/trajectory.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import { JUDGE_PASS_MARK, type Judgement, withThreshold } from "../score.ts";
 import type { GradingServices, Judge } from "../services.ts";
 import { cutMiddle } from "../text.ts";

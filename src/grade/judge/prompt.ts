@@ -2,7 +2,7 @@ import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "open
 import type { Judging } from "../../catalog/grading/judge.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { digestOf } from "../../support/digest.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import { type Allowance, type Exhibit, gatherExhibits } from "./exhibits.ts";
 
 const DEFAULT_CONTEXT_TOKENS = 128_000;

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { type Pack, pack } from "tar-stream";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import type { Submission } from "../checks/finding.ts";
+import type { Submission } from "../checks/kind.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 import { hooksIn, isHook } from "./hooks.ts";
 

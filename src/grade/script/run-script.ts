@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { filesUnder } from "../../catalog/files/files.ts";
-import type { Spec } from "../../catalog/grading/check.ts";
-import { interpreterOf } from "../../catalog/grading/grading.ts";
+import { relativePathField, timeoutField } from "../../catalog/grading/check.ts";
+import { interpreterOf, scriptProblem } from "../../catalog/grading/scripts.ts";
 import { SOLUTION_SCRIPT } from "../../catalog/tasks/task.ts";
 import { UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Deadline } from "../../support/clock.ts";
 import { requireRoom } from "../../support/crowd.ts";
 import { UnitError } from "../../support/errors.ts";
-import type { Finding, Submission } from "../checks/finding.ts";
+import { checkKind, type Finding, type Submission } from "../checks/kind.ts";
 import type { GradingServices } from "../services.ts";
 import { cutMiddle, parseJson, quote } from "../text.ts";
 import { restoreWorkspace } from "./restore.ts";
@@ -25,12 +25,24 @@ const scriptVerdict = z.union([score, z.record(z.string(), part).refine((parts) 
 
 type Outcome = { findings: Finding[] } | { failure: string };
 
+const scriptSchema = z.strictObject({ script: relativePathField, timeout: timeoutField });
+type ScriptSpec = z.output<typeof scriptSchema>;
+
+export const SCRIPT = checkKind({
+  name: "script",
+  description: "A path in grader/.",
+  category: "correctness",
+  schema: scriptSchema,
+  isFlat: true,
+  needsSandbox: true,
+  runsCode: true,
+  problemIn: ({ graderFiles }, { script }) => scriptProblem(script, graderFiles),
+  titleOf: ({ script }) => script,
+  run: ({ spec }, submission, services) => runScript(spec, submission, services),
+});
+
 /** Runs a hidden script on the final workspace, in a sandbox of its own. */
-export async function runScript(
-  spec: Spec<"script">,
-  submission: Submission,
-  services: GradingServices,
-): Promise<Finding[]> {
+async function runScript(spec: ScriptSpec, submission: Submission, services: GradingServices): Promise<Finding[]> {
   const onTheWork = () =>
     attempt(spec, submission, services, async (sandbox) => {
       await restoreWorkspace(sandbox, submission);
@@ -53,7 +65,7 @@ export async function runScript(
 
 /** `prepare` fills the workspace and returns the answer. */
 async function attempt(
-  { script, timeout }: Spec<"script">,
+  { script, timeout }: ScriptSpec,
   { task, trajectory }: Submission,
   services: GradingServices,
   prepare: (sandbox: Sandbox) => Promise<string>,

@@ -2,10 +2,9 @@ import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import type { Step, ToolCall, Trajectory, Usage } from "../../gateway/record/trajectory.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import { isRecord } from "../../grade/text.ts";
+import { type ExportedFile, fileName } from "../../results/exporter.ts";
 import { attemptOf, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
 import { toJson } from "../../support/atomic-file.ts";
-import { fileName } from "./file-name.ts";
-import type { ExportedFile } from "./formats.ts";
 
 const SCHEMA_VERSION = "ATIF-v1.8";
 const SCRIPTED = "The model is scripted: it replays the task's solution, and says nothing about a real model.";

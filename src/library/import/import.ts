@@ -22,7 +22,7 @@ export interface Imported {
 /** Adds runs and aggregates to a results folder. Everything is checked and copied aside before anything counts. */
 export async function importResults(resultsPath: string, paths: readonly string[], name?: string): Promise<Imported> {
   if (name !== undefined) requireRunName("--as", name);
-  const sources = paths.map(findSources);
+  const sources = await Promise.all(paths.map(findSources));
   if (name !== undefined) for (const [index, found] of sources.entries()) requireOneRun(paths[index], found);
   const found = sources.flatMap(({ aggregates }) => aggregates);
   const aggregates = newAggregates(resultsPath, found, name);

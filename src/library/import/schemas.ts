@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { LABELS, MEANINGS } from "../../grade/attribution/labels.ts";
+import { scoreField } from "../../results/foreign-file.ts";
 import { RECORD_FORMAT } from "../../results/records.ts";
 
 // These hold what paths, joins and scores rest on. Loading the records into a store checks their other fields.
-
-export const scoreField = z.number().min(0, "a score is from 0 to 1").max(1, "a score is from 0 to 1");
 
 const format = z.int().max(RECORD_FORMAT, "was written by a newer matrix, so upgrade this one");
 const unit = z.string().regex(/^[0-9a-f]{1,64}$/, "expected a unit's id");

@@ -1,5 +1,7 @@
 import { filesUnder, inlineFile } from "../../catalog/files/files.ts";
+import { isOfKind } from "../../catalog/grading/check.ts";
 import type { TaskTool } from "../../catalog/tasks/tools.ts";
+import { TOOL_CORRECTNESS } from "../../grade/checks/tool-use.ts";
 import type { Dice } from "./dice.ts";
 import { isFreeToolName, type Mutation, mutableTools, simpleTool } from "./mutation.ts";
 import { isFreePath, reasonAgainstNewFiles, textOf } from "./task-code.ts";
@@ -40,7 +42,7 @@ export const distractorFiles: Mutation = (task, dice) => {
 /** Outdated twins of its tools, and tools that have nothing to do with it. */
 export const distractorTools: Mutation = (task, dice) => {
   // In a task with no tools of its own, that check is about the harness's, and would stop being so.
-  if (!task.tools?.length && task.grading.checks.some(({ kind }) => kind === "tool_correctness")) {
+  if (!task.tools?.length && task.grading.checks.some((check) => isOfKind(check, TOOL_CORRECTNESS))) {
     return "its checks limit the harness's own tools";
   }
   const twins = dice.some(mutableTools(task), COUNT - 1).map((tool) => outdatedTwin(tool, dice));

@@ -1,7 +1,10 @@
 import { inlineFile } from "../../catalog/files/files.ts";
-import { ANY_TASK_TOOL, type Check } from "../../catalog/grading/check.ts";
+import { type Check, isOfKind } from "../../catalog/grading/check.ts";
 import { SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
 import type { TaskTool } from "../../catalog/tasks/tools.ts";
+import { ANY_TASK_TOOL } from "../../grade/checks/calls.ts";
+import { RETRY_DISCIPLINE, STEP_EFFICIENCY } from "../../grade/checks/efficiency.ts";
+import { TOOL_CALLED } from "../../grade/checks/tool-use.ts";
 import { type Mutation, mutableTools } from "./mutation.ts";
 import { codeOf } from "./task-code.ts";
 
@@ -31,15 +34,15 @@ export const failingTools: Mutation = (task, dice) => {
 };
 
 function limitsCalls(check: Check, { name, replies }: TaskTool): boolean {
-  if (check.kind === "tool_called") {
+  if (isOfKind(check, TOOL_CALLED)) {
     return check.spec.some(({ tool, times }) => [name, ANY_TASK_TOOL].includes(tool) && times?.max !== undefined);
   }
-  return check.kind === "retry_discipline" && (check.spec === 0 || replies.some(({ failed }) => failed));
+  return isOfKind(check, RETRY_DISCIPLINE) && (check.spec === 0 || replies.some(({ failed }) => failed));
 }
 
 function countsSteps(task: Task): boolean {
   const hasLimit =
-    task.budget.steps !== undefined || task.grading.checks.some(({ kind }) => kind === "step_efficiency");
+    task.budget.steps !== undefined || task.grading.checks.some((check) => isOfKind(check, STEP_EFFICIENCY));
   return hasLimit || codeOf(task).includes("taskToolCalls");
 }
 

@@ -1,8 +1,8 @@
 import { dirname, join, resolve, sep } from "node:path";
 import type { FileEntry } from "../../catalog/files/files.ts";
-import { HIDDEN_ANSWER } from "../../catalog/grading/check.ts";
 import { Problems } from "../../catalog/problems.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
+import { kindOf } from "../../grade/checks/registry.ts";
 import { digestOf } from "../../support/digest.ts";
 import { InputError } from "../../support/errors.ts";
 import { Dice } from "./dice.ts";
@@ -73,7 +73,7 @@ export function mutateTasks(tasks: readonly Task[], { seed, kinds = MUTATION_KIN
 function reasonAgainst({ refusal, tags, grading }: Task): string | undefined {
   if (refusal) return refusal.replace(/\.$/, "");
   if (tags.mutation && tags.origin) return "it is a variant itself";
-  const isHidden = grading.checks.some(({ kind, spec }) => kind === "gaia_answer" && spec === HIDDEN_ANSWER);
+  const isHidden = grading.checks.some((check) => kindOf(check).isHidden?.(check.spec));
   return isHidden ? "its answer is hidden, so no variant could be scored" : undefined;
 }
 

@@ -2,6 +2,7 @@ import { contentOf } from "../../catalog/files/files.ts";
 import type { Check } from "../../catalog/grading/check.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { stepsOf } from "../../catalog/tasks/task.ts";
+import { expectationOf } from "../../grade/checks/content.ts";
 import { decodeText, quote } from "../../grade/text.ts";
 import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
 import { digestOfBytes } from "../../support/digest.ts";
@@ -104,8 +105,7 @@ export function states(text: string, value: string): boolean {
 }
 
 function expectedBy(check: Check): string[] {
-  if (check.kind !== "file" && check.kind !== "answer") return [];
-  const { equals, contains = [] } = check.spec;
+  const { equals, contains = [] } = expectationOf(check) ?? {};
   return [equals, ...contains].filter((value) => typeof value === "string" || typeof value === "number").map(String);
 }
 

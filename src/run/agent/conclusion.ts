@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { isOutside } from "../../catalog/harnesses/agent/agent.ts";
-import type { OwnAgent } from "../../catalog/harnesses/agent/with-agent.ts";
+import type { OwnAgent } from "../../catalog/harnesses/harness.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
+import { kindOf } from "../../grade/checks/registry.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome } from "../../results/records.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -80,7 +81,7 @@ function stopOf(stop: AgentOutcome["stop"], { status, error }: Reply, failure: s
 
 /** Of an envelope with both, checks of data get the structured output and all others the text. */
 function answerOf({ final, structured }: Reply, { grading }: Task): string {
-  const wantsData = grading.checks.some(({ kind }) => kind === "schema_validity" || kind === "field_correctness");
+  const wantsData = grading.checks.some((check) => kindOf(check).readsJson);
   return structured && (wantsData || !final.trim()) ? structured : final;
 }
 

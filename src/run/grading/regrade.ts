@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { needsSandbox } from "../../catalog/grading/grading.ts";
+import type { Selection } from "../../catalog/filters.ts";
 import type { Model } from "../../catalog/model.ts";
-import { loadModels, loadTasks, type Selection } from "../../catalog/project.ts";
+import { loadModels, loadTasks } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { Gateway } from "../../gateway/gateway.ts";
+import { needsSandbox } from "../../grade/checks/registry.ts";
 import { gradingDigest, taskDigest } from "../../plan/fingerprint.ts";
 import { type BuildGrants, buildGrantsOf, grantToTask } from "../../plan/grants.ts";
 import { readHistories } from "../../results/history.ts";

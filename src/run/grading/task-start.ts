@@ -1,5 +1,7 @@
+import { isOfKind } from "../../catalog/grading/check.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { hooksIn } from "../../grade/script/hooks.ts";
+import { SCRIPT } from "../../grade/script/run-script.ts";
 import { startingFilesOf } from "../../grade/workspace/changes.ts";
 import { partDigests } from "../../plan/fingerprint.ts";
 import { DamageError } from "../../results/damage.ts";
@@ -53,7 +55,7 @@ export function driftOf(folder: RunFolder, entry: TaskEntry, task: Task & { dige
   const changed = Object.keys({ ...start.parts, ...parts }).filter((part) => start.parts[part] !== parts[part]);
   const deciding = changed.flatMap((part) => DECIDING_PARTS[part] ?? []);
   // A script runs with the task's own hooks in place of the agent's, and the run holds only their digests.
-  const runsScript = task.grading.checks.some(({ kind }) => kind === "script");
+  const runsScript = task.grading.checks.some((check) => isOfKind(check, SCRIPT));
   if (runsScript && digestOf(hooksIn(start.files)) !== digestOf(hooksIn(startingFilesOf(task.files)))) {
     deciding.push("conftest.py or other test hook");
   }

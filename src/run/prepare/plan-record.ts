@@ -1,6 +1,6 @@
 import { dirname, sep } from "node:path";
+import type { Selection } from "../../catalog/filters.ts";
 import { versionsOf } from "../../catalog/harnesses/install.ts";
-import type { Selection } from "../../catalog/project.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../results/records.ts";

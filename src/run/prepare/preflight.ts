@@ -1,9 +1,9 @@
-import { requireCustomChecks } from "../../catalog/grading/custom-checks.ts";
 import { needsJudge } from "../../catalog/grading/grading.ts";
 import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
 import { apiKeyOf, type Model, type ModelCatalog } from "../../catalog/model.ts";
 import { Problems } from "../../catalog/problems.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
+import { requireCustomChecks } from "../../grade/custom/supplied.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { checkLocks } from "../../sandbox/images/locks.ts";
 import { InputError } from "../../support/errors.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { type SuppliedChecks, withCustomChecks } from "../../catalog/grading/custom-checks.ts";
-import { loadCatalog, type Selection } from "../../catalog/project.ts";
+import type { Selection } from "../../catalog/filters.ts";
+import { loadCatalog } from "../../catalog/project.ts";
+import { type SuppliedChecks, withCustomChecks } from "../../grade/custom/supplied.ts";
 import type { Grants } from "../../plan/grants.ts";
 import { defaultRunName, makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import { pilotUnits } from "../../plan/rounds.ts";

@@ -1,6 +1,7 @@
+import type { Selection } from "../../catalog/filters.ts";
 import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import type { Model } from "../../catalog/model.ts";
-import type { Catalog, Selection } from "../../catalog/project.ts";
+import type { Catalog } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";

@@ -4,23 +4,13 @@ import { assetPath } from "../../../support/paths.ts";
 import { filesUnder, isLeftover, listFiles } from "../../files/files.ts";
 import { YamlFile } from "../../yaml/yaml-file.ts";
 import type { Harness } from "../harness.ts";
-import { type Agent, isElsewhere, isOutside } from "./agent.ts";
-import { type PythonProject, readDependencies } from "./dependencies.ts";
+import { isElsewhere, isOutside } from "./agent.ts";
+import { readDependencies } from "./dependencies.ts";
 import { readSource } from "./source.ts";
 
 /** Among the harness's files. */
 const CODE_FOLDER = ".agent";
 export const DRIVER_FOLDER = ".driver";
-
-export interface OwnAgent extends Agent, Pick<PythonProject, "distribution"> {
-  /** The harness.yaml that defines it, which a variant may have inherited it from. */
-  definedIn: string;
-  /** Where its code is among the harness's files, and on the host unless it comes from git. */
-  codePath: string;
-  hostFolder?: string;
-  /** What `--allow-read` must grant. */
-  guardedSource?: string;
-}
 
 /** Adds to a harness with an `agent` all that follows from it: the code, the driver, and what to install or reach. */
 export function withAgent(harness: Harness): Harness {

@@ -1,28 +1,22 @@
+import { specsOf } from "../../catalog/grading/check.ts";
+import type { SuppliedCheck } from "../../catalog/grading/grading.ts";
+import type { Task } from "../../catalog/tasks/task.ts";
 import { digestOf } from "../../support/digest.ts";
 import { InputError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import type { Task } from "../tasks/task.ts";
-
-/** A function that a program supplies through the library. What it gets and returns is the grader's business. */
-interface SuppliedCheck {
-  check(work: object): unknown;
-  version?: string;
-}
+import { CUSTOM } from "./check.ts";
 
 export type SuppliedChecks = Record<string, SuppliedCheck>;
-
-/** The digest stands for the function in the task's grading digest. */
-export type BoundCheck = SuppliedCheck & { digest: string };
 
 /** Gives the task those of its custom checks that were supplied. */
 export function withCustomChecks(task: Task, supplied: SuppliedChecks): Task {
   const names = customNamesOf(task);
   if (names.length === 0) return task;
-  const custom = names.map((name): [string, BoundCheck] => {
+  const custom = names.map((name) => {
     const found = Object.hasOwn(supplied, name) && supplied[name];
     if (!found) throw new InputError(`${lacking(task, name)} ${didYouMean(name, Object.keys(supplied))}`);
     const source = String(found.check).replaceAll("\r\n", "\n");
-    return [name, { ...found, digest: digestOf(source) }];
+    return [name, { ...found, digest: digestOf(source) }] as const;
   });
   return { ...task, grading: { ...task.grading, custom: Object.fromEntries(custom) } };
 }
@@ -40,7 +34,7 @@ export function requireCustomChecks(tasks: readonly Task[]): void {
 }
 
 function customNamesOf({ grading }: Task): string[] {
-  return grading.checks.flatMap((check) => (check.kind === "custom" ? check.spec.custom : []));
+  return specsOf(grading.checks, CUSTOM).map(({ custom }) => custom);
 }
 
 function lacking({ source }: Task, name: string): string {

@@ -1,8 +1,38 @@
+import type * as z from "zod";
+import type { Check, CheckSyntax } from "../../catalog/grading/check.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { Evidence } from "../evidence.ts";
+import type { GradingServices } from "../services.ts";
 import type { StartingFile } from "../workspace/changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+
+/** All that there is to know of one kind of check. `registry.ts` lists them. */
+export interface CheckKind<Spec = unknown> extends CheckSyntax<Spec> {
+  run(check: Check<Spec>, submission: Submission, services: GradingServices): Awaitable<Finding | Finding[]>;
+  needsSandbox?: boolean;
+  /** It runs the task's own code, which is spared once a violation has settled the score. */
+  runsCode?: boolean;
+  /** It takes the answer as JSON. */
+  readsJson?: boolean;
+  /** A measure of its own that is 1 if the answer is wrong only in its form. */
+  lenientMeasure?: string;
+  /** The name of a check that has none. By default it is the kind's. */
+  titleOf?(spec: Spec): string;
+  /** Whether it asks only that something was not done, which an idle agent would pass. */
+  isRestraint?(spec: Spec, start: readonly { path: string }[]): boolean;
+  /** What it forbids, as far as the evidence can show. Unlike the rest, that can be judged on work that was cut off. */
+  forbidden?(spec: Spec, hasWorkspace: boolean): Spec | undefined;
+  /** Whether only the benchmark's leaderboard knows what is right. */
+  isHidden?(spec: Spec): boolean;
+}
+
+type Awaitable<Value> = Value | Promise<Value>;
+
+/** Infers the type of the spec from the schema. */
+export function checkKind<Spec>(kind: { schema: z.ZodType<Spec> } & CheckKind<NoInfer<Spec>>): CheckKind<Spec> {
+  return kind;
+}
 
 /** One unit's evidence, opened for its graders. */
 export interface Submission extends Pick<Evidence, "inspections"> {
