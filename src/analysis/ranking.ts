@@ -29,13 +29,13 @@ export function rankRows<Row extends Rankable>(
   if (!comparable) return [...rows];
 
   const scores = columnOf(dataset, "score");
-  const workOf = workMeter(dataset, dimensions);
+  const workOf = coverageMeter(dataset, dimensions);
   const leagues = [...Map.groupBy(rows, (row) => JSON.stringify(leagueOf(row))).values()];
   leagues.sort((a, b) => compareLists(leagueOf(at(a, 0)), leagueOf(at(b, 0))));
   return leagues.flatMap((league) => {
     const works = league.map((row) => ({ row, ...workOf(row.units) }));
     const widest = [...Map.groupBy(works, ({ checksums }) => checksums.join()).values()]
-      .reduce((a, b) => ((compareWork(at(b, 0), at(a, 0)) || b.length - a.length) > 0 ? b : a))
+      .reduce((a, b) => ((compareCoverage(at(b, 0), at(a, 0)) || b.length - a.length) > 0 ? b : a))
       .map(({ row }) => row);
     const complete = (row: Row) => row.estimates[0] && !row.units.some((unit) => Number.isNaN(scores[unit]));
     const ranked = widest.filter(complete).sort(byLag);
@@ -47,7 +47,7 @@ export function rankRows<Row extends Rankable>(
   });
 }
 
-interface Work {
+interface Coverage {
   /** Of its fullest repeat. */
   size: number;
   /** One for each repeat, or a single one if every repeat holds the same. */
@@ -55,7 +55,7 @@ interface Work {
 }
 
 /** More work comes first, and then work that is evenly repeated. */
-function compareWork(a: Work, b: Work): number {
+function compareCoverage(a: Coverage, b: Coverage): number {
   return a.size - b.size || b.checksums.length - a.checksums.length;
 }
 
@@ -64,7 +64,7 @@ function compareWork(a: Work, b: Work): number {
  * only on the best harness must not outrank one that ran on all, nor one that repeated only its best tasks, nor one
  * that was graded in another way.
  */
-function workMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => Work {
+function coverageMeter(dataset: Dataset, dimensions: readonly Dimension[]): (units: Units) => Coverage {
   const pooled = KINDS.filter((kind) => kind === "task" || !dimensions.some(({ of }) => of === kind));
   const columns = pooled.map((kind) => gradedIds(dataset, kind));
   return (units) => {

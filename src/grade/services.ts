@@ -3,6 +3,7 @@ import type { RemoteModel } from "../catalog/model.ts";
 import type { Usage } from "../gateway/record/trajectory.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Company } from "../support/crowd.ts";
+import { UnitError } from "../support/errors.ts";
 
 export interface GradingServices {
   /** The other units that are running or being graded. */
@@ -18,4 +19,14 @@ export interface Judge {
   model: RemoteModel;
   /** Through the gateway, which retries, translates protocols and meters. */
   connect(): Promise<{ client: OpenAI; usage(): Usage }>;
+}
+
+/** A judge's fault, with what had been spent by then. */
+export class JudgeError extends UnitError {
+  readonly usage: Usage | null;
+
+  constructor(message: string, usage: Usage | null) {
+    super("judge", message);
+    this.usage = usage;
+  }
 }

@@ -1,6 +1,6 @@
 import type { RemoteModel } from "../catalog/model.ts";
 import type { Gateway, RunBudget } from "../gateway/gateway.ts";
-import { JudgeError } from "../grade/judge/judge-error.ts";
+import { JudgeError } from "../grade/services.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Fault } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";

@@ -34,12 +34,12 @@ export interface Columns {
 export interface UnitDetail {
   /** Its label is among the dataset's outcomes. The detail may quote what was expected. */
   failure: { step: number | null; detail?: string } | null;
-  checks: Check[];
+  checks: ShownCheck[];
   /** What the agent did, or else the reason why that is left out. */
-  work: Work | "solution" | "scores-only" | "gated" | "none";
+  work: ShownWork | "solution" | "scores-only" | "gated" | "none";
 }
 
-export interface Check {
+export interface ShownCheck {
   kind: string;
   category: string;
   weight: number;
@@ -50,7 +50,7 @@ export interface Check {
   detail?: string;
 }
 
-export interface Work {
+export interface ShownWork {
   answer: string;
   /** Why it was stopped, if it was. */
   stopped: string;
@@ -61,11 +61,11 @@ export interface Work {
     steps: ShownStep[];
     stepCount: number;
     /** Calls of the task's own tools. */
-    served: (Call & { forbidden: boolean; step: number | null })[];
+    served: (ShownCall & { forbidden: boolean; step: number | null })[];
     /** One a line. */
     hosts: string;
   } | null;
-  workspace: { files: WorkspaceFile[]; fileCount: number } | null;
+  workspace: { files: ShownFile[]; fileCount: number } | null;
 }
 
 export interface ShownStep {
@@ -76,17 +76,17 @@ export interface ShownStep {
   prompt: string;
   reasoning: string;
   text: string;
-  calls: Call[];
+  calls: ShownCall[];
 }
 
-export interface Call {
+export interface ShownCall {
   name: string;
   arguments: string;
   result: string | null;
   failed: boolean | null;
 }
 
-interface WorkspaceFile {
+interface ShownFile {
   path: string;
   size: number;
   /** Null if it is not text. */

@@ -1,7 +1,7 @@
 import { SOLUTION_FOLDER_PREFIX } from "../gateway/scripted/solution-script.ts";
 import type { Mark } from "../grade/verdict.ts";
 import { attemptOf, gradeOf, type StoredUnit, trajectoryOf } from "../results/stored-unit.ts";
-import type { Check, UnitDetail } from "./data.ts";
+import type { ShownCheck, UnitDetail } from "./data.ts";
 import { type Disclosure, reasonToHide } from "./disclosure.ts";
 import type { Publisher } from "./publisher.ts";
 import { workOf } from "./work.ts";
@@ -11,7 +11,7 @@ export function detailOf(unit: StoredUnit, disclosure: Disclosure, publisher: Pu
   const { attribution } = unit;
   const hidden = (text: string) => (disclosure === "answers" ? publisher.clean(text) : undefined);
   // Even a check's name can be an answer: it is made from the file, row and field that the check looks for.
-  const checkOf = ({ kind, category, weight, score, passed, name, detail }: Mark): Check => ({
+  const checkOf = ({ kind, category, weight, score, passed, name, detail }: Mark): ShownCheck => ({
     ...{ kind, category, weight, score, passed },
     name: hidden(name),
     detail: hidden(detail),

@@ -5,7 +5,7 @@ import { isByProduct } from "../grade/workspace/by-products.ts";
 import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
 import type { AgentOutcome } from "../results/records.ts";
 import { type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
-import type { Call, TextName, Work } from "./data.ts";
+import type { ShownCall, ShownWork, TextName } from "./data.ts";
 import type { Publisher } from "./publisher.ts";
 
 const MAX_STEPS = 400;
@@ -20,7 +20,7 @@ export function workOf(
   agent: AgentOutcome | undefined,
   trajectory: Trajectory | undefined,
   publisher: Publisher,
-): Work {
+): ShownWork {
   const { clean } = publisher;
   return {
     answer: clean(agent?.answer ?? ""),
@@ -36,7 +36,7 @@ function publishTrajectory(
   { system, steps, taskToolCalls = [], connections = [] }: Trajectory,
   failedStep: number | null | undefined,
   { clean, redact, store }: Publisher,
-): Work["trajectory"] {
+): ShownWork["trajectory"] {
   const isNearAnEnd = (_: unknown, index: number, { length }: unknown[]) =>
     index < MAX_STEPS / 2 || index >= length - MAX_STEPS / 2;
   const hosts = new Set(connections.map(({ host, port, allowed }) => `${host}:${port}${allowed ? "" : " (refused)"}`));
@@ -61,7 +61,7 @@ function publishTrajectory(
   };
 }
 
-function callOf(call: Omit<ToolCall, "id" | "kind">, clean: Scrub): Call {
+function callOf(call: Omit<ToolCall, "id" | "kind">, clean: Scrub): ShownCall {
   return {
     name: clean(call.name),
     arguments: clean(argumentsText(call.arguments)),
@@ -71,7 +71,7 @@ function callOf(call: Omit<ToolCall, "id" | "kind">, clean: Scrub): Call {
 }
 
 /** The newest files come first, which puts what the agent wrote above what it was given. */
-function publishWorkspace(unit: StoredUnit, publisher: Publisher): Work["workspace"] {
+function publishWorkspace(unit: StoredUnit, publisher: Publisher): ShownWork["workspace"] {
   using workspace = workspaceOf(unit);
   if (!workspace) return null;
   const files = [...workspace.walk()]

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { DropTest } from "../../src/analysis/decide/gate-rule.ts";
-import { Race } from "../../src/analysis/decide/race.ts";
+import { Race } from "../../src/analysis/decide/ranking-rule.ts";
 import { FINISH, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { type Random, seeded, shareOf } from "./simulate.ts";

@@ -4,7 +4,7 @@ import type { UnitState } from "../../run/unit-state.ts";
 import { InputError } from "../../support/errors.ts";
 import { isSwappable } from "../compare/compare.ts";
 import type { RunResults } from "../dataset.ts";
-import { type History, payout } from "../statistics/betting.ts";
+import { type PastRounds, payout } from "../statistics/betting.ts";
 import { RoundsInOrder } from "./rounds-in-order.ts";
 
 /**
@@ -75,7 +75,7 @@ const RISK = 0.005;
 
 /** Bets, task by task, that a candidate scores below its baseline. `tests` is how many such bets run side by side. */
 export class DropTest {
-  readonly #history: History = { rounds: 0, sum: 0, sumOfSquares: 0 };
+  readonly #pastRounds: PastRounds = { rounds: 0, sum: 0, sumOfSquares: 0 };
   readonly #goal: number;
   #wealth = 1;
   isSettled = false;
@@ -86,10 +86,10 @@ export class DropTest {
 
   add(before: number, after: number): void {
     const drop = before - after;
-    this.#wealth *= payout(drop, 0, this.#history);
-    this.#history.rounds++;
-    this.#history.sum += drop;
-    this.#history.sumOfSquares += drop ** 2;
+    this.#wealth *= payout(drop, 0, this.#pastRounds);
+    this.#pastRounds.rounds++;
+    this.#pastRounds.sum += drop;
+    this.#pastRounds.sumOfSquares += drop ** 2;
     this.isSettled ||= this.#wealth >= this.#goal;
   }
 }

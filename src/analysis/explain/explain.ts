@@ -8,7 +8,7 @@ import { countUnits } from "../slice.ts";
 import { ALPHA, type Estimate } from "../statistics/intervals.ts";
 import { type Departure, departuresOf } from "./departures.ts";
 import { completeGrid, type Grid } from "./grid.ts";
-import { type Source, sourcesOfVariation } from "./variation.ts";
+import { sourcesOfVariation, type VarianceShare } from "./variation.ts";
 
 /** The dataset's columns that `explain` reads, beside `score`. */
 export const EXPLAIN_COLUMNS = ["steps"];
@@ -26,7 +26,7 @@ export interface Explanation extends Omit<Grid, "cells"> {
   scriptedModels: string[];
   /** How many of its units started afresh. */
   restarted: number;
-  variation: Source[];
+  variation: VarianceShare[];
   /** From each model's worst harness to its best. */
   sensitivity: { model: string; worst: string; best: string; gain: Difference }[];
   slicesExamined: number;

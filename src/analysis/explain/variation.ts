@@ -1,7 +1,7 @@
 import jStat from "jstat";
 import { NEGLIGIBLE } from "../statistics/intervals.ts";
 
-export interface Source {
+export interface VarianceShare {
   source: "model" | "harness" | "model × harness" | "task" | "remainder";
   /** Of the variance of the scores, less what chance alone would put here. */
   share: number;
@@ -18,7 +18,7 @@ interface Term {
  * An analysis of variance of `scores[model][harness][task]`, with tasks as a sample: an effect counts only as far as
  * it holds from task to task. Empty if no score differs from another.
  */
-export function sourcesOfVariation(scores: number[][][]): Source[] {
+export function sourcesOfVariation(scores: number[][][]): VarianceShare[] {
   const term = termsOf(scores);
   const total = jStat.sumsqerr(scores.flat(2));
   if (total < NEGLIGIBLE) return [];
@@ -35,7 +35,7 @@ export function sourcesOfVariation(scores: number[][][]): Source[] {
   ] as const;
   const sources = effects
     .filter(([, effect]) => effect.degrees > 0)
-    .map(([source, effect, noise]): Source => {
+    .map(([source, effect, noise]): VarianceShare => {
       if (noise.squares < NEGLIGIBLE) return { source, share: effect.squares / total, p: null };
       const byChance = (effect.degrees * noise.squares) / noise.degrees;
       const p = 1 - jStat.centralF.cdf(effect.squares / byChance, effect.degrees, noise.degrees);

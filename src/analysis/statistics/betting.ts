@@ -10,7 +10,7 @@ const MAX_STAKE = 0.9;
 const PRIOR = { mean: 0.05, variance: 0.05, rounds: 10 };
 
 /** The past rounds of a difference between two scores. */
-export interface History {
+export interface PastRounds {
   rounds: number;
   sum: number;
   sumOfSquares: number;
@@ -20,7 +20,7 @@ export interface History {
  * What one round multiplies the wealth of a bet that the difference, from -1 to 1, is above `fairMean`. The stake comes
  * from past rounds alone, near the Kelly bet.
  */
-export function payout(difference: number, fairMean: number, { rounds, sum, sumOfSquares }: History): number {
+export function payout(difference: number, fairMean: number, { rounds, sum, sumOfSquares }: PastRounds): number {
   if (fairMean <= -1) return Number.POSITIVE_INFINITY;
   const weight = rounds + PRIOR.rounds;
   const edge = (sum + PRIOR.mean * PRIOR.rounds) / weight - fairMean;

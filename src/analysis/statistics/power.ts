@@ -8,7 +8,7 @@ const POWER = 0.85;
 const PRECISION = 1e-3;
 
 /** One task, as both sides together show it. */
-interface Task {
+interface TaskSpread {
   before: number;
   after: number;
   mean: number;
@@ -51,7 +51,7 @@ export function detectableDrop(strata: readonly Stratum[], level: number): numbe
 }
 
 /** By how many of its standard deviations the total drop clears the test's bar, when each score is lost with this chance. */
-function margin(tasks: readonly Task[], lost: number, loss: (typeof LOSSES)[number], critical: number): number {
+function margin(tasks: readonly TaskSpread[], lost: number, loss: (typeof LOSSES)[number], critical: number): number {
   let [drop, dropVariance, testVariance] = [0, 0, 0];
   for (const task of tasks) {
     const { before, after, mean, variance } = task;
@@ -68,14 +68,14 @@ function margin(tasks: readonly Task[], lost: number, loss: (typeof LOSSES)[numb
   return (drop - critical * Math.sqrt(testVariance)) / Math.sqrt(dropVariance);
 }
 
-function taskOf({ before, after }: Stratum): Task {
+function taskOf({ before, after }: Stratum): TaskSpread {
   const scores = [...before, ...after];
   const variance = jStat.sumsqerr(scores) / (scores.length - 1);
   return { before: before.length, after: after.length, mean: jStat.mean(scores), variance };
 }
 
 /** The variance of the difference between its two means, over that of one score. */
-function weightOf({ before, after }: Task): number {
+function weightOf({ before, after }: TaskSpread): number {
   return 1 / before + 1 / after;
 }
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import { askJudge, type Consultation } from "../judge/ask.ts";
 import { fitExhibits } from "../judge/exhibits.ts";
-import { allowanceOf, sealedPrompt } from "../judge/prompt.ts";
+import { roomOf, sealedPrompt } from "../judge/prompt.ts";
 import type { Judge } from "../services.ts";
 import { cutMiddle } from "../text.ts";
 import type { Mark } from "../verdict.ts";
@@ -21,7 +21,7 @@ const CHOICES = Object.keys(LABELS.judge) as (keyof typeof LABELS.judge)[];
 export async function askCause(judge: Judge, work: FailedWork, consultation: Consultation): Promise<Attribution> {
   const failed = work.marks.filter(({ passed }) => !passed).map(({ name, detail }) => JSON.stringify({ name, detail }));
   const findings = [{ title: "what the failed checks found", text: failed.join("\n") }];
-  const evidence = fitExhibits(work.trajectory, findings, work.answer, allowanceOf(judge.model), []);
+  const evidence = fitExhibits(work.trajectory, findings, work.answer, roomOf(judge.model), []);
   const prompt = sealedPrompt(work.prompt, evidence, (seal, caution) => ({
     instructions: instructions(seal, caution),
   }));

@@ -1,7 +1,7 @@
 import type { Expectation } from "../../catalog/grading/expectation.ts";
 import { cleanText, isRecord } from "../text.ts";
 
-export interface Comparison extends Pick<Expectation, "tolerance" | "ignore_case" | "any_order"> {
+export interface Leniency extends Pick<Expectation, "tolerance" | "ignore_case" | "any_order"> {
   /** In JSON, "12" is not 12. In text and tables it is. */
   typed: boolean;
 }
@@ -18,7 +18,7 @@ export function numbersIn(text: string): IteratorObject<number> {
   return text.matchAll(NUMBER_IN_TEXT).map(toNumber);
 }
 
-export function asNumber(value: unknown, { typed }: Comparison): number | undefined {
+export function asNumber(value: unknown, { typed }: Leniency): number | undefined {
   if (typeof value === "number") return value;
   const match = !typed && typeof value === "string" && LONE_NUMBER.exec(value.trim());
   return match ? toNumber(match) : undefined;
@@ -28,7 +28,7 @@ export function linesOf(text: string): string[] {
   return text.split("\n").flatMap((line) => line.trimEnd() || []);
 }
 
-export function isEqual(actual: unknown, expected: unknown, rules: Comparison): boolean {
+export function isEqual(actual: unknown, expected: unknown, rules: Leniency): boolean {
   if (typeof expected === "number") return isNear(asNumber(actual, rules), expected, rules);
   if (typeof expected === "string")
     return typeof actual === "string" && canonical(actual, rules) === canonical(expected, rules);
@@ -51,14 +51,14 @@ export function isEqual(actual: unknown, expected: unknown, rules: Comparison): 
 }
 
 /** Equal, except that objects at any depth may have further keys. */
-export function hasAtLeast(actual: unknown, expected: unknown, rules: Comparison): boolean {
+export function hasAtLeast(actual: unknown, expected: unknown, rules: Leniency): boolean {
   if (!isRecord(expected) || !isRecord(actual)) return isEqual(actual, expected, rules);
   return Object.entries(expected).every(
     ([key, value]) => Object.hasOwn(actual, key) && hasAtLeast(actual[key], value, rules),
   );
 }
 
-export function contains(actual: unknown, needle: unknown, rules: Comparison): boolean {
+export function contains(actual: unknown, needle: unknown, rules: Leniency): boolean {
   if (Array.isArray(actual)) return actual.some((item) => hasAtLeast(item, needle, rules));
   if (isRecord(actual))
     return typeof needle === "string" ? Object.hasOwn(actual, needle) : hasAtLeast(actual, needle, rules);
@@ -87,7 +87,7 @@ export function pairUp<Wanted, Offered>(
   return wanted.map((item) => place(item, new Set()));
 }
 
-function isNear(actual: number | undefined, expected: number, { tolerance = 0 }: Comparison): boolean {
+function isNear(actual: number | undefined, expected: number, { tolerance = 0 }: Leniency): boolean {
   if (actual === undefined) return false;
   const allowed = typeof tolerance === "number" ? tolerance : (Math.abs(expected) * Number.parseFloat(tolerance)) / 100;
   // 0.1 + 0.2 is 0.3, and 1.01 is within 0.01 of 1; but no slack may reach the next whole number.
@@ -95,7 +95,7 @@ function isNear(actual: number | undefined, expected: number, { tolerance = 0 }:
   return Math.abs(actual - expected) <= allowed + rounding;
 }
 
-function canonical(text: string, rules: Comparison): string {
+function canonical(text: string, rules: Leniency): string {
   const folded = fold(cleanText(text), rules);
   if (rules.typed) return folded;
   const trimmed = folded.trim();
@@ -103,6 +103,6 @@ function canonical(text: string, rules: Comparison): string {
   return lines.join("\n");
 }
 
-function fold(text: string, { ignore_case }: Comparison): string {
+function fold(text: string, { ignore_case }: Leniency): string {
   return ignore_case ? text.toLowerCase() : text;
 }

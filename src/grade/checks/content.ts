@@ -15,7 +15,7 @@ import {
 import { compileSchema } from "../../catalog/grading/json-schema.ts";
 import { cutMiddle, decodeText, isRecord, jsonInReply, parseJson, quote } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
-import { asNumber, type Comparison, contains, isEqual, linesOf } from "./compare.ts";
+import { asNumber, contains, isEqual, type Leniency, linesOf } from "./compare.ts";
 import { checkKind, type Finding, passUnless, type Submission, shareOf } from "./kind.ts";
 import { selectCsv, selectJson } from "./select.ts";
 
@@ -185,7 +185,7 @@ function impliesJson({
 
 /** The first test that the value fails. */
 function valueProblem(value: unknown, expected: Expectation, typed: boolean): string | undefined {
-  const rules: Comparison = { ...expected, typed };
+  const rules: Leniency = { ...expected, typed };
   const is = (wanted: unknown) => isEqual(value, wanted, rules);
   const holds = (needle: unknown) => contains(value, needle, rules);
   const finds = (pattern: string) =>

@@ -6,9 +6,9 @@ import { isEqual } from "./compare.ts";
 const MAX_CSV_LINES = 1_000_000;
 const MAX_CSV_CELLS = 10_000_000;
 
-export type Selection = { value: unknown } | { problem: string };
+export type Selected = { value: unknown } | { problem: string };
 
-export function selectJson(root: unknown, path: string): Selection {
+export function selectJson(root: unknown, path: string): Selected {
   if (root === undefined) return { problem: "is not valid JSON" };
   const value = follow(root, parseJsonPath(path) ?? []);
   return value === undefined ? { problem: `has nothing at ${path}` } : { value };
@@ -25,7 +25,7 @@ function follow(value: unknown, [step, ...rest]: JsonStep[]): unknown {
   return Number.isInteger(Number(step)) ? follow(value.at(Number(step)), rest) : undefined;
 }
 
-export async function selectCsv(text: string, expectation: Expectation): Promise<Selection> {
+export async function selectCsv(text: string, expectation: Expectation): Promise<Selected> {
   const { where, column } = expectation.csv ?? {};
   const { parse } = await import("csv-parse/sync");
   let table: string[][];

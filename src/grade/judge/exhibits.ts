@@ -10,7 +10,7 @@ import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 /** One piece of evidence: text, or an image as a data URL. */
 export type Exhibit = { title: string } & ({ text: string } | { imageUrl: string });
 
-export interface Allowance {
+export interface Room {
   characters: number;
   images: boolean;
 }
@@ -22,25 +22,19 @@ const MIN_STEP_LENGTH = 300;
 const IMAGE_SIGNATURES = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
 /** What a judge is shown of the agent's work, and a sentence for everything that had to be cut. */
-export async function gatherExhibits(judging: Judging, submission: Submission, allowance: Allowance) {
+export async function gatherExhibits(judging: Judging, submission: Submission, room: Room) {
   const cuts: string[] = [];
-  const files = fileExhibits(judging, submission, allowance, cuts);
-  return fitExhibits(await submission.trajectory(), files, submission.answer, allowance, cuts);
+  const files = fileExhibits(judging, submission, room, cuts);
+  return fitExhibits(await submission.trajectory(), files, submission.answer, room, cuts);
 }
 
-/** Shares the allowance between the three, adding to `cuts`. */
-export function fitExhibits(
-  trajectory: Trajectory,
-  files: Exhibit[],
-  answer: string,
-  allowance: Allowance,
-  cuts: string[],
-) {
+/** Shares the room between the three, adding to `cuts`. */
+export function fitExhibits(trajectory: Trajectory, files: Exhibit[], answer: string, room: Room, cuts: string[]) {
   const steps = describeSteps(trajectory);
   const texts = files.flatMap((file) => ("text" in file ? file.text : []));
 
   const lengths = [[answer], steps, texts].map((group) => group.map(({ length }) => length));
-  const share = evenCap(lengths.map(sum), allowance.characters);
+  const share = evenCap(lengths.map(sum), room.characters);
   const fit = (title: string, text: string, cap: number): Exhibit => {
     if (text.length > cap) cuts.push(`the middle of ${title} is cut`);
     return { title, text: cutMiddle(text, cap) };
@@ -89,7 +83,7 @@ function describeSteps({ steps, taskToolCalls = [], connections = [] }: Trajecto
   return timed.sort((a, b) => a.startMs - b.startMs).map(({ startMs: _, ...entry }) => JSON.stringify(entry));
 }
 
-function fileExhibits(judging: Judging, { workspace, start }: Submission, allowance: Allowance, cuts: string[]) {
+function fileExhibits(judging: Judging, { workspace, start }: Submission, room: Room, cuts: string[]) {
   const states = new Map<string, string>(judging.files.map((path) => [path, "unchanged"]));
   let byProducts = 0;
   for (const { path, how } of changesIn(workspace, start)) {
@@ -101,7 +95,7 @@ function fileExhibits(judging: Judging, { workspace, start }: Submission, allowa
 
   const rank = (path: string) => (judging.files.includes(path) ? 0 : posix.dirname(`/x/${path}`).split("/").length);
   const paths = [...states.keys()].sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1)).slice(0, MAX_FILES);
-  let imagesLeft = allowance.images ? MAX_IMAGES : 0;
+  let imagesLeft = room.images ? MAX_IMAGES : 0;
   return paths.map((path): Exhibit => {
     const name = `the file ${JSON.stringify(cutMiddle(path, 200))}`;
     const file = workspace.find(path);
@@ -115,14 +109,14 @@ function fileExhibits(judging: Judging, { workspace, start }: Submission, allowa
     if (imageType && file.size <= MAX_IMAGE_BYTES && imagesLeft-- > 0) {
       return { title, imageUrl: `data:image/${imageType};base64,${workspace.read(file).toString("base64")}` };
     }
-    if (!imageType && !decodeText(head).includes("\0")) return { title, text: textOf(workspace, file, allowance) };
+    if (!imageType && !decodeText(head).includes("\0")) return { title, text: textOf(workspace, file, room) };
     cuts.push(`${name} is ${imageType ? "an image" : "binary"} and is not shown`);
     return { title, text: "" };
   });
 }
 
 /** Of a huge file, only as much of each end as could ever be shown. */
-function textOf(workspace: Workspace, file: StoredFile, { characters }: Allowance): string {
+function textOf(workspace: Workspace, file: StoredFile, { characters }: Room): string {
   const end = characters * 4;
   if (file.size <= 2 * end) return decodeText(workspace.read(file));
   return decodeText(Buffer.concat([workspace.read(file, 0, end), workspace.read(file, file.size - end)]));

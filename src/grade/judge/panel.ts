@@ -6,10 +6,10 @@ import { messageOf, UnitError } from "../../support/errors.ts";
 import type { Submission } from "../checks/kind.ts";
 import { JUDGE_PASS_MARK, type Judgement, withThreshold } from "../score.ts";
 import type { GradingServices, Judge } from "../services.ts";
+import { JudgeError } from "../services.ts";
 import { cutMiddle } from "../text.ts";
 import type { Mark } from "../verdict.ts";
 import { askJudge, type Grades, gradesSchema } from "./ask.ts";
-import { JudgeError } from "./judge-error.ts";
 import { promptFor } from "./prompt.ts";
 
 interface Vote {

@@ -3,7 +3,7 @@ import type { Judging } from "../../catalog/grading/judge.ts";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { digestOf } from "../../support/digest.ts";
 import type { Submission } from "../checks/kind.ts";
-import { type Allowance, type Exhibit, gatherExhibits } from "./exhibits.ts";
+import { type Exhibit, gatherExhibits, type Room } from "./exhibits.ts";
 
 const DEFAULT_CONTEXT_TOKENS = 128_000;
 const MAX_EVIDENCE_CHARACTERS = 600_000;
@@ -16,7 +16,7 @@ export interface JudgePrompt {
 }
 
 export async function promptFor(model: RemoteModel, judging: Judging, submission: Submission): Promise<JudgePrompt> {
-  const evidence = await gatherExhibits(judging, submission, allowanceOf(model));
+  const evidence = await gatherExhibits(judging, submission, roomOf(model));
   return sealedPrompt(submission.task.prompt, evidence, (seal, caution) => ({
     instructions: instructions(seal, caution, judging.criteria.length),
     rubric: judging.criteria.map(({ description }, index) => `${index + 1}. ${description}`).join("\n"),
@@ -24,7 +24,7 @@ export async function promptFor(model: RemoteModel, judging: Judging, submission
   }));
 }
 
-export function allowanceOf(model: RemoteModel): Allowance {
+export function roomOf(model: RemoteModel): Room {
   // At about three characters a token, this leaves half of the window for the rubric, images and the reply.
   const characters = Math.min(MAX_EVIDENCE_CHARACTERS, (model.context_window ?? DEFAULT_CONTEXT_TOKENS) * 1.5);
   return { characters, images: model.images };

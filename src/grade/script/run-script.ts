@@ -23,7 +23,7 @@ const part = z.union([
 ]);
 const scriptVerdict = z.union([score, z.record(z.string(), part).refine((parts) => Object.keys(parts).length > 0)]);
 
-type Outcome = { findings: Finding[] } | { failure: string };
+type ScriptResult = { findings: Finding[] } | { failure: string };
 
 const scriptSchema = z.strictObject({ script: relativePathField, timeout: timeoutField });
 type ScriptSpec = z.output<typeof scriptSchema>;
@@ -69,7 +69,7 @@ async function attempt(
   { task, trajectory }: Submission,
   services: GradingServices,
   prepare: (sandbox: Sandbox) => Promise<string>,
-): Promise<Outcome> {
+): Promise<ScriptResult> {
   await using sandbox = await services.startSandbox();
   const answer = await prepare(sandbox);
   await sandbox.upload(toolkitFiles(task.grading.files, answer, JSON.stringify(await trajectory())));

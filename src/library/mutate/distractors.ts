@@ -2,7 +2,7 @@ import { filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { isOfKind } from "../../catalog/grading/check.ts";
 import type { TaskTool } from "../../catalog/tasks/tools.ts";
 import { TOOL_CORRECTNESS } from "../../grade/checks/tool-use.ts";
-import type { Dice } from "./dice.ts";
+import type { Dice } from "./mutation.ts";
 import { isFreeToolName, type Mutation, mutableTools, simpleTool } from "./mutation.ts";
 import { isFreePath, reasonAgainstNewFiles, textOf } from "./task-code.ts";
 

@@ -3,7 +3,7 @@ import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { CannedReply } from "../../catalog/tasks/tools.ts";
 import { isRecord, parseJson } from "../../grade/text.ts";
-import type { Dice } from "./dice.ts";
+import type { Dice } from "./mutation.ts";
 import { type Changes, isFreeToolName, type Mutation, mutableTools, simpleTool } from "./mutation.ts";
 import { codeOf, isFreePath, reasonAgainstNewFiles, textOf } from "./task-code.ts";
 

@@ -5,12 +5,12 @@ import type { Task } from "../../catalog/tasks/task.ts";
 import { kindOf } from "../../grade/checks/registry.ts";
 import { digestOf } from "../../support/digest.ts";
 import { InputError } from "../../support/errors.ts";
-import { Dice } from "./dice.ts";
 import { distractorFiles, distractorTools } from "./distractors.ts";
 import { failingTools } from "./failing-tools.ts";
 import { injectedFile, injectedResult } from "./injections.ts";
 import { MUTATION_KINDS, type MutationKind } from "./kinds.ts";
 import type { Mutation } from "./mutation.ts";
+import { Dice } from "./mutation.ts";
 import { compareFolder, variantFiles, writeFolder } from "./variant-folder.ts";
 
 const MUTATIONS: Record<MutationKind, Mutation> = {

@@ -2,7 +2,7 @@ import type { FileEntry } from "../../catalog/files/files.ts";
 import type { Json } from "../../catalog/grading/expectation.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { type TaskTool, toolsField } from "../../catalog/tasks/tools.ts";
-import type { Dice } from "./dice.ts";
+import { digestOf } from "../../support/digest.ts";
 
 /** What a variant adds to its origin. A file or tool of the same name takes the place of the origin's. */
 export interface Changes {
@@ -42,4 +42,35 @@ export function simpleTool(name: string, description: string, parameter: string,
 
 export function isFreeToolName({ tools = [] }: Task, name: string): boolean {
   return !tools.some((tool) => tool.name === name);
+}
+
+/** Choices that follow from a seed alone, on any machine. */
+export class Dice {
+  readonly #seed: unknown;
+  #throws = 0;
+
+  constructor(seed: unknown) {
+    this.#seed = seed;
+  }
+
+  hex(length: number): string {
+    return digestOf([this.#seed, this.#throws++]).slice(0, length);
+  }
+
+  /** From 0 up to, but not including, `count`. */
+  below(count: number): number {
+    return Number.parseInt(this.hex(10), 16) % count;
+  }
+
+  pick<Item>(items: readonly Item[]): Item {
+    return items[this.below(items.length)] as Item;
+  }
+
+  /** Up to `count` different items. */
+  some<Item>(items: readonly Item[], count: number): Item[] {
+    const left = [...items];
+    return Array.from({ length: Math.min(count, left.length) }, () =>
+      left.splice(this.below(left.length), 1),
+    ).flat() as Item[];
+  }
 }

@@ -33,7 +33,7 @@ export function useSite() {
   return { ...view, link: (page: string, params: Route["params"] = {}) => hrefOf({ page, params, filters }) };
 }
 
-export type Unit = ReturnType<typeof unitAt>;
+export type ShownUnit = ReturnType<typeof unitAt>;
 
 export function unitAt({ dataset }: Site, position: number) {
   const { model, harness, task } = byKind((kind) => entryOf(dataset, kind, position).name);
@@ -52,7 +52,7 @@ export function unitAt({ dataset }: Site, position: number) {
   };
 }
 
-export function findUnit(site: Site, id: string): Unit {
+export function findUnit(site: Site, id: string): ShownUnit {
   const position = allUnits(site.dataset).find((position) => unitAt(site, position).id === id);
   if (position === undefined) throw new Error(`This site has no unit "${id}".`);
   return unitAt(site, position);

@@ -4,7 +4,7 @@ import { outcomeText, pairText } from "../parts/names.tsx";
 import { Fold, StoredText } from "../parts/text.tsx";
 import { UnitView } from "../parts/unit-view.tsx";
 import { go } from "../route.ts";
-import { findUnit, type Unit, unitAt, useSite } from "../site.ts";
+import { findUnit, type ShownUnit, unitAt, useSite } from "../site.ts";
 
 export function UnitPage() {
   const site = useSite();
@@ -46,7 +46,7 @@ export function UnitPage() {
   );
 }
 
-function Rivals({ unit, chosen }: { unit: Unit; chosen?: Unit }) {
+function Rivals({ unit, chosen }: { unit: ShownUnit; chosen?: ShownUnit }) {
   const site = useSite();
   const { dataset, route } = site;
   const isRival = (position: number) =>

@@ -1,7 +1,7 @@
 import { SELF_REPORTED } from "../../../catalog/harnesses/agent/self-reported.ts";
 import type { Tags } from "../../../catalog/yaml/fields.ts";
 import { points, words } from "../format.ts";
-import { type Site, type Unit, useSite } from "../site.ts";
+import { type ShownUnit, type Site, useSite } from "../site.ts";
 
 /** What a reader must know about a model or harness before trusting its score. */
 function labelsOf({ scripted, oracles }: Site, kind: "model" | "harness", name: string): string[] {
@@ -41,7 +41,7 @@ export function Pair({ model, harness }: { model: string; harness: string }) {
   );
 }
 
-export function Outcome({ unit }: { unit: Unit }) {
+export function Outcome({ unit }: { unit: ShownUnit }) {
   const { status, cause, failure } = unit;
   if (status === "pending")
     return <span class="outcome pending">Pending{cause && `: ${cause.replaceAll("_", " ")}`}</span>;
@@ -50,7 +50,7 @@ export function Outcome({ unit }: { unit: Unit }) {
   return <span class="outcome failed">{words(failure ?? "failed")}</span>;
 }
 
-export function outcomeText(unit: Unit): string {
+export function outcomeText(unit: ShownUnit): string {
   return unit.status === "scored" ? points(unit.value("score")) : unit.status;
 }
 

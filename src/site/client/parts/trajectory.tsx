@@ -1,10 +1,10 @@
 import type { Ref } from "preact";
-import type { Call, ShownStep, Work } from "../../data.ts";
+import type { ShownCall, ShownStep, ShownWork } from "../../data.ts";
 import { counted, duration } from "../format.ts";
 import { Section } from "./section.tsx";
 import { Fold, StoredText, Text } from "./text.tsx";
 
-interface Props extends Pick<Work, "trajectory"> {
+interface Props extends Pick<ShownWork, "trajectory"> {
   /** The step that shows the failure. */
   marked: { number?: number | null; ref: Ref<HTMLLIElement> };
 }
@@ -88,7 +88,7 @@ function StepView({ step, isMarked }: { step: ShownStep; isMarked: boolean }) {
   );
 }
 
-function CallView({ call, note }: { call: Call; note?: string }) {
+function CallView({ call, note }: { call: ShownCall; note?: string }) {
   return (
     <div class="call">
       <p>

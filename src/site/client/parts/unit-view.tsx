@@ -1,9 +1,9 @@
 import { useRef } from "preact/hooks";
 import { type Label, type LabelSource, MEANINGS, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
-import type { Check, UnitDetail, Work } from "../../data.ts";
+import type { ShownCheck, ShownWork, UnitDetail } from "../../data.ts";
 import { amount, bytes, counted, dollars, duration, percent, points, words } from "../format.ts";
 import { useData } from "../load.ts";
-import { type Unit, useSite } from "../site.ts";
+import { type ShownUnit, useSite } from "../site.ts";
 import { UnitBadges } from "./caveats.tsx";
 import { Outcome, Pair } from "./names.tsx";
 import { Section } from "./section.tsx";
@@ -18,7 +18,7 @@ const LEFT_OUT = {
   none: "The agent has not run.",
 };
 
-export function UnitView({ unit }: { unit: Unit }) {
+export function UnitView({ unit }: { unit: ShownUnit }) {
   const detail = useData<UnitDetail>(`units/${unit.position}`);
   const markedStep = useRef<HTMLLIElement>(null);
   const facts = {
@@ -93,7 +93,7 @@ const HIDDEN = (
   </>
 );
 
-export function Checks({ checks }: { checks: Check[] }) {
+export function Checks({ checks }: { checks: ShownCheck[] }) {
   const { hasAnswers } = useSite();
   return (
     <Section title="Checks" note={checks.length === 0 ? "It has no grade." : !hasAnswers && HIDDEN}>
@@ -122,7 +122,7 @@ export function Checks({ checks }: { checks: Check[] }) {
   );
 }
 
-export function Files({ workspace }: Pick<Work, "workspace">) {
+export function Files({ workspace }: Pick<ShownWork, "workspace">) {
   const { files = [], fileCount = 0 } = workspace ?? {};
   const some = fileCount > files.length ? `${files.length} of ` : "";
   const note = workspace
