@@ -10,7 +10,7 @@ import type { CacheSettings } from "./web/cache.ts";
 import { RunWeb } from "./web/run-web.ts";
 import type { Footprint } from "./web/unit-web.ts";
 
-export type { RunBudget, SessionSummary } from "./unit.ts";
+export type { SessionSummary } from "./unit.ts";
 export type { GatewaySession, MeteredClient };
 
 /** Stands between a run's sandboxes and its models. It alone holds keys, connections and provider limits. */

@@ -1,8 +1,9 @@
 import type { OpenAI } from "openai";
 import type { RemoteModel } from "../catalog/model.ts";
-import { CallFailure } from "./calls/call-failure.ts";
-import { ModelCall, NOWHERE, type Sink, usagesOf } from "./calls/model-call.ts";
-import { WaitClock } from "./calls/wait-clock.ts";
+import { AgentClock } from "./calls/agent-clock.ts";
+import { modelCallOf } from "./calls/model-call.ts";
+import { serveAlone } from "./calls/pipeline.ts";
+import { NOWHERE, type Sink } from "./calls/reply-writer.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
 import type { Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
@@ -21,7 +22,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** An `openai` client whose calls are served in this process, like a harness's. */
 export async function meteredClient(model: RemoteModel, provider: Provider): Promise<MeteredClient> {
   const { OpenAI } = await import("openai");
-  const upstream = new RemoteUpstream(model, provider, { webAccess: false, drop: () => {} }, new WaitClock());
+  const upstream = new RemoteUpstream(model, provider, { webAccess: false, drop: () => {} }, new AgentClock());
   const usages: Usage[] = [];
 
   const fetch = async (url: string | URL | Request, init?: RequestInit): Promise<Response> => {
@@ -34,17 +35,11 @@ export async function meteredClient(model: RemoteModel, provider: Provider): Pro
       },
     };
     const signal = init?.signal ?? new AbortController().signal;
-    const call = new ModelCall({ protocol, body: JSON.parse(String(init?.body)), headers: {}, sink, signal }, model);
-    try {
-      await upstream.answer(call);
-      call.finish();
-    } catch (error) {
-      if (!(error instanceof CallFailure)) throw error;
-      call.fail(error);
-    } finally {
-      usages.push(...usagesOf(call));
-    }
-    return new Response(call.sent, head);
+    const call = modelCallOf({ protocol, body: JSON.parse(String(init?.body)), headers: {}, signal }, model);
+    const served = await serveAlone(call, sink, upstream);
+    usages.push(...served.usages);
+    signal.throwIfAborted();
+    return new Response(served.text, head);
   };
 
   const options = { apiKey: "unused", baseURL: "http://gateway.invalid", maxRetries: 0, timeout: LONGEST_TIMEOUT_MS };

@@ -3,8 +3,10 @@ import type { Model } from "../catalog/model.ts";
 import { isObject, type Json, parseJson } from "../support/json.ts";
 import { excessOfJson } from "../support/json-limits.ts";
 import { CallFailure } from "./calls/call-failure.ts";
-import { modelNameOf } from "./calls/model-call.ts";
+import { serveEmbeddings } from "./calls/embeddings.ts";
 import type { ModelCalls } from "./calls/model-calls.ts";
+import { serveCall } from "./calls/pipeline.ts";
+import { modelNameOf } from "./calls/reply-writer.ts";
 import { readBody, sendJson } from "./http.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
 import type { Redactor } from "./record/redactor.ts";
@@ -36,9 +38,9 @@ export async function route(
   const readForModel = async () => redactor.data(await readJson(request));
   try {
     if (protocol) {
-      await calls.serve({ protocol, body: await readForModel(), headers: request.headers, sink: response, signal });
+      await serveCall({ protocol, body: await readForModel(), headers: request.headers, signal }, response, calls);
     } else if (posted === "/embeddings") {
-      sendJson(response, 200, await calls.serveEmbeddings(await readForModel(), signal));
+      sendJson(response, 200, await serveEmbeddings(await readForModel(), signal, calls));
     } else if (posted === "/messages/count_tokens") {
       sendJson(response, 200, {
         input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))),

@@ -3,8 +3,9 @@ import type { Duplex } from "node:stream";
 import type { Model } from "../catalog/model.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
-import { modelNameOf } from "./calls/model-call.ts";
+import type { AgentClock } from "./calls/agent-clock.ts";
 import { ModelCalls } from "./calls/model-calls.ts";
+import { modelNameOf } from "./calls/reply-writer.ts";
 import { Egress, type EgressOptions } from "./network/egress.ts";
 import type { Destination } from "./network/firewall.ts";
 import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
@@ -45,7 +46,7 @@ export class GatewaySession {
     const { model } = unit.replay ?? unit;
     this.redactor = new Redactor([...Object.values(hostEnv), ...(unit.secrets ?? [])]);
     const calls = new ModelCalls(unit, providers, this.redactor);
-    const elapsedMs = () => calls.elapsedMs;
+    const elapsedMs = () => calls.recorder.elapsedMs;
     const shared = network?.cached && runWeb;
     const egress = new Egress(network, providerAddresses, elapsedMs).reportingTo(unit.onRefusal);
     this.#web = new UnitWeb(egress, this.redactor, {
@@ -63,17 +64,11 @@ export class GatewaySession {
       ...proxyVariables(network),
       ...(tools.all.length > 0 && TOOL_VARIABLES),
     };
-    this.stopped = calls.stopped;
+    this.stopped = calls.admission.stopped;
   }
 
-  /** Time that does not count against the agent, a wait in progress included, less what a replay skipped. */
-  get waitedMs(): number {
-    return this.#services.calls.time.excludedMs;
-  }
-
-  /** Emits `set` when a replay moves the agent's clock. */
-  get time(): EventTarget {
-    return this.#services.calls.time;
+  get clock(): AgentClock {
+    return this.#services.calls.clock;
   }
 
   get replayer(): Replayer | undefined {
@@ -82,7 +77,7 @@ export class GatewaySession {
 
   /** The main thread's last assistant text so far. */
   get finalText(): string | undefined {
-    return this.#services.calls.finalText;
+    return this.#services.calls.recorder.finalText;
   }
 
   /**
@@ -90,9 +85,10 @@ export class GatewaySession {
    * pauses the provider, so it is done only if the agent ran out of time or gave up on a call.
    */
   async wasSlowed(ranOutOfTime: boolean, signal: AbortSignal): Promise<boolean> {
-    const { calls } = this.#services;
+    const { admission, routes } = this.#services.calls;
+    // A call that the agent left open is noted, as given up and with its time, only once it has ended.
     await this.#hangUp();
-    return (ranOutOfTime || calls.hasHungUp) && calls.wereSlowed(signal);
+    return (ranOutOfTime || admission.watch.hasHungUp) && routes.wereSlowed(signal);
   }
 
   /** Takes the task as its next step shows it. */

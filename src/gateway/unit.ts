@@ -17,14 +17,9 @@ export interface GatewayUnit {
   network?: NetworkRules;
   /** The host's variables that the user granted, by their names in the sandbox. */
   hostEnv?: Record<string, string>;
-  runBudget?: RunBudget;
+  /** Shared by every unit of the run. */
+  runBudget?: { admitsCall(): boolean; spend(usd: number): void };
   replay?: ReplayOrder;
-}
-
-/** The money of a whole run. */
-export interface RunBudget {
-  admitsCall(): boolean;
-  pay(usd: number): void;
 }
 
 export interface SessionSummary extends RecordedCalls {

@@ -1,4 +1,4 @@
-import { chargeOf } from "../gateway/record/spending.ts";
+import { chargedUsdOf } from "../gateway/record/usage.ts";
 import type { Stop } from "../grade/evidence.ts";
 import { hasPassed } from "../grade/verdict.ts";
 import { announce, type Damage, unlessDamaged } from "./damage.ts";
@@ -56,7 +56,7 @@ export function withRecord(history: History = [], record: AttemptRecord | GradeR
     isDraw: isDraw(record),
     imageOrigin: provenance.imageOrigin,
     costUsd: traffic.requests === 0 ? 0 : traffic.usage.costUsd,
-    chargedUsd: chargeOf(traffic),
+    chargedUsd: chargedUsdOf(traffic),
     durationMs,
   });
 }

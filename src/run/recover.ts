@@ -1,9 +1,8 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Exchange, readExchanges } from "../gateway/record/exchanges.ts";
-import { totalSpent } from "../gateway/record/spending.ts";
 import type { Traffic, Trajectory } from "../gateway/record/trajectory.ts";
-import { UNKNOWN_TOKENS } from "../gateway/record/usage.ts";
+import { totalSpent, UNKNOWN_TOKENS } from "../gateway/record/usage.ts";
 import { trajectoryFrom } from "../gateway/replay/recorded-calls.ts";
 import {
   type AttemptRecord,

@@ -15,7 +15,7 @@ import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
-import { CostLimit } from "./schedule/cost-limit.ts";
+import { RunBudget } from "./schedule/run-budget.ts";
 import { lanesOf, schedule } from "./schedule/scheduler.ts";
 import { resumeRule, type StoppingRule } from "./schedule/stopping-rule.ts";
 import type { RunEvent } from "./services.ts";
@@ -48,7 +48,7 @@ export async function executeRun(run: PreparedRun, options: RunOptions): Promise
     [...plan.models, ...plan.judges, ...auxiliaries],
     cacheSettingsOf(plan.grants, folder),
   );
-  const runBudget = maxCostUsd === undefined ? undefined : new CostLimit(maxCostUsd, folder, run.share);
+  const runBudget = maxCostUsd === undefined ? undefined : new RunBudget(maxCostUsd, folder, run.share);
   const brakes = new Brakes(gateway, runBudget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal, brakes.emergency]);

@@ -1,5 +1,5 @@
 import type { RemoteModel } from "../catalog/model.ts";
-import type { Gateway, RunBudget } from "../gateway/gateway.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 import { JudgeError } from "../grade/services.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Fault } from "../results/records.ts";
@@ -9,6 +9,7 @@ import type { Company } from "../support/crowd.ts";
 import { messageOf, UnitError } from "../support/errors.ts";
 import type { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunAudit } from "./run-audit.ts";
+import type { RunBudget } from "./schedule/run-budget.ts";
 import type { UnitState } from "./unit-state.ts";
 
 export type RunEvent =

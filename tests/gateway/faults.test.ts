@@ -33,7 +33,7 @@ for (const [fault, handler] of Object.entries(PASSING_FAULTS)) {
       entry,
     );
     assert.equal(await stream(unit), "Hi");
-    assert.ok(unit.session.waitedMs >= 300);
+    assert.ok(unit.session.clock.waitedMs >= 300);
     assert.equal(unit.session.stopped.aborted, false);
 
     await assert.rejects(stream(unit));
@@ -76,7 +76,7 @@ test("a stream cut after its content is a fault until the harness has asked agai
 test("Retry-After is honoured, shows as waiting at once, and giving up during it is the provider's fault", async () => {
   await using unit = await unitWith(() => ({ status: 429, headers: { "retry-after": "60" } }), { retries: 3 });
   const failed = assert.rejects(stream(unit));
-  while (unit.session.waitedMs < 800) await sleep(20);
+  while (unit.session.clock.waitedMs < 800) await sleep(20);
   assert.match(`${(await unit.session.close()).failedCall?.message}`, /429/);
   assert.equal(unit.provider.requests.length, 1);
   await failed;

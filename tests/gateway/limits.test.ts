@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WaitClock } from "../../src/gateway/calls/wait-clock.ts";
+import { AgentClock } from "../../src/gateway/calls/agent-clock.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { awakeMs, Deadline } from "../../src/support/clock.ts";
 import { startProvider } from "../support/provider.ts";
@@ -48,10 +48,11 @@ test("a token budget holds on a provider that reports no usage, and the usage st
   assert.partialDeepStrictEqual((await unit.session.close()).traffic.usage, { inputTokens: null, costUsd: null });
 });
 
-test("the run's money is spent by estimate on a provider that reports no usage", async () => {
-  await using unit = await unitWith(() => ({ text: "Hi", usage: null }), { price: { input: 1e6, output: 1e6 } });
+test("the run's budget is spent by estimate on a provider that reports no usage", async () => {
   const paid: number[] = [];
-  Object.assign(unit.definition, { runBudget: { admitsCall: () => true, pay: (usd: number) => paid.push(usd) } });
+  const runBudget = { admitsCall: () => true, spend: (usd: number) => void paid.push(usd) };
+  const price = { input: 1e6, output: 1e6 };
+  await using unit = await unitWith(() => ({ text: "Hi", usage: null }), { price }, { runBudget });
   await statusOf(unit, ASK);
   await unit.session.close();
   assert.deepEqual(paid, [Math.ceil(TASK_PROMPT.length / 4) + 1]);
@@ -83,8 +84,8 @@ test("a provider's concurrency holds across units, and a stuck provider holds up
   const calls = [statusOf(first), statusOf(first)];
   while (slow.requests.length < 2) await sleep(5);
   calls.push(statusOf(second));
-  while (second.session.waitedMs < 50) await sleep(5);
-  assert.deepEqual([await statusOf(third), slow.requests.length, third.session.waitedMs], [200, 2, 0]);
+  while (second.session.clock.waitedMs < 50) await sleep(5);
+  assert.deepEqual([await statusOf(third), slow.requests.length, third.session.clock.waitedMs], [200, 2, 0]);
   release.resolve("Hi");
   assert.deepEqual(await Promise.all(calls), [200, 200, 200]);
 });
@@ -94,7 +95,7 @@ for (const limit of [{ requests_per_minute: 1 }, { tokens_per_minute: 1000 }]) {
     await using unit = await unitWith(() => ({ text: "Hi", usage: { input: 900, output: 100 } }), limit);
     await statusOf(unit);
     const held = assert.rejects(statusOf(unit));
-    while (unit.session.waitedMs < 100) await sleep(5);
+    while (unit.session.clock.waitedMs < 100) await sleep(5);
     await unit.session.close();
     await held;
     assert.equal(unit.provider.requests.length, 1);
@@ -106,7 +107,7 @@ test("one unit's 429 holds back the provider's other units", async () => {
   await statusOf(unit);
   await using other = await openUnit(unit.gateway, unit.model);
   const held = assert.rejects(statusOf(other));
-  while (other.session.waitedMs < 100) await sleep(5);
+  while (other.session.clock.waitedMs < 100) await sleep(5);
   await other.session.close();
   await held;
   assert.equal(unit.provider.requests.length, 1);
@@ -115,16 +116,16 @@ test("one unit's 429 holds back the provider's other units", async () => {
 test("overlapping waits count once", async (context) => {
   let now = 1000;
   context.mock.method(performance, "now", () => now);
-  const clock = new WaitClock();
+  const clock = new AgentClock();
   const over = Promise.withResolvers<void>();
-  const waits = [clock.during(over.promise, 900), clock.during(over.promise)];
+  const waits = [clock.pauseFor(over.promise, 900), clock.pauseFor(over.promise)];
   now = 1400;
-  assert.equal(clock.elapsedMs, 500);
+  assert.equal(clock.waitedMs, 500);
   over.resolve();
   await Promise.all(waits);
   now = 2000;
-  await clock.during(over.promise, 0);
-  assert.equal(clock.elapsedMs, 1100);
+  await clock.pauseFor(over.promise, 0);
+  assert.equal(clock.waitedMs, 1100);
 });
 
 test("a step's clock leaves out its own waits and the runner's stalls, and not those of earlier steps", (context) => {
@@ -146,7 +147,7 @@ test("a harness that gives up on a call long held by the limits is not to blame"
     await using unit = await unitWith(() => "Hi", { requests_per_minute: 1 });
     await statusOf(unit);
     const held = assert.rejects(statusOf(unit));
-    while (unit.session.waitedMs === 0) await sleep(5);
+    while (unit.session.clock.waitedMs === 0) await sleep(5);
     // In steps, since one leap would look like a runner that stood still.
     for (const end = skippedMs + heldMs; skippedMs < end; awakeMs()) skippedMs += 1000;
     const { failedCall } = await unit.session.close();

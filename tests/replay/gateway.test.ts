@@ -112,14 +112,14 @@ test("a request that the model refused is refused again, and an outage is not re
   assert.deepEqual([await statuses(again), first.provider.requests.length], [[400, 200, 200], length + 1]);
 });
 
-test("replayed steps count against the budget and the clock, but not against the run's money", async () => {
+test("replayed steps count against the budget and the clock, but not against the run's budget", async () => {
   const slowly: Handler = async (request, response) => sleep(300, await commands("a", "b", "c")(request, response));
   await using first = await unitWith(slowly, PRICED);
   const agent = agentOf("openai-chat", first, true);
   await agent().then(() => agent(["x"]));
 
   const paid: number[] = [];
-  const runBudget = { admitsCall: () => true, pay: (usd: number) => void paid.push(usd) };
+  const runBudget = { admitsCall: () => true, spend: (usd: number) => void paid.push(usd) };
   await using again = await replayOf(first, { mode: "continue" }, { task: { budget: { steps: 3 } }, runBudget });
   const next = agentOf("openai-chat", again, true);
   await next().then(() => next(["x"]));

@@ -1,34 +1,40 @@
 import type { Thread } from "../record/threads.ts";
-import type { GatewayUnit, RunBudget } from "../unit.ts";
-import { Allowance } from "./allowance.ts";
+import type { GatewayUnit } from "../unit.ts";
+import { UnitBudget } from "./budget.ts";
 import { CallFailure } from "./call-failure.ts";
 import { ProviderWatch } from "./provider-watch.ts";
 
 /** Decides whether a unit may make another model call, and when its agent must be stopped. */
 export class Admission {
-  readonly allowance: Allowance;
+  readonly budget: UnitBudget;
   readonly watch: ProviderWatch;
   readonly #stop = new AbortController();
   readonly stopped = this.#stop.signal;
-  readonly #runBudget: RunBudget | undefined;
+  readonly #runBudget: GatewayUnit["runBudget"];
   readonly #replayHalt: () => string | undefined;
-  budgetSpent: string | undefined;
+  #budgetSpent: string | undefined;
 
   constructor({ task, runBudget }: GatewayUnit, replayHalt: () => string | undefined) {
-    this.allowance = new Allowance(task.budget);
+    this.budget = new UnitBudget(task.budget);
     this.watch = new ProviderWatch(task.timeoutSeconds);
     this.#runBudget = runBudget;
     this.#replayHalt = replayHalt;
   }
 
-  /** Throws a `CallFailure` if the call is refused. */
-  admit(thread?: Thread): void {
-    const spent = this.allowance.spent(thread);
+  /** The limit of the unit's budget that has denied it a call. */
+  get budgetSpent(): string | undefined {
+    return this.#budgetSpent;
+  }
+
+  /** Why another call may not be made, if so. */
+  denial(thread?: Thread): CallFailure | undefined {
+    const limit = this.budget.reachedLimit(thread);
     // An agent that has finished within its budget is not stopped for want of a title.
-    if (!thread?.housekeeping) this.budgetSpent ??= spent;
-    const refusal = this.#stopReason ?? spent;
-    if (refusal) throw new CallFailure("rejected", 400, refusal);
-    if (this.#runBudget?.admitsCall() === false) throw new CallFailure("rejected", 400, "The run's money is spent.");
+    if (!thread?.housekeeping) this.#budgetSpent ??= limit;
+    const reason = this.#stopReason ?? limit;
+    if (reason) return new CallFailure("rejected", 400, reason);
+    if (this.#runBudget?.admitsCall() === false) return new CallFailure("rejected", 400, "The run's money is spent.");
+    return undefined;
   }
 
   stopIfDue(): void {
@@ -36,6 +42,6 @@ export class Admission {
   }
 
   get #stopReason(): string | undefined {
-    return this.watch.isFinal ? this.watch.fault?.message : (this.budgetSpent ?? this.#replayHalt());
+    return this.watch.isFinal ? this.watch.fault?.message : (this.#budgetSpent ?? this.#replayHalt());
   }
 }

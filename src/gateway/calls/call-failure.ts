@@ -15,14 +15,14 @@ export type Culprit = "agent" | "harness" | "runner" | "provider";
 /** Why a model call got no whole reply. */
 export class CallFailure extends Error {
   override name = "Failure";
-  kind: FailureKind;
+  readonly kind: FailureKind;
   readonly status: number;
-  culprit: Culprit;
+  readonly culprit: Culprit;
   /** The provider's own status, if it answered with this error, so that another request might fare otherwise. */
-  answeredWith?: number;
+  readonly answeredWith?: number;
   /** The provider's own error, for a harness that speaks the same protocol. */
-  body?: string;
-  retryAfterMs?: number;
+  readonly body?: string;
+  readonly retryAfterMs?: number;
 
   /** What the gateway itself rejects, as for a spent budget, is the agent's doing. */
   constructor(kind: FailureKind, status: number, message: string, culprit?: Culprit) {
@@ -40,6 +40,15 @@ export class CallFailure extends Error {
   get isRejection(): boolean {
     return this.kind === "rejected" || this.kind === "overflow";
   }
+
+  /** A copy, with what has been learnt since. */
+  with(facts: Partial<Pick<CallFailure, "kind" | "culprit" | "answeredWith" | "body" | "retryAfterMs">>): CallFailure {
+    return Object.assign(new CallFailure(this.kind, this.status, this.message), this, facts);
+  }
+}
+
+export function isRejection(error: unknown): error is CallFailure & { isRejection: true } {
+  return error instanceof CallFailure && error.isRejection;
 }
 
 const MAX_MESSAGE_LENGTH = 1000;
@@ -66,17 +75,13 @@ export function failureOf(httpStatus: number, text: string, model: RemoteModel):
   const status = httpStatus >= 300 ? httpStatus : (implied ?? 502);
 
   const kind = kindOf(status, `${labels} ${message}`);
-  const failure = new CallFailure(
-    kind,
-    kind === "overflow" ? 400 : status,
-    message.trim() || "no reason given",
-    "provider",
-  );
-  failure.answeredWith = status;
-  // Groq refuses the reply itself if its tool call is malformed. Asking again would be a second draw.
-  if (error.code === "tool_use_failed" && failure.isRejection) failure.culprit = "agent";
-  if (httpStatus === failure.status && outer.error) failure.body = body;
-  return failure;
+  const failure = new CallFailure(kind, kind === "overflow" ? 400 : status, message.trim() || "no reason given");
+  return failure.with({
+    // Groq refuses the reply itself if its tool call is malformed. Asking again would be a second draw.
+    culprit: error.code === "tool_use_failed" && failure.isRejection ? "agent" : "provider",
+    answeredWith: status,
+    body: httpStatus === failure.status && outer.error ? body : undefined,
+  });
 }
 
 function kindOf(status: number, text: string): FailureKind {

@@ -1,20 +1,64 @@
 import { hash } from "node:crypto";
 import { apiKeyOf, type Model } from "../../catalog/model.ts";
-import { type Json, numberOf, objectOf, parseJson, stringsOf } from "../../support/json.ts";
+import { type Json, numberOf, objectOf, parseJson, stringOf, stringsOf } from "../../support/json.ts";
 import type { Tokens } from "../protocols/conversation.ts";
 import { bearer } from "../protocols/openai.ts";
 import { tokenCount } from "../protocols/protocol.ts";
 import { withParams } from "../providers/outgoing.ts";
 import { type Provider, type ProviderRequest, readAll } from "../providers/provider.ts";
-import { estimateTokens, UNKNOWN_TOKENS } from "../record/usage.ts";
-import { CallFailure } from "./call-failure.ts";
+import type { CallEnding } from "../record/recorder.ts";
+import { estimateTokens, priced, totalUsage, UNKNOWN_TOKENS } from "../record/usage.ts";
+import { embeddingQuestion } from "../replay/question.ts";
+import { CallFailure, isRejection } from "./call-failure.ts";
+import type { ModelCalls } from "./model-calls.ts";
 
 const SCRIPTED_DIMENSIONS = 256;
 const MAX_SCRIPTED_DIMENSIONS = 8192;
 const MAX_SCRIPTED_INPUTS = 2048;
 
-/** Answers a request for OpenAI's `/embeddings`. */
-export async function embed(
+/** Answers a request for OpenAI's `/embeddings`. Returns the reply's body, or throws a `CallFailure`. */
+export async function serveEmbeddings(request: Json, signal: AbortSignal, unit: ModelCalls): Promise<string> {
+  const { routes, recorder, admission, replayer, runBudget, clock } = unit;
+  const model = routes.auxiliaryFor(request);
+  if (!model) {
+    recorder.drop(`embeddings by ${stringOf(request.model)}`);
+    throw new CallFailure("rejected", 400, "Name this embedding model under auxiliary_models in harness.yaml.");
+  }
+  const entry = recorder.begin(true);
+  const retried: string[] = [];
+  const mayRetry = ({ message }: CallFailure) => retried.push(message) > 0;
+  let outcome: Pick<CallEnding, "status" | "response" | "usage" | "replayed">;
+  let failure: CallFailure | undefined;
+  try {
+    const denial = admission.denial();
+    if (denial) throw denial;
+    const replayed = await replayer?.take(embeddingQuestion(request), signal);
+    const { response, tokens } = replayed
+      ? { response: replayed.response, tokens: replayed.spent?.usage ?? UNKNOWN_TOKENS }
+      : await embed(request, model, routes.of(model).provider, { signal, clock, mayRetry });
+    outcome = { status: 200, response, usage: priced(tokens, model), replayed };
+    admission.budget.spend(outcome.usage);
+    if (!replayed) runBudget?.spend(outcome.usage.costUsd ?? 0);
+  } catch (error) {
+    outcome = { status: 0, response: "", usage: totalUsage([]) };
+    failure = CallFailure.from(error);
+    admission.watch.gaveUp(model, failure);
+  }
+  recorder.end(entry, {
+    path: "/embeddings",
+    model: model.name,
+    request,
+    ...outcome,
+    failures: failure ? [...retried, failure.message] : retried,
+    retries: retried.length,
+    agentMs: clock.elapsedMs,
+  });
+  admission.stopIfDue();
+  if (failure) throw failure;
+  return outcome.response;
+}
+
+async function embed(
   request: Json,
   model: Model,
   provider: Provider,
@@ -42,12 +86,11 @@ export async function embed(
         },
       });
     await send(request.input).catch(async (failure) => {
-      if (!(failure instanceof CallFailure && failure.isRejection)) throw failure;
+      if (!isRejection(failure)) throw failure;
       // It is the agent's input that was refused only if the provider takes one word, and then refuses that input again.
       await send("OK");
       await send(request.input).catch((again) => {
-        if (again instanceof CallFailure && again.isRejection) again.culprit = "agent";
-        throw again;
+        throw isRejection(again) ? again.with({ culprit: "agent" }) : again;
       });
     });
   }

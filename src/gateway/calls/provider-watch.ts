@@ -4,7 +4,7 @@ import { awakeMs } from "../../support/clock.ts";
 import { latestTurn, type Part, type Prompt } from "../protocols/conversation.ts";
 import { describeFault, retriesOf } from "../providers/provider.ts";
 import { CallFailure, type Culprit } from "./call-failure.ts";
-import type { ModelCall } from "./model-call.ts";
+import type { Answer, ModelCall } from "./model-call.ts";
 
 /** A call held for less than this was given up for a reason of the harness's own. */
 const LONG_HOLD_MS = 10_000;
@@ -24,8 +24,7 @@ export class ProviderWatch {
   #cutStreams = 0;
   /** When the latest answered call with tools began. A call without them from before then was not waited for. */
   #workedAt = 0;
-  /** Whether the harness has left a call unanswered, as it does when its own time limit for one runs out. */
-  hasHungUp = false;
+  #hasHungUp = false;
 
   constructor(taskTimeoutSeconds: number) {
     this.#patienceMs = (taskTimeoutSeconds * 1000) / 2;
@@ -40,6 +39,11 @@ export class ProviderWatch {
     return this.#final !== undefined;
   }
 
+  /** Whether the harness has left a call unanswered, as it does when its own time limit for one runs out. */
+  get hasHungUp(): boolean {
+    return this.#hasHungUp;
+  }
+
   answered({ prompt, startedAt }: ModelCall): void {
     const hasTools = prompt.tools.length > 0;
     if (hasTools) this.#workedAt = Math.max(this.#workedAt, startedAt);
@@ -51,10 +55,9 @@ export class ProviderWatch {
   }
 
   /** Only the harness can ask again once it has part of a reply, or ask in another way. */
-  failed(call: ModelCall, failure: CallFailure): void {
+  failed(call: ModelCall, failure: CallFailure, hasBegun: boolean): void {
     if (failure.culprit === "agent") return;
-    const harnessMayRetry =
-      failure.culprit === "harness" || (call.status === 200 && this.#cutStreams++ < retriesOf(call.model));
+    const harnessMayRetry = failure.culprit === "harness" || (hasBegun && this.#cutStreams++ < retriesOf(call.model));
     if (harnessMayRetry) this.#leaveOpen(call, failure);
     else this.gaveUp(call.model, failure);
   }
@@ -64,21 +67,21 @@ export class ProviderWatch {
   }
 
   /** The harness hung up, or was stopped, before its reply. */
-  abandoned(call: ModelCall): void {
-    this.hasHungUp = true;
-    const failure = call.refusal ?? this.#delayOf(call);
+  abandoned(call: ModelCall, answer: Answer, hasBegun: boolean): void {
+    this.#hasHungUp = true;
+    const failure = answer.refusal ?? this.#delayOf(answer, hasBegun);
     if (failure) this.#leaveOpen(call, failure);
   }
 
-  #delayOf({ handedOverAt, silentSince, status, failedTries }: ModelCall): CallFailure | undefined {
-    if (handedOverAt === undefined) return undefined;
-    const ms = awakeMs() - (silentSince ?? handedOverAt);
+  #delayOf({ queuedAt, silentSince, failedTries }: Answer, hasBegun: boolean): CallFailure | undefined {
+    if (queuedAt === undefined) return undefined;
+    const ms = awakeMs() - (silentSince ?? queuedAt);
     const long = `for ${Math.round(ms / 1000)} s`;
     if (silentSince === undefined) {
       return ms > LONG_HOLD_MS ? new CallFailure("throttled", 429, `its limits held a call ${long}`) : undefined;
     }
     if (ms > this.#patienceMs) return new CallFailure("broken", 504, `it sent nothing ${long}`);
-    return status ? undefined : failedTries.at(-1)?.failure;
+    return hasBegun ? undefined : failedTries.at(-1)?.failure;
   }
 
   #leaveOpen({ model, prompt, startedAt }: ModelCall, failure: CallFailure): void {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Message } from "../protocols/conversation.ts";
+import type { Message, Prompt, Reply } from "../protocols/conversation.ts";
 import type { ModelCall } from "./model-call.ts";
 
 /** Enough for parallel threads, and few enough that memory stays in proportion to one conversation. */
@@ -9,21 +9,21 @@ const KEPT = 32;
 export class StoredTurns {
   readonly #histories = new Map<string, Message[]>();
 
-  /** Completes the call's prompt. Instructions are not inherited. */
-  restore({ prompt }: ModelCall): void {
+  /** Instructions are not inherited. */
+  withHistory(prompt: Prompt): Prompt {
     const history = prompt.continues && this.#histories.get(prompt.continues);
-    if (!history) return;
-    const instructions = prompt.messages[0]?.role === "system" ? prompt.messages.splice(0, 1) : [];
-    prompt.messages = [...instructions, ...history, ...prompt.messages];
-    prompt.continues = undefined;
+    if (!history) return prompt;
+    const start = prompt.messages[0]?.role === "system" ? 1 : 0;
+    const messages = [...prompt.messages.slice(0, start), ...history, ...prompt.messages.slice(start)];
+    return { ...prompt, messages, continues: undefined };
   }
 
-  keep({ request, prompt, reply }: ModelCall): void {
-    if (request.protocol.api !== "openai-responses" || !reply.id || request.body.store === false) return;
+  keep({ protocol, body, prompt }: ModelCall, reply: Reply): void {
+    if (protocol.api !== "openai-responses" || !reply.id || body.store === false) return;
     // A harness that sends its whole history each time would otherwise leave a copy of it for each call.
     const latest = [...this.#histories.values()].at(-1) ?? [];
     const turns = prompt.messages
-      .slice(request.body.instructions ? 1 : 0)
+      .slice(body.instructions ? 1 : 0)
       .map((turn, index) => (latest[index] && isDeepStrictEqual(latest[index], turn) ? latest[index] : turn));
     this.#histories.set(reply.id, [...turns, { role: "assistant", parts: reply.parts }]);
     for (const id of [...this.#histories.keys()].slice(0, -KEPT)) this.#histories.delete(id);

@@ -4,7 +4,7 @@ import { lowestLimit, type Model } from "../../catalog/model.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { Crowd } from "../../support/crowd.ts";
-import type { WaitClock } from "../calls/wait-clock.ts";
+import type { AgentClock } from "../calls/agent-clock.ts";
 
 const MINUTE_MS = 60_000;
 const MIN_SPACING_MS = 25;
@@ -14,7 +14,7 @@ const SPACING_DECAY = 0.8;
 export interface Caller {
   signal: AbortSignal;
   /** One unit's or one judge's. */
-  clock: WaitClock;
+  clock: AgentClock;
   /** Set within `crowd.alone`. */
   isAlone?: boolean;
 }
@@ -32,7 +32,7 @@ export class Limits {
   #spacingMs = 0;
   #slowedAt = 0;
   /** How many calls each caller has with the provider. */
-  readonly #inFlight = new Map<WaitClock, number>();
+  readonly #inFlight = new Map<AgentClock, number>();
   #sharedMs = 0;
   #countedAt = 0;
 
@@ -61,7 +61,7 @@ export class Limits {
     (isAlone ? queue() : this.crowd.together(queue)).catch(slot.reject);
     try {
       const turn = slot.promise.then(() => this.#line.add(() => this.#pace(tokens, signal), { signal }));
-      await (mustWait ? clock.during(unlessAborted(turn, signal)) : turn);
+      await (mustWait ? clock.pauseFor(unlessAborted(turn, signal)) : turn);
       this.#count(clock, 1);
       return await send().finally(() => this.#count(clock, -1));
     } finally {
@@ -84,7 +84,7 @@ export class Limits {
     this.#spacingMs = Math.min(MAX_SPACING_MS, Math.max(MIN_SPACING_MS, this.#spacingMs) * 2);
   }
 
-  #count(caller: WaitClock, change: 1 | -1): void {
+  #count(caller: AgentClock, change: 1 | -1): void {
     this.#sharedMs = this.sharedMs;
     this.#countedAt = awakeMs();
     const calls = (this.#inFlight.get(caller) ?? 0) + change;

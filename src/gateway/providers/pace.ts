@@ -1,5 +1,6 @@
 import { isNoticeable } from "../../support/crowd.ts";
-import { chargeFor, type ModelCall } from "../calls/model-call.ts";
+import { estimatedUsage } from "../calls/budget.ts";
+import type { Answer, ModelCall } from "../calls/model-call.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { RemoteUpstream, Sent } from "./remote-model.ts";
 import { greeting } from "./variations.ts";
@@ -28,12 +29,12 @@ export class Pace {
   }
 
   /** Call it as each call ends, answered or not. */
-  note(call: ModelCall): void {
-    this.#sharedMs += call.sharedMs;
-    const { providerMs, sharedMs } = call;
-    const isAnswered = call.reply.finish !== undefined;
+  note(call: ModelCall, answer: Answer): void {
+    const { providerMs, sharedMs } = answer;
+    this.#sharedMs += sharedMs;
+    const isAnswered = answer.reply.finish !== undefined;
     if (sharedMs <= (this.#mostShared.get(isAnswered)?.sharedMs ?? 0)) return;
-    const { outputTokens } = chargeFor(call);
+    const { outputTokens } = estimatedUsage(call, answer);
     this.#mostShared.set(isAnswered, { sent: this.#upstream.sentFor(call), outputTokens, providerMs, sharedMs });
   }
 
@@ -59,7 +60,7 @@ export class Pace {
   /** What a replayed call would have taken with the provider to itself. Nothing else may be running. */
   async retime(call: ModelCall, { providerMs = 0, tokens, spent }: Exchange): Promise<number> {
     const outputTokens = (tokens ?? spent?.usage)?.outputTokens;
-    const aloneMs = await this.#timeAlone({ sent: this.#upstream.sentFor(call), outputTokens }, call.request.signal);
+    const aloneMs = await this.#timeAlone({ sent: this.#upstream.sentFor(call), outputTokens }, call.signal);
     return Math.round(Math.min(providerMs, aloneMs));
   }
 
@@ -68,9 +69,9 @@ export class Pace {
     // A server may still be working through calls that were hung up on, and a short one waits its turn behind them.
     if (!this.#hasDrained) await this.#upstream.probe({ body: greeting(this.#upstream.protocol) }, { signal, isAlone });
     this.#hasDrained = true;
-    const { call, failure } = await this.#upstream.probe(this.#upstream.probeOf(sent), { signal, isAlone });
+    const { call, answer, failure } = await this.#upstream.probe(this.#upstream.probeOf(sent), { signal, isAlone });
     if (failure) throw failure;
-    const now = chargeFor(call).outputTokens;
-    return outputTokens && now ? (call.providerMs * outputTokens) / now : call.providerMs;
+    const now = estimatedUsage(call, answer).outputTokens;
+    return outputTokens && now ? (answer.providerMs * outputTokens) / now : answer.providerMs;
   }
 }

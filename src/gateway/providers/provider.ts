@@ -77,11 +77,11 @@ export class Provider {
         if (kind === "throttled" && !hopeless) this.limits.throttled(sentAt, retryAfterMs);
         if (hopeless || tries >= retriesOf(model) || !request.mayRetry(failure)) {
           if (hopeless || kind === "unreachable") this.noteFault(model, failure);
-          await clock.during(Promise.resolve(), sentAt);
+          await clock.pauseFor(Promise.resolve(), sentAt);
           throw failure;
         }
         const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** tries) * (1 - Math.random() / 4);
-        await clock.during(sleep(Math.max(backoff, retryAfterMs), undefined, { signal }), sentAt);
+        await clock.pauseFor(sleep(Math.max(backoff, retryAfterMs), undefined, { signal }), sentAt);
       }
     }
   }
@@ -126,8 +126,7 @@ export class Provider {
       const text = decode(response.body);
       if (response.statusCode < 300) return await read(text, `${response.headers["content-type"]}`);
       const failure = failureOf(response.statusCode, this.scrub(await readAll(text)), model);
-      failure.retryAfterMs = retryAfterOf(response.headers);
-      throw failure;
+      throw failure.with({ retryAfterMs: retryAfterOf(response.headers) });
     } finally {
       // Reading to the end lets the connection be used again.
       response.body.dump().catch(() => {});

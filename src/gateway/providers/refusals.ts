@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RemoteModel } from "../../catalog/model.ts";
 import { stringOf } from "../../support/json.ts";
-import { CallFailure, type Culprit } from "../calls/call-failure.ts";
-import type { ModelCall, Upstream } from "../calls/model-call.ts";
-import { argumentsOf } from "../protocols/conversation.ts";
+import { CallFailure, isRejection } from "../calls/call-failure.ts";
+import { type Answer, joinTries, type ModelCall, type Upstream, unanswered } from "../calls/model-call.ts";
+import type { ReplyWriter } from "../calls/reply-writer.ts";
+import { argumentsOf, type Reply, type ReplyPart } from "../protocols/conversation.ts";
 import type { Probe, RemoteUpstream, Sent } from "./remote-model.ts";
 import { greeting, mended, padded, shortened } from "./variations.ts";
 
@@ -11,6 +12,9 @@ import { greeting, mended, padded, shortened } from "./variations.ts";
 const CONFIRMATIONS = 3;
 /** A server, or one behind a router, that failed on the request. The other 5xx say that it took none. */
 const CRASHES = [500, 502];
+
+/** What experiments have shown of a failure. */
+type Explanation = Pick<CallFailure, "kind" | "culprit">;
 
 /** Nothing if the provider takes the request, or else its refusal. */
 type Try = (probe: Probe, needsRoom?: boolean) => Promise<CallFailure | undefined>;
@@ -32,56 +36,45 @@ export class TestedUpstream implements Upstream {
     this.#upstream = upstream;
   }
 
-  async answer(call: ModelCall): Promise<void> {
+  async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
     const sent = this.#upstream.sentFor(call);
-    if (this.#explained && asksTheSame(sent, this.#explained.sent)) throw this.#explained.failure;
-    try {
-      await this.#upstream.answer(call);
-    } catch (failure) {
-      if (!(failure instanceof CallFailure && mayDependOnRequest(failure, call))) throw failure;
-      if (!(await this.#passesNow(call, failure))) throw await this.#explain(call, sent, failure);
-    }
-    this.#remember(call, sent);
+    if (this.#explained && asksTheSame(sent, this.#explained.sent)) return unanswered(this.#explained.failure);
+    const answer = await this.#tested(call, sent, writer);
+    if (!answer.error) this.#remember(sent, answer.reply);
+    return answer;
   }
 
-  follow(call: ModelCall): void {
-    this.#upstream.follow(call);
-    this.#remember(call, this.#upstream.sentFor(call));
+  follow(call: ModelCall, answer: Answer): void {
+    this.#upstream.follow(call, answer);
+    this.#remember(this.#upstream.sentFor(call), answer.reply);
   }
 
-  #remember({ reply: { parts } }: ModelCall, sent: Sent): void {
+  #remember(sent: Sent, { parts }: Reply): void {
     if (sent.estimatedInput >= (this.#accepted?.estimatedInput ?? 0)) this.#accepted = sent;
-    const said = parts.flatMap((part) => {
-      // Some protocols send arguments back as an object, and a free-form tool's as its bare text.
-      if (part.type === "call")
-        return [
-          part.name,
-          part.arguments,
-          JSON.stringify(argumentsOf(part)),
-          stringOf(argumentsOf(part).input) || [],
-        ].flat();
-      return part.type === "text" ? part.text : [];
-    });
+    const said = parts.flatMap(textsIn);
     for (const text of said.length > 0 ? said : [""]) this.#written.add(text.trim());
   }
 
-  /** A server's error has been retried already, and a reply that has begun cannot begin again. */
-  async #passesNow(call: ModelCall, failure: CallFailure): Promise<boolean> {
-    if (!failure.isRejection || call.status) return false;
-    call.restart(failure);
-    try {
-      await this.#upstream.answer(call);
-      return true;
-    } catch (again) {
-      if (again instanceof CallFailure && again.isRejection) return false;
-      throw again;
+  async #tested(call: ModelCall, sent: Sent, writer: ReplyWriter): Promise<Answer> {
+    let answer = await this.#upstream.answer(call, writer);
+    const failure = answer.error;
+    if (!(failure instanceof CallFailure && mayDependOnRequest(failure, writer.hasBegun))) return answer;
+    // A refusal may be a stray one. A server's error has been retried already, and a reply that has begun cannot begin again.
+    if (failure.isRejection && !writer.hasBegun) {
+      writer.restart();
+      answer = joinTries(answer, failure, await this.#upstream.answer(call, writer));
+      if (!isRejection(answer.error)) return answer;
     }
+    // The harness may hang up meanwhile, and `refusal` then makes the call count as failed rather than as given up.
+    return {
+      ...answer,
+      refusal: failure,
+      error: await this.#explain(sent, failure, call.signal).catch((error) => error),
+    };
   }
 
-  async #explain(call: ModelCall, sent: Sent, failure: CallFailure): Promise<CallFailure> {
-    const { signal } = call.request;
-    // The harness may hang up meanwhile, and the call then counts as failed rather than as given up.
-    call.refusal = failure;
+  /** The failure with its culprit. Throws if the experiments cannot be finished. */
+  async #explain(sent: Sent, failure: CallFailure, signal: AbortSignal): Promise<CallFailure> {
     const refusalOf: Try = async (probe, needsRoom) => {
       const send = () => this.#upstream.probe(probe, { signal, expects: failure.answeredWith, isAlone: needsRoom });
       const outcome = await (needsRoom ? this.#upstream.alone(send) : send());
@@ -91,15 +84,14 @@ export class TestedUpstream implements Upstream {
       }
       return outcome.failure;
     };
-    failure.culprit = await this.#culpritOf(sent, failure, refusalOf);
-    if (failure.culprit === "provider") return failure;
-    if (!failure.isRejection) failure.kind = "rejected";
-    this.#explained = { sent, failure };
-    return failure;
+    const explanation = await this.#experiment(sent, failure, refusalOf);
+    if (!explanation) return failure;
+    this.#explained = { sent, failure: failure.with(explanation) };
+    return this.#explained.failure;
   }
 
-  /** Requests that are likely to be refused come first, because those are free. */
-  async #culpritOf(sent: Sent, failure: CallFailure, refusalOf: Try): Promise<Culprit> {
+  /** Nothing if the failure is the provider's own. Requests that are likely to be refused come first, as those are free. */
+  async #experiment(sent: Sent, failure: CallFailure, refusalOf: Try): Promise<Explanation | undefined> {
     const { protocol } = this.#upstream;
     const refused = this.#upstream.probeOf(sent);
     const control = this.#accepted ? this.#upstream.probeOf(this.#accepted) : { body: greeting(protocol) };
@@ -110,32 +102,43 @@ export class TestedUpstream implements Upstream {
     const isTooLong = async () =>
       (await cures({ body: shortened(refused.body, protocol) })) &&
       Boolean(await refusalOf({ ...control, body: padded(control.body, protocol, refused.body) }));
+    const suspect = async (): Promise<Explanation | undefined> => {
+      const kind = failure.isRejection ? failure.kind : "rejected";
+      if (await cures({ notice: undefined, model: withoutSettings(this.#upstream.model) }))
+        return { culprit: "runner", kind };
+      if (this.#accepted) {
+        if (kind === "overflow") return { culprit: "agent", kind };
+        if (await cures({ body: mended(refused.body, protocol, this.#written) })) return { culprit: "agent", kind };
+        if (await isTooLong()) return { culprit: "agent", kind: "overflow" };
+      }
+      return failure.isRejection ? { culprit: "harness", kind } : undefined;
+    };
 
-    let suspect: Culprit = failure.isRejection ? "harness" : "provider";
-    if (await cures({ notice: undefined, model: withoutSettings(this.#upstream.model) })) suspect = "runner";
-    else if (this.#accepted) {
-      const saysTooLong = failure.kind === "overflow";
-      const isModels = !saysTooLong && (await cures({ body: mended(refused.body, protocol, this.#written) }));
-      if (isModels || saysTooLong || (await isTooLong())) suspect = "agent";
-      if (suspect === "agent" && !isModels) failure.kind = "overflow";
-    }
-    if (suspect === "provider") return suspect;
-
+    const explanation = await suspect();
+    if (!explanation) return undefined;
     const outage = await refusalOf(control);
     if (outage) throw outage.isRejection ? this.#upstream.deny(outage) : outage;
     for (let count = 0; count < CONFIRMATIONS; count++) {
       // A server that shares its memory among calls may fail for want of room that other units hold.
       const needsRoom = count === 0 && (failure.answeredWith ?? 0) >= 500;
-      if (!(await refusalOf(refused, needsRoom))) return "provider";
+      if (!(await refusalOf(refused, needsRoom))) return undefined;
     }
-    return suspect;
+    return explanation;
   }
 }
 
+/** Some protocols send arguments back as an object, and a free-form tool's as its bare text. */
+function textsIn(part: ReplyPart): string[] {
+  if (part.type !== "call") return part.type === "text" ? [part.text] : [];
+  const parsed = argumentsOf(part);
+  return [part.name, part.arguments, JSON.stringify(parsed), stringOf(parsed.input) || []].flat();
+}
+
 /** Once a part of the reply has gone out, a server's error is a cut stream, and only the harness can ask again. */
-function mayDependOnRequest({ answeredWith, culprit, isRejection }: CallFailure, { status }: ModelCall): boolean {
+function mayDependOnRequest(failure: CallFailure, hasBegun: boolean): boolean {
+  const { answeredWith, culprit } = failure;
   if (answeredWith === undefined || culprit !== "provider") return false;
-  return isRejection || (CRASHES.includes(answeredWith) && !status);
+  return failure.isRejection || (CRASHES.includes(answeredWith) && !hasBegun);
 }
 
 /** Headers aside, in which clients count their retries. */

@@ -3,9 +3,17 @@ import { createParser } from "eventsource-parser";
 import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { isObject, type Json, objectOf, objectsOf, parseJson } from "../../support/json.ts";
+import type { AgentClock } from "../calls/agent-clock.ts";
 import { CallFailure, failureOf } from "../calls/call-failure.ts";
-import { ModelCall, NOWHERE, type Upstream } from "../calls/model-call.ts";
-import type { WaitClock } from "../calls/wait-clock.ts";
+import {
+  type Answer,
+  type FailedTry,
+  joinTries,
+  type ModelCall,
+  modelCallOf,
+  type Upstream,
+} from "../calls/model-call.ts";
+import { NOWHERE, ReplyWriter } from "../calls/reply-writer.ts";
 import type { Prompt } from "../protocols/conversation.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
@@ -42,7 +50,7 @@ interface SendOptions {
 
 export interface UpstreamSetting extends RequestRules {
   /** Is told of each probe once it has ended, since it may have been paid for. */
-  onProbe?(call: ModelCall): void;
+  onProbe?(call: ModelCall, answer: Answer): void;
 }
 
 /** A provider's model, as one unit or judge uses it. */
@@ -51,10 +59,10 @@ export class RemoteUpstream implements Upstream {
   readonly protocol: Protocol;
   readonly provider: Provider;
   readonly #setting: UpstreamSetting;
-  readonly #clock: WaitClock;
+  readonly #clock: AgentClock;
   readonly #translator: Translator;
 
-  constructor(model: RemoteModel, provider: Provider, setting: UpstreamSetting, clock: WaitClock) {
+  constructor(model: RemoteModel, provider: Provider, setting: UpstreamSetting, clock: AgentClock) {
     this.model = model;
     this.protocol = PROTOCOLS[model.api];
     this.provider = provider;
@@ -63,26 +71,23 @@ export class RemoteUpstream implements Upstream {
     this.#translator = new Translator(this.protocol, setting.drop);
   }
 
-  async answer(call: ModelCall): Promise<void> {
-    call.handedOverAt ??= awakeMs();
-    if (call.isNative) return this.#send(call, call.request.body);
+  async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
+    if (call.isNative) return this.#send(call, call.body, writer);
     const prompt = this.#translator.acceptable(call.prompt);
-    try {
-      await this.#send(call, this.#translator.write(prompt));
-      this.#translator.answered(call.reply);
-    } catch (error) {
-      if (call.status || !(error instanceof CallFailure) || !this.#translator.yieldsTo(error, prompt)) throw error;
-      call.restart(error);
-      return this.answer(call);
-    }
+    const answer = await this.#send(call, this.#translator.write(prompt), writer);
+    const { error } = answer;
+    if (!error) this.#translator.answered(answer.reply);
+    if (writer.hasBegun || !(error instanceof CallFailure) || !this.#translator.yieldsTo(error, prompt)) return answer;
+    writer.restart();
+    return joinTries(answer, error, await this.answer(call, writer));
   }
 
-  follow({ replayed }: ModelCall): void {
+  follow(_call: ModelCall, { replayed }: Answer): void {
     if (replayed?.signed && replayed.model === this.model.name)
       this.#translator.answered({ parts: replayed.signed, unread: [] });
   }
 
-  sentFor({ isNative, request: { body, headers }, prompt, notice, estimatedInput }: ModelCall): Sent {
+  sentFor({ isNative, body, headers, prompt, notice, estimatedInput }: ModelCall): Sent {
     return { source: isNative ? { body, headers } : { prompt }, notice, estimatedInput };
   }
 
@@ -96,115 +101,122 @@ export class RemoteUpstream implements Upstream {
   async probe(
     { body, headers = {}, notice, model }: Probe,
     { signal, ...options }: SendOptions & { signal: AbortSignal },
-  ): Promise<{ call: ModelCall; failure?: CallFailure }> {
-    const call = new ModelCall({ protocol: this.protocol, body, headers, sink: NOWHERE, signal }, this.model);
-    call.notice = notice;
-    try {
-      await this.#clock.during(this.#send(call, body, { ...options, model }));
-      return { call };
-    } catch (failure) {
-      if (failure instanceof CallFailure) return { call, failure };
-      throw failure;
-    } finally {
-      this.#setting.onProbe?.(call);
-    }
+  ): Promise<{ call: ModelCall; answer: Answer; failure?: CallFailure }> {
+    const call = { ...modelCallOf({ protocol: this.protocol, body, headers, signal }, this.model), notice };
+    const sending = this.#send(call, body, new ReplyWriter(call, NOWHERE), { ...options, model });
+    const answer = await this.#clock.pauseFor(sending);
+    this.#setting.onProbe?.(call, answer);
+    if (answer.error instanceof CallFailure) return { call, answer, failure: answer.error };
+    if (answer.error) throw answer.error;
+    return { call, answer };
   }
 
   /** Holds back the provider's other calls for probes that say `isAlone`. The wait is not the agent's. */
   alone<Result>(probes: () => Promise<Result>): Promise<Result> {
-    return this.#clock.during(this.provider.limits.crowd.alone(probes));
+    return this.#clock.pauseFor(this.provider.limits.crowd.alone(probes));
   }
 
   /** For a refusal that has proved to meet any request. */
   deny(failure: CallFailure): CallFailure {
-    failure.kind = "denied";
-    this.provider.noteFault(this.model, failure);
-    return failure;
+    const denied = failure.with({ kind: "denied" });
+    this.provider.noteFault(this.model, denied);
+    return denied;
   }
 
-  async #send(call: ModelCall, body: Json, { model = this.model, isAlone, expects }: SendOptions = {}): Promise<void> {
-    const { request, prompt } = call;
+  async #send(call: ModelCall, body: Json, writer: ReplyWriter, options: SendOptions = {}): Promise<Answer> {
+    const { model = this.model, isAlone, expects } = options;
     const { protocol, provider } = this;
+    const queuedAt = awakeMs();
+    const failedTries: FailedTry[] = [];
     let sent: { at: number; sharedMs: number } | undefined;
+    let silentSince: number | undefined;
     const sending = provider.send({
       model,
       path: protocol.path,
-      headers: protocol.headers(apiKeyOf(model), call.isNative ? request.headers : {}),
+      headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}),
       body: outgoingBody(body, protocol, model, this.#setting, call.notice),
       estimatedTokens: call.estimatedInput,
-      signal: request.signal,
+      signal: call.signal,
       clock: this.#clock,
       isAlone,
       onSend: () => {
-        call.silentSince = awakeMs();
-        sent = { at: call.silentSince, sharedMs: provider.limits.sharedMs };
+        silentSince = awakeMs();
+        sent = { at: silentSince, sharedMs: provider.limits.sharedMs };
       },
       read: async (text, contentType) => {
-        const isStream = contentType.includes("event-stream") || (prompt.stream && !contentType.includes("json"));
-        const passes = call.isNative && isStream === prompt.stream;
-        if (isStream) await this.#readStream(text, call, passes);
-        else this.#readWhole(await readAll(text), call, passes);
-        const { tokens } = call.reply;
+        const { stream } = call.prompt;
+        const isStream = contentType.includes("event-stream") || (stream && !contentType.includes("json"));
+        const passes = call.isNative && isStream === stream;
+        if (isStream) await this.#readStream(text, call.prompt, writer, passes, () => (silentSince = awakeMs()));
+        else this.#readWhole(await readAll(text), writer, passes);
+        const { tokens } = writer.reply;
         return tokens && (tokens.inputTokens ?? 0) + (tokens.outputTokens ?? 0);
       },
       mayRetry: (failure) => {
-        if (call.status || failure.status === expects) return false;
-        call.restart(failure);
+        if (writer.hasBegun || failure.status === expects) return false;
+        failedTries.push({ failure, reply: writer.reply });
+        writer.restart();
         return true;
       },
     });
-    await sending.finally(() => {
-      call.providerMs = Math.round(sent ? awakeMs() - sent.at : 0);
-      call.sharedMs = Math.round(sent ? provider.limits.sharedMs - sent.sharedMs : 0);
-    });
+    const error: unknown = await sending.catch((error) => error);
+    const providerMs = Math.round(sent ? awakeMs() - sent.at : 0);
+    const sharedMs = Math.round(sent ? provider.limits.sharedMs - sent.sharedMs : 0);
+    return { reply: writer.reply, error, failedTries, providerMs, sharedMs, queuedAt, silentSince };
   }
 
-  #readWhole(raw: string, call: ModelCall, passes: boolean): void {
+  #readWhole(raw: string, writer: ReplyWriter, passes: boolean): void {
     const text = this.provider.scrub(raw);
     const events = this.protocol.readReply(this.#parse(text));
     if (!events) throw notAReply(text);
-    if (passes) call.pass(text, events);
-    else call.translate(events);
+    if (passes) writer.pass(text, events);
+    else writer.translate(events);
   }
 
-  async #readStream(text: AsyncIterable<string>, call: ModelCall, passes: boolean): Promise<void> {
+  async #readStream(
+    text: AsyncIterable<string>,
+    prompt: Prompt,
+    writer: ReplyWriter,
+    passes: boolean,
+    onChunk: () => void,
+  ): Promise<void> {
     const reader = this.protocol.streamReader();
     const begunAt = awakeMs();
     const filter = new SplitKeyFilter(this.model);
     const take = (frame: Frame, isLast = frame.events.some(({ type }) => type === "finish")) => {
       for (const { name, data, events } of filter.push(frame, isLast)) {
-        if (passes) call.pass(data && serverEvent(data, name), events);
-        else call.translate(events);
+        if (passes) writer.pass(data && serverEvent(data, name), events);
+        else writer.translate(events);
       }
     };
     let marked = false;
     const parser = createParser({
-      onComment: () => call.prompt.stream && call.pass(":\n\n", []),
+      onComment: () => prompt.stream && writer.pass(":\n\n", []),
       onEvent: ({ event, data: raw }) => {
         const data = this.provider.scrub(raw);
         marked ||= data.trim() === "[DONE]";
         if (marked || !data.trim()) return;
         const json = this.#parse(data, event);
         // The gateway always asks for usage, but a client that did not would stumble on a chunk without choices.
-        const unasked = !call.prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
+        const unasked = !prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
         take({ name: event && this.provider.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
       },
     });
 
     try {
       for await (const chunk of text) {
-        call.silentSince = awakeMs();
+        onChunk();
         parser.feed(chunk);
-        if (marked || (call.reply.finish && !reader.end)) break;
-        call.flush(awakeMs() - begunAt);
+        if (marked || (writer.reply.finish && !reader.end)) break;
+        writer.flush(awakeMs() - begunAt);
       }
       parser.feed("\n\n");
     } catch (error) {
-      if (!call.reply.finish) throw error;
+      if (!writer.reply.finish) throw error;
     }
     take({ data: "", events: reader.end?.(marked) ?? [] }, true);
-    if (marked && passes) call.pass(serverEvent("[DONE]"), []);
-    if (!call.reply.finish) throw new CallFailure("broken", 502, "the stream ended before the reply did");
+    if (marked && passes) writer.pass(serverEvent("[DONE]"), []);
+    if (!writer.reply.finish) throw new CallFailure("broken", 502, "the stream ended before the reply did");
   }
 
   /** Throws if the text is an error, in any of the shapes that providers put inside a 200 reply. */

@@ -5,7 +5,7 @@ import { digestOfBytes } from "../../support/digest.ts";
 import type { Json } from "../../support/json.ts";
 import type { Culprit, FailureKind } from "../calls/call-failure.ts";
 import type { ReplyPart, Tokens } from "../protocols/conversation.ts";
-import type { Spent } from "./spending.ts";
+import type { Spent } from "./usage.ts";
 
 /** A request as the harness made it, and the reply as the harness got it. */
 export interface Exchange {

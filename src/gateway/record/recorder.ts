@@ -1,10 +1,10 @@
 import { awakeMs } from "../../support/clock.ts";
 import type { Scrub } from "../providers/secrets.ts";
 import { type Exchange, ExchangeLog } from "./exchanges.ts";
-import { type Spent, totalSpent } from "./spending.ts";
 import { takeServedOutcomes } from "./tool-failures.ts";
 import type { TaskToolCall, Traffic, Trajectory, Usage } from "./trajectory.ts";
 import { TrajectoryBuilder } from "./trajectory-builder.ts";
+import { type Spent, totalSpent } from "./usage.ts";
 
 export interface RecordedCalls {
   traffic: Traffic;
@@ -35,7 +35,7 @@ export interface CallEnding extends Omit<Exchange, "call" | "thread" | "startMs"
 const MAX_DROPPED = 100;
 const MAX_DROPPED_LENGTH = 100;
 
-export function finalTextOf({ steps }: Trajectory): string | undefined {
+function finalTextOf({ steps }: Trajectory): string | undefined {
   return steps.findLast(({ thread, text }) => thread === 0 && text.trim())?.text;
 }
 
@@ -50,8 +50,7 @@ export class Recorder {
   readonly #dropped = new Set<string>();
   #calls = 0;
   #retries = 0;
-  /** The length of replayed calls, which the trajectory's clock counts as if they had been waited for. */
-  skippedMs = 0;
+  #skippedMs = 0;
 
   constructor(taskPrompt: string, exchangesPath: string, scrub: Scrub) {
     this.trajectory = new TrajectoryBuilder(taskPrompt);
@@ -60,7 +59,20 @@ export class Recorder {
   }
 
   get elapsedMs(): number {
-    return Math.round(awakeMs() - this.#openedAt + this.skippedMs);
+    return Math.round(awakeMs() - this.#openedAt + this.#skippedMs);
+  }
+
+  get skippedMs(): number {
+    return this.#skippedMs;
+  }
+
+  get finalText(): string | undefined {
+    return finalTextOf(this.trajectory.build().trajectory);
+  }
+
+  /** The trajectory's clock counts a replayed call as if it had been waited for. */
+  skip(ms: number): void {
+    this.#skippedMs += ms;
   }
 
   shareRepeats(request: Exchange["request"]): void {

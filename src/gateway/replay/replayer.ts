@@ -1,9 +1,10 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Deadline } from "../../support/clock.ts";
-import type { AgentTime } from "../calls/agent-time.ts";
+import type { AgentClock } from "../calls/agent-clock.ts";
 import { CallFailure } from "../calls/call-failure.ts";
-import type { ModelCall } from "../calls/model-call.ts";
+import type { Answer, ModelCall } from "../calls/model-call.ts";
+import type { ReplyWriter } from "../calls/reply-writer.ts";
 import { authorityOf } from "../network/egress.ts";
 import type { Destination } from "../network/firewall.ts";
 import type { Pace } from "../providers/pace.ts";
@@ -22,7 +23,7 @@ const MAX_DIVERGENCES = 20;
 const PATIENCE_MS = 10_000;
 
 export interface ReplaySetting extends CallSorter {
-  time: AgentTime;
+  clock: AgentClock;
   /** Of the task's current step. */
   limitMs(): number;
   /** Moves the trajectory's clock on. */
@@ -58,6 +59,10 @@ export class Replayer implements WebReplay {
     this.#servable = new Set(servable);
     this.#due = new Set(servable.filter(({ step, question }) => step && question.role === "work"));
     this.#matcher = new Matcher(this.#calls, this.#servable);
+  }
+
+  get changesModel(): boolean {
+    return this.#order.changesModel;
   }
 
   get halted(): string | undefined {
@@ -105,12 +110,23 @@ export class Replayer implements WebReplay {
     return undefined;
   }
 
-  /** Fills a call with the exchange that `take` gave for it. */
-  async repeat(call: ModelCall, exchange: Exchange, pace: Pace | undefined): Promise<void> {
+  /** Answers a call with the exchange that `take` gave for it. */
+  async repeat(call: ModelCall, exchange: Exchange, writer: ReplyWriter, pace: Pace | undefined): Promise<Answer> {
+    const { retimes } = this.#order;
     const { providerMs = exchange.failures.length > 0 ? 0 : exchange.durationMs, sharedMs = 0 } = exchange;
-    Object.assign(call, { providerMs, sharedMs });
-    if (this.#order.retimes) await this.#retime(call, exchange, pace);
-    repeatReply(call, exchange);
+    let answer: Answer = { reply: writer.reply, failedTries: [], replayed: exchange, providerMs, sharedMs };
+    try {
+      if (retimes) {
+        const wasShared = retimes === "provider" && sharedMs > 0 && !exchange.rejection;
+        const aloneMs = wasShared && pace ? await pace.retime(call, exchange) : providerMs;
+        answer = { ...answer, replayed: { ...exchange, durationMs: aloneMs }, providerMs: aloneMs, sharedMs: 0 };
+        await this.#letPass(aloneMs, exchange, call.signal);
+      }
+      repeatReply(call, exchange, writer);
+      return answer;
+    } catch (error) {
+      return { ...answer, error };
+    }
   }
 
   /** The cut may have ended it, even if an earlier step left it running. A write is repeated only where that is likely. */
@@ -137,7 +153,7 @@ export class Replayer implements WebReplay {
   /** Call it once the agent has ended. One that was cut off, by its provider or its clock, has not diverged. */
   close(wasCutOff: boolean): ReplayOutcome {
     const [missed] = this.#due;
-    const ranOut = this.#continues && this.#setting.time.elapsedMs >= this.#setting.limitMs();
+    const ranOut = this.#continues && this.#setting.clock.elapsedMs >= this.#setting.limitMs();
     if (missed?.step && !this.halted && !wasCutOff && !ranOut) {
       const difference = excerpts(missed.said, "The agent had ended");
       this.#diverge({ step: missed.step, what: "this step was never asked for", ...difference });
@@ -168,16 +184,12 @@ export class Replayer implements WebReplay {
     return exchange;
   }
 
-  async #retime(call: ModelCall, exchange: Exchange, pace: Pace | undefined): Promise<void> {
-    const { time, skip } = this.#setting;
-    const wasShared = this.#order.retimes === "provider" && call.sharedMs > 0 && !exchange.rejection;
-    if (wasShared && pace) call.providerMs = await pace.retime(call, exchange);
-    call.sharedMs = 0;
-    call.replayed = { ...exchange, durationMs: call.providerMs };
-    // Calls that ran side by side must be waited for, or their times would add up.
-    if (this.#ranAlongside(exchange)) return sleep(call.providerMs, undefined, { signal: call.request.signal });
-    skip(call.providerMs);
-    time.set(time.elapsedMs + call.providerMs);
+  /** Calls that ran side by side must be waited for, or their times would add up. Any other moves the clocks on. */
+  async #letPass(ms: number, exchange: Exchange, signal: AbortSignal): Promise<void> {
+    const { clock, skip } = this.#setting;
+    if (this.#ranAlongside(exchange)) return sleep(ms, undefined, { signal });
+    skip(ms);
+    clock.set(clock.elapsedMs + ms);
   }
 
   #ranAlongside(exchange: Exchange): boolean {
@@ -186,15 +198,15 @@ export class Replayer implements WebReplay {
 
   /** Sets the agent's clock to what it read then, so that neither a quick replay nor a slow one changes what is left. */
   #keepTime({ agentMs, durationMs, failures }: Exchange): void {
-    const { time, skip } = this.#setting;
+    const { clock, skip } = this.#setting;
     skip(durationMs);
-    time.set(agentMs ?? time.elapsedMs + (failures.length > 0 ? 0 : durationMs));
+    clock.set(agentMs ?? clock.elapsedMs + (failures.length > 0 ? 0 : durationMs));
   }
 
   /** The agent asks for more than it was given, which is no divergence if it was stopped or hung up then too. */
   async #pastTheEnd(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal): Promise<never> {
-    const { time, limitMs } = this.#setting;
-    if (this.#order.ending === "timeout" && this.#due.size === 0) time.set(limitMs() + 100);
+    const { clock, limitMs } = this.#setting;
+    if (this.#order.ending === "timeout" && this.#due.size === 0) clock.set(limitMs() + 100);
     else if (unanswered && unanswered.exchange.status < 400) this.#keepTime(unanswered.exchange);
     else this.#giveUp(question);
     for (;;) await this.#nextChange(signal);

@@ -3,9 +3,10 @@ import type { ScriptedModel } from "../../catalog/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { digestOf } from "../../support/digest.ts";
 import { messageOf } from "../../support/errors.ts";
+import type { AgentClock } from "../calls/agent-clock.ts";
 import { CallFailure } from "../calls/call-failure.ts";
-import type { ModelCall, Upstream } from "../calls/model-call.ts";
-import type { WaitClock } from "../calls/wait-clock.ts";
+import { type Answer, type ModelCall, type Upstream, unanswered } from "../calls/model-call.ts";
+import type { ReplyWriter } from "../calls/reply-writer.ts";
 import {
   latestTurn,
   type Prompt,
@@ -46,14 +47,14 @@ export class ScriptedUpstream implements Upstream {
   readonly #task: Task;
   readonly #id: string;
   readonly #limits: Limits;
-  readonly #clock: WaitClock;
+  readonly #clock: AgentClock;
   /** Tool results by move. Kept here because a harness may drop them from its history. */
   readonly #results: string[] = [];
   /** Tool calls that another model made before this one took over. */
   #inherited = 0;
   #script: SolutionScript | undefined;
 
-  constructor(model: ScriptedModel, task: Task, seed: string, limits: Limits, clock: WaitClock) {
+  constructor(model: ScriptedModel, task: Task, seed: string, limits: Limits, clock: AgentClock) {
     this.#model = model;
     this.#task = task;
     this.#id = digestOf([model.seed, model.name, seed]);
@@ -61,17 +62,21 @@ export class ScriptedUpstream implements Upstream {
     this.#clock = clock;
   }
 
-  answer(call: ModelCall): Promise<void> {
-    const { signal } = call.request;
-    return this.#limits.run(call.estimatedInput, { signal, clock: this.#clock }, async () => {
-      if (this.#model.latency_ms > 0) await sleep(this.#model.latency_ms, undefined, { signal });
-      call.providerMs = this.#model.latency_ms;
-      call.translate(this.#reply(call.prompt));
-      const counts = { inputTokens: call.estimatedInput, outputTokens: estimateTokens(call.reply.parts) };
-      call.translate([
+  answer({ prompt, estimatedInput, signal }: ModelCall, writer: ReplyWriter): Promise<Answer> {
+    const providerMs = this.#model.latency_ms;
+    return this.#limits.run(estimatedInput, { signal, clock: this.#clock }, async () => {
+      if (providerMs > 0) await sleep(providerMs, undefined, { signal });
+      try {
+        writer.translate(this.#reply(prompt));
+      } catch (error) {
+        return { ...unanswered(error), providerMs };
+      }
+      const counts = { inputTokens: estimatedInput, outputTokens: estimateTokens(writer.reply.parts) };
+      writer.translate([
         { type: "usage", tokens: { ...UNKNOWN_TOKENS, ...counts } },
         { type: "finish", reason: "stop" },
       ]);
+      return { reply: writer.reply, failedTries: [], providerMs, sharedMs: 0 };
     });
   }
 
@@ -84,7 +89,7 @@ export class ScriptedUpstream implements Upstream {
     }
   }
 
-  follow({ prompt, reply, replayed }: ModelCall): void {
+  follow({ prompt }: ModelCall, { reply, replayed }: Answer): void {
     if (replayed?.model === this.#model.name) this.#collectResults(prompt);
     else this.#inherited += partsOf(reply.parts, "call").length;
   }

@@ -5,7 +5,7 @@ import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
 import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
-import { Deadline, stalledMs } from "../../support/clock.ts";
+import { stalledMs } from "../../support/clock.ts";
 import { UnitError } from "../../support/errors.ts";
 import { readReturned } from "../agent/conclusion.ts";
 import { bringUp, makeReady, needsBringingUp } from "../live/bring-up.ts";
@@ -137,12 +137,12 @@ async function runAgent(
   const endsSandbox = isLast && !step.inspection;
   gatewayPort.switchTo(session);
   const stalledBeforeMs = stalledMs();
-  using clock = new Deadline(step.timeoutSeconds * 1000, () => session.waitedMs, session.time);
+  using deadline = session.clock.deadline(step.timeoutSeconds * 1000);
   const result = await sandbox.run(
     { ...harnessCommand(unit, live.withLocalNames(session.env)), stopsAlone: !endsSandbox, reportsShortage: true },
-    AbortSignal.any([clock.expired, session.stopped]),
+    AbortSignal.any([deadline.expired, session.stopped]),
   );
-  const timing = { durationMs: Math.round(clock.elapsedMs), timedOut: result.stopped && clock.expired.aborted };
+  const timing = { durationMs: Math.round(deadline.elapsedMs), timedOut: result.stopped && deadline.expired.aborted };
   const stalled = stalledMs() - stalledBeforeMs;
   if (!endsSandbox) gatewayPort.switchTo(undefined);
 

@@ -52,7 +52,7 @@ export async function gradeAttempt(
     matrixVersion: MATRIX_VERSION,
     ...outcome,
   };
-  services.runBudget?.pay(judgeUsageOf(record)?.costUsd ?? 0);
+  services.runBudget?.spend(judgeUsageOf(record)?.costUsd ?? 0);
   return record;
 }
 

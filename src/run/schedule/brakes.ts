@@ -2,7 +2,7 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import { remembered } from "../../support/remembered.ts";
 import type { UnitState } from "../unit-state.ts";
-import type { CostLimit } from "./cost-limit.ts";
+import type { RunBudget } from "./run-budget.ts";
 import type { StoppingRule } from "./stopping-rule.ts";
 
 const HARNESS_FAULTS_IN_A_ROW = 3;
@@ -16,7 +16,7 @@ export class Brakes {
   /** Fires when even the units in flight must stop. */
   readonly emergency: AbortSignal;
   readonly #gateway: Gateway;
-  readonly #costLimit: CostLimit | undefined;
+  readonly #runBudget: RunBudget | undefined;
   readonly #rule: StoppingRule | undefined;
   readonly #onHold: (reason: string) => void;
   readonly #reasonsGiven = new Set<string>();
@@ -25,15 +25,15 @@ export class Brakes {
 
   constructor(
     gateway: Gateway,
-    costLimit: CostLimit | undefined,
+    runBudget: RunBudget | undefined,
     rule: StoppingRule | undefined,
     onHold: (reason: string) => void,
   ) {
     this.#gateway = gateway;
-    this.#costLimit = costLimit;
+    this.#runBudget = runBudget;
     this.#rule = rule;
     this.#onHold = onHold;
-    this.emergency = costLimit?.reached ?? new AbortController().signal;
+    this.emergency = runBudget?.reached ?? new AbortController().signal;
     this.emergency.addEventListener("abort", () => this.#hold(COST_LIMIT_REASON));
   }
 
@@ -42,7 +42,7 @@ export class Brakes {
     if (before?.hasEvidence) return true;
     const reason = this.#rule?.reasonAgainst(unit) ?? this.#reasonAgainst(unit);
     if (reason) this.#hold(reason);
-    else this.#costLimit?.unitStarted();
+    else this.#runBudget?.unitStarted();
     return !reason;
   }
 
@@ -50,7 +50,7 @@ export class Brakes {
     const { fault } = state;
     this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
-    this.#costLimit?.unitEnded(chargedSince(before, state));
+    this.#runBudget?.unitEnded(chargedSince(before, state));
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
@@ -74,7 +74,7 @@ export class Brakes {
     if (harnessScope) {
       return `${noMore(harnessScope)} for ${pairOf(unit)}: it gets no reply from its model. Try \`matrix harness check ${harness.name}\`.`;
     }
-    if (this.#costLimit && !this.#costLimit.allowsAnother) return COST_LIMIT_REASON;
+    if (this.#runBudget && !this.#runBudget.allowsAnother) return COST_LIMIT_REASON;
     const refusal = harness.api === "none" ? undefined : this.#gateway.refusal(model);
     return refusal && `Starting no more units of ${model.name}: ${refusal}`;
   }

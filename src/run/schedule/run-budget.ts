@@ -1,15 +1,14 @@
-import type { RunBudget } from "../../gateway/gateway.ts";
-import { chargeOf } from "../../gateway/record/spending.ts";
+import { chargedUsdOf } from "../../gateway/record/usage.ts";
 import { unlessDamaged } from "../../results/damage.ts";
 import { judgeUsageOf } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { Share } from "../prepare/share.ts";
 
 /**
- * Holds a run to `--max-cost`. A unit starts only if the money left should cover it and those in flight, because one
+ * Holds a run to `--max-cost`. A unit starts only if what is left should cover it and those in flight, because one
  * that is cut off is wasted. If the limit is reached all the same, the next model call stops the run.
  */
-export class CostLimit implements RunBudget {
+export class RunBudget {
   readonly #stop = new AbortController();
   readonly reached = this.#stop.signal;
   readonly #maxUsd: number;
@@ -27,7 +26,7 @@ export class CostLimit implements RunBudget {
         this.#spentUsd += judgeUsageOf(unlessDamaged(() => folder.readGrade(unit, attempt, grade)))?.costUsd ?? 0;
         continue;
       }
-      const chargedUsd = unlessDamaged(() => chargeOf(folder.readAttempt(unit, attempt).traffic)) ?? 0;
+      const chargedUsd = unlessDamaged(() => chargedUsdOf(folder.readAttempt(unit, attempt).traffic)) ?? 0;
       this.#spentUsd += chargedUsd;
       if (chargedUsd > 0) this.#settledUnits++;
     }
@@ -49,7 +48,7 @@ export class CostLimit implements RunBudget {
     if (costUsd > 0) this.#settledUnits++;
   }
 
-  pay(usd: number): void {
+  spend(usd: number): void {
     this.#spentUsd += usd;
   }
 

@@ -1,15 +1,11 @@
 import type { Budget } from "../../catalog/tasks/task.ts";
 import type { Thread } from "../record/threads.ts";
 import type { Usage } from "../record/trajectory.ts";
-import { CallFailure } from "./call-failure.ts";
-import type { ModelCall } from "./model-call.ts";
-
-/** Until a provider has counted, the estimate is lowered, so that only a clear overflow is refused. */
-const LOWEST_TOKEN_RATIO = 0.8;
-const HIGHEST_TOKEN_RATIO = 2;
+import { estimateTokens, priced, type Spent, totalUsage, UNKNOWN_TOKENS } from "../record/usage.ts";
+import type { Answer, ModelCall } from "./model-call.ts";
 
 /** What a unit has left of its budget. A call that starts within it is answered in full. */
-export class Allowance {
+export class UnitBudget {
   readonly #budget: Budget;
   #stepsWithTools = 0;
   #stepsWithout = 0;
@@ -21,7 +17,7 @@ export class Allowance {
   }
 
   /** The limit that forbids another call, in this thread if it would be a step. */
-  spent(thread?: Thread): string | undefined {
+  reachedLimit(thread?: Thread): string | undefined {
     const { steps = Infinity, tokens = Infinity, costUsd = Infinity } = this.#budget;
     if (this.#stepsBefore(thread) >= steps) return `The budget of ${steps} steps is spent.`;
     if (this.#tokens >= tokens) return `The budget of ${tokens} tokens is spent.`;
@@ -56,22 +52,27 @@ export class Allowance {
   }
 }
 
-/** Holds a model to its entry's `context_window`, which may be smaller than the provider's own. */
-export class ContextWindow {
-  #tokenRatio = LOWEST_TOKEN_RATIO;
+export function spentOn(call: ModelCall, answer: Answer): Spent {
+  const usage = totalUsage(usagesOf(call, answer));
+  const estimatedUsd = answer.reply.parts.length > 0 || answer.reply.finish ? estimatedUsage(call, answer).costUsd : 0;
+  return { usage, chargedUsd: Math.max(usage.costUsd ?? 0, estimatedUsd ?? 0) };
+}
 
-  check({ model: { context_window: limit }, estimatedInput }: ModelCall): void {
-    const tokens = Math.round(estimatedInput * this.#tokenRatio);
-    if (!limit || tokens <= limit) return;
-    // Harnesses decide to compact by matching the wording of OpenAI or of Anthropic.
-    const message = `prompt is too long: ${tokens} tokens > ${limit} maximum. This model's maximum context length is ${limit} tokens.`;
-    throw new CallFailure("overflow", 400, message);
-  }
+/** A whole reply without counts is unknown usage. A broken one adds only what the provider reported for it. */
+export function usagesOf({ model }: ModelCall, { reply, failedTries, replayed }: Answer): Usage[] {
+  if (replayed?.spent) return [replayed.spent.usage];
+  return [...failedTries.map((failed) => failed.reply), reply]
+    .filter(({ tokens, finish }) => tokens || finish)
+    .map(({ tokens }) => priced(tokens ?? UNKNOWN_TOKENS, model));
+}
 
-  learn({ reply, estimatedInput }: ModelCall): void {
-    const counted = reply.tokens?.inputTokens;
-    // In a short request, the chat template's own tokens would skew the ratio.
-    if (!counted || estimatedInput < 1000) return;
-    this.#tokenRatio = Math.min(HIGHEST_TOKEN_RATIO, Math.max(LOWEST_TOKEN_RATIO, counted / estimatedInput));
-  }
+/** Of the last try. Estimates stand in where the provider does not count, so that budgets still hold. */
+export function estimatedUsage({ estimatedInput, model }: ModelCall, { reply, replayed }: Answer): Usage {
+  const inputTokens = reply.tokens?.inputTokens ?? estimatedInput;
+  const outputTokens = reply.tokens?.outputTokens ?? estimateTokens(reply.parts);
+  const usage = priced({ ...UNKNOWN_TOKENS, ...reply.tokens, inputTokens, outputTokens }, model);
+  // Another model, with other prices, may have taken over since.
+  return replayed && replayed.model !== model.name
+    ? { ...usage, costUsd: replayed.spent?.usage.costUsd ?? null }
+    : usage;
 }
