@@ -3,7 +3,7 @@ import { hostField } from "../catalog/access/access.ts";
 import { variableNameField } from "../catalog/yaml/fields.ts";
 import type { CheckFunction } from "../grade/custom/types.ts";
 import { searchEngine } from "../plan/search-engine.ts";
-import type { RunSettings } from "./open-run.ts";
+import type { RunRequest } from "../run/prepare/prepare.ts";
 import { conditions, type FieldsFor, names, project } from "./options.ts";
 import { sandboxOptions } from "./sandbox-options.ts";
 import type { LoadOptions, PlanOptions, RunOptions } from "./types.ts";
@@ -30,8 +30,8 @@ export const loadOptions = z.strictObject({
   where: conditions,
 } satisfies FieldsFor<LoadOptions>);
 
-/** A setting that `matrix run` gains does not compile until it has a line here, and one in `PlanOptions`. */
-const settings = {
+/** An option that `matrix run` gains does not compile until it has a line here, and one in `PlanOptions`. */
+const request = {
   ...loadOptions.shape,
   name: z.string().optional(),
   repeats: count,
@@ -53,11 +53,11 @@ const settings = {
   webSearch: z.string().transform(searchEngine).optional(),
   webCache: z.boolean().optional(),
   customChecks: z.record(z.string(), customCheck).optional(),
-} satisfies FieldsFor<RunSettings> & FieldsFor<PlanOptions>;
+} satisfies FieldsFor<RunRequest> & FieldsFor<PlanOptions>;
 
 export const runOptions = z
   .strictObject({
-    ...settings,
+    ...request,
     signal: z.instanceof(AbortSignal).optional(),
     onEvent: z.custom<RunOptions["onEvent"]>(isFunction, "expected a function").optional(),
   } satisfies FieldsFor<RunOptions>)

@@ -1,5 +1,5 @@
 import { loadCatalog } from "../catalog/project.ts";
-import { openRun } from "./open-run.ts";
+import { completeRun, openRun } from "./open-run.ts";
 import { parseOptions } from "./options.ts";
 import { loadOptions, runOptions } from "./run-options.ts";
 import type { Catalog, LoadOptions, Plan, PlanOptions, RunEvent, RunOptions, RunResult } from "./types.ts";
@@ -12,14 +12,14 @@ export async function load(options: LoadOptions): Promise<Catalog> {
 
 /** It takes a run's options whole, so that one object serves both. */
 export async function plan(options: PlanOptions): Promise<Plan> {
-  const { signal, onEvent, ...settings } = parseOptions(runOptions, options);
-  using prepared = await openRun(settings, { isDry: true });
+  const { signal, onEvent, ...request } = parseOptions(runOptions, options);
+  using prepared = await openRun(request, { isDry: true });
   return planView(prepared);
 }
 
 export async function run(options: RunOptions): Promise<RunResult> {
-  const { signal: given, onEvent, ...settings } = parseOptions(runOptions, options);
-  using prepared = await openRun(settings);
+  const { signal: given, onEvent, ...request } = parseOptions(runOptions, options);
+  using prepared = await openRun(request);
 
   // A listener's error must neither pass for a unit's nor go unhandled.
   const listenerFailure = new AbortController();
@@ -34,7 +34,7 @@ export async function run(options: RunOptions): Promise<RunResult> {
   const signal = AbortSignal.any([listenerFailure.signal, ...(given ? [given] : [])]);
 
   if (onEvent) await deliver({ type: "plan", plan: planView(prepared) });
-  if (!signal.aborted) await prepared.execute({ signal, onEvent: (event) => deliver(eventView(event)) });
+  if (!signal.aborted) await completeRun(prepared, { signal, onEvent: (event) => deliver(eventView(event)) });
   await Promise.all(deliveries);
   listenerFailure.signal.throwIfAborted();
   return resultView(prepared, signal.aborted);

@@ -11,11 +11,10 @@ import { makePlan, type Unit } from "../plan/plan.ts";
 import type { AttemptRecord, GradeRecord } from "../results/records.ts";
 import { RunFolder } from "../results/run-folder.ts";
 import { assetPath } from "../support/paths.ts";
-import { preflight } from "./prepare/preflight.ts";
-import { preparePlan } from "./prepare/prepare.ts";
-import { executeRun, type RunOptions } from "./run.ts";
+import { type PreparedRun, preparePlan } from "./prepare/prepare.ts";
+import { executeRun, type RunWatcher } from "./run.ts";
 
-export type TrialOptions = RunOptions & { grants?: Grants };
+export type TrialOptions = RunWatcher & Pick<PreparedRun, "concurrency" | "sandbox"> & { grants?: Grants };
 
 export interface TrialSubjects {
   harnesses: Harness[];
@@ -42,12 +41,11 @@ export async function openTrial(subjects: TrialSubjects, options: TrialOptions, 
   const shipped = readModels(assetPath("models.yaml"));
   const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
   const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);
-  preflight(plan, plan.units, { needsPrices: false });
 
   using cleanup = new DisposableStack();
   const scratch = cleanup.use(mkdtempDisposableSync(join(tmpdir(), "matrix-trial-")));
   const folder = new RunFolder(join(scratch.path, "results"), "trial");
-  using run = await preparePlan(plan, folder);
+  using run = await preparePlan(plan, folder, { ...options, project: "." });
   await executeRun(run, options);
   const todo = plan.units.filter(({ id }) => run.states.get(id)?.hasEvidence);
   for (let grading = 2; grading <= gradings; grading++) await executeRun({ ...run, todo }, options);

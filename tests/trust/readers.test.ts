@@ -249,7 +249,7 @@ async function outcomeOf({ files = {}, links = {}, grants }: Case): Promise<{ se
     symlinkSync(target, join(path, link));
   }
   try {
-    using run = await prepareRun({ project: path, grants });
+    using run = await prepareRun({ project: path, ...grants });
     const { tasks, harnesses } = run.plan;
     for (const { access } of [...tasks, ...harnesses])
       assert.deepEqual([access?.network, access?.variables ?? []], [undefined, []]);

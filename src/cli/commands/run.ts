@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { quote } from "shlex";
 import { describeRefusals } from "../../catalog/project.ts";
-import { openRun, type RunSettings } from "../../library/open-run.ts";
+import { completeRun, openRun } from "../../library/open-run.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { shardName } from "../../plan/shard.ts";
 import { awaitsLeaderboard } from "../../results/status.ts";
-import type { PreparedRun } from "../../run/prepare/prepare.ts";
+import type { PreparedRun, RunRequest } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";
@@ -15,11 +15,11 @@ import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
 import { type SandboxFlags, splitSandbox, typedSandboxFlags } from "../sandbox-options.ts";
 
-type RunFlags = Omit<RunSettings, "project" | "sandbox"> & SandboxFlags & { dryRun?: boolean };
+type RunFlags = Omit<RunRequest, "project" | "sandbox"> & SandboxFlags & { dryRun?: boolean };
 
-export default async function run({ dryRun, ...settings }: RunFlags, command: Command): Promise<number> {
+export default async function run({ dryRun, ...flags }: RunFlags, command: Command): Promise<number> {
   const signal = interruptSignal();
-  using prepared = await openRun({ ...splitSandbox(settings), project: "." }, { isDry: dryRun });
+  using prepared = await openRun({ ...splitSandbox(flags), project: "." }, { isDry: dryRun });
   const { plan, todo, folder, states, concurrency } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));
@@ -32,11 +32,11 @@ export default async function run({ dryRun, ...settings }: RunFlags, command: Co
   if (todo.length >= LARGE_RUN_UNITS) keepHeapSmall();
   {
     using progress = new Progress(todo);
-    await prepared.execute({ signal, onEvent: (event) => progress.show(event) });
+    await completeRun(prepared, { signal, onEvent: (event) => progress.show(event) });
   }
   const { renderLeaderboard } = await import("../output/leaderboard.ts");
   process.stdout.write(await renderLeaderboard(folder.resultsPath, folder.run));
-  if (settings.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
+  if (flags.pilot) process.stdout.write(`\n${renderProjection(plan.units, states, concurrency)}`);
 
   const isFinished = reportUnfinished(prepared, signal.aborted, resumeCommand(prepared, command));
   if (isFinished && !signal.aborted) console.error(nextSteps(command));

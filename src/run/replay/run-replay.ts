@@ -8,13 +8,14 @@ import { newReplayFolder } from "../../results/replay-folder.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { UnitError } from "../../support/errors.ts";
 import { runAttempt } from "../attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "../grading/grading.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
 import { planRecordOf } from "../prepare/plan-record.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
-import type { RunOptions } from "../run.ts";
+import type { RunWatcher } from "../run.ts";
 import { RunAudit } from "../run-audit.ts";
 import type { RunServices } from "../services.ts";
 import type { PlannedReplay } from "./plan-replay.ts";
@@ -30,7 +31,7 @@ class UnpaidGateway extends Gateway {
 export async function runReplay(
   { plan, unit, recording, judge }: PlannedReplay,
   resultsPath: string,
-  { sandbox, signal, onEvent }: Pick<RunOptions, "sandbox" | "signal" | "onEvent">,
+  { sandbox, signal, onEvent }: RunWatcher & { sandbox?: SandboxSettings },
 ): Promise<RunFolder> {
   const folder = newReplayFolder(resultsPath, recording.of.unit);
   using lock = await lockRun(folder);

@@ -1,5 +1,4 @@
 import type { Unit } from "../../plan/plan.ts";
-import type { PreparedRun } from "../prepare/prepare.ts";
 import type { UnitState } from "../unit-state.ts";
 
 /** Decides from the results so far which units are no longer worth running. */
@@ -12,7 +11,7 @@ export interface StoppingRule {
 }
 
 /** Tells the rule what earlier starts of the run found, and gives the units that are left in its order. */
-export function resumeRule(rule: StoppingRule, { todo, states }: PreparedRun): Unit[] {
+export function resumeRule(rule: StoppingRule, todo: readonly Unit[], states: ReadonlyMap<string, UnitState>): Unit[] {
   const left = new Set(todo);
   const units = rule.rounds.flat();
   for (const unit of units) {

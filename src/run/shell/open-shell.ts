@@ -7,13 +7,14 @@ import { lockRun } from "../../results/run-lock.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { InputError } from "../../support/errors.ts";
 import { harnessCommand, stage } from "../attempt/staging.ts";
 import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
 import { definitionsOf } from "../replay/definitions.ts";
-import type { RunOptions } from "../run.ts";
+import type { RunWatcher } from "../run.ts";
 
 /** It reads its commands from stdin if that is no terminal. */
 const BEST_SHELL = "command -v bash >/dev/null && exec bash; exec sh";
@@ -31,7 +32,7 @@ export async function openShell(
   project: string,
   stored: StoredUnit,
   argv: string[],
-  { sandbox: settings, signal, onEvent }: Pick<RunOptions, "sandbox" | "signal" | "onEvent">,
+  { sandbox: settings, signal, onEvent }: RunWatcher & { sandbox?: SandboxSettings },
 ): Promise<Shell> {
   const { folder } = stored;
   const attempt = attemptOf(stored);
