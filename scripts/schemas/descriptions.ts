@@ -145,6 +145,7 @@ export const TASK: Descriptions = {
   cpus: "Cores.",
   memory_mb: "Memory in megabytes.",
   processes: "Processes at once.",
+  gpus: "NVIDIA GPUs for the agent's container.",
 
   tools: "The task's own tools, with canned replies.",
   description: "What the agent is told of the tool.",

@@ -60,9 +60,14 @@ export function partDigests({
 function behaviourOf(task: Task) {
   const { id, source, tags, defects, grading, environment, steps, ...behaviour } = task;
   const services = environment.services?.map(withImageDigest);
+  const volumes = environment.volumes?.map((volume) => ({
+    ...volume,
+    files: volume.files && digestOfFiles(volume.files),
+  }));
+  const boundFiles = environment.boundFiles?.map((bound) => ({ ...bound, file: digestOfFiles([bound.file]) }));
   return {
     ...withFileDigests(behaviour),
-    environment: { ...withImageDigest(environment), services },
+    environment: { ...withImageDigest(environment), services, volumes, boundFiles },
     steps: steps?.map(withFileDigests),
   };
 }

@@ -7,6 +7,7 @@ import { Crowd } from "../support/crowd.ts";
 import { advance } from "./advance.ts";
 import { ImageOrigins } from "./attempt/image-origins.ts";
 import { checkBuilds } from "./prepare/check-builds.ts";
+import { tasksWithoutGpus } from "./prepare/check-gpus.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { rememberShare } from "./prepare/share.ts";
 import { cacheSettingsOf } from "./prepare/web-cache.ts";
@@ -31,6 +32,8 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   const { audit, onEvent } = watcher;
   await using backend = await openBackend(run.lock.owner, run.sandbox, onEvent, watcher.signal);
   await checkBuilds(backend.images, run.todo, watcher.signal);
+  const withoutGpus = await tasksWithoutGpus(backend, run.todo);
+  for (const reason of withoutGpus.values()) onEvent({ type: "held", reason });
   await rememberShare(folder, run.share);
   await recoverRun(folder, states, run.share);
   await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
@@ -56,7 +59,7 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
 
   const work = async (unit: Unit) => {
     const before = states.get(unit.id);
-    if (!brakes.admit(unit, before)) return;
+    if (withoutGpus.has(unit.task) || !brakes.admit(unit, before)) return;
     const state = await advance(unit, before, services, run.afresh);
     states.set(unit.id, state);
     brakes.record(unit, before, state);

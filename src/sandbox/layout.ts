@@ -12,6 +12,12 @@ export const HARNESS_DIR = `${PREFIX_DIR}/files`;
 /** Files of one unit: its prompt, its answer and, for the oracle, the solution. */
 export const UNIT_DIR = "/opt/matrix/unit";
 
+/** Where a back end or the runner mounts a volume for its own use. */
+export const VOLUMES_DIR = "/opt/matrix/volumes";
+
+/** Files that a task binds inside a volume, which holds only links to them. */
+export const BOUND_FILES_DIR = "/opt/matrix/bound";
+
 /** Below the ephemeral range and assigned to nothing, so that no task's own server wants it. */
 export const GATEWAY_PORT = 29170;
 export const GATEWAY_ORIGIN = `http://127.0.0.1:${GATEWAY_PORT}`;

@@ -39,10 +39,25 @@ export interface SandboxSpec {
   resources: Resources;
   /** Takes the place of the image's user, though not in the sidecars. */
   user?: string;
-  /** Further containers on the same loopback, each with these resources again. They end with the sandbox. */
+  /** Further containers on the same loopback, each with these resources but for the GPUs. They end with the sandbox. */
   sidecars?: SandboxImage[];
+  /** In the order of the sidecars. */
+  sidecarGpus?: (number | undefined)[];
+  volumes?: SandboxVolume[];
   /** Aborting it ends the sandbox and fails its pending calls. */
   signal?: AbortSignal;
+}
+
+/**
+ * A new folder that lasts as long as its sandbox. Unless it starts empty or is in memory, it starts with what an image
+ * has at its path: that of the first sidecar which has anything there, or else the sandbox's own.
+ */
+export interface SandboxVolume {
+  /** Container 0 is the sandbox's own, and its sidecars follow. */
+  mounts: { container: number; path: string; readOnly?: boolean }[];
+  startsEmpty?: boolean;
+  /** It is in memory, up to this size, and has one mount. */
+  memoryBytes?: number;
 }
 
 export type SandboxEvent =
@@ -56,6 +71,8 @@ export interface SandboxBackend extends AsyncDisposable {
   readonly description: string;
   readonly images: ImageSource;
   start(spec: SandboxSpec): Promise<Sandbox>;
+  /** Why no sandbox whose containers ask for these numbers of GPUs could start here, with the remedy. */
+  whyNoGpus(counts: readonly number[]): Promise<string | undefined>;
   /** Removes what this owner left behind when it was last killed. */
   removeLeftovers(): Promise<void>;
 }

@@ -7,7 +7,7 @@ import { subjectOf } from "./subject.ts";
 import { conformance } from "./suite.ts";
 
 const target = await dockerTarget();
-const { owner, start } = await subjectOf(target);
+const { owner, image, start } = await subjectOf(target);
 await conformance(target);
 
 test("a container has limits, no mount and no log, and may ask for more cores than the host has", async () => {
@@ -18,4 +18,11 @@ test("a container has limits, no mount and no log, and may ask for more cores th
     [host.NetworkMode, host.Memory, host.PidsLimit, host.LogConfig.Type, Mounts],
     ["none", 2 ** 28, 99, "none", []],
   );
+});
+
+test("the engine is asked for the GPUs of the sandbox and of a sidecar", async () => {
+  const refusal = { cause: "sandbox", message: /could not select device driver|nvidia/ };
+  await assert.rejects(start({ resources: { gpus: 99 } }), refusal);
+  await assert.rejects(start({ sidecars: [image], sidecarGpus: [99] }), refusal);
+  assert.equal(await target.count(owner), 0);
 });

@@ -100,13 +100,13 @@ test("Compose services start after those they need, and get nothing of the host"
 test("what cannot be honoured is refused by name", async () => {
   const api = (fields: object) => withServices({ api: { image: "api", ...fields } });
   const cases: [Files, RegExp][] = [
-    [{ "task.toml": "[environment]\ngpus = 1" }, /GPU/],
+    [{ "task.toml": '[environment]\ntpu = { type = "v6e" }' }, /TPU/],
     [{ "task.toml": '[environment]\nos = "windows"' }, /windows/],
     [{ "trajectory.json": "{}" }, /trajectory\.json/],
     [{ "task.toml": '[[steps]]\nname = "absent"' }, /steps\/absent\/instruction\.md/],
     [api({ privileged: true }), /"api" uses privileged/],
     [api({ cap_add: ["SYS_ADMIN"] }), /cap_add/],
-    [api({ volumes: ["./data:/data"] }), /volumes/],
+    [api({ volumes: ["../data:/data"] }), /volumes/],
     [api({ network_mode: "host" }), /network_mode/],
     [api({ env_file: "../.env" }), /env_file/],
     [api({ build: "../.." }), /not in that file's folder/],

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { split } from "shlex";
 import { contentOf, type FileEntry, inlineFile } from "../../catalog/files/files.ts";
-import type { HealthCheck, Service, TaskImage } from "../../catalog/tasks/task.ts";
+import type { Environment, HealthCheck, Service, TaskImage } from "../../catalog/tasks/task.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
 import { regularFile, Unsupported } from "./common.ts";
 import { buildFields, composeFile, type ServiceFields, serviceFields } from "./compose-schema.ts";
+import { readStorage, type Storage } from "./compose-storage.ts";
 
 const COMPOSE_FILES = ["docker-compose.yaml", "docker-compose.yml"];
 const MAX_SERVICES = 32;
@@ -12,29 +13,36 @@ const MAX_SERVICES = 32;
 /** Keys that change nothing which a task can see on one loopback. Any other that is not read below is refused. */
 const HARMLESS =
   /^(x-.*|container_name|restart|stop_(signal|grace_period)|init|tty|stdin_open|labels|logging|pull_policy|platform|cpus|mem_(limit|reservation)|cap_drop)$/;
-/** The folders that Harbor and Terminal-Bench themselves mount in the agent's container. */
-const LOG_MOUNT = /^\$\{?(HOST|T_BENCH)_\w*(LOGS|ARTIFACTS)\w*\}?:/;
+/** Terminal-Bench finds the agent's container by this name, whatever its service is called. */
+const AGENTS_CONTAINER = /^\$\{?T_BENCH_TASK_DOCKER_CLIENT_CONTAINER_NAME\}?$/;
+const HOST_NAME = /^[\w.-]+$/;
 const VARIABLE = /\$(?:\$|(\w+)|\{(\w+)(?::?([-?+])([^}]*))?\})/g;
 
 export interface Composition {
   /** What it says of the agent's own container. */
   main: Partial<Service>;
   isOffline: boolean;
-  services: Service[];
+  /** The fields of the environment that follow from the rest of the file. */
+  surroundings: { services: Service[] } & Storage & Pick<Environment, "loopbackAliases">;
   defects: string[];
 }
 
-/** `files` are those of `folder`, and all that a build can see. `known` are the only variables that have a value. */
+/**
+ * `files` are those of `folder`, and all that a build or a bind can see. `known` are the only variables that have a
+ * value. `hidden` matches the files that no bind gives.
+ */
 export function readCompose(
   folder: string,
   files: readonly FileEntry[],
-  mainName: string,
+  usualMainName: string,
   known: Record<string, string>,
+  hidden?: RegExp,
 ): Composition {
   const name = COMPOSE_FILES.find((candidate) => regularFile(files, candidate));
-  if (!name) return { main: {}, isOffline: false, services: [], defects: [] };
+  if (!name) return { main: {}, isOffline: false, surroundings: { services: [] }, defects: [] };
   const file = YamlFile.read(`${folder}/${name}`);
-  const { services, networks, include } = file.parse(composeFile);
+  const compose = file.parse(composeFile);
+  const { services, networks, include } = compose;
   if (include) throw new Unsupported("its Compose file includes others");
   if (Object.keys(services).length > MAX_SERVICES)
     throw new Unsupported(`it has over ${MAX_SERVICES} Compose services`);
@@ -47,32 +55,43 @@ export function readCompose(
   const isJob = (name: string) =>
     awaited.some(([other, need]) => other === name && need?.condition === "service_completed_successfully");
 
+  const mainName =
+    Object.keys(services).find((name) => AGENTS_CONTAINER.test(`${services[name]?.container_name}`)) ?? usualMainName;
   const own = services[mainName];
   const ownNetworks = Object.keys(own?.networks ?? {});
+  const main = own ? read(mainName) : {};
+  const beside = startOrder(services)
+    .filter((name) => name !== mainName)
+    .map((name) => {
+      const { image, ...service } = read(name);
+      if (!image) throw file.errorAt(["services", name], "has no image. Add image or build.");
+      return { ...service, image, runsOnce: isJob(name) };
+    });
+  const { storage, defects } = readStorage(compose, { files, hidden, mainName, fill });
+  const aliases = [...(mainName === usualMainName ? [] : [mainName]), ...Object.values(services).flatMap(extraNamesOf)];
   return {
-    main: own ? read(mainName) : {},
-    isOffline: own?.network_mode === "none" || ownNetworks.some((network) => networks?.[network]?.internal),
-    services: startOrder(services)
-      .filter((name) => name !== mainName)
-      .map((name) => {
-        const { image, ...service } = read(name);
-        if (!image) throw file.errorAt(["services", name], "has no image. Add image or build.");
-        return { ...service, image, runsOnce: isJob(name) };
-      }),
-    defects: [...unset].map((variable) => `${name} asks for the host's ${variable}, which is left empty`),
+    main,
+    isOffline: fill(own?.network_mode ?? "") === "none" || ownNetworks.some((network) => networks?.[network]?.internal),
+    surroundings: { services: beside, ...storage, ...(aliases.length > 0 && { loopbackAliases: aliases }) },
+    defects: [
+      ...[...unset].map((variable) => `${name} asks for the host's ${variable}, which is left empty`),
+      ...defects,
+    ],
   };
 }
 
 function serviceOf(name: string, fields: ServiceFields, files: readonly FileEntry[], fill: (text: string) => string) {
   const { image, build, container_name } = fields;
+  const devices = [...fields.gpus, ...(fields.deploy?.resources?.reservations?.devices ?? [])];
   const unknown = Object.keys(fields).find(
     (key) => !(key in serviceFields.shape || HARMLESS.test(key) || !fields[key]),
   );
   const refused =
     unknown ||
-    (fields.volumes.some((volume) => !LOG_MOUNT.test(String(volume))) && "volumes") ||
-    (!/^(none|bridge|service:.*)$/.test(fields.network_mode ?? "none") && "network_mode") ||
-    (/"(devices|replicas)"/.test(JSON.stringify(fields.deploy ?? {})) && "deploy") ||
+    (fields.extra_hosts.some(([, address]) => address !== "127.0.0.1") && "extra_hosts") ||
+    (!/^(none|bridge|service:.*)$/.test(fill(fields.network_mode ?? "none")) && "network_mode") ||
+    ((fields.deploy?.replicas ?? "1") !== "1" && "deploy.replicas") ||
+    (devices.some(({ capabilities }) => !capabilities.includes("gpu")) && "devices") ||
     Object.keys(build ?? {})
       .find((key) => !(key in buildFields.shape))
       ?.replace(/^/, "build.");
@@ -84,9 +103,12 @@ function serviceOf(name: string, fields: ServiceFields, files: readonly FileEntr
     Object.fromEntries(all.map(([key, value]) => [key, fill(value ?? `$${key}`)]));
   const aliases = [fields.hostname, container_name, ...Object.values(fields.networks).flatMap((each) => each?.aliases)];
   const imageName = image && fill(image);
+  // How many "all" are depends on the host, and a task must be the same everywhere.
+  const counts = devices.map(({ count, device_ids }) => device_ids?.length ?? (Number(count) >= 0 ? Number(count) : 1));
+  const gpus = counts.reduce((sum, count) => sum + count, 0);
   return {
     name,
-    aliases: aliases.filter((alias): alias is string => typeof alias === "string" && /^[\w.-]+$/.test(alias)),
+    aliases: aliases.filter((alias): alias is string => typeof alias === "string" && HOST_NAME.test(alias)),
     image: build
       ? builtImage(files, fill(build.context), fill(build.dockerfile), filled(build.args))
       : imageName
@@ -98,7 +120,14 @@ function serviceOf(name: string, fields: ServiceFields, files: readonly FileEntr
     user: fields.user && fill(fields.user),
     env: filled(fields.environment),
     healthCheck: healthCheckOf(fields.healthcheck, fill),
+    ...(gpus > 0 && { gpus }),
   };
+}
+
+/** The names by which a service expects to reach others or itself. All are on the one loopback. */
+function extraNamesOf({ links, extra_hosts }: ServiceFields): string[] {
+  const names = [...links.map((link) => link.split(":")[1]), ...extra_hosts.map(([name]) => name)];
+  return names.filter((name): name is string => HOST_NAME.test(name ?? ""));
 }
 
 function healthCheckOf(check: ServiceFields["healthcheck"], fill: (text: string) => string): HealthCheck | undefined {
@@ -153,8 +182,12 @@ function requireOneLoopback(services: Record<string, ServiceFields>): void {
     throw new Unsupported("its Compose services are kept apart by networks, but here they share one loopback");
   }
   const owners = new Map<string, string>();
+  // A service need not declare a port, but others then have it in an address.
+  const settings = JSON.stringify(Object.values(services).map(({ command, environment }) => [command, environment]));
+  const addresses = [...settings.matchAll(/[/@]([\w.-]+):(\d+)\b/g)];
   for (const [name, { expose, ports }] of Object.entries(services)) {
-    for (const port of [...expose, ...ports].map((text) => text.replace(/^.*:|\/tcp$/g, ""))) {
+    const addressed = addresses.flatMap(([, host, port = ""]) => (host === name ? port : []));
+    for (const port of [...expose, ...ports, ...addressed].map((text) => text.replace(/^.*:|\/tcp$/g, ""))) {
       const owner = owners.get(port) ?? name;
       if (owner !== name) {
         throw new Unsupported(`its Compose services "${owner}" and "${name}" both use port ${port} of one loopback`);
@@ -169,7 +202,8 @@ function startOrder(services: Record<string, ServiceFields>): string[] {
   const after = (name: string): string[] => {
     if (seen.has(name) || !Object.hasOwn(services, name)) return [];
     seen.add(name);
-    return [...Object.keys(services[name]?.depends_on ?? {}).flatMap(after), name];
+    const { depends_on, links } = services[name] as ServiceFields;
+    return [...[...Object.keys(depends_on), ...links.map((link) => link.replace(/:.*/, ""))].flatMap(after), name];
   };
   return Object.keys(services).flatMap(after);
 }

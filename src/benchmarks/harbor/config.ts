@@ -52,7 +52,7 @@ const environment = z.object({
     .regex(/^\s*\d+(\.\d+)?\s*[GM]i?B?\s*$/i, 'expected a size such as "2G"')
     .transform((size) => Number.parseFloat(size) * (/g/i.test(size) ? 1024 : 1))
     .optional(),
-  gpus: z.number().default(0),
+  gpus: z.int().nonnegative().default(0),
   tpu: z.unknown().optional(),
   mcp_servers: z.array(mcpServer).default([]),
   env: variablesField,

@@ -42,7 +42,12 @@ function taskOf(blank: Task, config: Config): Task {
   const { env, hostEnv } = variablesOf(config.environment.env);
   const context = filesIn(folder, "environment");
   const known = { CONTEXT_DIR: ".", MAIN_IMAGE_NAME: "", ...env };
-  const { main, isOffline, services, defects } = readCompose(findFolder(folder, "environment"), context, "main", known);
+  const { main, isOffline, surroundings, defects } = readCompose(
+    findFolder(folder, "environment"),
+    context,
+    "main",
+    known,
+  );
   const settings: EnvironmentConfig = { ...config.environment, ...(isOffline && { network_mode: "no-network" }) };
   const image = settings.docker_image
     ? { name: settings.docker_image }
@@ -56,7 +61,7 @@ function taskOf(blank: Task, config: Config): Task {
     ...(inspection?.apart?.collect ?? []),
     ...(inspection?.apart?.artifacts ?? []),
   ]);
-  const stranger = named.find(({ service }) => service && !services.some(({ name }) => name === service));
+  const stranger = named.find(({ service }) => service && !surroundings.services.some(({ name }) => name === service));
   if (stranger) throw new Unsupported(`its verifier reads from "${stranger.service}", which is not a Compose service`);
 
   const workdir = settings.workdir ?? main.workdir;
@@ -72,10 +77,11 @@ function taskOf(blank: Task, config: Config): Task {
         cpus: settings.cpus ?? DEFAULT_RESOURCES.cpus,
         memoryMb: Math.round(settings.memory_mb ?? settings.memory ?? DEFAULT_RESOURCES.memoryMb),
         processes: MAX_PROCESSES,
+        gpus: settings.gpus || main.gpus,
       },
       user: sameInEveryStep(config, "user", (step) => step?.agent.user ?? config.agent.user ?? main.user),
       folders: ["/logs/agent", REWARD_FOLDER, ARTIFACTS_FOLDER, SOLUTION_FOLDER],
-      services,
+      ...surroundings,
       start: { entrypoint: main.entrypoint, command: main.command },
       healthCheck: healthCheckOf(settings.healthcheck) ?? main.healthCheck,
       mcpServers: settings.mcp_servers.map(mcpServerOf),

@@ -22,7 +22,7 @@ export function inspectionOf(
     step?.verifier.environment_mode ?? (step?.verifier.environment ? "separate" : config.verifier.environment_mode);
   const isApart = mode ? mode === "separate" : verifier.environment !== undefined;
   const own = isApart ? verifier.environment : undefined;
-  const apart = isApart ? apartOf(config, step, imageOf(own, tests)) : undefined;
+  const apart = isApart ? { ...apartOf(config, step, imageOf(own, tests)), gpus: own?.gpus || undefined } : undefined;
   if (!regularFile(tests, TEST_SCRIPT) && !apart?.image) throw new Unsupported(`it has no tests/${TEST_SCRIPT}`);
   return {
     command: commandFor(tests, TEST_SCRIPT, TESTS_FOLDER),
@@ -40,9 +40,9 @@ export function inspectionOf(
   };
 }
 
-export function requireOrdinaryMachine({ os, gpus, tpu }: EnvironmentConfig): void {
+export function requireOrdinaryMachine({ os, tpu }: EnvironmentConfig): void {
   if (os.toLowerCase() !== "linux") throw new Unsupported(`it needs ${os}, and a sandbox is Linux`);
-  if (gpus > 0 || tpu) throw new Unsupported(`it needs a ${tpu ? "TPU" : "GPU"}, which no sandbox is given`);
+  if (tpu) throw new Unsupported("it needs a TPU, which no sandbox is given");
 }
 
 function imageOf(own: EnvironmentConfig | undefined, tests: FileEntry[]): TaskImage | undefined {

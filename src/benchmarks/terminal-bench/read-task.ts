@@ -24,6 +24,9 @@ PYTEST_ADDOPTS="--junitxml=$report" bash ${TESTS_FOLDER}/run-tests.sh
 [ -s "$report" ] || exit
 if grep -q '<testcase' "$report" && ! grep -Eq '<(failure|error)[ >]' "$report"; then echo 1; else echo 0; fi > "$MATRIX_OUTPUT_DIR/reward.txt"`;
 
+/** What the agent must not find, even where a task binds its whole folder. */
+const HIDDEN = /^(tests(\/|$)|run-tests\.sh$|solution\.(sh|yaml)$)/;
+
 const KNOWN_VARIABLES = {
   T_BENCH_TEST_DIR: TESTS_FOLDER,
   T_BENCH_TASK_DOCKER_CLIENT_IMAGE_NAME: "",
@@ -44,7 +47,7 @@ function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
   if (fields.run_tests_in_same_shell) throw new Unsupported("its tests must run in the agent's own shell");
   const folder = dirname(blank.source);
   const files = withUnixScripts(listFiles(realpathSync.native(folder)));
-  const { main, isOffline, services, defects } = readCompose(folder, files, "client", KNOWN_VARIABLES);
+  const { main, isOffline, surroundings, defects } = readCompose(folder, files, "client", KNOWN_VARIABLES, HIDDEN);
   const image = main.image ?? (regularFile(files, "Dockerfile") && { context: files });
   if (!image) throw new Unsupported("it has no Dockerfile");
 
@@ -65,7 +68,8 @@ function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
       imageWorkspace: main.workdir ? "named" : "workdir",
       env: main.env ?? {},
       user: main.user,
-      services,
+      resources: { ...blank.environment.resources, gpus: main.gpus },
+      ...surroundings,
       start: { entrypoint: main.entrypoint, command: main.command },
       healthCheck: main.healthCheck,
     },

@@ -38,6 +38,7 @@ export const taskFile = z.strictObject({
       cpus: z.number().min(0.01).default(DEFAULT_RESOURCES.cpus),
       memory_mb: z.int().min(64).default(DEFAULT_RESOURCES.memoryMb),
       processes: z.int().min(32).default(DEFAULT_RESOURCES.processes),
+      gpus: z.int().nonnegative().optional(),
     })
     .prefault({}),
   tools: toolsField.optional(),
@@ -77,7 +78,7 @@ function readTask(source: string): Task {
   const isInspected = [work, ...(work.steps ?? [])].some(({ inspection }) => inspection);
   const surroundings = { files, tools: fields.tools, isInspected, hasMcpServers: Boolean(fields.mcp_servers) };
   const { cost_usd: costUsd, soft_steps: softSteps, ...budget } = fields.budget;
-  const { memory_mb: memoryMb, ...resources } = fields.resources;
+  const { memory_mb: memoryMb, gpus, ...resources } = fields.resources;
   return {
     id,
     source,
@@ -90,7 +91,7 @@ function readTask(source: string): Task {
       image: imageOf(file, fields.image, withUnixScripts(filesIn("image"))),
       workspace: DEFAULT_WORKSPACE,
       env: fields.env,
-      resources: { ...resources, memoryMb },
+      resources: { ...resources, memoryMb, ...(gpus && { gpus }) },
       ...readLiveEnvironment(file, fields),
     },
     files,

@@ -60,6 +60,10 @@ export interface Environment {
   folders?: string[];
   /** Started in this order, each once the one before it is healthy. */
   services?: Service[];
+  /** Further names that resolve to loopback in every container. */
+  loopbackAliases?: string[];
+  volumes?: Volume[];
+  boundFiles?: BoundFile[];
   /** Left running before the agent starts: by default the image's ENTRYPOINT, with a command that does nothing. */
   start?: Pick<Service, "entrypoint" | "command">;
   mcpServers?: McpServer[];
@@ -83,6 +87,8 @@ export interface Resources {
   cpus: number;
   memoryMb: number;
   processes: number;
+  /** Absent rather than 0. They are the agent's container's, and a side service asks for its own. */
+  gpus?: number;
 }
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -91,7 +97,7 @@ export const DEFAULT_WORKSPACE = "/workspace";
 export const DEFAULT_RESOURCES: Resources = { cpus: 2, memoryMb: 4096, processes: 1024 };
 export const SOLUTION_SCRIPT = "solve.sh";
 
-/** A further container on the sandbox's loopback, to which its names resolve. It gets no mount or host variable. */
+/** A further container on the sandbox's loopback, to which its names resolve. It gets nothing of the host. */
 export interface Service {
   name: string;
   aliases?: string[];
@@ -105,6 +111,28 @@ export interface Service {
   healthCheck?: HealthCheck;
   /** Whether it is a job that must end well before the next service starts. */
   runsOnce?: boolean;
+  gpus?: number;
+}
+
+/** A folder that one or more of a unit's containers have, and that ends with them. */
+export interface Volume {
+  mounts: Mount[];
+  /** What it starts with. Without them, it has what an image has at its path. */
+  files?: FileEntry[];
+  /** It is a tmpfs, which starts empty and has one mount. The mode is in octal. */
+  memory?: { bytes?: number; mode?: string };
+}
+
+export interface Mount {
+  /** A side service's name. The agent's container when absent. */
+  service?: string;
+  path: string;
+  readOnly?: boolean;
+}
+
+/** One of the task's files, of which one container gets a copy. */
+export interface BoundFile extends Mount {
+  file: FileEntry;
 }
 
 /** An MCP server in the sandbox or in a side service. Its tools become the task's. */
@@ -188,6 +216,8 @@ export interface Inspection extends AccessRequest {
 export interface Apart {
   /** The task's own when absent. */
   image?: TaskImage;
+  /** As many as the agent has when absent. */
+  gpus?: number;
   /** Run first, to write what is then copied. `service` is a side service's name; the agent's sandbox when absent. */
   collect: { command: string; service?: string; user?: string; timeoutSeconds: number }[];
   artifacts: { path: string; service?: string; exclude?: string[] }[];

@@ -4,24 +4,26 @@ import type { Command, Sandbox, SandboxImage } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
 import { awaitHealth, chore, describeFailure, runWithin, type Setting } from "./commands.ts";
 import type { LiveUnit } from "./live-unit.ts";
+import { fillVolumes } from "./volumes.ts";
 
 const SETUP_SECONDS = 1800;
 const IDLE_COMMAND = ["sh", "-c", "sleep infinity"];
 const MAX_HOSTS_BYTES = 2 ** 15;
 
 export function needsBringingUp(environment: Environment): boolean {
-  const { imageWorkspace, services, start, folders, setup, healthCheck, mcpServers } = environment;
-  return Boolean(imageWorkspace ?? services ?? start ?? folders ?? setup ?? healthCheck ?? mcpServers);
+  const { imageWorkspace, services, volumes, boundFiles, start, folders, setup, healthCheck, mcpServers } = environment;
+  return [imageWorkspace, services, volumes, boundFiles, start, folders, setup, healthCheck, mcpServers].some(Boolean);
 }
 
 /** Starts all that the agent is to find running. A failure here is never the agent's. */
 export async function bringUp(live: LiveUnit): Promise<void> {
   const { sandbox, environment } = live;
-  const { services = [], folders = [], start, mcpServers = [] } = environment;
+  const { services = [], folders = [], loopbackAliases = [], start, mcpServers = [] } = environment;
+  await fillVolumes(sandbox, environment);
   await chore(sandbox, 'mkdir -p "$@"; shift; chmod 777 "$@"', environment.workspace, ...folders);
 
-  live.localNames = services.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
-  if (services.length > 0) {
+  live.localNames = [...services.flatMap(({ name, aliases = [] }) => [name, ...aliases]), ...loopbackAliases];
+  if (live.localNames.length > 0) {
     const line = `127.0.0.1 main ${live.localNames.join(" ")}`;
     await Promise.all([sandbox, ...sandbox.sidecars].map((each) => chore(each, 'echo "$1" >> /etc/hosts', line)));
   }

@@ -88,7 +88,8 @@ async function lookApart(live: LiveUnit, inspection: Inspection, proxy: ProxySes
   // On a full cluster, units that each held one sandbox would wait for a second in vain. The attempt awaits the removal.
   if (isLast) live.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
   return await twiceIfItDies(live, inspection, async () => {
-    await using sandbox = await backend.start({ image, resources: environment.resources, signal });
+    const resources = { ...environment.resources, gpus: inspection.apart?.gpus ?? environment.resources.gpus };
+    await using sandbox = await backend.start({ image, resources, signal });
     await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, proxy.accept)]);
 
     const cwd = own ? (image.workdir ?? "/") : environment.workspace;

@@ -8,16 +8,19 @@ import { egressOptionsOf } from "../attempt/egress-options.ts";
 import { withSettledWorkspace } from "../attempt/workspace.ts";
 import type { RunServices } from "../services.ts";
 import { GatewayPort } from "./gateway-port.ts";
+import { needsFiller, sandboxVolumesOf } from "./volumes.ts";
 
 /** Builds every image that a unit will need, so that none can fail once its agent has been paid for. */
 export async function specOf({ task, harness }: Unit, images: ImageSource): Promise<SandboxSpec> {
   const { image: own, services = [], resources, user } = task.environment;
+  const beside = [...services.map(({ image }) => image), ...(needsFiller(task.environment) ? [undefined] : [])];
   const [image, sidecars] = await Promise.all([
     images.sandboxImage(own, harness),
-    Promise.all(services.map((service) => images.sandboxImage(service.image))),
+    Promise.all(beside.map((each) => images.sandboxImage(each))),
     ...stepsOf(task).map(({ inspection }) => inspection?.apart && images.sandboxImage(inspection.apart.image ?? own)),
   ]);
-  return { image, sidecars, resources, user };
+  const sidecarGpus = services.map(({ gpus }) => gpus);
+  return { image, sidecars, sidecarGpus, volumes: sandboxVolumesOf(task.environment), resources, user };
 }
 
 /** One attempt's sandbox, and what is learnt of it while it runs. */

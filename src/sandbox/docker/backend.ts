@@ -1,17 +1,23 @@
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import type Docker from "dockerode";
+import { DEFAULT_RESOURCES } from "../../catalog/tasks/task.ts";
 import { duplexOf } from "../../guest/streams.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
 import type { GuestConnection } from "../channel.ts";
+import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
+import { GUEST_DIR } from "../layout.ts";
 import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import { containerOptions, OWNER_LABEL } from "./container-options.ts";
 import { demultiplex } from "./demultiplex.ts";
 import type { DockerEngine } from "./engine.ts";
+import { type HeldVolume, holderPathOf, withMounts } from "./volumes.ts";
 
 const CALL_LIMIT_MS = 120_000;
 const EXIT_GRACE_MS = 5_000;
+/** The second is how Windows shows its GPUs to a container. */
+const HAS_GPU = "ls /dev/nvidia[0-9]* || ls /dev/dxg";
 
 export class DockerBackend implements SandboxBackend {
   readonly description: string;
@@ -35,7 +41,12 @@ export class DockerBackend implements SandboxBackend {
     if (spec.sidecars?.length && /runsc|gvisor/i.test(this.#runtime ?? "")) {
       throw new UnitError("sandbox", "under gVisor, side services share no loopback. Run this task without --runtime.");
     }
-    const { connection, id } = await this.#launch(spec);
+    const [own, ...beside] = containersOf(spec);
+    await using holders = new AsyncDisposableStack();
+    const held = await this.#makeVolumes(spec, beside, holders).catch((error) => {
+      throw new UnitError("sandbox", `could not make a volume: ${messageOf(error)}`);
+    });
+    const { connection, id } = await this.#launch(own, held);
     const sidecars: Sandbox[] = [];
     const closeAfterSidecars = async () => {
       await Promise.all(sidecars.map((sidecar) => sidecar[Symbol.asyncDispose]()));
@@ -45,10 +56,7 @@ export class DockerBackend implements SandboxBackend {
     };
     const sandbox = new GuestSandbox({ ...connection, close: closeAfterSidecars }, spec, sidecars);
     try {
-      for (const image of spec.sidecars ?? []) {
-        const beside = { ...spec, image, user: undefined };
-        sidecars.push(new GuestSandbox((await this.#launch(beside, id)).connection, beside));
-      }
+      for (const each of beside) sidecars.push(new GuestSandbox((await this.#launch(each, held, id)).connection, each));
       return sandbox;
     } catch (error) {
       await sandbox[Symbol.asyncDispose]();
@@ -56,13 +64,57 @@ export class DockerBackend implements SandboxBackend {
     }
   }
 
+  /** Tries it, since an engine does not say what it has. Podman may accept the request and give nothing. */
+  async whyNoGpus(counts: readonly number[]): Promise<string | undefined> {
+    const remedy = "Use an engine with NVIDIA's Container Toolkit and enough GPUs, or leave the task out.";
+    const image = await this.images.sandboxImage(undefined);
+    try {
+      await using trial = await this.start({ image, resources: { ...DEFAULT_RESOURCES, gpus: Math.max(...counts) } });
+      const { exitCode } = await trial.run({ argv: [`${GUEST_DIR}/bin/busybox`, "sh", "-c", HAS_GPU], cwd: "/" });
+      return exitCode === 0 ? undefined : `${this.description} gave a container none. ${remedy}`;
+    } catch (error) {
+      return `${this.description} ${messageOf(error).trim()}. ${remedy}`;
+    }
+  }
+
+  /** The volumes stay when `holders` is disposed of, if a container uses them by then. */
+  async #makeVolumes(spec: SandboxSpec, sidecars: readonly ContainerSpec[], holders: AsyncDisposableStack) {
+    const create = async (options: Docker.ContainerCreateOptions) => {
+      const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
+      return holders.adopt(await this.#docker.createContainer({ ...options, abortSignal }), remove);
+    };
+    const held = new Map<number, HeldVolume>();
+    for (const [index, { memoryBytes }] of (spec.volumes ?? []).entries()) {
+      if (memoryBytes) continue;
+      // A task's image may declare volumes of its own, which would be inherited too.
+      const image = await this.images.sandboxImage(undefined);
+      const path = holderPathOf(index);
+      const options = containerOptions({ image, resources: DEFAULT_RESOURCES }, this.#owner);
+      const holder = await create({ ...options, Volumes: { [path]: {} } });
+      const { Mounts } = await holder.inspect({ abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) });
+      held.set(index, { holder: holder.id, name: `${Mounts.find(({ Destination }) => Destination === path)?.Name}` });
+    }
+    // The engine fills an empty volume from the first container made with it, and the real sidecars are made last.
+    for (const sidecar of sidecars) {
+      const shared = seedingMounts(sidecar).filter(({ volume }) =>
+        spec.volumes?.[volume]?.mounts.some(({ container }) => container === 0),
+      );
+      if (shared.length > 0) await create(withMounts(containerOptions(sidecar, this.#owner), shared, held));
+    }
+    return held;
+  }
+
   /** `host` is the container whose loopback it shares. */
-  async #launch(spec: SandboxSpec, host?: string): Promise<{ connection: GuestConnection; id: string }> {
+  async #launch(
+    spec: ContainerSpec,
+    held: ReadonlyMap<number, HeldVolume>,
+    host?: string,
+  ): Promise<{ connection: GuestConnection; id: string }> {
     const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
-      const options = containerOptions(spec, this.#owner, host, this.#runtime);
+      const options = withMounts(containerOptions(spec, this.#owner, host, this.#runtime), spec.mounts, held);
       container = await this.#docker.createContainer({ ...options, abortSignal });
       socket = await attach(container);
       const connection = connectionOver(socket, container);

@@ -51,6 +51,7 @@ export function containerOptions(
       MemorySwap: memoryBytes,
       ShmSize: sharedMemoryBytes(resources),
       PidsLimit: resources.processes,
+      DeviceRequests: resources.gpus ? [{ Count: resources.gpus, Capabilities: [["gpu"]] }] : undefined,
     },
   };
 }

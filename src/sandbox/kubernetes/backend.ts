@@ -3,6 +3,7 @@ import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandb
 import type { Cluster } from "./cluster.ts";
 import { type Launch, launcherOf } from "./launcher.ts";
 import type { Placement } from "./placement.ts";
+import { GPU_RESOURCE } from "./pod-spec.ts";
 import type { Pods } from "./pods.ts";
 import { proveSealing, type Sealing } from "./sealing.ts";
 
@@ -14,6 +15,7 @@ export class KubernetesBackend implements SandboxBackend {
   readonly cluster: Cluster;
   readonly images: ImageSource & Partial<AsyncDisposable>;
   readonly #pods: Pods;
+  readonly #placement: Placement;
   readonly #launch: Launch;
   readonly #closing = new AbortController();
   #sealing: Promise<Sealing> | undefined;
@@ -23,6 +25,7 @@ export class KubernetesBackend implements SandboxBackend {
     this.cluster = cluster;
     this.images = images;
     this.#pods = pods;
+    this.#placement = placement;
     this.#launch = launcherOf(cluster, pods, placement);
   }
 
@@ -45,6 +48,16 @@ export class KubernetesBackend implements SandboxBackend {
     // A Pod that could not reach a listener that was gone has proved nothing.
     await sandbox[Symbol.asyncDispose]();
     return this.start(spec);
+  }
+
+  async whyNoGpus(counts: readonly number[]): Promise<string | undefined> {
+    // The user may have named a pool that an autoscaler fills only once a Pod asks for it.
+    if (Object.keys(this.#placement.nodeSelector ?? {}).length > 0) return undefined;
+    const wanted = counts.reduce((sum, count) => sum + count);
+    // Few users may list nodes. The scheduler then says what a waiting Pod lacks.
+    const nodes = await this.cluster.core.listNode().catch(() => undefined);
+    if (!nodes || nodes.items.some(({ status }) => Number(status?.allocatable?.[GPU_RESOURCE]) >= wanted)) return;
+    return `no node of this cluster has ${wanted} of ${GPU_RESOURCE}. Add one, name a pool that scales up with --node-selector, or leave the task out.`;
   }
 
   removeLeftovers(): Promise<void> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UnitError } from "../../support/errors.ts";
+import { containersOf } from "../containers.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
 import type { Sandbox, SandboxSpec } from "../sandbox.ts";
 import type { Cluster } from "./cluster.ts";
@@ -19,10 +20,12 @@ export type Launch = (spec: SandboxSpec, confinement: Confinement) => Promise<Sa
 export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): Launch {
   const launchOnce = async (spec: SandboxSpec, confinement: Confinement, askedAt: number) => {
     const pod = await pods.start(podSpec(spec, confinement, placement), confinement.role, spec.signal);
-    const specs = [spec, ...(spec.sidecars ?? []).map((image) => ({ ...spec, image, user: undefined }))];
     // No command runs until every guest has taken its one connection and stopped listening.
     const outcomes = await Promise.allSettled(
-      specs.map(async (own, index) => ({ own, ...(await connectToGuest(cluster, pod, relayCommand(index))) })),
+      containersOf(spec).map(async (own, index) => ({
+        own,
+        ...(await connectToGuest(cluster, pod, relayCommand(index))),
+      })),
     );
     const [main, ...beside] = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
     const close = async () => {

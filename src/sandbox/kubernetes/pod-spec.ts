@@ -1,6 +1,8 @@
 import type { V1Container, V1PodSpec, V1SecurityContext } from "@kubernetes/client-node";
+import { quote } from "shlex";
 import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
-import { GUEST_DIR } from "../layout.ts";
+import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
+import { GUEST_DIR, VOLUMES_DIR } from "../layout.ts";
 import type { SandboxImage, SandboxSpec } from "../sandbox.ts";
 import type { Role } from "./labels.ts";
 import type { Placement } from "./placement.ts";
@@ -9,6 +11,7 @@ export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 export const HOSTNAME = "sandbox";
 export const RELAY = "relay";
 export const SEAL = "seal";
+export const GPU_RESOURCE = "nvidia.com/gpu";
 
 /** Agents mostly wait for their model. Memory is requested in full, so that a crowded node cannot change a score. */
 const REQUESTED_SHARE_OF_CPUS = 0.25;
@@ -36,11 +39,16 @@ export function relayCommand(index: number): string[] {
   return shell(`${GUEST} relay ${guestName(index)}${index === 0 ? "; kill 1" : ""}`);
 }
 
-/** Holds nothing of the task but its images and resources: prompts, files and variables go over the channel. */
+/** Holds nothing of the task but its images, resources and mounts: prompts, files and variables go over the channel. */
 export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: Placement): V1PodSpec {
   const { image, resources } = spec;
-  const images = [image, ...(spec.sidecars ?? [])];
+  const [own, ...sidecars] = containersOf(spec);
+  const guests = [own, ...sidecars];
   const { seal } = confinement;
+  const initContainers = [
+    ...(seal ? [helper(SEAL, image, seal.script, securityOf(0, seal.capabilities))] : []),
+    ...[...sidecars, own].flatMap(seeder),
+  ];
   const [os = "", arch = ""] = image.platform.split("/");
   return {
     restartPolicy: "Never",
@@ -54,30 +62,59 @@ export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: 
     securityContext: { seccompProfile: { type: "RuntimeDefault" } },
     ...placement,
     nodeSelector: { "kubernetes.io/os": os, "kubernetes.io/arch": arch, ...placement.nodeSelector },
-    initContainers: seal && [helper(SEAL, image, seal.script, securityOf(0, seal.capabilities))],
+    initContainers: initContainers.length > 0 ? initContainers : undefined,
     containers: [
-      ...images.map((each, index) => guest(guestName(index), each, spec, confinement)),
+      ...guests.map((each, index) => guest(guestName(index), each, confinement)),
       // An exec is never PID 1. In a container of its own it is out of the agent's sight, and outside its memory limit.
-      helper(RELAY, image, "trap 'exit 0' TERM; sleep infinity & wait", securityOf(NOBODY), images.length),
+      helper(RELAY, image, "trap 'exit 0' TERM; sleep infinity & wait", securityOf(NOBODY), guests.length),
     ],
-    volumes: images.map((_, index) => ({
-      name: guestName(index),
-      emptyDir: { medium: "Memory", sizeLimit: String(Math.floor(sharedMemoryBytes(resources))) },
-    })),
+    volumes: [
+      ...guests.map((_, index) => emptyDir(guestName(index), sharedMemoryBytes(resources))),
+      ...(spec.volumes ?? []).map(({ memoryBytes }, index) => emptyDir(volumeName(index), memoryBytes)),
+    ],
   };
 }
 
-function guest(name: string, image: SandboxImage, { resources }: SandboxSpec, { guardsMemory }: Confinement) {
-  const { cpus, memoryMb } = resources;
+function volumeName(index: number): string {
+  return `volume-${index}`;
+}
+
+function emptyDir(name: string, memoryBytes: number | undefined) {
+  return { name, emptyDir: memoryBytes ? { medium: "Memory", sizeLimit: String(Math.floor(memoryBytes)) } : {} };
+}
+
+/** Docker fills an empty volume with what the image has at its path. Here an init container does. */
+function seeder(spec: ContainerSpec, turn: number): V1Container[] {
+  const mounts = seedingMounts(spec);
+  if (mounts.length === 0) return [];
+  const volumeMounts = mounts.map(({ volume }, index) => ({
+    name: volumeName(volume),
+    mountPath: `${VOLUMES_DIR}/${index}`,
+  }));
+  const copies = mounts.map(({ path }, index) => {
+    const [from, to] = [quote(path), `${VOLUMES_DIR}/${index}`];
+    return `if [ -d ${from} ] && ! ls -A ${to} | grep -q .; then cp -a ${from}/. ${to}; fi`;
+  });
+  return [{ ...helper(`seed-${turn}`, spec.image, copies.join(" && "), securityOf(0, CAPABILITIES)), volumeMounts }];
+}
+
+function guest(name: string, { image, resources, mounts }: ContainerSpec, { guardsMemory }: Confinement) {
+  const { cpus, memoryMb, gpus } = resources;
   const guard = guardsMemory ? ` ${memoryMb * 2 ** 20}` : "";
   return {
     ...container(name, image, `exec ${GUEST} await-relay ${name}${guard} >/dev/null`),
     securityContext: securityOf(0, CAPABILITIES),
     resources: {
       requests: amounts(cpus * REQUESTED_SHARE_OF_CPUS, memoryMb),
-      limits: amounts(cpus, memoryMb + (guardsMemory ? GUARD_HEADROOM_MB : 0)),
+      limits: {
+        ...amounts(cpus, memoryMb + (guardsMemory ? GUARD_HEADROOM_MB : 0)),
+        ...(gpus && { [GPU_RESOURCE]: String(gpus) }),
+      },
     },
-    volumeMounts: [{ name, mountPath: "/dev/shm" }],
+    volumeMounts: [
+      { name, mountPath: "/dev/shm" },
+      ...mounts.map(({ volume, path, readOnly }) => ({ name: volumeName(volume), mountPath: path, readOnly })),
+    ],
   };
 }
 
