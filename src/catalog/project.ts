@@ -11,6 +11,8 @@ import type { Harness } from "./harnesses/harness.ts";
 import { type Model, type ModelCatalog, readModels } from "./model.ts";
 import { allOrProblems } from "./problems.ts";
 import { distinctTasks, findTasks } from "./tasks/find-tasks.ts";
+import { isGitAddress, tasksFromGit } from "./tasks/git-tasks.ts";
+import { isUnreadable } from "./tasks/left-out.ts";
 import type { Task } from "./tasks/task.ts";
 
 /** In a path of tasks, it stands for the folder of those that ship with matrix. */
@@ -33,7 +35,9 @@ export async function loadCatalog(project: string, selection: Selection): Promis
     loadTasks(project, selection.tasks),
   ]);
   const kept = filterByTags(selection.where ?? [], { model: modelCatalog.models, harness: harnesses, task: tasks });
-  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, ...splitByRefusal(kept.task) };
+  // No filter can tell whether it was meant, as its tags are unknown.
+  const selected = new Set([...kept.task, ...tasks.filter(isUnreadable)]);
+  return { ...modelCatalog, models: kept.model, harnesses: kept.harness, ...splitByRefusal([...selected]) };
 }
 
 export function splitByRefusal(all: readonly Task[]): Pick<Catalog, "tasks" | "refused"> {
@@ -46,7 +50,7 @@ export function describeRefusals(tasks: readonly Task[]): string {
   const lines = Map.groupBy(tasks, ({ source, refusal }) => `${source}\n${refusal}`)
     .values()
     .map((group) => {
-      const { source, refusal } = group[0] as Task;
+      const { source: path, address: source = path, refusal } = group[0] as Task;
       const ids = group.map(({ id }) => `"${id}"`).join(", ");
       return group.length === 1
         ? `${source}: the task ${ids} is left out: ${refusal}`
@@ -79,13 +83,17 @@ export async function loadTasks(project: string, patterns?: readonly string[]): 
 
   let own: Map<string, Task> | undefined;
   const found: Task[][] = [];
-  // A comma separates ids, but may also be part of a path.
+  // A comma separates ids, but may also be part of a path or an address.
   for (const pattern of patterns.flatMap((list) =>
-    pathsMatching(project, list).length > 0 ? list : splitList(list),
+    isGitAddress(list) || pathsMatching(project, list).length > 0 ? list : splitList(list),
   )) {
     const paths = pathsMatching(project, pattern);
     for (const path of paths) found.push(await tasksAt(path, folder));
     if (paths.length > 0) continue;
+    if (isGitAddress(pattern)) {
+      found.push(await tasksFromGit(pattern, project));
+      continue;
+    }
     if (!isFolder(folder) || /^[./]/.test(pattern) || BUNDLED.test(pattern)) {
       throw new InputError(`--tasks: there is no file or folder at ${pattern}. Check the path.`);
     }

@@ -58,7 +58,7 @@ export function partDigests({
 }
 
 function behaviourOf(task: Task) {
-  const { id, source, tags, defects, grading, environment, steps, ...behaviour } = task;
+  const { id, source, address, tags, defects, grading, environment, steps, ...behaviour } = task;
   const services = environment.services?.map(withImageDigest);
   const volumes = environment.volumes?.map((volume) => ({
     ...volume,

@@ -6,19 +6,10 @@ import { test } from "node:test";
 import { execa, execaSync } from "execa";
 import { loadHarnesses } from "../../src/catalog/harnesses/find-harnesses.ts";
 import { ungrantedSource } from "../../src/plan/grants.ts";
-import { type Files, Project } from "../support/project.ts";
+import { Project } from "../support/project.ts";
+import { repository } from "../support/repository.ts";
 
 process.env.XDG_CACHE_HOME = new Project().path;
-
-function repository(files: Files) {
-  const project = new Project(files);
-  const settings = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-  const git = (...args: string[]) => execaSync("git", [...settings, ...args], { cwd: project.path }).stdout;
-  git("init", "--quiet");
-  git("add", ".");
-  git("commit", "--quiet", "--message", "First");
-  return { project, path: project.path, commit: git("rev-parse", "HEAD") };
-}
 
 /** What a harness in `evals/` of this folder still needs granted. */
 function needed(source: object, { project = new Project(), allowRead = [] as string[] } = {}) {

@@ -1,10 +1,8 @@
 /** What the readers of Harbor's and Terminal-Bench's folders share. */
-import { basename, dirname, resolve } from "node:path";
 import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
-import { blankTask } from "../../catalog/tasks/format.ts";
+import { blankTask, idOfFolder } from "../../catalog/tasks/format.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
-import { nameField, type Tags } from "../../catalog/yaml/fields.ts";
-import { InputError } from "../../support/errors.ts";
+import type { Tags } from "../../catalog/yaml/fields.ts";
 
 export const TESTS_FOLDER = "/tests";
 export const REWARD_FOLDER = "/logs/verifier";
@@ -16,9 +14,7 @@ export class Unsupported extends Error {}
 
 /** The task that `read` gives, or else one that is refused for what it met. */
 export function taskOrRefusal(identity: Pick<Task, "source" | "format" | "tags">, read: (blank: Task) => Task): Task {
-  const id = nameField.safeParse(basename(resolve(dirname(identity.source))));
-  if (!id.success) throw new InputError(`${identity.source}: rename its folder: ${id.error.issues[0]?.message}.`);
-  const blank = blankTask({ ...identity, id: id.data });
+  const blank = blankTask({ ...identity, id: idOfFolder(identity.source) });
   try {
     return read(blank);
   } catch (error) {

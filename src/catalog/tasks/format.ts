@@ -1,4 +1,7 @@
+import { basename, dirname, resolve } from "node:path";
+import { InputError } from "../../support/errors.ts";
 import { type FileEntry, inlineFile } from "../files/files.ts";
+import { nameField } from "../yaml/fields.ts";
 import { DEFAULT_RESOURCES, DEFAULT_TIMEOUT_SECONDS, DEFAULT_WORKSPACE, SOLUTION_SCRIPT, type Task } from "./task.ts";
 
 /** A way of writing tasks down. Each is recognised by its content and read into the same `Task`. */
@@ -9,6 +12,14 @@ export interface TaskFormat {
   isData?(path: string): boolean;
   /** Its file has the name of our own format's, which would take it, so it is asked first. */
   usesTaskYaml?: boolean;
+}
+
+/** The name of the folder that holds a task's file. Unlike other names it may have spaces, but not at its ends. */
+export function idOfFolder(source: string): string {
+  const id = basename(resolve(dirname(source)));
+  const { error } = nameField.safeParse(id.replace(/ (?=.)/g, "_"));
+  if (error) throw new InputError(`${source}: rename its folder: ${error.issues[0]?.message}.`);
+  return id;
 }
 
 /** A task with every default, which a reader fills in as far as its format says. */

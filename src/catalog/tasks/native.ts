@@ -1,12 +1,12 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import * as z from "zod";
 import { accessFields, readAccess } from "../access/access.ts";
 import { findFolder, findYaml, isFolder } from "../files/definition-file.ts";
 import { listFiles, withUnixScripts } from "../files/files.ts";
 import { gradingFields, readGrading } from "../grading/read-grading.ts";
-import { nameField, tagsField, variablesField } from "../yaml/fields.ts";
+import { tagsField, variablesField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
-import type { TaskFormat } from "./format.ts";
+import { idOfFolder, type TaskFormat } from "./format.ts";
 import { liveFields, promptField, readLiveEnvironment, readWork } from "./native-live.ts";
 import {
   DEFAULT_RESOURCES,
@@ -59,17 +59,11 @@ export function taskFileAt(path: string): string | undefined {
   return isFolder(path) ? findYaml(path, "task") : /^task\.ya?ml$/i.test(basename(path)) ? path : undefined;
 }
 
-export function idOfFolder(file: YamlFile): string {
-  const id = nameField.safeParse(basename(resolve(dirname(file.path))));
-  if (!id.success) throw file.errorAt([], `rename its folder: ${id.error.issues[0]?.message}.`);
-  return id.data;
-}
-
 function readTask(source: string): Task {
   const file = YamlFile.read(source);
   const fields = file.parse(taskFile);
   const folder = dirname(source);
-  const id = idOfFolder(file);
+  const id = idOfFolder(source);
 
   const filesIn = (name: string) => listFiles(findFolder(folder, name));
   const files = filesIn("workspace");

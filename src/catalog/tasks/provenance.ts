@@ -1,8 +1,8 @@
 /** Tells what the project wrote from what came from outside it, whose builds need a grant to use the network. */
 import { basename, dirname, resolve } from "node:path";
 import { findFolder } from "../files/definition-file.ts";
+import { localRepository } from "../files/git-folder.ts";
 import { isKeptIn } from "../files/own-folder.ts";
-import { localRepository } from "../harnesses/agent/source.ts";
 import type { Harness } from "../harnesses/harness.ts";
 import { imagesOf } from "./dockerfile.ts";
 import type { TaskFormat } from "./format.ts";

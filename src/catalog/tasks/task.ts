@@ -9,6 +9,8 @@ export interface Task extends AccessRequest {
   id: string;
   /** The file that defines it. Reading that path yields the task again. */
   source: string;
+  /** For a task from git, whose source is a copy in the cache: what yields it again on any machine. */
+  address?: string;
   format: string;
   prompt: string;
   /** Data that goes with the prompt, such as who is asking. The agent sees it. */

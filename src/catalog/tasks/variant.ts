@@ -8,8 +8,8 @@ import { sampleOf } from "../files/sample.ts";
 import { gradingFields } from "../grading/read-grading.ts";
 import { tagsField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
-import type { TaskFormat } from "./format.ts";
-import { idOfFolder, taskFileAt } from "./native.ts";
+import { idOfFolder, type TaskFormat } from "./format.ts";
+import { taskFileAt } from "./native.ts";
 import type { Task } from "./task.ts";
 import { toolsField } from "./tools.ts";
 
@@ -63,7 +63,7 @@ function variantOf(origin: Task, file: YamlFile, { tags, tools, checks }: z.outp
   const allTools = replacing(origin.tools ?? [], tools, ({ name }) => name);
   return {
     ...origin,
-    id: idOfFolder(file),
+    id: idOfFolder(file.path),
     source: file.path,
     // Not its origin's, so that it never enters a submission to that benchmark.
     format: "variant",

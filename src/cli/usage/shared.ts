@@ -17,7 +17,7 @@ export function concurrencyOption(): Option {
 export function tasksOption(): Option {
   return new Option(
     "--tasks <paths...>",
-    "folders or files of tasks, the ids or globs of the project's own, or @bundled",
+    "folders or files of tasks, the ids or globs of the project's own, @bundled, or GIT_URL#COMMIT:SUBFOLDER",
   );
 }
 

@@ -6,6 +6,7 @@ import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
 import type { Harness } from "../../catalog/harnesses/harness.ts";
 import { imagesOf } from "../../catalog/tasks/dockerfile.ts";
 import { findTasks } from "../../catalog/tasks/find-tasks.ts";
+import { cachedPathOf } from "../../catalog/tasks/git-tasks.ts";
 import type { Task, TaskImage } from "../../catalog/tasks/task.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { OFFLINE } from "../../sandbox/images/build-access.ts";
@@ -67,7 +68,8 @@ async function tasksOf(project: string): Promise<Task[]> {
   const found = [tasks];
   for (const source of elsewhere) {
     // One that has gone, or is no longer valid, cannot run.
-    if (!isFolder(source)) found.push(await findTasks(source).catch(() => []));
+    if (!isFolder(source))
+      found.push(await Promise.try(() => findTasks(cachedPathOf(source, project))).catch(() => []));
   }
   return found.flat();
 }

@@ -34,13 +34,13 @@ export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, select
       versions: install ? versionsOf(install) : {},
       readsSolution,
     })),
-    tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, prompt, environment }) => ({
+    tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, address, prompt, environment }) => ({
       name: id,
       digest,
       tags,
       gradingDigest,
       format,
-      source: source.startsWith(project) ? source.slice(project.length) : source,
+      source: address ?? (source.startsWith(project) ? source.slice(project.length) : source),
       prompt,
       workspace: environment.workspace,
     })),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { gitFields } from "../../files/git-folder.ts";
 import { innerPathField } from "../../yaml/fields.ts";
 import { mappingField, namesIn } from "./mapping.ts";
 
@@ -26,16 +27,7 @@ const agentKeys = z
     pydantic_ai: entryField,
 
     folder: z.string().min(1),
-    git: z
-      .string()
-      .trim()
-      .regex(/^(?!-|[\w+.-]+::)/, "expected an https or ssh address, or the path of a repository")
-      .regex(/^(?!https?:\/\/[^/]*@)/i, "must not hold a password or token. Use a git credential helper"),
-    commit: z
-      .string()
-      .regex(/^[0-9a-f]{40}$/i, "expected all 40 digits of a commit, as a branch or tag can move. See `git ls-remote`")
-      .toLowerCase(),
-    subfolder: innerPathField,
+    ...gitFields,
     include_ignored: z.array(innerPathField),
     dependencies: z.array(innerPathField),
     extras: z.array(z.string()),

@@ -1,15 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { InputError } from "../../../support/errors.ts";
 import { ASSET_FOLDER, PAGE } from "../../../support/site-names.ts";
 import { findYaml, isFolder } from "../../files/definition-file.ts";
 import { contentOf, type FileEntry, inlineFile, isLeftover, withUnixScripts } from "../../files/files.ts";
+import { GitFolder, localRepository } from "../../files/git-folder.ts";
 import { listUnignored, requireNoneNamed } from "../../files/git-ignored.ts";
 import { isKeptIn, isUsersOwn, isWithin, realOf, repositoryOf } from "../../files/own-folder.ts";
 import { PIP_LOCK, PYTHON_LOCK } from "../install.ts";
 import type { Agent } from "./agent.ts";
-import { GitFolder } from "./git-source.ts";
 
 /** Every unit gets a copy. */
 const MAX_SOURCE_BYTES = 256 * 2 ** 20;
@@ -58,11 +57,6 @@ export function readSource(agent: Agent, harnessFolder: string): Source {
 /** People go on working in an agent's repository during a run, and often write the run's own log there. */
 function keptIfSmall(file: FileEntry): FileEntry {
   return file.type === "file" && file.size <= MAX_KEPT_BYTES ? inlineFile(file.path, contentOf(file), file.mode) : file;
-}
-
-export function localRepository(address: string, harnessFolder: string): string | undefined {
-  if (/^file:\/\//i.test(address)) return realOf(fileURLToPath(address.replace(/^file:\/\/[^/]*/i, "file://")));
-  return /^[^/]+:/.test(address) ? undefined : realOf(resolve(harnessFolder, address));
 }
 
 /** Tasks and results are often kept in the agent's repository, and they hold the expected answers. */

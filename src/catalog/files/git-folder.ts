@@ -1,17 +1,43 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempDisposableSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
-import { digestOf } from "../../../support/digest.ts";
-import { InputError } from "../../../support/errors.ts";
-import { cachePath } from "../../../support/paths.ts";
-import { type FileEntry, inlineFile, isLeftover } from "../../files/files.ts";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import * as z from "zod";
+import { digestOf } from "../../support/digest.ts";
+import { InputError } from "../../support/errors.ts";
+import { cachePath } from "../../support/paths.ts";
+import { innerPathField } from "../yaml/fields.ts";
+import { type FileEntry, inlineFile, isLeftover } from "./files.ts";
+import { realOf } from "./own-folder.ts";
 
 const FETCH_TIMEOUT_MS = 30 * 60_000;
 const LINK_MODE = "120000";
+const NEVER_A_FILE = /(^|\/)\.(\.|git)(\/|$)/i;
 const FETCH = ["fetch", "--quiet", "--filter=blob:none", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
 /** A file in a cached repository that was fetched with none of the user's credentials. */
 const PUBLIC_MARK = "public";
 const HOLDS_NO_LOGIN = /^(PATH|SystemRoot|\w+_proxy|SSL_CERT_\w+|GIT_SSL_CA\w+|GIT_EXEC_PATH)$/i;
+
+export const HOLDS_SECRET = "must not hold a password or token. Use a git credential helper";
+
+export const gitFields = {
+  git: z
+    .string()
+    .trim()
+    .regex(/^(?!-|[\w+.-]+::)/, "expected an https or ssh address, or the path of a repository")
+    .regex(/^(?!https?:\/\/[^/]*@|(\w+:\/\/)?[^/:]*:[^/]*@)/i, HOLDS_SECRET),
+  commit: z
+    .string()
+    .regex(/^[0-9a-f]{40}$/i, "expected all 40 digits of a commit, as a branch or tag can move. See `git ls-remote`")
+    .toLowerCase(),
+  subfolder: innerPathField,
+};
+
+/** The real path that an address names, unless it is remote. */
+export function localRepository(address: string, base: string): string | undefined {
+  if (/^file:\/\//i.test(address)) return realOf(fileURLToPath(address.replace(/^file:\/\/[^/]*/i, "file://")));
+  return /^[^/]+:/.test(address) ? undefined : realOf(resolve(base, address));
+}
 
 /** A file of a commit, whose content has not been read yet. */
 export interface Blob {
@@ -23,19 +49,22 @@ export interface Blob {
 
 /**
  * One folder of one commit, in a bare repository in the user's cache. Its files are read from git's objects and never
- * checked out, so no hook, filter, attribute or submodule has any effect, and none of its paths touches the host's disk.
+ * checked out by git, so no hook, filter, attribute or submodule has any effect.
  */
 export class GitFolder {
   readonly #repository: string;
   readonly #commit: string;
   readonly #prefix: string;
+  readonly #isWhole: boolean;
 
-  constructor(url: string, commit: string, folder: string) {
+  /** Leftovers such as `.env` are left out, unless it is to be whole. */
+  constructor(url: string, commit: string, folder: string, { isWhole = false } = {}) {
     const cache = cachePath("git");
     // By address too, or naming the commit of a private repository would be enough to read it.
-    this.#repository = join(cache, `${commit}-${digestOf([url, folder])}`);
+    this.#repository = join(cache, `${commit}-${digestOf(isWhole ? [url, folder, "whole"] : [url, folder])}`);
     this.#commit = commit;
     this.#prefix = folder && `${folder}/`;
+    this.#isWhole = isWhole;
     if (!existsSync(this.#repository)) this.#fetch(url);
   }
 
@@ -52,6 +81,10 @@ export class GitFolder {
     return blobs.map((blob, index) => ({ ...blob, size: Number(sizes[index]) }));
   }
 
+  submodules(): string[] {
+    return this.#list(this.#repository, "commit").map(({ path }) => path);
+  }
+
   read(blobs: readonly Blob[]): FileEntry[] {
     const contents = git(this.#repository, ["cat-file", "--batch"], idsOf(blobs));
     let offset = 0;
@@ -64,7 +97,7 @@ export class GitFolder {
     });
   }
 
-  /** The commit's tree first and then the folder's files alone, as an agent is often a corner of a large repository. */
+  /** The commit's tree first and then the folder's files alone, as it is often a corner of a large repository. */
   #fetch(url: string): void {
     mkdirSync(dirname(this.#repository), { recursive: true });
     using scratch = mkdtempDisposableSync(`${this.#repository}-`);
@@ -79,21 +112,26 @@ export class GitFolder {
     if (blobs.length === 0)
       throw new InputError(`the commit has no files in "${this.#prefix}". Correct \`subfolder\`.`);
     git(fetched, [...FETCH, ...local, "--stdin", "origin"], idsOf(blobs));
-    try {
-      renameSync(fetched, this.#repository);
-    } catch (error) {
-      // Another run may have fetched it meanwhile.
-      if (!existsSync(this.#repository)) throw error;
-    }
+    moveToCache(fetched, this.#repository);
   }
 
-  #list(repository: string): Omit<Blob, "size">[] {
+  #list(repository: string, wanted = "blob"): Omit<Blob, "size">[] {
     const listing = git(repository, ["ls-tree", "-r", "-z", this.#commit]).toString();
     return listing.split("\0").flatMap((line) => {
-      const [, mode = "", id = "", whole] = /^(\d+) blob (\w+)\t(.+)$/s.exec(line) ?? [];
+      const [, mode = "", type, id = "", whole] = /^(\d+) (\w+) (\w+)\t(.+)$/s.exec(line) ?? [];
       const path = whole?.startsWith(this.#prefix) && whole.slice(this.#prefix.length);
-      return !path || isLeftover(path) || /(^|\/)\.\.(\/|$)/.test(path) ? [] : { path, mode, id };
+      if (!path || type !== wanted || NEVER_A_FILE.test(path)) return [];
+      return isLeftover(path) && !this.#isWhole ? [] : { path, mode, id };
     });
+  }
+}
+
+export function moveToCache(folder: string, entry: string): void {
+  try {
+    renameSync(folder, entry);
+  } catch (error) {
+    // Another run may have fetched it meanwhile.
+    if (!existsSync(entry)) throw error;
   }
 }
 
