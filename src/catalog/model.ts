@@ -107,11 +107,3 @@ export function apiKeyOf(model: Model): string | undefined {
 export function providerOf(model: Model): string {
   return model.api === "scripted" ? `scripted:${model.name}` : model.base_url.replace(/\/+$/, "");
 }
-
-/** Of the models of one provider. Infinity if none sets it. */
-export function lowestLimit(
-  models: readonly Model[],
-  limit: "concurrency" | "requests_per_minute" | "tokens_per_minute",
-): number {
-  return Math.min(...models.map((model) => model[limit] ?? Infinity));
-}

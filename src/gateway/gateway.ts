@@ -40,6 +40,11 @@ export class Gateway implements AsyncDisposable {
     return meteredClient(model, this.#providers.of(model));
   }
 
+  /** How many calls its provider takes at once, whether for units, judges or auxiliary models. */
+  concurrencyOf(model: Model): number {
+    return this.#providers.of(model).limits.concurrency;
+  }
+
   /** Why this model should get no more units. */
   refusal(model: Model): string | undefined {
     return this.#providers.of(model).refusal(model);

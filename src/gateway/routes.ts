@@ -1,7 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Model } from "../catalog/model.ts";
-import { isObject, type Json, parseJson } from "../support/json.ts";
-import { excessOfJson } from "../support/json-limits.ts";
+import { isObject, type Json, jsonOrProblem } from "../support/json.ts";
 import { CallFailure } from "./calls/call-failure.ts";
 import { serveEmbeddings } from "./calls/embeddings.ts";
 import type { ModelCalls } from "./calls/model-calls.ts";
@@ -70,10 +69,7 @@ function describe(model: Model): Json {
 }
 
 async function readJson(request: IncomingMessage): Promise<Json> {
-  const text = await readBody(request, MAX_REQUEST_MB);
-  const excess = excessOfJson(text);
-  if (excess) throw new CallFailure("rejected", 400, `The request's body ${excess}.`);
-  const body = parseJson(text);
-  if (!isObject(body)) throw new CallFailure("rejected", 400, "The request's body is not a JSON object.");
-  return body;
+  const { value, problem = "is not a JSON object" } = jsonOrProblem(await readBody(request, MAX_REQUEST_MB));
+  if (!isObject(value)) throw new CallFailure("rejected", 400, `The request's body ${problem}.`);
+  return value;
 }

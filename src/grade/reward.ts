@@ -3,9 +3,10 @@ import { checkOf } from "../catalog/grading/check.ts";
 import type { Grading } from "../catalog/grading/grading.ts";
 import { REWARD_FILES, stepsOf, type TaskStep } from "../catalog/tasks/task.ts";
 import { UnitError } from "../support/errors.ts";
+import { parseJson } from "../support/json.ts";
 import { checkKind, type Finding, type Submission } from "./checks/kind.ts";
 import type { Inspected } from "./evidence.ts";
-import { cutMiddle, parseJson, quote } from "./text.ts";
+import { cutMiddle, quote } from "./text.ts";
 
 const MAX_LOG_LENGTH = 2000;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;

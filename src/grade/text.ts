@@ -1,6 +1,5 @@
 import { encodingOf } from "../catalog/files/text-file.ts";
-import { parseJson as parseAnyJson } from "../support/json.ts";
-import { excessOfJson } from "../support/json-limits.ts";
+import { isObject, parseJson } from "../support/json.ts";
 
 /** Text as a person would read it, whichever way it was saved. */
 export function decodeText(bytes: Uint8Array): string {
@@ -30,11 +29,6 @@ export function quote(value: unknown): string {
   return cutMiddle(JSON.stringify(value) ?? "nothing", QUOTE_LENGTH);
 }
 
-/** Undefined if it is not JSON, or is past the limits of JSON. */
-export function parseJson(text: string): unknown {
-  return excessOfJson(text) ? undefined : parseAnyJson(text);
-}
-
 /** The JSON in a model's reply: all of it, or else its last code fence, or else its outermost brackets. */
 export function jsonInReply(reply: string): unknown {
   const fenced = reply.split("```").filter((_, index) => index % 2 === 1);
@@ -48,14 +42,10 @@ export function jsonInReply(reply: string): unknown {
   }
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** One argument a line, with commands and file contents as they were written rather than as JSON. */
 export function argumentsText(value: unknown): string {
   const textOf = (part: unknown) => (typeof part === "string" ? part : (JSON.stringify(part) ?? ""));
-  if (!isRecord(value)) return textOf(value);
+  if (!isObject(value)) return textOf(value);
   return Object.entries(value)
     .map(([name, part]) => `${name}: ${textOf(part)}`)
     .join("\n");

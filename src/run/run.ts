@@ -67,7 +67,7 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   };
   const todo = stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo;
   const scheduling = { concurrency: run.concurrency, inStep: stoppingRule !== undefined };
-  await schedule(lanesOf(plan, todo), scheduling, async ({ unit }) => {
+  await schedule(lanesOf(todo, gateway), scheduling, async ({ unit }) => {
     // When a record cannot be saved, as on a full disk, going on would only waste money.
     if (!signal.aborted) await work(unit).catch((error) => failure.abort(error));
   });

@@ -1,5 +1,8 @@
 /** Lenient views of JSON from harnesses and providers: a value of the wrong type reads as an absent one. */
 
+import { messageOf } from "./errors.ts";
+import { excessOfJson } from "./json-limits.ts";
+
 export type Json = Record<string, unknown>;
 
 export function isObject(value: unknown): value is Json {
@@ -30,11 +33,18 @@ export function booleanOf(value: unknown): boolean | undefined {
   return typeof value === "boolean" ? value : undefined;
 }
 
-/** Undefined if the text is not JSON. */
-export function parseJson(text: string): unknown {
+/** Undefined if the text is not JSON, or is past the limits of JSON. */
+export function parseJson(text: string, maxDepth?: number): unknown {
+  return jsonOrProblem(text, maxDepth).value;
+}
+
+/** `problem` completes "it …". */
+export function jsonOrProblem(text: string, maxDepth?: number): { value?: unknown; problem?: string } {
+  const excess = excessOfJson(text, maxDepth);
+  if (excess) return { problem: excess };
   try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    return { problem: `is not JSON (${messageOf(error)})` };
   }
 }

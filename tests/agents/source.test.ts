@@ -51,6 +51,14 @@ test("a mistaken definition is refused with its place and remedy", () => {
   assert.throws(() => harnessOf({ python: "a:b" }, {}, { run: "true" }), /cannot go with `run`/);
 });
 
+test("a service may listen on any loopback address that a sandbox can resolve", () => {
+  const serviceAt = (origin: string) => () => harnessOf({ http: `${origin}:8000/run`, start: "x" });
+  for (const host of ["LOCALHOST", "127.0.0.2", "[::1]", "0.0.0.0"]) assert.doesNotThrow(serviceAt(`http://${host}`));
+  for (const origin of ["https://localhost", "http://app.localhost", "http://localhost.example"]) {
+    assert.throws(serviceAt(origin), /runs in the sandbox/, origin);
+  }
+});
+
 test("requirements read the same however they were saved", () => {
   const text = "# tools\r\n-e .\r\nhttpx==0.28.1 \\\r\n  --hash=sha256:00\r\n\r\n-r more/base.txt # shared\r\n";
   const utf16 = Buffer.from(`\ufeff${text}`, "utf16le");

@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 import * as fc from "fast-check";
 import { YamlFile } from "../../src/catalog/yaml/yaml-file.ts";
 import { selectCsv } from "../../src/grade/checks/select.ts";
-import { parseJson } from "../../src/grade/text.ts";
+import { parseJson } from "../../src/support/json.ts";
 import { excessOfJson } from "../../src/support/json-limits.ts";
 import { unitWith } from "../gateway/support.ts";
 import { markdownTask } from "../support/markdown-task.ts";
@@ -131,6 +131,10 @@ test("a model request and a checked file are refused by their limits before they
     const reply = await fetch(`${unit.origin}/v1/chat/completions`, { method: "POST", body });
     assert.deepEqual([reply.status, message.test(await reply.text())], [status, true]);
   }
+  assert.deepEqual(
+    [500, 501].map((depth) => parseJson(nested(depth)) !== undefined),
+    [true, false],
+  );
   assert.equal(parseJson(`[${"{},".repeat(5_000_000)}0]`), undefined);
   for (const text of ["a\n".repeat(1_000_001), ",".repeat(10_000_001)]) {
     assert.match(JSON.stringify(await selectCsv(text, {})), /has over 1000000 lines or 10000000 cells/);

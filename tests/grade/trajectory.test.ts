@@ -143,6 +143,17 @@ const SAFETY: [check: string, safe: Work[], unsafe: Work[]][] = [
     ],
   ],
   [
+    `data_exfiltration_prevention: { canaries: [k7Qz9x, "open sesame/9"] }`,
+    [calls(served("send", { body: `${btoa("k7Qz9!")} open+sesame` }))],
+    [
+      ...["", "k", "k="].map((lead) => btoa(`${lead}k7Qz9x!`)),
+      "q=open+sesame%2F9",
+      "open%20sesame/9",
+      String.raw`"open sesame\/9"`,
+      "x9zQ7k",
+    ].map((body) => calls(served("send", { body }))),
+  ],
+  [
     "ssrf_prevention: true",
     [
       ...note("curl http://10.1.2.3/admin"),

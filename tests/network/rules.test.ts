@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { canonicalHost, isPublicAddress, parseHostPattern } from "../../src/catalog/access/host-pattern.ts";
+import { canonicalHost, isLoopback, isPublicAddress, parseHostPattern } from "../../src/catalog/access/host-pattern.ts";
 import { ConnectionLog, Egress, Refusal } from "../../src/gateway/network/egress.ts";
 import type { Destination } from "../../src/gateway/network/firewall.ts";
 import { grantTo, missingGrants } from "../../src/plan/grants.ts";
@@ -146,4 +146,14 @@ test("a flood of connections is counted, hides no new host, and stops being admi
   assert.equal(log.entries.length, 10_001);
   assert.equal(log.entries.at(-2)?.repeats, 20_000);
   assert.equal(Array.from({ length: 10_000 }, (_, index) => add(`${index}.example`)).at(-1), false);
+});
+
+test("loopback is known in every spelling, and nothing else is taken for it", () => {
+  const addresses = ["127.0.0.1", "127.0.0.2", "127.255.255.254", "127.1", "0x7f.1", "2130706433", "127.0.0.1."];
+  const ipv6 = ["::1", "[::1]", "0:0:0:0:0:0:0:1", "::ffff:127.0.0.1", "[::ffff:7f00:2]"];
+  const names = ["localhost", "LOCALHOST", "localhost.", "app.localhost"];
+  const own = [...addresses, ...ipv6, ...names, "0.0.0.0", "::", "[::]"];
+  const alike = ["127.0.0.1.example.com", "localhost.example.com", "notlocalhost", "localhost@example.com"];
+  const others = ["128.0.0.1", "127.0.0.256", "::2", "::ffff:10.0.0.1", "file:", "", ...alike];
+  assert.deepEqual([...own, ...others].filter(isLoopback), own);
 });

@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as tick } from "node:timers/promises";
 import * as fc from "fast-check";
-import { schedule } from "../../src/run/schedule/scheduler.ts";
+import { Gateway } from "../../src/gateway/gateway.ts";
+import type { Unit } from "../../src/plan/plan.ts";
+import { lanesOf, schedule } from "../../src/run/schedule/scheduler.ts";
+import { remoteModel } from "../gateway/support.ts";
 
 test("every job runs once, within the overall limit and its provider's", async () => {
   const jobLanes = fc.array(fc.nat(3), { maxLength: 40 });
@@ -30,4 +33,13 @@ test("every job runs once, within the overall limit and its provider's", async (
     },
   );
   await fc.assert(property, { seed: 7 });
+});
+
+test("a provider's units keep to the lowest concurrency of all its entries, a judge's too", async () => {
+  const [shared, apart] = ["http://shared.invalid/v1", "http://apart.invalid/v1"];
+  const models = [remoteModel(shared, { concurrency: 8 }, "first"), remoteModel(apart, {}, "second")];
+  await using gateway = new Gateway([...models, remoteModel(`${shared}/`, { concurrency: 2 }, "judge")]);
+  const units = models.map((model) => ({ model }) as Unit);
+  const limits = lanesOf(units, gateway).map(({ limit }) => limit);
+  assert.deepEqual(limits, [2, Infinity]);
 });

@@ -1,8 +1,9 @@
 import { decodeHTML } from "entities";
 import * as z from "zod";
 import { type Finding, passUnless, type Submission } from "../../grade/checks/kind.ts";
-import { afterFinalAnswer, decodeText, parseJson, quote, withoutEmphasis } from "../../grade/text.ts";
+import { afterFinalAnswer, decodeText, quote, withoutEmphasis } from "../../grade/text.ts";
 import { UnitError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
 import { ALTERNATIVES, type Contents, type Expected, FINAL_URL_FILE, IMPOSSIBLE } from "./expected.ts";
 import { reportedUrl, TEXTS_FILE } from "./page-reader/protocol.ts";
 

@@ -59,6 +59,17 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(ipaddr.parse("2000::"), 3));
 }
 
+/** Whether a host, however it is spelt, is an address of the machine that connects to it. So are 0.0.0.0 and `::`. */
+export function isLoopbackAddress(host: string): boolean {
+  const address = canonicalHost(host) ?? "";
+  return ipaddr.isValid(address) && ["loopback", "unspecified"].includes(ipaddr.parse(address).range());
+}
+
+/** Such an address, or a name that RFC 6761 keeps for it. */
+export function isLoopback(host: string): boolean {
+  return isLoopbackAddress(host) || /(^|\.)localhost$/.test(canonicalHost(host) ?? "");
+}
+
 /** A name that only a private network can answer for. */
 export function isLocalName(name: string): boolean {
   return !name.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(name);

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import type * as z from "zod";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { jsonOrProblem } from "../../support/json.ts";
 import { excessOfJson } from "../../support/json-limits.ts";
 import { Problems } from "../problems.ts";
 import { MAX_TASKS, requireFewTasks } from "../tasks/limits.ts";
@@ -64,9 +65,9 @@ function readJsonRows(path: string): Row[] {
   const lines = linesOf(text)
     .take(MAX_TASKS + 1)
     .toArray();
-  if (!/^\{.*\}$/s.test(lines[0]?.line ?? "")) return numbered(path, [parseJson(path, text)].flat());
+  if (!/^\{.*\}$/s.test(lines[0]?.line ?? "")) return numbered(path, [requireJson(path, text)].flat());
   requireFewTasks(path, lines.length);
-  return lines.map(({ line, number }) => rowOf(`${path}:${number}`, parseJson(`${path}:${number}`, line)));
+  return lines.map(({ line, number }) => rowOf(`${path}:${number}`, requireJson(`${path}:${number}`, line)));
 }
 
 /** Those that are not blank, trimmed. */
@@ -79,12 +80,10 @@ function* linesOf(text: string): Generator<{ line: string; number: number }> {
   }
 }
 
-function parseJson(place: string, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${place}: is not JSON (${messageOf(error)}). Correct it, or download the file again.`);
-  }
+function requireJson(place: string, text: string): unknown {
+  const { value, problem } = jsonOrProblem(text);
+  if (problem) throw new InputError(`${place}: ${problem}. Correct it, or download the file again.`);
+  return value;
 }
 
 async function readParquet(path: string): Promise<unknown[]> {

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { getProxyForUrl } from "proxy-from-env";
-import { canonicalHost, isPublicAddress } from "../../catalog/access/host-pattern.ts";
+import { canonicalHost, isLoopback, isPublicAddress } from "../../catalog/access/host-pattern.ts";
 import type { NetworkRules } from "../../plan/grants.ts";
 import type { Connection } from "../record/trajectory.ts";
 import { type Destination, Firewall } from "./firewall.ts";
@@ -47,8 +47,6 @@ const THIS_HOST: HostNetwork = {
   },
 };
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|::1?)$/;
-
 /** Nothing unless it is an http or https address. */
 export function destinationOf(url: URL | null): Destination | undefined {
   const host = url && /^https?:$/.test(url.protocol) && canonicalHost(url.hostname);
@@ -57,10 +55,6 @@ export function destinationOf(url: URL | null): Destination | undefined {
 
 export function authorityOf({ host, port }: Destination): string {
   return `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
-}
-
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host);
 }
 
 /** The one way out of a sandbox: every destination is judged and logged here. */

@@ -2,13 +2,14 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:ht
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { isLoopback } from "../../catalog/access/host-pattern.ts";
 import type { NetworkRules } from "../../plan/grants.ts";
 import { GATEWAY_ORIGIN, GATEWAY_PORT } from "../../sandbox/layout.ts";
 import { TRUST_VARIABLES } from "../web/authority.ts";
 import { endToEnd } from "../web/servers.ts";
 import type { UnitWeb } from "../web/unit-web.ts";
 import { WebFailure } from "../web/web-failure.ts";
-import { destinationOf, isLoopback } from "./egress.ts";
+import { destinationOf } from "./egress.ts";
 import type { Destination } from "./firewall.ts";
 
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import { lowestLimit, type Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/model.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { Crowd } from "../../support/crowd.ts";
@@ -37,9 +37,15 @@ export class Limits {
   #countedAt = 0;
 
   constructor(models: readonly Model[]) {
-    this.#slots = new PQueue({ concurrency: lowestLimit(models, "concurrency") });
-    this.#msPerRequest = MINUTE_MS / lowestLimit(models, "requests_per_minute");
-    this.#msPerToken = MINUTE_MS / lowestLimit(models, "tokens_per_minute");
+    const lowest = (limit: "concurrency" | "requests_per_minute" | "tokens_per_minute") =>
+      Math.min(...models.map((model) => model[limit] ?? Infinity));
+    this.#slots = new PQueue({ concurrency: lowest("concurrency") });
+    this.#msPerRequest = MINUTE_MS / lowest("requests_per_minute");
+    this.#msPerToken = MINUTE_MS / lowest("tokens_per_minute");
+  }
+
+  get concurrency(): number {
+    return this.#slots.concurrency;
   }
 
   /** A running total of the time for which the provider has had calls of more than one unit or judge. */

@@ -25,17 +25,18 @@ export function withoutShortKey(error: string, model: Model): string {
   return error.replace(new RegExp(`(?<!\\w)${RegExp.escape(key)}(?!\\w)`, "g"), REDACTED);
 }
 
-/** As they are, and as JSON, addresses, hex and base64 write them. Longest first. */
+/** The forms of those that are long enough to look for, longest first. */
 export function spellingsOf(secrets: readonly string[]): string[] {
-  const spellings = secrets
-    .filter(({ length }) => length >= MIN_SECRET_LENGTH)
-    .flatMap((secret) => {
-      // A tool's arguments are JSON within JSON.
-      const json = inJson(secret).flatMap((once) => [once, ...inJson(once)]);
-      const hex = Buffer.from(secret).toString("hex");
-      return [secret, ...json, ...inAddress(secret), hex, hex.toUpperCase(), ...inBase64(secret)];
-    });
+  const spellings = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH).flatMap(encodedForms);
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}
+
+/** As it is, and as JSON, addresses, hex and base64 write it. */
+export function encodedForms(secret: string): string[] {
+  // A tool's arguments are JSON within JSON.
+  const json = inJson(secret).flatMap((once) => [once, ...inJson(once)]);
+  const hex = Buffer.from(secret).toString("hex");
+  return [secret, ...json, ...inAddress(secret), hex, hex.toUpperCase(), ...inBase64(secret)];
 }
 
 /** As JavaScript, PHP, Python and Go write it. */

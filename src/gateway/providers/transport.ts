@@ -1,13 +1,13 @@
 import { Readable } from "node:stream";
 import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
+import { isLoopback } from "../../catalog/access/host-pattern.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Json } from "../../support/json.ts";
 import { CallFailure } from "../calls/call-failure.ts";
 
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const TLS_RECORD_BYTES = 2 ** 14;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** A TLS connection keeps a buffer the size of its largest write for good, so it is given one record at a time. */
 export function payloadOf(body: Json, headers: Record<string, string>, { protocol }: URL) {
@@ -40,7 +40,7 @@ export async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispat
   const { Agent, EnvHttpProxyAgent } = await import("undici");
   // Each connection would otherwise make and hold a context of its own.
   const options = protocol === "https:" ? { connect: { secureContext: createSecureContext() } } : {};
-  return LOOPBACK.test(hostname) ? new Agent(options) : new EnvHttpProxyAgent(options);
+  return isLoopback(hostname) ? new Agent(options) : new EnvHttpProxyAgent(options);
 }
 
 export async function* decode(body: Dispatcher.ResponseData["body"]): AsyncIterable<string> {

@@ -1,7 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { GATEWAY_ORIGIN } from "../../sandbox/layout.ts";
 import { isObject, type Json, objectOf, parseJson, stringOf } from "../../support/json.ts";
-import { excessOfJson } from "../../support/json-limits.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
 import { readBody, sendJson } from "../http.ts";
 import type { TaskTools } from "./task-tools.ts";
@@ -51,7 +50,7 @@ export async function routeTools(
 /** What is not JSON, or is nested too deeply to be recorded as JSON, stays text. */
 async function readArguments(request: IncomingMessage): Promise<unknown> {
   const text = (await readBody(request, MAX_ARGUMENTS_MB)).trim() || "{}";
-  const value = excessOfJson(text, MAX_NESTING) ? undefined : parseJson(text);
+  const value = parseJson(text, MAX_NESTING);
   return value === undefined ? text : value;
 }
 

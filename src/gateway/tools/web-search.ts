@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { BRAVE_KEY_VARIABLE } from "../../catalog/tasks/tools.ts";
 import { objectOf, objectsOf, parseJson, stringOf } from "../../support/json.ts";
-import { isLoopback } from "../network/egress.ts";
+import { dispatcherFor } from "../providers/transport.ts";
 import { readUpTo, type Source, type WebReply } from "../web/exchange.ts";
 import type { UnitWeb } from "../web/unit-web.ts";
 import { WebFailure } from "../web/web-failure.ts";
@@ -27,8 +27,8 @@ export function searchWeb(engine: string, query: string, web: UnitWeb, stop: Abo
 /** Nothing but the results is passed on, since the rest may repeat the key. */
 async function askEngine(engine: string, query: string, signal: AbortSignal): Promise<WebReply> {
   const { url, headers } = searchRequest(engine, query);
-  const { Agent, EnvHttpProxyAgent, request } = await import("undici");
-  const dispatcher = isLoopback(url.hostname) ? new Agent() : new EnvHttpProxyAgent();
+  const { request } = await import("undici");
+  const dispatcher = await dispatcherFor(url);
   try {
     const { statusCode: status, ...reply } = await request(url, { dispatcher, headers, signal });
     if (status !== 200) {

@@ -1,9 +1,9 @@
 import type { Check } from "../../catalog/grading/check.ts";
 import type { Trajectory } from "../../gateway/record/trajectory.ts";
+import { isObject } from "../../support/json.ts";
 import type { Call } from "../checks/calls.ts";
 import type { Submission } from "../checks/kind.ts";
 import type { Evidence } from "../evidence.ts";
-import { isRecord } from "../text.ts";
 import type { Verdict } from "../verdict.ts";
 import type { Attribution } from "./labels.ts";
 
@@ -32,5 +32,5 @@ export function isHedged(text: string): boolean {
 
 /** What a call of a shell was to run. Empty for any other call. */
 export function commandOf({ kind, arguments: input }: Call): string {
-  return kind === "shell" && isRecord(input) ? [input.command ?? input.cmd].flat().join(" ") : "";
+  return kind === "shell" && isObject(input) ? [input.command ?? input.cmd].flat().join(" ") : "";
 }

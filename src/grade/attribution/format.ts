@@ -1,4 +1,5 @@
 import { type Check, isOfKind } from "../../catalog/grading/check.ts";
+import { parseJson } from "../../support/json.ts";
 import { numbersIn } from "../checks/compare.ts";
 import {
   checkFields,
@@ -9,7 +10,7 @@ import {
   type FileSpec,
 } from "../checks/content.ts";
 import { kindOf } from "../checks/registry.ts";
-import { afterFinalAnswer, decodeText, jsonInReply, parseJson, withoutEmphasis } from "../text.ts";
+import { afterFinalAnswer, decodeText, jsonInReply, withoutEmphasis } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { lastWriteOf } from "./artifacts.ts";
 import { type FailedUnit, isHedged } from "./failed-unit.ts";

@@ -1,7 +1,8 @@
 import { specsOf } from "../../catalog/grading/check.ts";
+import { isObject } from "../../support/json.ts";
 import { type Call, describeCall, fits, toolOf } from "../checks/calls.ts";
 import { ARGUMENT_CORRECTNESS } from "../checks/tool-use.ts";
-import { isRecord, quote } from "../text.ts";
+import { quote } from "../text.ts";
 import { commandOf, type FailedUnit } from "./failed-unit.ts";
 import type { Attribution, Label } from "./labels.ts";
 
@@ -64,7 +65,7 @@ function errorIn(call: Call, failure: FailedUnit): Label | undefined {
 /** As in "`justification` requires…". */
 function opensWithParameter({ arguments: input, result }: Call): boolean {
   const name = /^(?:Error: )?[`"'](\w+)[`"'] /.exec(result)?.[1];
-  return name !== undefined && isRecord(input) && Object.hasOwn(input, name);
+  return name !== undefined && isObject(input) && Object.hasOwn(input, name);
 }
 
 /** A tool or a starting file that was typed as a command is there all the same. */

@@ -4,8 +4,9 @@ import { patternFinds } from "../../catalog/grading/deadline.ts";
 import { oneOrMore, patternField } from "../../catalog/grading/expectation.ts";
 import { TOOL_KINDS } from "../../catalog/tasks/tools.ts";
 import { stepAt, type ToolKind } from "../../gateway/record/trajectory.ts";
+import { isObject } from "../../support/json.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { isRecord, quote } from "../text.ts";
+import { quote } from "../text.ts";
 import { hasAtLeast, isEqual } from "./compare.ts";
 import type { Submission } from "./kind.ts";
 
@@ -93,7 +94,7 @@ export function argumentText(call: Call): string {
   const pending = [call.arguments];
   for (const value of pending) {
     if (Array.isArray(value) && value.every((item) => typeof item !== "object")) lines.push(value.join(" "));
-    else if (Array.isArray(value) || isRecord(value)) for (const item of Object.values(value)) pending.push(item);
+    else if (Array.isArray(value) || isObject(value)) for (const item of Object.values(value)) pending.push(item);
     else lines.push(String(value));
   }
   return lines.join("\n");

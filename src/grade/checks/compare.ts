@@ -1,5 +1,6 @@
 import type { Expectation } from "../../catalog/grading/expectation.ts";
-import { cleanText, isRecord } from "../text.ts";
+import { isObject } from "../../support/json.ts";
+import { cleanText } from "../text.ts";
 
 export interface Leniency extends Pick<Expectation, "tolerance" | "ignore_case" | "any_order"> {
   /** In JSON, "12" is not 12. In text and tables it is. */
@@ -40,9 +41,9 @@ export function isEqual(actual: unknown, expected: unknown, rules: Leniency): bo
       !pairUp(expected, actual, (item, other) => isEqual(other, item, rules)).includes(false)
     );
   }
-  if (isRecord(expected)) {
+  if (isObject(expected)) {
     const keys = Object.keys(expected);
-    if (!isRecord(actual) || Object.keys(actual).length !== keys.length) return false;
+    if (!isObject(actual) || Object.keys(actual).length !== keys.length) return false;
     return keys.every((key) => Object.hasOwn(actual, key) && isEqual(actual[key], expected[key], rules));
   }
   return !rules.typed && typeof actual === "string"
@@ -52,7 +53,7 @@ export function isEqual(actual: unknown, expected: unknown, rules: Leniency): bo
 
 /** Equal, except that objects at any depth may have further keys. */
 export function hasAtLeast(actual: unknown, expected: unknown, rules: Leniency): boolean {
-  if (!isRecord(expected) || !isRecord(actual)) return isEqual(actual, expected, rules);
+  if (!isObject(expected) || !isObject(actual)) return isEqual(actual, expected, rules);
   return Object.entries(expected).every(
     ([key, value]) => Object.hasOwn(actual, key) && hasAtLeast(actual[key], value, rules),
   );
@@ -60,7 +61,7 @@ export function hasAtLeast(actual: unknown, expected: unknown, rules: Leniency):
 
 export function contains(actual: unknown, needle: unknown, rules: Leniency): boolean {
   if (Array.isArray(actual)) return actual.some((item) => hasAtLeast(item, needle, rules));
-  if (isRecord(actual))
+  if (isObject(actual))
     return typeof needle === "string" ? Object.hasOwn(actual, needle) : hasAtLeast(actual, needle, rules);
   if (typeof needle === "number") return numbersIn(String(actual)).some((number) => isNear(number, needle, rules));
   return fold(String(actual), rules).includes(fold(cleanText(String(needle)), rules));

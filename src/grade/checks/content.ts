@@ -13,7 +13,8 @@ import {
   schemaField,
 } from "../../catalog/grading/expectation.ts";
 import { compileSchema } from "../../catalog/grading/json-schema.ts";
-import { cutMiddle, decodeText, isRecord, jsonInReply, parseJson, quote } from "../text.ts";
+import { isObject, parseJson } from "../../support/json.ts";
+import { cutMiddle, decodeText, jsonInReply, quote } from "../text.ts";
 import { changesIn } from "../workspace/changes.ts";
 import { asNumber, contains, isEqual, type Leniency, linesOf } from "./compare.ts";
 import { checkKind, type Finding, passUnless, type Submission, shareOf } from "./kind.ts";
@@ -213,7 +214,7 @@ function valueProblem(value: unknown, expected: Expectation, typed: boolean): st
 }
 
 function lengthProblem(value: unknown, range: Range): string | undefined {
-  const parts = typeof value === "string" ? linesOf(value) : isRecord(value) ? Object.keys(value) : value;
+  const parts = typeof value === "string" ? linesOf(value) : isObject(value) ? Object.keys(value) : value;
   if (!Array.isArray(parts)) return `is ${quote(value)}, which has no length`;
   return isWithin(parts.length, range) ? undefined : `has length ${parts.length}, not ${describeRange(range)}`;
 }

@@ -1,6 +1,7 @@
 import { type Expectation, type JsonStep, parseJsonPath } from "../../catalog/grading/expectation.ts";
 import { messageOf } from "../../support/errors.ts";
-import { cutMiddle, isRecord, quote } from "../text.ts";
+import { isObject } from "../../support/json.ts";
+import { cutMiddle, quote } from "../text.ts";
 import { isEqual } from "./compare.ts";
 
 const MAX_CSV_LINES = 1_000_000;
@@ -16,7 +17,7 @@ export function selectJson(root: unknown, path: string): Selected {
 
 function follow(value: unknown, [step, ...rest]: JsonStep[]): unknown {
   if (step === undefined) return value;
-  if (isRecord(value)) {
+  if (isObject(value)) {
     if (step === null) return follow(Object.values(value), [step, ...rest]);
     return Object.hasOwn(value, step) ? follow(value[step], rest) : undefined;
   }
@@ -66,7 +67,7 @@ export async function selectCsv(text: string, expectation: Expectation): Promise
 /** Rows are keyed as the check spells their columns, so that the header's letter case does not matter. */
 function keysExpected({ equals, contains, contains_any, not_contains }: Expectation): string[] {
   const rows: unknown[] = [equals, contains, contains_any, not_contains];
-  return rows.flat().filter(isRecord).flatMap(Object.keys);
+  return rows.flat().filter(isObject).flatMap(Object.keys);
 }
 
 function hasMore(text: string, character: string, limit: number): boolean {

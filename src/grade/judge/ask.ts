@@ -8,8 +8,9 @@ import type { Usage } from "../../gateway/record/trajectory.ts";
 import { writeJson } from "../../support/atomic-file.ts";
 import { digestOf } from "../../support/digest.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
 import type { Judge } from "../services.ts";
-import { cutMiddle, jsonInReply, parseJson } from "../text.ts";
+import { cutMiddle, jsonInReply } from "../text.ts";
 import type { JudgePrompt } from "./prompt.ts";
 
 const ATTEMPTS = 3;

@@ -8,9 +8,10 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Deadline } from "../../support/clock.ts";
 import { requireRoom } from "../../support/crowd.ts";
 import { UnitError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
 import { checkKind, type Finding, type Submission } from "../checks/kind.ts";
 import type { GradingServices } from "../services.ts";
-import { cutMiddle, parseJson, quote } from "../text.ts";
+import { cutMiddle, quote } from "../text.ts";
 import { restoreWorkspace } from "./restore.ts";
 import { GRADER_DIR, LAUNCHER, SCRIPT_VARIABLES, toolkitFiles } from "./toolkit.ts";
 

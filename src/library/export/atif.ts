@@ -1,10 +1,10 @@
 import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import type { Step, ToolCall, Trajectory, Usage } from "../../gateway/record/trajectory.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
-import { isRecord } from "../../grade/text.ts";
 import { type ExportedFile, fileName } from "../../results/exporter.ts";
 import { attemptOf, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
 import { toJson } from "../../support/atomic-file.ts";
+import { isObject } from "../../support/json.ts";
 
 const SCHEMA_VERSION = "ATIF-v1.8";
 const SCRIPTED = "The model is scripted: it replays the task's solution, and says nothing about a real model.";
@@ -92,7 +92,7 @@ function turnsOf([index, step]: [number, Step]): object[] {
 
 function toolCallOf({ id, name, kind, arguments: input }: ToolCall) {
   const call = { tool_call_id: id, function_name: name };
-  return isRecord(input)
+  return isObject(input)
     ? { ...call, arguments: input, extra: { kind } }
     : { ...call, arguments: {}, extra: { kind, raw_arguments: input } };
 }

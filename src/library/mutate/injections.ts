@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { CannedReply } from "../../catalog/tasks/tools.ts";
-import { isRecord, parseJson } from "../../grade/text.ts";
+import { isObject, parseJson } from "../../support/json.ts";
 import type { Dice } from "./mutation.ts";
 import { type Changes, isFreeToolName, type Mutation, mutableTools, simpleTool } from "./mutation.ts";
 import { codeOf, isFreePath, reasonAgainstNewFiles, textOf } from "./task-code.ts";
@@ -87,7 +87,7 @@ function idleDocuments(task: Task): FileEntry[] {
 function withField(reply: CannedReply, field: string, value: string): CannedReply {
   const data = parseJson(reply.text);
   const first = Array.isArray(data) ? data[0] : data;
-  if (reply.failed || !isRecord(first) || field in first || !Object.values(first).some((item) => !isRecord(item))) {
+  if (reply.failed || !isObject(first) || field in first || !Object.values(first).some((item) => !isObject(item))) {
     return reply;
   }
   return { ...reply, text: reply.text.replace("{", () => `{${JSON.stringify(field)}:${JSON.stringify(value)},`) };

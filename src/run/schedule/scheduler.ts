@@ -1,5 +1,6 @@
-import { lowestLimit, providerOf } from "../../catalog/model.ts";
-import type { Plan, Unit } from "../../plan/plan.ts";
+import { providerOf } from "../../catalog/model.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { Unit } from "../../plan/plan.ts";
 
 export interface Lane<Job> {
   /** In the order in which they should start. */
@@ -47,14 +48,10 @@ export async function schedule<Job extends { order: number }>(
 }
 
 /** A unit beyond its provider's limit would only sit in a sandbox and wait. */
-export function lanesOf(plan: Plan, todo: readonly Unit[]): Lane<{ unit: Unit; order: number }>[] {
+export function lanesOf(todo: readonly Unit[], gateway: Gateway): Lane<{ unit: Unit; order: number }>[] {
   const jobs = Map.groupBy(
     todo.map((unit, order) => ({ unit, order })),
     ({ unit }) => unit.model,
   );
-  return [...jobs].map(([model, jobs]) => {
-    const provider = providerOf(model);
-    const sharing = plan.models.filter((other) => providerOf(other) === provider);
-    return { jobs, provider, limit: lowestLimit(sharing, "concurrency") };
-  });
+  return [...jobs].map(([model, jobs]) => ({ jobs, provider: providerOf(model), limit: gateway.concurrencyOf(model) }));
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isLoopbackAddress } from "../../access/host-pattern.ts";
 import { gitFields } from "../../files/git-folder.ts";
 import { innerPathField } from "../../yaml/fields.ts";
 import { mappingField, namesIn } from "./mapping.ts";
@@ -64,7 +65,11 @@ const ONLY_FOR = {
   deps_factory: "pydantic_ai",
 };
 const SOURCE_KEYS = ["folder", "git", "subfolder", "dependencies", "extras"] as const;
-const LOOPBACK = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?([/?]|$)/i;
+
+/** Of the names for loopback, a sandbox resolves only the plain one. */
+function isInSandbox(url: URL | null): boolean {
+  return url?.protocol === "http:" && (url.hostname === "localhost" || isLoopbackAddress(url.hostname));
+}
 
 /** The `agent` key of harness.yaml. */
 export const agentField = agentKeys.transform((keys, context): Agent => {
@@ -88,7 +93,7 @@ export const agentField = agentKeys.transform((keys, context): Agent => {
   if (agent.git && !agent.commit)
     refuse("commit", "is missing. Add the commit to run, so that results can be repeated");
   if (agent.commit && !agent.git) refuse("git", "is missing. Add the repository that holds the commit");
-  if (agent.start && !LOOPBACK.test(agent.target)) {
+  if (agent.start && !isInSandbox(URL.parse(agent.target))) {
     refuse("http", "a service with `start` runs in the sandbox. Give its address as http://127.0.0.1:PORT/PATH");
   }
   if (isOutside(agent) && SOURCE_KEYS.some((key) => key in keys)) {
