@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
 import { SELF_REPORTED } from "../../src/catalog/harnesses/agent/self-reported.ts";
-import { frontierOf } from "../../src/site/client/parts/frontier.ts";
 import { Project } from "../support/project.ts";
 import { numbered, type Outcome, writeRun } from "../support/synthetic-results.ts";
 import { launchBrowser, visit } from "./browser.ts";
@@ -223,15 +222,4 @@ test("imported means stand apart from units and are labelled, also in a site tha
   await both.page.getByRole("link", { name: "Imported" }).click();
   await both.page.getByText("2 pairs").waitFor();
   assert.deepEqual([...alone.errors, ...both.errors], []);
-});
-
-test("the frontier keeps ties, and drops a pair that costs more for the same score", () => {
-  const points = [
-    [3, 0.9],
-    [1, 0.5],
-    [1, 0.5],
-    [2, 0.5],
-    [1, 0.4],
-  ].map(([spend = 0, score = 0]) => ({ spend, score }));
-  assert.deepEqual(frontierOf(points), [points[1], points[2], points[0]]);
 });

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import Docker from "dockerode";
 import { RunFolder } from "../../src/results/run-folder.ts";
 import { ownerOf } from "../../src/results/run-lock.ts";
 import { OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
-import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
+import { clientOptions, findDockerEndpoint } from "../../src/sandbox/docker/endpoint.ts";
 import type { Project } from "./project.ts";
 
-export const { docker } = await connectToDocker();
+/** It connects at its first use, so that a test which makes none needs no engine. */
+export const docker = new Docker(clientOptions(findDockerEndpoint()));
 
 export function containersOf(project: Project, run: string) {
   const owner = ownerOf(new RunFolder(`${project.path}/results`, run));

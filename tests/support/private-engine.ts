@@ -32,6 +32,8 @@ export class PrivateEngine implements AsyncDisposable {
 
   /** `settings` are those of daemon.json. The engine has no image at first, and no bridge unless `bridge` is empty. `commandIn` may wrap `DOCKERD`. */
   static async start(settings: object = {}, commandIn?: (folder: string) => string[]): Promise<PrivateEngine> {
+    // Where tests go without the usual engine, they start no other.
+    await connectToDocker();
     const engine = new PrivateEngine();
     writeFileSync(
       engine.#path("daemon.json"),

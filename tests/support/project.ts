@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
 import { assetPath } from "../../src/support/paths.ts";
+import { LEFT_OUT } from "./left-out.ts";
 
 /** Text and bytes are written as they are, and anything else as YAML. */
 export type Files = Record<string, string | Uint8Array | object>;
@@ -15,6 +16,11 @@ export const SCRIPTED_MODELS = { models: { careful: { api: "scripted" } } };
 
 const ALL_PROJECTS = mkdtempSync(join(tmpdir(), "matrix-test-"));
 process.once("exit", () => rmSync(ALL_PROJECTS, { recursive: true, force: true }));
+
+/** Ends the test at once and with its true cause, whatever it would have asserted or waited for. */
+function stopIfLeftOut(output: unknown): void {
+  if (String(output).includes(LEFT_OUT)) throw new Error(String(output));
+}
 
 /** A project folder of a test's own, driven through the compiled CLI. It is removed when the test file ends. */
 export class Project {
@@ -36,11 +42,15 @@ export class Project {
 
   /** Resolves whatever the exit code. */
   matrix(...args: string[]) {
-    return execa(process.execPath, [assetPath("dist", "matrix.js"), ...args], {
+    const command = execa(process.execPath, [assetPath("dist", "matrix.js"), ...args], {
       cwd: this.path,
       env: this.env,
       reject: false,
     });
+    if (process.env.DOCKER_HOST?.includes(LEFT_OUT)) {
+      for (const stream of [command.stdout, command.stderr]) stream.on("data", stopIfLeftOut);
+    }
+    return command;
   }
 
   /** Runs a command that must end with `exitCode`. */

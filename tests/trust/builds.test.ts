@@ -16,9 +16,6 @@ import { docker } from "../support/containers.ts";
 import { defaultImageName } from "../support/images.ts";
 import { Project } from "../support/project.ts";
 
-const DEFAULT_IMAGE = await defaultImageName();
-const hasBridge = (await docker.listNetworks()).some(({ Driver }) => Driver === "bridge");
-
 const tags: string[] = [];
 after(() => Promise.all(tags.map((tag) => docker.getImage(tag).remove())));
 
@@ -26,7 +23,7 @@ after(() => Promise.all(tags.map((tag) => docker.getImage(tag).remove())));
 async function logOf(lines: string, { env, ...grants }: BuildGrants & { env?: object } = {}): Promise<string> {
   const usual = process.env;
   process.env = { ...usual, MATRIX_TRUST_BUILDS: "", MATRIX_ALLOW_BUILD_NETWORK: "", ...env };
-  const context = [inlineFile("Dockerfile", `FROM ${DEFAULT_IMAGE}\n${lines}; exit 1 # ${randomUUID()}`)];
+  const context = [inlineFile("Dockerfile", `FROM ${await defaultImageName()}\n${lines}; exit 1 # ${randomUUID()}`)];
   try {
     await new DockerImages(docker, undefined, grants).sandboxImage({ context });
     return assert.fail("it was built");
@@ -53,6 +50,7 @@ test("a task's build reaches the host's network only once that is granted", asyn
     await logOf(run, grant);
     await logOf(add, grant);
     const reached = new Set(site.requests.splice(0).map(({ url }) => url));
+    const hasBridge = (await docker.listNetworks()).some(({ Driver }) => Driver === "bridge");
     assert.deepEqual([...reached], hasBridge ? ["/add"] : ["/run", "/add"]);
   }
 });
@@ -102,7 +100,11 @@ test("a FROM that comes to mean another image is built again, and never mixed in
     "tasks/versioned/image/Dockerfile": `ARG TAG=${tag}\nFROM test-base:\${TAG}`,
   });
   const release = async (change: string) => {
-    const container = await docker.createContainer({ Image: DEFAULT_IMAGE, Cmd: ["true"], NetworkDisabled: true });
+    const container = await docker.createContainer({
+      Image: await defaultImageName(),
+      Cmd: ["true"],
+      NetworkDisabled: true,
+    });
     await container.commit({ repo: "test-base", tag, changes: change });
     await container.remove();
   };
