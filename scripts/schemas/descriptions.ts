@@ -169,6 +169,7 @@ export const TASK: Descriptions = {
   transport: "sse for the older kind of server.",
   inspect: "A script in grader/ that looks at live state and gives a reward.",
   keep_processes: "Whether what the agent left running is still there.",
+  calls_judge: "Whether it gets the judge, in the usual variables for a model.",
   steps: "Several prompts in one sandbox, instead of prompt.",
   "steps.name": "Names its folder in steps/. Its number by default.",
   continues: "Whether the earlier prompts and replies are quoted before this one.",

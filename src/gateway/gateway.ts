@@ -1,11 +1,13 @@
 import type { Model, RemoteModel } from "../catalog/model.ts";
 import type { NetworkRules } from "../plan/grants.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
+import { JudgeSession } from "./judge-session.ts";
 import { destinationOf, type EgressOptions } from "./network/egress.ts";
 import type { Destination } from "./network/firewall.ts";
 import { openProxySession, type ProxySession } from "./network/proxy-session.ts";
 import { Providers } from "./providers/providers.ts";
 import { GatewaySession, type SessionUnit } from "./session.ts";
+import type { GatewayUnit } from "./unit.ts";
 import type { CacheSettings } from "./web/cache.ts";
 import { RunWeb } from "./web/run-web.ts";
 import type { Footprint } from "./web/unit-web.ts";
@@ -38,6 +40,10 @@ export class Gateway implements AsyncDisposable {
 
   clientFor(model: RemoteModel): Promise<MeteredClient> {
     return meteredClient(model, this.#providers.of(model));
+  }
+
+  openJudge(model: RemoteModel, { secrets = [] }: EgressOptions, runBudget: GatewayUnit["runBudget"]): JudgeSession {
+    return new JudgeSession(model, this.#providers.of(model), secrets, runBudget);
   }
 
   /** How many calls its provider takes at once, whether for units, judges or auxiliary models. */

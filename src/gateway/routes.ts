@@ -29,35 +29,45 @@ export async function route(
   signal: AbortSignal,
   { model, calls, tools, redactor }: Services,
 ): Promise<void> {
-  // Clients disagree on whether a base URL includes /v1.
-  const path = (request.url ?? "").replace(/^(\/+v1)*\/+/, "/").replace(/\/?(\?.*)?$/, "");
-  const posted = request.method === "POST" ? path : undefined;
-  const protocol = Object.values(PROTOCOLS).find((candidate) => candidate.path === posted);
+  const { path, protocol } = endpointOf(request);
   // A model that is never shown a granted value cannot repeat it, in pieces that no filter would find.
   const readForModel = async () => redactor.data(await readJson(request));
   try {
     if (protocol) {
       await serveCall({ protocol, body: await readForModel(), headers: request.headers, signal }, response, calls);
-    } else if (posted === "/embeddings") {
+    } else if (request.method === "POST" && path === "/embeddings") {
       sendJson(response, 200, await serveEmbeddings(await readForModel(), signal, calls));
-    } else if (posted === "/messages/count_tokens") {
-      sendJson(response, 200, {
-        input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))),
-      });
-    } else if (path === "/models") {
-      sendJson(response, 200, { object: "list", data: [describe(model)], has_more: false });
-    } else if (path.startsWith("/models/")) {
-      sendJson(response, 200, describe(model));
     } else if (tools.all.length > 0 && TOOL_PATH.test(path)) {
       await routeTools(request, response, path, tools, signal);
     } else {
-      throw new CallFailure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
+      const answer = await answerAbout(model, path, request);
+      if (!answer)
+        throw new CallFailure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
+      sendJson(response, 200, answer);
     }
   } catch (error) {
     const failure = CallFailure.from(error);
     if (response.headersSent) response.end();
     else sendJson(response, failure.status, (protocol ?? CHAT).writeError(failure));
   }
+}
+
+/** It has a protocol if it is a model call. */
+export function endpointOf(request: IncomingMessage) {
+  // Clients disagree on whether a base URL includes /v1.
+  const path = (request.url ?? "").replace(/^(\/+v1)*\/+/, "/").replace(/\/?(\?.*)?$/, "");
+  const posted = request.method === "POST" ? path : undefined;
+  const protocol = Object.values(PROTOCOLS).find((candidate) => candidate.path === posted);
+  return { path, protocol };
+}
+
+/** For the paths that the gateway answers without asking the model. */
+export async function answerAbout(model: Model, path: string, request: IncomingMessage): Promise<Json | undefined> {
+  if (request.method === "POST" && path === "/messages/count_tokens") {
+    return { input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))) };
+  }
+  if (path === "/models") return { object: "list", data: [describe(model)], has_more: false };
+  return path.startsWith("/models/") ? describe(model) : undefined;
 }
 
 /** Under each of the names that harnesses look for. */
@@ -68,7 +78,7 @@ function describe(model: Model): Json {
   return { id, object: "model", type: "model", display_name: id, created: 0, owned_by: "matrix", ...limits };
 }
 
-async function readJson(request: IncomingMessage): Promise<Json> {
+export async function readJson(request: IncomingMessage): Promise<Json> {
   const { value, problem = "is not a JSON object" } = jsonOrProblem(await readBody(request, MAX_REQUEST_MB));
   if (!isObject(value)) throw new CallFailure("rejected", 400, `The request's body ${problem}.`);
   return value;

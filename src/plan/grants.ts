@@ -1,11 +1,14 @@
 import { isAbsolute } from "node:path";
 import type { AccessRequest, HostVariable, NetworkRequest } from "../catalog/access/access.ts";
 import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/access/host-pattern.ts";
+import { insistsOnJudge, judgeVariablesIn, roleOf } from "../catalog/access/judge-variables.ts";
 import { isWithin, realOf } from "../catalog/files/own-folder.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import { stepsOf, type Task } from "../catalog/tasks/task.ts";
+import type { Model } from "../catalog/model.ts";
+import { type Environment, type Inspection, stepsOf, type Task } from "../catalog/tasks/task.ts";
 import { WEB_FETCH, webSearchTool } from "../catalog/tasks/tools.ts";
 import type { Tags } from "../catalog/yaml/fields.ts";
+import { modelDigest } from "./fingerprint.ts";
 import type { BuildGrants, Grants } from "./grant-flags.ts";
 
 export type { BuildGrants, Grants };
@@ -39,6 +42,8 @@ export interface NetworkRules {
 export interface Access {
   network?: NetworkRules;
   variables: HostVariable[];
+  /** Of an inspection that may call the judge. */
+  judgeEnv?: HostVariable[];
 }
 
 type Asker = AccessRequest & { tags: Tags };
@@ -46,10 +51,19 @@ type Asker = AccessRequest & { tags: Tags };
 /** `access` is absent from one that asks for nothing. It counts in a digest, so unlike conditions never share a run. */
 export type Granted<Definition> = Definition & { access?: Access };
 
-export function grantToTask(asked: Task, grants: Grants): Granted<Task> {
+export type GrantedTask = Granted<Task> & {
+  /** The digest of the judge that its inspections or services call. It acts during the attempt, so it is part of the task. */
+  sandboxJudge?: string;
+};
+
+/** Of a panel, the first judge is the one that sandboxes call. */
+export function grantToTask(asked: Task, grants: Grants, [judge]: readonly Model[] = []): GrantedTask {
+  const sandboxJudge = judge && judgeRequestsOf(asked, grants).length > 0 ? modelDigest(judge) : undefined;
   const task = {
-    ...grantToInspection(asked, grants),
-    steps: asked.steps?.map((step) => grantToInspection(step, grants)),
+    ...grantToInspection(asked, grants, judge),
+    steps: asked.steps?.map((step) => grantToInspection(step, grants, judge)),
+    ...(sandboxJudge && { sandboxJudge }),
+    environment: judge ? asked.environment : withoutJudgeEnv(asked.environment),
   };
   const isOpen = Object.entries(task.tags).some(
     ([key, values]) => key.toLowerCase() === "environment" && values.some((value) => /^open(\/|$)/i.test(value)),
@@ -66,10 +80,43 @@ export function grantToTask(asked: Task, grants: Grants): Granted<Task> {
 }
 
 /** An inspection has a grant of its own, which its agent does not share. It looks at things as they are now. */
-function grantToInspection<Holder extends Pick<Task, "inspection">>(holder: Holder, grants: Grants): Holder {
+function grantToInspection<Holder extends Pick<Task, "inspection">>(
+  holder: Holder,
+  grants: Grants,
+  judge?: Model,
+): Holder {
   if (!holder.inspection) return holder;
   const { access } = grantTo({ ...holder.inspection, tags: {} }, { ...grants, webCache: false });
-  return { ...holder, inspection: { ...holder.inspection, access } };
+  const judgeEnv = judge && judgeEnvOf(holder.inspection, grants);
+  return {
+    ...holder,
+    inspection: { ...holder.inspection, access: judgeEnv ? { variables: [], ...access, judgeEnv } : access },
+  };
+}
+
+/** A request that nothing meets must not change a digest. */
+function withoutJudgeEnv(environment: Environment): Environment {
+  return { ...environment, services: environment.services?.map(({ judgeEnv, ...service }) => service) };
+}
+
+/** An inspection that asks the host for a model's key gets the judge instead, unless the user grants it a real key. */
+function judgeEnvOf({ judgeEnv, hostEnv }: Inspection, { allowEnv = [] }: Grants): HostVariable[] | undefined {
+  const asked = judgeVariablesIn(hostEnv);
+  const hasOwnKey = asked?.some((variable) => roleOf(variable) === "key" && allowEnv.includes(variable.name));
+  return judgeEnv ?? (hasOwnKey ? undefined : asked);
+}
+
+/** The variables of each of its inspections and services that would call the judge. */
+function judgeRequestsOf(task: Task, grants: Grants): HostVariable[][] {
+  return [
+    ...stepsOf(task).map(({ inspection }) => inspection && judgeEnvOf(inspection, grants)),
+    ...(task.environment.services ?? []).map(({ judgeEnv }) => judgeEnv),
+  ].filter((request) => request !== undefined);
+}
+
+/** Whether it cannot run without a judge for its sandboxes to call. */
+export function needsSandboxJudge(task: Task, grants: Grants): boolean {
+  return judgeRequestsOf(task, grants).some(insistsOnJudge);
 }
 
 export function grantTo<Definition extends Asker>(asker: Definition, grants: Grants): Granted<Definition> {
@@ -104,10 +151,27 @@ export function missingGrants({ network, hostEnv = [] }: AccessRequest, grants: 
 export function missingForTask(task: Task, grants: Grants) {
   const inspections = stepsOf(task).flatMap(({ inspection }) => inspection ?? []);
   // Even when sealed, an inspection needs its variables: one that failed for want of them would score the agent 0.
-  const askers = [task, ...inspections.flatMap(({ network, hostEnv }) => [{ network }, { hostEnv }])];
+  const askers = [
+    // An imported task may list its services' variables among its own.
+    {
+      ...task,
+      hostEnv: without(
+        task.hostEnv,
+        task.environment.services?.flatMap(({ judgeEnv = [] }) => judgeEnv),
+      ),
+    },
+    ...inspections.flatMap((inspection) => [
+      { network: inspection.network },
+      { hostEnv: without(inspection.hostEnv, judgeEnvOf(inspection, grants)) },
+    ]),
+  ];
   const missing = askers.map((asker) => missingGrants(asker, grants));
   const all = (flag: "allowNetwork" | "allowEnv") => [...new Set(missing.flatMap((each) => each[flag]))];
   return { allowNetwork: all("allowNetwork"), allowEnv: all("allowEnv") };
+}
+
+function without(asked: readonly HostVariable[] = [], met: readonly HostVariable[] = []): HostVariable[] {
+  return asked.filter(({ name }) => !met.some((other) => other.name === name));
 }
 
 /** A unit has what its task and its harness have together. */

@@ -8,7 +8,7 @@ import type { Task } from "../catalog/tasks/task.ts";
 import { digestOf, digestOfBytes } from "../support/digest.ts";
 import { InputError } from "../support/errors.ts";
 import { gradingDigest, harnessDigest, modelDigest, taskDigest } from "./fingerprint.ts";
-import { type Granted, type Grants, grantTo, grantToTask } from "./grants.ts";
+import { type Granted, type GrantedTask, type Grants, grantTo, grantToTask } from "./grants.ts";
 
 const MAX_UNITS = 2_000_000;
 
@@ -16,7 +16,7 @@ type Fingerprinted<Definition> = Definition & { digest: string };
 
 type PlannedModel = Fingerprinted<Model>;
 type PlannedHarness = Fingerprinted<Granted<Harness>>;
-type PlannedTask = Fingerprinted<Granted<Task>> & { gradingDigest: string };
+type PlannedTask = Fingerprinted<GrantedTask> & { gradingDigest: string };
 
 export interface Unit {
   id: string;
@@ -50,7 +50,7 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
       digest: harnessDigest(harness, auxiliaryModelsOf(harness, catalog.entries)),
     }));
   const tasks = catalog.tasks
-    .map((task) => grantToTask(task, grants))
+    .map((task) => grantToTask(task, grants, catalog.judges))
     .map((task) => ({
       ...task,
       digest: taskDigest(task),

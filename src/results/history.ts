@@ -49,16 +49,23 @@ export function withRecord(history: History = [], record: AttemptRecord | GradeR
     return withGrade(history, attempt, { grade, gradingDigest, fault, ...found, judgeCostUsd, durationMs });
   }
   const { attempt, fault, agent, provenance, traffic, durationMs } = record;
+  const agentUsd = traffic.requests === 0 ? 0 : traffic.usage.costUsd;
+  const judgeUsd = record.judgeUsage?.costUsd ?? 0;
   return withAttempt(history, {
     attempt,
     fault,
     stop: agent?.stop ?? null,
     isDraw: isDraw(record),
     imageOrigin: provenance.imageOrigin,
-    costUsd: traffic.requests === 0 ? 0 : traffic.usage.costUsd,
-    chargedUsd: chargedUsdOf(traffic),
+    costUsd: agentUsd === null ? null : agentUsd + judgeUsd,
+    chargedUsd: chargedUsdOfAttempt(record),
     durationMs,
   });
+}
+
+/** What `--max-cost` counts of it. */
+export function chargedUsdOfAttempt({ traffic, judgeUsage }: AttemptRecord): number {
+  return chargedUsdOf(traffic) + (judgeUsage?.costUsd ?? 0);
 }
 
 function isDraw({ traffic, agent, fault }: AttemptRecord): boolean {

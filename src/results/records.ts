@@ -114,6 +114,8 @@ export interface AttemptRecord extends UnitKey {
   inspected?: Pick<Inspected, "step" | "policy">[];
   /** What was spent, on a faulty attempt too. */
   traffic: Traffic;
+  /** What the task's verifier and services spent on the judge, if they called it. */
+  judgeUsage?: Usage;
   provenance: Provenance;
   /** Set if it began from the recording of another attempt. */
   replay?: ReplayRecord;

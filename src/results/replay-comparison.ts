@@ -44,7 +44,8 @@ export function compareReplay(resultsPath: string, folder: RunFolder): ReplayCom
   const { usage, replayed } = attempt.traffic;
   const judgeUsd = judgeUsageOf(grade ? folder.readGrade(attempt.unit, 1, grade) : undefined)?.costUsd ?? 0;
   const liveUsd = usage.costUsd === null ? null : Math.max(0, usage.costUsd - (replayed?.costUsd ?? 0));
-  const paidUsd = replay.mode === "repeat" ? 0 : liveUsd === null ? null : liveUsd + judgeUsd;
+  const paidUsd =
+    replay.mode === "repeat" ? 0 : liveUsd === null ? null : liveUsd + judgeUsd + (attempt.judgeUsage?.costUsd ?? 0);
   const sameScore =
     typeof recorded?.score === "number" && now.score !== null ? Math.abs(recorded.score - now.score) < 1e-9 : null;
   return { id: folder.run, ...replay, recorded, now, sameScore, paidUsd };

@@ -21,3 +21,6 @@ export const BOUND_FILES_DIR = "/opt/matrix/bound";
 /** Below the ephemeral range and assigned to nothing, so that no task's own server wants it. */
 export const GATEWAY_PORT = 29170;
 export const GATEWAY_ORIGIN = `http://127.0.0.1:${GATEWAY_PORT}`;
+
+/** Where a task's verifier and side services reach the judge. */
+export const JUDGE_PORT = 29172;

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
 import { split } from "shlex";
+import type { HostVariable } from "../../catalog/access/access.ts";
+import { judgeVariablesIn } from "../../catalog/access/judge-variables.ts";
 import { contentOf, type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import type { Environment, HealthCheck, Service, TaskImage } from "../../catalog/tasks/task.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
@@ -50,7 +52,6 @@ export function readCompose(
 
   const unset = new Set<string>();
   const fill = (text: string) => interpolate(text, known, unset);
-  const read = (name: string) => serviceOf(name, services[name] as ServiceFields, files, fill);
   const awaited = Object.values(services).flatMap(({ depends_on }) => Object.entries(depends_on));
   const isJob = (name: string) =>
     awaited.some(([other, need]) => other === name && need?.condition === "service_completed_successfully");
@@ -59,13 +60,18 @@ export function readCompose(
     Object.keys(services).find((name) => AGENTS_CONTAINER.test(`${services[name]?.container_name}`)) ?? usualMainName;
   const own = services[mainName];
   const ownNetworks = Object.keys(own?.networks ?? {});
-  const main = own ? read(mainName) : {};
+  const main = own ? serviceOf(mainName, own, files, fill) : {};
   const beside = startOrder(services)
     .filter((name) => name !== mainName)
     .map((name) => {
-      const { image, ...service } = read(name);
+      const fields = services[name] as ServiceFields;
+      const judgeEnv = judgeVariablesIn(askedOfHost(fields.environment, known));
+      const environment = fields.environment.filter(
+        ([key]) => !judgeEnv?.some(({ as, required }) => required && as === key),
+      );
+      const { image, ...service } = serviceOf(name, { ...fields, environment } as ServiceFields, files, fill);
       if (!image) throw file.errorAt(["services", name], "has no image. Add image or build.");
-      return { ...service, image, runsOnce: isJob(name) };
+      return { ...service, image, runsOnce: isJob(name), judgeEnv };
     });
   const { storage, defects } = readStorage(compose, { files, hidden, mainName, fill });
   const aliases = [...(mainName === usualMainName ? [] : [mainName]), ...Object.values(services).flatMap(extraNamesOf)];
@@ -122,6 +128,16 @@ function serviceOf(name: string, fields: ServiceFields, files: readonly FileEntr
     healthCheck: healthCheckOf(fields.healthcheck, fill),
     ...(gpus > 0 && { gpus }),
   };
+}
+
+/** The variables whose whole value is one of the host's. */
+function askedOfHost(environment: ServiceFields["environment"], known: Record<string, string>): HostVariable[] {
+  return environment.flatMap(([as = "", value]) => {
+    const text = value ?? `$${as}`;
+    const [whole, bare, braced, operator] = text.matchAll(VARIABLE).next().value ?? [];
+    const name = bare ?? braced;
+    return whole === text && name && operator !== "+" && !known[name] ? { name, as, required: operator !== "-" } : [];
+  });
 }
 
 /** The names by which a service expects to reach others or itself. All are on the one loopback. */

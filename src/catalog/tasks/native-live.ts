@@ -48,6 +48,7 @@ const inspect = orBare(
     timeout: seconds.default(120),
     user,
     keep_processes: z.boolean().default(true),
+    calls_judge: z.boolean().optional(),
     ...accessFields,
   }),
 );
@@ -69,6 +70,7 @@ const service = z.strictObject({
   env: variablesField,
   user,
   health_check: healthCheck,
+  calls_judge: z.boolean().optional(),
 });
 
 const mcpServer = z.union(
@@ -181,13 +183,14 @@ function inspectionOf(
     env: {},
     keepsProcesses: fields.keep_processes,
     ...readAccess(fields),
+    ...(fields.calls_judge && { judgeEnv: [] }),
   };
 }
 
 function serviceOf(
   file: YamlFile,
   name: string,
-  { image, run, env, user, health_check }: z.output<typeof service>,
+  { image, run, env, user, health_check, calls_judge }: z.output<typeof service>,
 ): Service {
   const context = withUnixScripts(listFiles(partFolder(file, "services", name)));
   if (context.some(({ path }) => path === "Dockerfile") === (image !== undefined)) {
@@ -197,5 +200,14 @@ function serviceOf(
     );
   }
   const start = run && { entrypoint: shell(run) };
-  return { name, image: image ? { name: image } : { context }, ...start, env, user, healthCheck: health_check };
+  const judged = calls_judge && { judgeEnv: [] };
+  return {
+    name,
+    image: image ? { name: image } : { context },
+    ...start,
+    ...judged,
+    env,
+    user,
+    healthCheck: health_check,
+  };
 }

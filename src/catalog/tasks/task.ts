@@ -1,4 +1,4 @@
-import type { AccessRequest } from "../access/access.ts";
+import type { AccessRequest, HostVariable } from "../access/access.ts";
 import type { FileEntry } from "../files/files.ts";
 import type { Grading } from "../grading/grading.ts";
 import type { Tags } from "../yaml/fields.ts";
@@ -114,6 +114,8 @@ export interface Service {
   /** Whether it is a job that must end well before the next service starts. */
   runsOnce?: boolean;
   gpus?: number;
+  /** As an inspection's. */
+  judgeEnv?: HostVariable[];
 }
 
 /** A folder that one or more of a unit's containers have, and that ends with them. */
@@ -207,6 +209,11 @@ export interface Inspection extends AccessRequest {
   env: Record<string, string>;
   /** Whether what the agent left running, such as a server, is still there. */
   keepsProcesses: boolean;
+  /**
+   * Set if it calls the judge. It gets the usual variables for a model, and these too, each filled as its name suggests.
+   * Asking for a model's key in `hostEnv` comes to the same, unless the user grants that key.
+   */
+  judgeEnv?: HostVariable[];
   /** Whether the outputs are a reward, which must then be there and be valid. */
   givesReward?: boolean;
   /** Whether it fails only through a fault that is not the agent's, so that the unit must be tried again. */

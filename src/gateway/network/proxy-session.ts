@@ -15,6 +15,8 @@ export interface ProxySession {
   accept(connection: Duplex): void;
   /** The servers that it has led to so far. */
   reached(): Destination[];
+  /** The same, with those that it refused. */
+  tried(): Destination[];
 }
 
 export function openProxySession(
@@ -39,6 +41,7 @@ export function openProxySession(
     env: proxyVariables(rules),
     accept: (connection) => server.emit("connection", connection),
     reached: () => egress.connections.filter(({ allowed }) => allowed),
+    tried: () => egress.connections,
   };
 }
 

@@ -33,7 +33,11 @@ export const LATEST_UNITS = `
       abs(round(${totalOf("cost_usd", "abandoned AND (replies > 0 OR cost_usd > 0)")} - sum(replayed_cost_usd), 12)) AS abandoned_cost_usd
     FROM numbered GROUP BY run, unit
   ), judging AS (
-    SELECT run, unit, ${totalOf("judge_cost_usd", "judged")} AS judge_cost_usd FROM recent.grades GROUP BY run, unit
+    SELECT run, unit, ${totalOf("judge_cost_usd", "judged")} AS judge_cost_usd
+    FROM (
+      SELECT run, unit, judged, judge_cost_usd FROM recent.grades
+      UNION ALL SELECT run, unit, judged, judge_cost_usd FROM recent.attempts WHERE judged
+    ) GROUP BY run, unit
   ), revealing AS (
     -- Some harnesses mark a call only when it fails. Without their clean units, an error rate would be far too high.
     SELECT DISTINCT run, harness FROM recent.attempts WHERE tool_calls > 0 AND tool_errors IS NOT NULL

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
+import { totalUsage } from "../../gateway/record/usage.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
@@ -30,6 +32,8 @@ interface Observation {
   ending?: AgentEnding;
   mishap?: Fault;
   report: SessionSummary;
+  /** Of the calls that its verifier and services made to the judge. */
+  judgeUsages: Usage[];
   /** Removes the sandbox. */
   cleanup: AsyncDisposableStack;
 }
@@ -43,7 +47,7 @@ export async function runAttempt(
 ): Promise<AttemptRecord> {
   const { folder, backend } = services;
   const paths = folder.evidencePaths(unit.id, attempt);
-  const { startedAt, spec, ending, mishap, ...observed } = await observe(unit, paths, services, recording);
+  const { startedAt, spec, ending, mishap, judgeUsages, ...observed } = await observe(unit, paths, services, recording);
   // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
   await using cleanup = observed.cleanup;
   const durationMs = Date.now() - startedAt;
@@ -55,7 +59,7 @@ export async function runAttempt(
   if (!fault && inspections.some(({ diedAgain }) => diedAgain)) {
     // On a full cluster, the solution's sandbox would wait for this one in vain.
     await cleanup.disposeAsync();
-    const inspect = (control: Unit, scratch: string) => inspectionsOf(control, scratch, services);
+    const inspect = (control: Unit, scratch: string) => inspectionsOf(control, scratch, services, judgeUsages);
     fault = await tryOnSolution(unit, inspections, inspect).then(
       () => null,
       (error) => faultOf(error, services.signal),
@@ -73,6 +77,7 @@ export async function runAttempt(
     agent: facts?.agent ?? null,
     ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
     traffic: report.traffic,
+    ...(judgeUsages.length > 0 && { judgeUsage: totalUsage(judgeUsages) }),
     provenance: provenanceOf(unit, spec, backend),
   };
   const wasCutShort = !ending || ending.diskFull || disturbanceOf(ending);
@@ -84,9 +89,11 @@ export async function runAttempt(
   return record;
 }
 
-async function inspectionsOf(unit: Unit, scratch: string, services: RunServices): Promise<Inspected[]> {
+/** Adds what it spends on the judge to `spent`. */
+async function inspectionsOf(unit: Unit, scratch: string, services: RunServices, spent: Usage[]): Promise<Inspected[]> {
   const paths = { workspace: join(scratch, "tar"), exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
-  const { ending, cleanup } = await observe(unit, paths, services);
+  const { ending, judgeUsages, cleanup } = await observe(unit, paths, services);
+  spent.push(...judgeUsages);
   await cleanup.disposeAsync();
   return ending?.inspections ?? [];
 }
@@ -130,14 +137,16 @@ async function observe(
     startedAt = Date.now();
     live = new LiveUnit(unit, cleanup.use(await backend.start({ ...spec, signal })), services);
     startedAt += live.sandbox.queuedMs ?? 0;
-    await trustAuthority(live);
+    await Promise.all([trustAuthority(live), live.judgePort.listenIn(live.sandbox)]);
     ending = await runSteps(live, session, paths.workspace);
+    ending.inspectionFault ??= live.judgePort.serviceFault;
   } catch (error) {
     // It may quote what a set-up command printed.
     mishap = session().redactor.data(faultOf(error, signal));
   }
   const report = await session().close();
-  return { startedAt, spec, ending, mishap, report, cleanup: cleanup.move() };
+  const judgeUsages = (await live?.judgePort.close()) ?? [];
+  return { startedAt, spec, ending, mishap, report, judgeUsages, cleanup: cleanup.move() };
 }
 
 function provenanceOf(

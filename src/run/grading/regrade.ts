@@ -141,8 +141,14 @@ function tasksToGrade(
     if (request.judge === false && restsOnJudge(read)) continue;
     const scorable = request.judge === false ? withoutJudge(read) : read;
     // The run's grants count in the digest. They grant nothing here.
-    const digest = taskDigest(grantToTask(read, plan.grants ?? {}));
-    const task = { ...scorable, digest, gradingDigest: gradingDigest(scorable, request.judges) };
+    const granted = grantToTask(read, plan.grants ?? {}, request.judge === false ? [] : request.judges);
+    const { sandboxJudge } = granted;
+    const task = {
+      ...scorable,
+      sandboxJudge,
+      digest: taskDigest(granted),
+      gradingDigest: gradingDigest(scorable, request.judges),
+    };
     const { refusal, note } = units ? driftOf(folder, entry, task) : {};
     if (note) request.onNote(note);
     if (refusal) request.onRefusal(refusal, units ?? []);

@@ -17,6 +17,7 @@ const DECIDING_PARTS: Record<string, string> = {
   inspection: "inspect script or verifier",
   minReward: "min_reward",
   tools: "list of tools",
+  sandboxJudge: "verifier's or service's judge",
 };
 
 const OTHER_PARTS: Record<string, string> = { files: "starting files", timeoutSeconds: "timeout" };

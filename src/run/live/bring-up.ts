@@ -28,7 +28,10 @@ export async function bringUp(live: LiveUnit): Promise<void> {
     await Promise.all([sandbox, ...sandbox.sidecars].map((each) => chore(each, 'echo "$1" >> /etc/hosts', line)));
   }
   const proxy = openNetwork(live);
-  for (const service of services) await startService(live.containerOf(service.name), service, proxy);
+  for (const service of services) {
+    const judge = live.judgePort.admitService(service.name, service.judgeEnv);
+    await startService(live.containerOf(service.name), service, { ...proxy, ...judge });
+  }
 
   const entrypoint = start && (start.entrypoint ?? sandbox.image.entrypoint ?? []);
   if (entrypoint && (entrypoint.length > 0 || start.command)) {
@@ -71,9 +74,9 @@ function settingOf({ environment, imageUser, unit }: LiveUnit, proxy: Record<str
   return { cwd: environment.workspace, user: imageUser, env: { ...environment.env, ...granted, ...proxy } };
 }
 
-async function startService(container: Sandbox, service: Service, proxy: Record<string, string>): Promise<void> {
+async function startService(container: Sandbox, service: Service, given: Record<string, string>): Promise<void> {
   const { name, workdir = container.image.workdir ?? "/", user, healthCheck } = service;
-  const setting = { cwd: workdir, ...(user && { user }), env: { ...service.env, ...proxy } };
+  const setting = { cwd: workdir, ...(user && { user }), env: { ...service.env, ...given } };
   const command = { ...setting, argv: argvOf(service, container.image) };
   const fail = (what: string) => new UnitError("sandbox", `the service "${name}": ${what}`);
   if (service.runsOnce) {

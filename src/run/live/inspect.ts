@@ -40,14 +40,23 @@ export async function inspect(live: LiveUnit, inspection: Granted<Inspection>, i
   const ready = { ...inspection, env };
   const found = inspection.apart
     ? await lookApart(live, ready, proxy, isLast)
-    : await twiceIfItDies(live, ready, () => lookInPlace(live, ready, proxy));
+    : await twiceIfItDies(live, ready, proxy, (judged) => lookInPlace(live, judged, proxy));
   live.gatewayPort.switchTo(undefined);
   const wasSealed = inspection.network !== undefined && network === undefined;
   return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
 }
 
 /** The second look only shows whether it dies again. Its reward would not count, since the first may have changed things. */
-async function twiceIfItDies(live: LiveUnit, inspection: Inspection, look: () => Promise<Found>): Promise<Found> {
+async function twiceIfItDies(
+  live: LiveUnit,
+  inspection: Granted<Inspection>,
+  proxy: ProxySession,
+  lookWith: (inspection: Inspection) => Promise<Found>,
+): Promise<Found> {
+  const look = () =>
+    live.judgePort.lendTo(inspection.access?.judgeEnv, proxy.tried, (env) =>
+      lookWith({ ...inspection, env: { ...inspection.env, ...env } }),
+    );
   const found = await look();
   if (!inspection.givesReward || !hasDied(found)) return found;
   requireRoom(found, inspection.timeoutSeconds, live.services.company);
@@ -87,15 +96,19 @@ async function lookApart(live: LiveUnit, inspection: Inspection, proxy: ProxySes
   const parcels = await packArtifacts(live, inspection.apart, scratch.path);
   // On a full cluster, units that each held one sandbox would wait for a second in vain. The attempt awaits the removal.
   if (isLast) live.sandbox[Symbol.asyncDispose]().then(undefined, () => {});
-  return await twiceIfItDies(live, inspection, async () => {
+  return await twiceIfItDies(live, inspection, proxy, async (judged) => {
     const resources = { ...environment.resources, gpus: inspection.apart?.gpus ?? environment.resources.gpus };
     await using sandbox = await backend.start({ image, resources, signal });
-    await Promise.all([unpackArtifacts(parcels, sandbox), sandbox.listen(GATEWAY_PORT, proxy.accept)]);
+    await Promise.all([
+      unpackArtifacts(parcels, sandbox),
+      sandbox.listen(GATEWAY_PORT, proxy.accept),
+      live.judgePort.listenIn(sandbox),
+    ]);
 
     const cwd = own ? (image.workdir ?? "/") : environment.workspace;
     await chore(sandbox, 'mkdir -p "$1"', cwd);
     const { user = image.user ?? "0", outputFolder = secretFolder() } = inspection;
-    return { ...(await run(sandbox, { ...inspection, user, outputFolder }, cwd)), policy: "apart" };
+    return { ...(await run(sandbox, { ...judged, user, outputFolder }, cwd)), policy: "apart" };
   });
 }
 

@@ -8,6 +8,7 @@ import { egressOptionsOf } from "../attempt/egress-options.ts";
 import { withSettledWorkspace } from "../attempt/workspace.ts";
 import type { RunServices } from "../services.ts";
 import { GatewayPort } from "./gateway-port.ts";
+import { JudgePort } from "./judge-port.ts";
 import { needsFiller, sandboxVolumesOf } from "./volumes.ts";
 
 /** Builds every image that a unit will need, so that none can fail once its agent has been paid for. */
@@ -26,6 +27,7 @@ export async function specOf({ task, harness }: Unit, images: ImageSource): Prom
 /** One attempt's sandbox, and what is learnt of it while it runs. */
 export class LiveUnit {
   readonly gatewayPort = new GatewayPort();
+  readonly judgePort: JudgePort;
   readonly sandbox: Sandbox;
   readonly services: RunServices;
   /** Runs all but the agent, whose user the task may choose. */
@@ -43,6 +45,7 @@ export class LiveUnit {
     const { image } = sandbox;
     this.unit = withSettledWorkspace(unit, image);
     this.imageUser = image.user ?? "0";
+    this.judgePort = new JudgePort(unit, services);
     this.sandbox = sandbox;
     this.services = services;
   }

@@ -4,6 +4,7 @@ import { apiKeyOf, type Model, type ModelCatalog } from "../../catalog/model.ts"
 import { Problems } from "../../catalog/problems.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { requireCustomChecks } from "../../grade/custom/supplied.ts";
+import type { GrantedTask } from "../../plan/grants.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { checkLocks } from "../../sandbox/images/locks.ts";
 import { InputError } from "../../support/errors.ts";
@@ -44,7 +45,12 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
 export function preflightGrading(tasks: readonly Task[], catalog: ModelCatalog): void {
   requireCustomChecks(tasks);
   const problems = new Problems();
-  for (const judge of judgesFor(tasks, catalog, problems)) checkKey(judge, catalog, problems);
+  for (const judge of judgesFor(
+    tasks.filter(({ grading }) => needsJudge(grading)),
+    catalog,
+    problems,
+  ))
+    checkKey(judge, catalog, problems);
   problems.throwIfAny();
 }
 
@@ -54,7 +60,7 @@ export function preflightJudge(judge: Model, catalog: ModelCatalog): void {
   problems.throwIfAny();
 }
 
-function judgesFor(tasks: readonly Task[], { judges }: ModelCatalog, problems: Problems): Model[] {
+function judgesFor(tasks: readonly GrantedTask[], { judges }: ModelCatalog, problems: Problems): Model[] {
   const judged = tasks.find(({ grading }) => needsJudge(grading));
   if (judged && judges.length === 0) {
     problems.add(
@@ -63,7 +69,7 @@ function judgesFor(tasks: readonly Task[], { judges }: ModelCatalog, problems: P
       ),
     );
   }
-  return judged ? judges : [];
+  return judged ? judges : judges.slice(0, tasks.some(({ sandboxJudge }) => sandboxJudge) ? 1 : 0);
 }
 
 function checkKey(model: Model, { file }: ModelCatalog, problems: Problems): void {

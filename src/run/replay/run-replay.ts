@@ -25,6 +25,10 @@ class UnpaidGateway extends Gateway {
   override clientFor(): never {
     throw new UnitError("judge", "A replay pays no judge. To have it judged, give its last step as --from-step.");
   }
+
+  override openJudge(): never {
+    return this.clientFor();
+  }
 }
 
 /** Runs and grades the replay, as a run of its own beside the results. */

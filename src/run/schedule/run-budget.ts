@@ -1,5 +1,5 @@
-import { chargedUsdOf } from "../../gateway/record/usage.ts";
 import { unlessDamaged } from "../../results/damage.ts";
+import { chargedUsdOfAttempt } from "../../results/history.ts";
 import { judgeUsageOf } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import type { Share } from "../prepare/share.ts";
@@ -26,7 +26,7 @@ export class RunBudget {
         this.#spentUsd += judgeUsageOf(unlessDamaged(() => folder.readGrade(unit, attempt, grade)))?.costUsd ?? 0;
         continue;
       }
-      const chargedUsd = unlessDamaged(() => chargedUsdOf(folder.readAttempt(unit, attempt).traffic)) ?? 0;
+      const chargedUsd = unlessDamaged(() => chargedUsdOfAttempt(folder.readAttempt(unit, attempt))) ?? 0;
       this.#spentUsd += chargedUsd;
       if (chargedUsd > 0) this.#settledUnits++;
     }

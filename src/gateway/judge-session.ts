@@ -1,0 +1,121 @@
+import { randomBytes } from "node:crypto";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
+import type { RemoteModel } from "../catalog/model.ts";
+import { digestOf } from "../support/digest.ts";
+import { AgentClock } from "./calls/agent-clock.ts";
+import { CallFailure } from "./calls/call-failure.ts";
+import { modelCallOf } from "./calls/model-call.ts";
+import { serveAlone } from "./calls/pipeline.ts";
+import { sendJson } from "./http.ts";
+import { CHAT } from "./protocols/protocols.ts";
+import { describeFault, type Provider } from "./providers/provider.ts";
+import { RemoteUpstream } from "./providers/remote-model.ts";
+import { Redactor } from "./record/redactor.ts";
+import type { Usage } from "./record/trajectory.ts";
+import { totalUsage } from "./record/usage.ts";
+import { answerAbout, endpointOf, readJson } from "./routes.ts";
+import type { GatewayUnit } from "./unit.ts";
+
+/** One verifier or service. It shares a loopback with the agent, so only its key tells its calls apart. */
+export class JudgeCaller {
+  readonly key = `sk-matrix-${randomBytes(16).toString("hex")}`;
+  /** Its calls in flight. */
+  readonly calls = new Map<AbortController, Promise<void>>();
+  /** Why each question has had no reply. One that is asked again and answered is no longer here. */
+  readonly unanswered = new Map<string, string>();
+  hasCalled = false;
+
+  get failure(): string | undefined {
+    return this.unanswered.values().next().value;
+  }
+}
+
+/** Serves the judge to one attempt's verifier and side services, in any protocol, and meters it. */
+export class JudgeSession {
+  readonly model: RemoteModel;
+  /** Of each try so far. */
+  readonly usages: Usage[] = [];
+  readonly #upstream: RemoteUpstream;
+  readonly #redactor: Redactor;
+  readonly #runBudget: GatewayUnit["runBudget"];
+  readonly #callers = new Map<string, JudgeCaller>();
+  readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.#receive(request, response));
+
+  constructor(model: RemoteModel, provider: Provider, secrets: readonly string[], runBudget: GatewayUnit["runBudget"]) {
+    this.model = model;
+    this.#upstream = new RemoteUpstream(model, provider, { webAccess: false, drop: () => {} }, new AgentClock());
+    this.#redactor = new Redactor(secrets);
+    this.#runBudget = runBudget;
+  }
+
+  /** Serves HTTP/1.1 on a connection made in the sandbox. */
+  accept(connection: Duplex): void {
+    this.#server.emit("connection", connection);
+  }
+
+  admit(): JudgeCaller {
+    const caller = new JudgeCaller();
+    this.#callers.set(caller.key, caller);
+    return caller;
+  }
+
+  /** Voids its key and aborts its calls, which then count as unanswered. */
+  async dismiss({ key, calls }: JudgeCaller): Promise<void> {
+    this.#callers.delete(key);
+    for (const hangUp of calls.keys()) hangUp.abort();
+    await Promise.all(calls.values());
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#callers.values()].map((caller) => this.dismiss(caller)));
+  }
+
+  #receive(request: IncomingMessage, response: ServerResponse): void {
+    const { authorization = "", "x-api-key": key } = request.headers;
+    const caller = this.#callers.get(authorization.replace(/^bearer /i, "")) ?? this.#callers.get(`${key}`);
+    if (!caller) {
+      const refusal = new CallFailure("denied", 401, "Only a task's verifier and services may call its judge.");
+      sendJson(response, refusal.status, CHAT.writeError(refusal));
+      return;
+    }
+    const hangUp = new AbortController();
+    response.once("close", () => response.writableEnded || hangUp.abort());
+    // Otherwise a body that is never finished would keep `dismiss` waiting.
+    hangUp.signal.addEventListener("abort", () => request.destroy());
+    const served = this.#serve(caller, request, response, hangUp.signal).finally(() => caller.calls.delete(hangUp));
+    caller.calls.set(hangUp, served);
+  }
+
+  async #serve(caller: JudgeCaller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal) {
+    const { model } = this;
+    const { path, protocol } = endpointOf(request);
+    let question = path;
+    caller.hasCalled = true;
+    try {
+      if (!protocol) {
+        const answer = await answerAbout(model, path, request);
+        if (answer) return sendJson(response, 200, answer);
+        const remedy = "For that, grant the task a key of its own with --allow-env.";
+        throw new CallFailure("rejected", 404, `The judge does not serve ${request.method} ${path}. ${remedy}`);
+      }
+      const body = this.#redactor.data(await readJson(request));
+      // A client may ask again without an option that was refused.
+      question = digestOf([body.messages, body.input]);
+      if (this.#runBudget?.admitsCall() === false) throw new CallFailure("rejected", 400, "The run's money is spent.");
+
+      const call = modelCallOf({ protocol, body, headers: request.headers, signal }, model);
+      const { failure, usages } = await serveAlone(call, response, this.#upstream);
+      this.usages.push(...usages);
+      this.#runBudget?.spend(totalUsage(usages).costUsd ?? 0);
+      if (failure) caller.unanswered.set(question, describeFault(model, failure));
+      else if (signal.aborted) caller.unanswered.set(question, "It stopped waiting for one.");
+      else caller.unanswered.delete(question);
+    } catch (error) {
+      const failure = CallFailure.from(error);
+      caller.unanswered.set(question, failure.message);
+      if (response.headersSent) response.end();
+      else sendJson(response, failure.status, (protocol ?? CHAT).writeError(failure));
+    }
+  }
+}
