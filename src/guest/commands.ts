@@ -5,10 +5,10 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
-import { familyOf, killChosen, livingProcesses } from "./processes.ts";
+import { familyOf, foregroundOf, killChosen, livingProcesses } from "./processes.ts";
 import { type Command, type CommandResult, KEPT_OUTPUT_BYTES, type Output } from "./protocol.ts";
 import { countMemoryKills, isDiskFull, isHostOutOfMemory, ShortageWatch } from "./shortages.ts";
-import { findAccount } from "./users.ts";
+import { findAccount, spawnAs } from "./users.ts";
 
 /** How long output may trail a command's exit. A background child can hold it open for ever. */
 const DRAIN_MS = 1000;
@@ -23,32 +23,27 @@ const children = new Set<ChildProcess>();
 let placeholder: ChildProcess | undefined;
 
 export async function runCommand(command: Command, cpus: number, stop: AbortSignal): Promise<CommandResult> {
-  const { uid, gid, home } = findAccount(command.user);
+  const account = findAccount(command.user);
   const memoryKillsBefore = countMemoryKills();
   reserveProcessSlot();
-  const argv = ["sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
-  const child = spawn(`${GUEST_DIR}/bin/busybox`, argv, {
-    cwd: command.cwd,
-    env: { HOME: home, ...command.env },
-    uid,
-    gid,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const argv = [`${GUEST_DIR}/bin/busybox`, "sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
+  const child = spawnAs(account, argv, command.cwd, { HOME: account.home, ...command.env });
   track(child);
   const stdout = captureOutput(child.stdout);
   const stderr = captureOutput(child.stderr);
   const drained = new Promise((resolve) => child.once("close", resolve));
-  const kill = () => {
-    const isDone = command.stopsAlone && killChosen((processes) => familyOf(idsOf([child]), processes));
+  const kill = (choose: typeof familyOf) => {
+    const isDone = command.stopsAlone && killChosen((processes) => choose(idsOf([child]), processes));
     if (!isDone) void killProcesses();
   };
-  if (stop.aborted) kill();
-  stop.addEventListener("abort", kill);
-  using watch = new ShortageWatch(cpus, () => child.exitCode === null && kill());
+  const onStop = () => kill(command.sparesBackground ? foregroundOf : familyOf);
+  if (stop.aborted) onStop();
+  stop.addEventListener("abort", onStop);
+  using watch = new ShortageWatch(cpus, () => child.exitCode === null && kill(familyOf));
 
   const [code, signal] = await once(child, "exit");
   const stopped = stop.aborted;
-  stop.removeEventListener("abort", kill);
+  stop.removeEventListener("abort", onStop);
   await Promise.race([drained, sleep(DRAIN_MS)]);
   return {
     exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],

@@ -5,10 +5,14 @@ const SAMPLE_MS = 40;
 const QUIET_SAMPLES = 3;
 const MAX_SAMPLES = 500;
 const MAX_SWEEPS = 100;
+const SIGINT_BIT = 2;
 
 interface Process {
   id: number;
   parent: number;
+  group: number;
+  session: number;
+  ignoresInterrupt: boolean;
   threads: number;
   isBusy: boolean;
 }
@@ -42,7 +46,9 @@ function statusOf(folder: string): Omit<Process, "id"> | undefined {
     const [state, threads] = [fields[0], Number(fields[17])];
     // A process whose first thread has ended looks dead, but still counts its other threads.
     if (state === "Z" && threads === 1) return undefined;
-    return { parent: Number(fields[1]), threads, isBusy: state === "R" || state === "D" };
+    const [parent, group, session] = [Number(fields[1]), Number(fields[2]), Number(fields[3])];
+    const ignoresInterrupt = (Number(fields[30]) & SIGINT_BIT) !== 0;
+    return { parent, group, session, ignoresInterrupt, threads, isBusy: state === "R" || state === "D" };
   } catch {
     return undefined;
   }
@@ -54,6 +60,23 @@ export function familyOf(roots: readonly number[], processes: readonly Process[]
   const family = new Set(roots);
   for (const member of family) for (const { id } of children.get(member) ?? []) family.add(id);
   return family;
+}
+
+/**
+ * The command that a reaper started, and those of its descendants that Ctrl-C would reach. That leaves out orphans, other
+ * process groups, and a script's `&` jobs, which a shell starts with that signal ignored.
+ */
+export function foregroundOf([reaper]: readonly number[], processes: readonly Process[]): Set<number> {
+  if (reaper === undefined) return new Set();
+  const session = processes.find(({ id }) => id === reaper)?.session;
+  const leaders = processes.filter(
+    (each) => each.parent === reaper && each.group === each.id && each.session === session,
+  );
+  // Any later leader is an orphan. With none, the command runs without a reaper.
+  const command = leaders.length > 0 ? Math.min(...leaders.map(({ id }) => id)) : reaper;
+  const group = processes.find(({ id }) => id === command)?.group;
+  const reached = processes.filter((each) => each.group === group && !each.ignoresInterrupt);
+  return familyOf([command], reached).add(reaper);
 }
 
 /** Stops them all before it kills any, so that none can fork out of reach. False if they kept multiplying. */

@@ -8,6 +8,8 @@ export interface Command {
   user?: string;
   /** Stopping it kills only what it started, instead of every process. */
   stopsAlone?: boolean;
+  /** Stopping it then spares what it put in the background or detached. */
+  sparesBackground?: boolean;
   /** A host that is out of disk or memory is then reported in its result. Otherwise that is an error. */
   reportsShortage?: boolean;
 }

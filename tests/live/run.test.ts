@@ -43,7 +43,7 @@ test("task.yaml can ask for inspections, users, health checks, side services and
     }),
     ...inspected(
       "timeout-spares-start",
-      "curl -sf localhost:8001 && test -e started && ! grep -qs 'sleep.98[7]' /proc/*/cmdline",
+      "curl -sf localhost:8001 && test -e started && ! grep -aqs 'sleep.98[7]' /proc/*/cmdline",
       {
         prompt: "(setsid sleep 987 &); touch started; sleep 987",
         timeout: 10,

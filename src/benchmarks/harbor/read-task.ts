@@ -68,6 +68,8 @@ function taskOf(blank: Task, config: Config): Task {
   return {
     ...blank,
     ...fromSteps(steps),
+    // With nothing to build, the folder holds the workspace's starting files.
+    files: context.some(({ path }) => /^(Dockerfile|docker-compose\.ya?ml)$/.test(path)) ? [] : context,
     environment: {
       image,
       workspace: workdir ?? "/",
@@ -82,7 +84,7 @@ function taskOf(blank: Task, config: Config): Task {
       user: sameInEveryStep(config, "user", (step) => step?.agent.user ?? config.agent.user ?? main.user),
       folders: ["/logs/agent", REWARD_FOLDER, ARTIFACTS_FOLDER, SOLUTION_FOLDER],
       ...surroundings,
-      start: { entrypoint: main.entrypoint, command: main.command },
+      start: { entrypoint: main.entrypoint, command: main.command, user: main.user, workdir: main.workdir ?? "." },
       healthCheck: healthCheckOf(settings.healthcheck) ?? main.healthCheck,
       mcpServers: settings.mcp_servers.map(mcpServerOf),
     },
@@ -101,14 +103,16 @@ function stepOf(root: string, config: Config, step: StepConfig | undefined, sett
   const skills =
     settings.skills_dir &&
     `\n\nSkills for this task are in ${settings.skills_dir}: each is a folder with a SKILL.md.\n`;
+  const solution = filesIn(existsSync(findFolder(folder, "solution")) ? folder : root, "solution");
   const instruction = instructionIn(folder, step);
   return {
     name: step?.name ?? "task",
     prompt: skills ? instruction.trimEnd() + skills : instruction,
     timeoutSeconds: step?.agent.timeout_sec ?? config.agent.timeout_sec ?? DEFAULT_AGENT_SECONDS,
-    solution: solutionOf(filesIn(folder, "solution"), variablesOf(config.solution.env).env),
+    solution: solutionOf(solution, { DEBIAN_FRONTEND: "noninteractive", ...variablesOf(config.solution.env).env }),
     files,
     setup: regularFile(files, "setup.sh") && 'bash "$PWD/setup.sh"',
+    setupUser: step && (step.agent.user ?? config.agent.user),
     healthCheck: healthCheckOf(step?.healthcheck),
     inspection: inspectionOf(config, step, [...new Map(tests.map((file) => [file.path, file])).values()], settings),
     minReward: step?.min_reward,

@@ -1,4 +1,5 @@
-import type { FileEntry } from "../../catalog/files/files.ts";
+import { quote } from "shlex";
+import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
 import type { TaskImage } from "../../catalog/tasks/task.ts";
 import { type Apart, type Inspection, REWARD_FILES } from "../../catalog/tasks/task.ts";
 import { networkOf, variablesOf } from "./access.ts";
@@ -6,6 +7,7 @@ import { commandFor, REWARD_FOLDER, regularFile, TESTS_FOLDER, Unsupported } fro
 import type { Config, EnvironmentConfig, StepConfig } from "./config.ts";
 
 const TEST_SCRIPT = "test.sh";
+const TEST_LOG = "test-stdout.txt";
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
 export const ARTIFACTS_FOLDER = "/logs/artifacts";
@@ -25,7 +27,7 @@ export function inspectionOf(
   const apart = isApart ? { ...apartOf(config, step, imageOf(own, tests)), gpus: own?.gpus || undefined } : undefined;
   if (!regularFile(tests, TEST_SCRIPT) && !apart?.image) throw new Unsupported(`it has no tests/${TEST_SCRIPT}`);
   return {
-    command: commandFor(tests, TEST_SCRIPT, TESTS_FOLDER),
+    command: testCommand(tests),
     files: apart?.image && "context" in apart.image ? [] : tests,
     folder: TESTS_FOLDER,
     outputs: REWARD_FILES,
@@ -36,8 +38,19 @@ export function inspectionOf(
     ...variablesOf({ ...(own ?? baseline).env, ...config.verifier.env, ...step?.verifier.env }),
     network: networkOf(step?.verifier, config.verifier, own ?? baseline),
     keepsProcesses: true,
+    keepsBackgroundAtLimit: true,
     apart,
   };
+}
+
+/** Harbor starts the script from bash, which reads BASH_ENV, and sends its output to a log, which some scripts read. */
+function testCommand(tests: FileEntry[]): string {
+  const run = commandFor(tests, TEST_SCRIPT, TESTS_FOLDER);
+  const inBash = `if [ "$BASH_ENV" ]; then bash -c ${quote(run)}; else ${run}; fi`;
+  const script = regularFile(tests, TEST_SCRIPT);
+  if (!script || !contentOf(script).includes(TEST_LOG)) return inBash;
+  const log = `"$MATRIX_OUTPUT_DIR/${TEST_LOG}"`;
+  return `${inBash} > ${log} 2>&1; code=$?; cat ${log}; exit $code`;
 }
 
 export function requireOrdinaryMachine({ os, tpu }: EnvironmentConfig): void {

@@ -2,11 +2,14 @@ import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { type FileEntry, listFiles, withUnixScripts } from "../../catalog/files/files.ts";
-import { MAX_TIMEOUT_SECONDS, REWARD_FILES, SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
+import { MAX_TIMEOUT_SECONDS, REWARD_FILES, type Task } from "../../catalog/tasks/task.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
 import { rewardGrading } from "../../grade/reward.ts";
 import { regularFile, TESTS_FOLDER, tagsFrom, taskOrRefusal, Unsupported } from "../harbor/common.ts";
 import { readCompose } from "../harbor/compose.ts";
+import { newShell, SAVE_SHELL, SAVED_SHELL_AGAIN } from "./shell.ts";
+import { solutionOf } from "./solution.ts";
+import { isParserName, testCommand } from "./verdict.ts";
 
 const seconds = z.number().positive().max(MAX_TIMEOUT_SECONDS);
 
@@ -16,16 +19,13 @@ const taskYaml = z.looseObject({
   max_agent_timeout_sec: seconds.default(360),
   max_test_timeout_sec: seconds.default(60),
   run_tests_in_same_shell: z.boolean().default(false),
+  disable_asciinema: z.boolean().default(false),
 });
-
-/** The original reads pytest's printed summary, which the code under test can forge. This reads pytest's own report. */
-const RUN_TESTS = `report=$MATRIX_OUTPUT_DIR/report.xml
-PYTEST_ADDOPTS="--junitxml=$report" bash ${TESTS_FOLDER}/run-tests.sh
-[ -s "$report" ] || exit
-if grep -q '<testcase' "$report" && ! grep -Eq '<(failure|error)[ >]' "$report"; then echo 1; else echo 0; fi > "$MATRIX_OUTPUT_DIR/reward.txt"`;
 
 /** What the agent must not find, even where a task binds its whole folder. */
 const HIDDEN = /^(tests(\/|$)|run-tests\.sh$|solution\.(sh|yaml)$)/;
+
+const LOG_FOLDERS = ["/logs", "/agent-logs"];
 
 const KNOWN_VARIABLES = {
   T_BENCH_TEST_DIR: TESTS_FOLDER,
@@ -43,15 +43,15 @@ export function readTerminalBenchTask(source: string): Task[] | undefined {
 }
 
 function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
-  if (fields.parser_name !== "pytest") throw new Unsupported(`its tests need the parser "${fields.parser_name}"`);
-  if (fields.run_tests_in_same_shell) throw new Unsupported("its tests must run in the agent's own shell");
+  const { parser_name: parser, run_tests_in_same_shell: isSameShell } = fields;
+  if (!isParserName(parser)) throw new Unsupported(`its tests need the parser "${parser}"`);
   const folder = dirname(blank.source);
   const files = withUnixScripts(listFiles(realpathSync.native(folder)));
   const { main, isOffline, surroundings, defects } = readCompose(folder, files, "client", KNOWN_VARIABLES, HIDDEN);
   const image = main.image ?? (regularFile(files, "Dockerfile") && { context: files });
   if (!image) throw new Unsupported("it has no Dockerfile");
 
-  const solution = regularFile(files, "solution.sh");
+  const shell = newShell(!fields.disable_asciinema);
   const tests = files.flatMap((file): FileEntry[] =>
     /^(tests\/|run-tests\.sh$)/.test(file.path) ? [{ ...file, path: file.path.replace(/^tests\//, "") }] : [],
   );
@@ -60,7 +60,7 @@ function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
     ...blank,
     prompt: fields.instruction,
     timeoutSeconds: fields.max_agent_timeout_sec,
-    solution: solution ? [{ ...solution, path: SOLUTION_SCRIPT }] : [],
+    solution: solutionOf(folder, files, isSameShell),
     environment: {
       ...blank.environment,
       image,
@@ -70,20 +70,24 @@ function taskOf(blank: Task, fields: z.output<typeof taskYaml>): Task {
       user: main.user,
       resources: { ...blank.environment.resources, gpus: main.gpus },
       ...surroundings,
-      start: { entrypoint: main.entrypoint, command: main.command },
+      launcher: isSameShell ? [...shell, ...SAVE_SHELL] : shell,
+      folders: LOG_FOLDERS,
+      start: { entrypoint: main.entrypoint, command: main.command, user: main.user, keepsImageCommand: true },
       healthCheck: main.healthCheck,
     },
     network,
     inspection: {
-      command: RUN_TESTS,
+      command: testCommand(parser, isSameShell ? SAVED_SHELL_AGAIN : shell),
       files: tests,
       folder: TESTS_FOLDER,
       outputs: REWARD_FILES,
       givesReward: true,
       timeoutSeconds: fields.max_test_timeout_sec,
-      env: { TEST_DIR: TESTS_FOLDER },
+      user: isSameShell ? undefined : "0",
+      env: {},
       network,
       keepsProcesses: true,
+      keepsBackgroundAtLimit: true,
     },
     grading: rewardGrading("mean"),
     defects,

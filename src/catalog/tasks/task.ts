@@ -58,6 +58,8 @@ export interface Environment {
   discardsWorkspace?: boolean;
   /** The agent's user, instead of the image's. */
   user?: string;
+  /** A command that runs the arguments which follow it, such as a login shell. The harness is started through it. */
+  launcher?: string[];
   /** Made before anything runs, for every user to write in. */
   folders?: string[];
   /** Started in this order, each once the one before it is healthy. */
@@ -67,12 +69,21 @@ export interface Environment {
   volumes?: Volume[];
   boundFiles?: BoundFile[];
   /** Left running before the agent starts: by default the image's ENTRYPOINT, with a command that does nothing. */
-  start?: Pick<Service, "entrypoint" | "command">;
+  start?: Start;
   mcpServers?: McpServer[];
   /** A shell command that the image's user runs in the workspace before the agent. */
   setup?: string;
   /** Must pass before the agent starts. */
   healthCheck?: HealthCheck;
+}
+
+export interface Start extends Pick<Service, "entrypoint" | "command"> {
+  /** Takes the place of the image's user, for the task's other commands too. */
+  user?: string;
+  /** Relative to the image's WORKDIR. The workspace when absent. */
+  workdir?: string;
+  /** Whether the image's CMD runs if no command is given. */
+  keepsImageCommand?: boolean;
 }
 
 export type TaskImage = { name: string } | BuildContext;
@@ -169,6 +180,8 @@ export interface TaskStep {
   setup?: string;
   /** Must pass before the agent starts. */
   healthCheck?: HealthCheck;
+  /** Runs the set-up and the health check, instead of the image's user. */
+  setupUser?: string;
   inspection?: Inspection;
   /** Later steps are left out unless the inspection's reward, or each of those named, reaches this. */
   minReward?: number | Record<string, number>;
@@ -209,6 +222,8 @@ export interface Inspection extends AccessRequest {
   env: Record<string, string>;
   /** Whether what the agent left running, such as a server, is still there. */
   keepsProcesses: boolean;
+  /** Whether an agent that is stopped at a limit also leaves what it put in the background. */
+  keepsBackgroundAtLimit?: boolean;
   /**
    * Set if it calls the judge. It gets the usual variables for a model, and these too, each filled as its name suggests.
    * Asking for a model's key in `hostEnv` comes to the same, unless the user grants that key.

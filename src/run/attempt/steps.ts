@@ -1,10 +1,12 @@
-import { stepsOf, type TaskStep } from "../../catalog/tasks/task.ts";
+import { quote } from "shlex";
+import { type Environment, stepsOf, type TaskStep } from "../../catalog/tasks/task.ts";
 import type { GatewaySession } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
 import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
+import type { Command } from "../../sandbox/sandbox.ts";
 import { stalledMs } from "../../support/clock.ts";
 import { UnitError } from "../../support/errors.ts";
 import { readReturned } from "../agent/conclusion.ts";
@@ -139,7 +141,12 @@ async function runAgent(
   const stalledBeforeMs = stalledMs();
   using deadline = session.clock.deadline(step.timeoutSeconds * 1000);
   const result = await sandbox.run(
-    { ...harnessCommand(unit, live.withLocalNames(session.env)), stopsAlone: !endsSandbox, reportsShortage: true },
+    {
+      ...throughLauncher(harnessCommand(unit, live.withLocalNames(session.env)), live.environment),
+      stopsAlone: !endsSandbox,
+      sparesBackground: step.inspection?.keepsBackgroundAtLimit,
+      reportsShortage: true,
+    },
     AbortSignal.any([deadline.expired, session.stopped]),
   );
   const timing = { durationMs: Math.round(deadline.elapsedMs), timedOut: result.stopped && deadline.expired.aborted };
@@ -168,6 +175,20 @@ async function runAgent(
     hasServices: beside.length > 0,
   };
   return { ...turn, crowding };
+}
+
+/** A launcher may set any variable, so the harness's and the gateway's are set again after it. */
+function throughLauncher(command: Command, { launcher, env }: Environment): Command {
+  if (!launcher) return command;
+  const own = Object.entries(command.env ?? {}).filter(([name, value]) => env[name] !== value);
+  const exports = own.map(([name, value]) => `export ${quote(`${name}=${value}`)}`).join("\n");
+  // Not as arguments, which every user of the host can read.
+  const setAgain = ["/bin/sh", "-c", 'eval "$MATRIX_EXPORTS"; unset MATRIX_EXPORTS; exec "$@"', "sh"];
+  return {
+    ...command,
+    argv: [...launcher, ...setAgain, ...command.argv],
+    env: { ...command.env, MATRIX_EXPORTS: exports },
+  };
 }
 
 /** The last step's output, with the time of them all and any limit that one of them met. */

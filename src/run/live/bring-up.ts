@@ -1,4 +1,5 @@
-import type { Environment, Service, TaskStep } from "../../catalog/tasks/task.ts";
+import { posix } from "node:path";
+import type { Environment, Service, Start, TaskStep } from "../../catalog/tasks/task.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Command, Sandbox, SandboxImage } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
@@ -33,9 +34,10 @@ export async function bringUp(live: LiveUnit): Promise<void> {
     await startService(live.containerOf(service.name), service, { ...proxy, ...judge });
   }
 
-  const entrypoint = start && (start.entrypoint ?? sandbox.image.entrypoint ?? []);
-  if (entrypoint && (entrypoint.length > 0 || start.command)) {
-    launch(sandbox, { ...settingOf(live, proxy), argv: [...entrypoint, ...(start.command ?? IDLE_COMMAND)] });
+  const argv = start ? startArgvOf(start, sandbox.image) : [];
+  if (argv.length > 0) {
+    const cwd = start?.workdir && posix.resolve(sandbox.image.workdir ?? "/", start.workdir);
+    launch(sandbox, { ...settingOf(live, proxy), ...(cwd && { cwd }), argv });
     await sandbox.settle();
   }
   const problem = await makeReady(live, environment);
@@ -52,10 +54,10 @@ export async function bringUp(live: LiveUnit): Promise<void> {
 /** Runs a set-up command and awaits a health check. Gives what went wrong, if anything did. */
 export async function makeReady(
   live: LiveUnit,
-  { setup, healthCheck }: Pick<TaskStep, "setup" | "healthCheck">,
+  { setup, healthCheck, setupUser }: Pick<TaskStep, "setup" | "healthCheck" | "setupUser">,
 ): Promise<string | undefined> {
   if (!setup && !healthCheck) return undefined;
-  const setting = settingOf(live, openNetwork(live));
+  const setting = { ...settingOf(live, openNetwork(live)), ...(setupUser && { user: setupUser }) };
   const result =
     setup && (await runWithin(live.sandbox, { ...setting, argv: ["/bin/sh", "-c", setup] }, SETUP_SECONDS));
   if (result && result.exitCode !== 0) return `set-up ${describeFailure(result)}`;
@@ -89,8 +91,14 @@ async function startService(container: Sandbox, service: Service, given: Record<
   if (crashed.aborted || problem) throw fail(crashed.reason ?? problem);
 }
 
+function startArgvOf(start: Start, image: SandboxImage): string[] {
+  if (start.command || start.keepsImageCommand) return argvOf(start, image);
+  const entrypoint = start.entrypoint ?? image.entrypoint ?? [];
+  return entrypoint.length > 0 ? [...entrypoint, ...IDLE_COMMAND] : [];
+}
+
 /** As in `docker run`, another entry point also drops the image's command. */
-function argvOf({ entrypoint, command }: Service, image: SandboxImage): string[] {
+function argvOf({ entrypoint, command }: Service | Start, image: SandboxImage): string[] {
   return [...(entrypoint ?? image.entrypoint ?? []), ...(command ?? (entrypoint ? [] : (image.command ?? [])))];
 }
 

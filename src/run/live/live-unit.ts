@@ -44,7 +44,7 @@ export class LiveUnit {
   constructor(unit: Unit, sandbox: Sandbox, services: RunServices) {
     const { image } = sandbox;
     this.unit = withSettledWorkspace(unit, image);
-    this.imageUser = image.user ?? "0";
+    this.imageUser = unit.task.environment.start?.user ?? image.user ?? "0";
     this.judgePort = new JudgePort(unit, services);
     this.sandbox = sandbox;
     this.services = services;
