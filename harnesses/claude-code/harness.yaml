@@ -4,6 +4,9 @@ tags: { kind: coding, language: typescript }
 api: anthropic
 needs: [bash]
 
+from_home:
+  paths: [.claude/CLAUDE.md, .claude/rules, .claude/skills, .claude/commands, .claude/agents]
+
 install:
   node: 24.24.0
   npm: { "@anthropic-ai/claude-code": 2.1.358 }

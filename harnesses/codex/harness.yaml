@@ -3,6 +3,9 @@ default: false
 tags: { kind: coding, language: rust }
 api: openai-responses
 
+from_home:
+  paths: [.codex/AGENTS.md, .codex/AGENTS.override.md, .codex/skills]
+
 install:
   node: 24.24.0
   npm: { "@openai/codex": 0.177.4 }
@@ -14,7 +17,7 @@ install:
 
 run: |
   export CODEX_HOME="$MATRIX_STATE_DIR"
-  [ -d "$CODEX_HOME/skills" ] || cp -R "$MATRIX_PREFIX/state/." "$CODEX_HOME"
+  [ -e "$CODEX_HOME/config.toml" ] || cp -R "$MATRIX_PREFIX/state/." "$CODEX_HOME"
   cat >"$CODEX_HOME/config.toml" <<END
   model = "$MATRIX_MODEL"
   model_provider = "matrix"

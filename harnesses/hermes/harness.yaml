@@ -3,6 +3,9 @@ default: false
 tags: { kind: assistant, language: python }
 needs: [bash]
 
+from_home:
+  paths: [.hermes/SOUL.md, .hermes/memories, .hermes/skills]
+
 install:
   python: "3.12"
   pip: ["hermes-agent[mcp]==0.19.0"]

@@ -1,6 +1,10 @@
 description: OpenClaw's headless agent, with the tools of its coding profile.
 tags: { kind: assistant, language: typescript }
 
+# It reads ~/.agents only while its state is in the usual place.
+from_home:
+  paths: [.agents/skills, .openclaw/skills]
+
 install:
   node: 24.24.0
   npm: { openclaw: 2026.9.6 }

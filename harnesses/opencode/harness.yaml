@@ -3,6 +3,17 @@ default: false
 tags: { kind: coding, language: typescript }
 needs: [bash]
 
+from_home:
+  to: config/opencode
+  paths:
+    - .config/opencode/AGENTS.md
+    - .config/opencode/skill
+    - .config/opencode/skills
+    - .config/opencode/agent
+    - .config/opencode/agents
+    - .config/opencode/command
+    - .config/opencode/commands
+
 install:
   node: 24.24.0
   npm: { opencode-ai: 1.19.5, "@vscode/ripgrep": 1.18.0 }
@@ -24,10 +35,10 @@ run: |
   ln -sf "$MATRIX_PREFIX"/node_modules/@vscode/ripgrep-linux-*/bin/rg "$XDG_CACHE_HOME/opencode/bin/rg"
   echo '{ "packages": { "": { "dependencies": { "@opencode-ai/plugin": "*" } } } }' >"$XDG_CONFIG_HOME/opencode/package-lock.json"
 
-  export OPENCODE_CONFIG="$MATRIX_STATE_DIR/opencode.json" OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS="${MATRIX_TIMEOUT}000"
+  export OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS="${MATRIX_TIMEOUT}000"
   [ "$MATRIX_MODEL_IMAGES" = 1 ] && input='["text", "image"]' || input='["text"]'
   [ -z "$MATRIX_MCP_URL" ] || tools="\"matrix\": { \"type\": \"remote\", \"url\": \"$MATRIX_MCP_URL\", \"timeout\": ${MATRIX_TIMEOUT}000 }"
-  cat >"$OPENCODE_CONFIG" <<END
+  cat >"$MATRIX_STATE_DIR/opencode.json" <<END
   {
     "model": "matrix/$MATRIX_MODEL",
     "enabled_providers": ["matrix"],
@@ -49,6 +60,8 @@ run: |
     "mcp": { $tools }
   }
   END
+  # As a file, it would rank below any opencode.json of the workspace or the home.
+  export OPENCODE_CONFIG_CONTENT="$(cat "$MATRIX_STATE_DIR/opencode.json")"
   exec "$MATRIX_PREFIX/bin/opencode" run --auto <"$MATRIX_PROMPT_FILE"
 
 env:

@@ -3,6 +3,9 @@ default: false
 tags: { kind: coding, language: typescript }
 needs: [bash]
 
+from_home:
+  paths: [.qwen/QWEN.md, .qwen/AGENTS.md, .qwen/rules, .qwen/skills, .qwen/commands, .qwen/agents]
+
 install:
   node: 24.24.0
   npm: { "@qwen-code/qwen-code": 0.24.4 }

@@ -2,6 +2,16 @@ description: AgentScope's QwenPaw, with the tools and skills of its default agen
 default: false
 tags: { kind: assistant, language: python }
 
+from_home:
+  to: from-home
+  paths:
+    - .qwenpaw/workspaces/default/AGENTS.md
+    - .qwenpaw/workspaces/default/SOUL.md
+    - .qwenpaw/workspaces/default/PROFILE.md
+    - .qwenpaw/workspaces/default/MEMORY.md
+    - .qwenpaw/workspaces/default/skills
+    - .qwenpaw/workspaces/default/skill.json
+
 install:
   python: "3.12"
   pip: [qwenpaw==2.2.2.post1]
@@ -26,7 +36,10 @@ install:
 acp: true
 run: |
   export QWENPAW_WORKING_DIR="$MATRIX_STATE_DIR/qwenpaw" OPENAI_MODEL="$MATRIX_MODEL"
-  [ -d "$QWENPAW_WORKING_DIR" ] || cp -R "$MATRIX_PREFIX/qwenpaw" "$MATRIX_STATE_DIR/"
+  if [ ! -d "$QWENPAW_WORKING_DIR" ]; then
+    cp -R "$MATRIX_PREFIX/qwenpaw" "$MATRIX_STATE_DIR/"
+    cp -R "$MATRIX_STATE_DIR/from-home/." "$QWENPAW_WORKING_DIR/workspaces/default"
+  fi
   [ "$MATRIX_MODEL_IMAGES" = 1 ] && images=true || images=false
   export QWENPAW_MODEL_INFO_JSON="{
     \"supports_image\": $images,

@@ -25,6 +25,7 @@ export const harnessFile = z
     install: installField,
     include_ignored: z.array(innerPathField),
     needs: z.array(z.string().min(1)),
+    from_home: z.strictObject({ paths: z.array(innerPathField.pipe(z.string().min(1))), to: innerPathField.default("") }),
     reads_solution: z.boolean(),
     auxiliary_models: z.record(z.string(), nameField),
     ...accessFields,
@@ -49,6 +50,8 @@ export interface Harness extends AccessRequest {
   install?: Install;
   /** Commands that the task's image must have. */
   needs: string[];
+  /** What the image keeps in the user's home, and the folder in `MATRIX_STATE_DIR` where the harness looks instead. */
+  fromHome?: { paths: string[]; to: string };
   /** Whether the task's solution is put in the sandbox, as for the oracle. */
   readsSolution: boolean;
   /** By the name that the agent asks for: the entry of models.yaml that answers instead of the unit's model. */
@@ -77,6 +80,7 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     extends: baseName,
     reads_solution: readsSolution,
     auxiliary_models,
+    from_home,
     include_ignored: wanted = [],
     network,
     host_env,
@@ -111,6 +115,7 @@ export function readHarness(source: string, findBase: (name: string, file: YamlF
     tags: { ...base?.tags, ...own.tags },
     env: { ...base?.env, ...own.env },
     auxiliaryModels: auxiliary_models ?? base?.auxiliaryModels,
+    fromHome: from_home ?? base?.fromHome,
     readsSolution: readsSolution ?? base?.readsSolution ?? false,
     files: [...new Map(files.map((entry) => [entry.path, entry])).values()],
     // A variant that only changes settings shares its base's locks, and so its image.

@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../../gateway/tools/tool-command.ts";
 import type { Unit } from "../../plan/plan.ts";
@@ -45,7 +46,8 @@ export async function clearStage(sandbox: Sandbox): Promise<void> {
 
 export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<string, string>): Command {
   const start = harness.agent ? agentCommand(harness.agent) : harness.run;
-  const run = task.tools?.length ? `PATH=$PATH:${TOOL_COMMAND_DIR}; ${start}` : start;
+  const toolPath = task.tools?.length ? [`PATH=$PATH:${TOOL_COMMAND_DIR}`] : [];
+  const run = [...toolPath, ...copyFromHome(harness), start].join("\n");
   return {
     // The task's shell, because the guest's would answer for `sed` or `tar` with its own versions.
     argv: ["/bin/sh", "-c", ...(harness.acp ? [START_ACP_DRIVER] : []), run],
@@ -64,6 +66,18 @@ export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<strin
       ...(harness.readsSolution && { MATRIX_SOLUTION_DIR: SOLUTION_DIR }),
     },
   };
+}
+
+/**
+ * Copies and not links, because a harness writes among its skills, and the home may be the workspace. What the agent
+ * changed in an earlier step is newer, and stays. A link to nothing is no reason not to start.
+ */
+function copyFromHome({ fromHome }: Unit["harness"]): string[] {
+  if (!fromHome) return [];
+  const busybox = `${GUEST_DIR}/bin/busybox`;
+  const target = quote(`${STATE_DIR}/${fromHome.to}`);
+  const sources = fromHome.paths.map((path) => `"$HOME"/${quote(path)}`).join(" ");
+  return [`${busybox} mkdir -p ${target}; ${busybox} cp -RLu ${sources} ${target} 2>/dev/null`];
 }
 
 function readOnly(file: FileEntry): FileEntry {
