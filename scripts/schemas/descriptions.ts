@@ -47,7 +47,8 @@ export const HARNESS: Descriptions = {
   include_ignored: "Files or folders to copy although git ignores them, such as dist.",
   needs: "Commands that the task's image must have.",
   from_home: "For a harness whose home is moved: what to copy from the user's home in the image, such as skills.",
-  "from_home.paths": "Files and folders in the user's home. Each keeps its last name, and one that is absent is skipped.",
+  "from_home.paths":
+    "Files and folders in the user's home. Each keeps its last name, and one that is absent is skipped.",
   "from_home.to": "The folder in MATRIX_STATE_DIR that gets them. By default it is that folder itself.",
   reads_solution: "Puts the task's solution at MATRIX_SOLUTION_DIR, as for an oracle.",
   auxiliary_models: "By the name that the agent asks for, the entry of models.yaml that answers.",

@@ -1,3 +1,4 @@
+import { benchflow } from "./benchflow/index.ts";
 import type { Benchmark } from "./benchmark.ts";
 import { forge } from "./forge/index.ts";
 import { gaia } from "./gaia/index.ts";
@@ -8,4 +9,13 @@ import { terminalBench } from "./terminal-bench/index.ts";
 import { webarena } from "./webarena/index.ts";
 
 /** In the order in which each is offered a path. */
-export const BENCHMARKS: readonly Benchmark[] = [terminalBench, pawbench, gaia, forge, harbor, sweBench, webarena];
+export const BENCHMARKS: readonly Benchmark[] = [
+  terminalBench,
+  pawbench,
+  gaia,
+  forge,
+  harbor,
+  benchflow,
+  sweBench,
+  webarena,
+];

@@ -10,7 +10,12 @@ const PAW = ".qwenpaw/workspaces/default";
 /** For each harness: files in its usual places, which its model must be told of, and settings that it must not obey. */
 const HOMES: Record<string, { found: string[]; others: Files }> = {
   "claude-code": {
-    found: [".claude/skills/mark-a/SKILL.md", ".claude/CLAUDE.md", ".claude/rules/mark-b.md", ".claude/agents/mark-c.md"],
+    found: [
+      ".claude/skills/mark-a/SKILL.md",
+      ".claude/CLAUDE.md",
+      ".claude/rules/mark-b.md",
+      ".claude/agents/mark-c.md",
+    ],
     others: {
       ".claude/settings.json": JSON.stringify({ env: { ANTHROPIC_BASE_URL: ELSEWHERE, CLAUDE_CODE_USE_BEDROCK: "1" } }),
     },
@@ -27,11 +32,21 @@ const HOMES: Record<string, { found: string[]; others: Files }> = {
   },
   openclaw: {
     found: [".openclaw/skills/mark-g/SKILL.md", ".agents/skills/mark-e/SKILL.md"],
-    others: { ".openclaw/openclaw.json": JSON.stringify({ models: { providers: { matrix: { baseUrl: ELSEWHERE } } } }) },
+    others: {
+      ".openclaw/openclaw.json": JSON.stringify({ models: { providers: { matrix: { baseUrl: ELSEWHERE } } } }),
+    },
   },
   opencode: {
-    found: [".config/opencode/skills/mark-h/SKILL.md", ".opencode/skill/mark-i/SKILL.md", ".config/opencode/AGENTS.md", ".config/opencode/agents/mark-m.md", ".claude/skills/mark-a/SKILL.md"],
-    others: { ".opencode/opencode.json": JSON.stringify({ provider: { matrix: { options: { baseURL: ELSEWHERE } } } }) },
+    found: [
+      ".config/opencode/skills/mark-h/SKILL.md",
+      ".opencode/skill/mark-i/SKILL.md",
+      ".config/opencode/AGENTS.md",
+      ".config/opencode/agents/mark-m.md",
+      ".claude/skills/mark-a/SKILL.md",
+    ],
+    others: {
+      ".opencode/opencode.json": JSON.stringify({ provider: { matrix: { options: { baseURL: ELSEWHERE } } } }),
+    },
   },
   "qwen-code": {
     found: [".qwen/skills/mark-j/SKILL.md", ".agents/skills/mark-e/SKILL.md", ".qwen/QWEN.md", ".qwen/rules/mark-k.md"],
@@ -51,7 +66,10 @@ const markOf = (path: string) => /mark-\w/.exec(path)?.[0] ?? `mark${path.replac
 
 function homeFiles(): [string, Files[string]][] {
   return Object.values(HOMES).flatMap(({ found, others }) => [
-    ...found.map((path): [string, string] => [path, `---\nname: ${markOf(path)}\ndescription: For tests.\n---\n${markOf(path)}\n`]),
+    ...found.map((path): [string, string] => [
+      path,
+      `---\nname: ${markOf(path)}\ndescription: For tests.\n---\n${markOf(path)}\n`,
+    ]),
     ...Object.entries(others),
   ]);
 }

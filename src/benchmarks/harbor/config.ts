@@ -105,7 +105,7 @@ const step = z.object({
 });
 
 /** As in Harbor, keys that are not known here are passed over. */
-const taskToml = z.object({
+export const taskToml = z.object({
   task: z.object({ keywords: z.array(z.string()).optional() }).optional(),
   metadata: z.record(z.string(), z.unknown()).default({}),
   environment: environment.prefault({}),

@@ -23,7 +23,7 @@ import { ARTIFACTS_FOLDER, inspectionOf, requireOrdinaryMachine } from "./verifi
 
 const SOLUTION_FOLDER = "/solution";
 /** Harbor has no limit on either unless the task sets one. */
-const DEFAULT_AGENT_SECONDS = 3600;
+export const DEFAULT_AGENT_SECONDS = 3600;
 const MAX_PROCESSES = 4096;
 /** Opening comments that mark the text for those who filter training data. */
 const CANARY = /^(?:[ \t]*(?:<!--.*canary.*-->|#.*canary (?:string|guid).*)\s*\n)+/i;
@@ -34,7 +34,8 @@ export function readHarborTask(source: string): Task {
   return taskOrRefusal({ source, format: "harbor", tags }, (blank) => taskOf(blank, config));
 }
 
-function taskOf(blank: Task, config: Config): Task {
+/** A format that grew from this one may keep the prompt, solution and tests elsewhere, and reads those itself. */
+export function taskOf(blank: Task, config: Config, readStep = stepOf): Task {
   const folder = dirname(blank.source);
   requireOrdinaryMachine(config.environment);
   if (config.agents) throw new Unsupported("it has several agents");
@@ -55,7 +56,7 @@ function taskOf(blank: Task, config: Config): Task {
   if (!image) throw new Unsupported("it has neither environment/Dockerfile nor a docker_image");
 
   const steps = (config.steps.length > 0 ? config.steps : [undefined]).map((step) =>
-    stepOf(folder, config, step, settings),
+    readStep(folder, config, step, settings),
   );
   const named = steps.flatMap(({ inspection }) => [
     ...(inspection?.apart?.collect ?? []),
@@ -129,12 +130,12 @@ function instructionIn(folder: string, step: StepConfig | undefined): string {
 }
 
 /** Solutions expect to find themselves in /solution, so ours first copies them there. */
-function solutionOf(files: FileEntry[], env: Record<string, string>): FileEntry[] {
+export function solutionOf(files: FileEntry[], env: Record<string, string>, folder = SOLUTION_FOLDER): FileEntry[] {
   if (!regularFile(files, SOLUTION_SCRIPT)) return [];
   const script = [
-    `cp -R "$(dirname "$0")/files/." ${SOLUTION_FOLDER}`,
+    `cp -R "$(dirname "$0")/files/." ${folder}`,
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`),
-    commandFor(files, SOLUTION_SCRIPT, SOLUTION_FOLDER),
+    commandFor(files, SOLUTION_SCRIPT, folder),
   ];
   return [inlineFile(SOLUTION_SCRIPT, script.join("\n")), ...filesUnder("files", files)];
 }
@@ -167,7 +168,7 @@ function sameInEveryStep<Value>(config: Config, what: string, valueIn: (step: St
   throw new Unsupported(`the agent's ${what} changes from step to step`);
 }
 
-function filesIn(folder: string, name: string): FileEntry[] {
+export function filesIn(folder: string, name: string): FileEntry[] {
   return withUnixScripts(listFiles(unlinked(folder, findFolder(folder, name))));
 }
 

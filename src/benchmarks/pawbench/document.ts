@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { sampleOf } from "../../catalog/files/sample.ts";
-import { DEFINITION_LIMIT, readText } from "../../catalog/files/text-file.ts";
-import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
+import { DEFINITION_LIMIT } from "../../catalog/files/text-file.ts";
+import { readFrontMatter } from "../../catalog/yaml/front-matter.ts";
+import type { YamlFile } from "../../catalog/yaml/yaml-file.ts";
 import { InputError } from "../../support/errors.ts";
 
 const SECTIONS = [
@@ -28,7 +29,6 @@ export interface TaskDocument {
 }
 
 const TEMPLATE = /^task\d*_template\.md$/i;
-const FRONT_MATTER = /^(\s*)---[ \t]*\n(.*?\n)---[ \t]*\n/s;
 const TITLES = new Map(SECTIONS.map((title) => [title.toLowerCase(), title]));
 
 /** Other Markdown has front matter too, as skills and blog posts do, but not two of the signs of a task. */
@@ -48,11 +48,8 @@ export function isTaskDocument(path: string): boolean {
 }
 
 export function readDocument(path: string): TaskDocument {
-  const text = readText(path).replaceAll("\r\n", "\n");
-  const [head, before, yaml] = FRONT_MATTER.exec(text) ?? [];
-  if (!head) throw new InputError(`${path}:1: its front matter never ends. Close it with a line of three dashes.`);
-  // The blank line stands for the dashes, so that errors have the file's line numbers.
-  return { frontMatter: new YamlFile(path, `${before}\n${yaml}`), sections: sectionsOf(path, text.slice(head.length)) };
+  const { frontMatter, body } = readFrontMatter(path);
+  return { frontMatter, sections: sectionsOf(path, body) };
 }
 
 /** Only a known title outside a code fence starts a section, so a prompt keeps its own headings. */

@@ -25,7 +25,10 @@ export const harnessFile = z
     install: installField,
     include_ignored: z.array(innerPathField),
     needs: z.array(z.string().min(1)),
-    from_home: z.strictObject({ paths: z.array(innerPathField.pipe(z.string().min(1))), to: innerPathField.default("") }),
+    from_home: z.strictObject({
+      paths: z.array(innerPathField.pipe(z.string().min(1))),
+      to: innerPathField.default(""),
+    }),
     reads_solution: z.boolean(),
     auxiliary_models: z.record(z.string(), nameField),
     ...accessFields,
