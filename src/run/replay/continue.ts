@@ -2,7 +2,7 @@ import { accessOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import { isEarly, type Recording, readRecording } from "./recording.ts";
+import { type Recording, readRecording } from "./recording.ts";
 
 /**
  * What a unit's next attempt goes on from, whatever ended the earlier ones. An error may depend on what the model said,
@@ -28,7 +28,7 @@ export async function recordingToContinue(
     const mayHaveGaps =
       recording.gaps.length > 0 ||
       web?.isRedacted ||
-      (accessOf(unit.task, unit.harness).network && exchanges.some(isEarly));
+      (accessOf(unit.task, unit.harness).network && !recording.recordsWeb);
     return exchanges.length > 0 && !mayHaveGaps ? recording : undefined;
   } catch {
     // A damaged or deleted recording leaves only a fresh start.

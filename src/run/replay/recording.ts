@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import type { SessionSummary } from "../../gateway/gateway.ts";
-import { type Exchange, readExchanges } from "../../gateway/record/exchanges.ts";
+import { readExchanges } from "../../gateway/record/exchanges.ts";
 import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
+import { migrateExchanges } from "../../results/migration.ts";
 import type { AttemptRecord, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { readJson } from "../../support/atomic-file.ts";
@@ -14,6 +15,8 @@ export interface Recording {
   order: ReplayOrder;
   /** What it did on the web that cannot be served again. */
   gaps: string[];
+  /** If not, it may have more gaps than it knows of. */
+  recordsWeb: boolean;
 }
 
 export async function readRecording(
@@ -24,7 +27,8 @@ export async function readRecording(
   const { run, unit, attempt, fault, agent } = record;
   const paths = folder.evidencePaths(unit, attempt);
   const trajectory = readJson<Trajectory>(paths.trajectory);
-  const exchanges = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
+  const stored = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
+  const { exchanges, recordsWeb } = migrateExchanges(stored, trajectory, record);
   // A verifier fails only once the agent has ended, but the task may have further steps.
   const isTimeout = agent?.stop?.cause === "timeout" && (!fault || fault.cause === "grader");
   const ending = isTimeout ? "timeout" : fault ? "cut off" : "finished";
@@ -34,25 +38,10 @@ export async function readRecording(
   );
   return {
     of: { run, unit, attempt },
-    order: { ...how, ending, web, exchanges: completed(exchanges, trajectory, !fault) },
+    order: { ...how, ending, web, exchanges },
     gaps: web.isEmpty ? [...new Set(reached)] : web.gaps,
+    recordsWeb,
   };
-}
-
-/** Whether a version made it that kept neither the agent's clock nor its traffic with the web. */
-export function isEarly({ agentMs }: Exchange): boolean {
-  return agentMs === undefined;
-}
-
-/** Earlier versions kept a call's usage only in its step, and did not say who refused a request. */
-function completed(exchanges: Exchange[], { steps }: Trajectory, hadNoFault: boolean): Exchange[] {
-  const usages = steps.values().map(({ usage }) => usage);
-  return exchanges.map((exchange) => {
-    if (!isEarly(exchange)) return exchange;
-    const usage = exchange.thread === null ? undefined : usages.next().value;
-    const rejection = hadNoFault && exchange.status === 400 ? "rejected" : undefined;
-    return { spent: usage && { usage, chargedUsd: 0 }, ...exchange, rejection };
-  });
 }
 
 /** What an attempt's record says for having been replayed. */
