@@ -91,9 +91,9 @@ export class GatewaySession {
     return (ranOutOfTime || admission.watch.hasHungUp) && routes.wereSlowed(signal);
   }
 
-  /** Takes the task as its next step shows it. */
-  beginStep(task: Task): void {
-    this.#services.calls.beginStep(task);
+  /** Takes the task as the next task step shows it. */
+  beginTaskStep(task: Task): void {
+    this.#services.calls.beginTaskStep(task);
   }
 
   /** Serves HTTP/1.1 on a connection made in the sandbox. */

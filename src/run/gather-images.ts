@@ -9,7 +9,7 @@ export async function gatherImages({ units }: Plan, source: ImageSource): Promis
   await checkBuilds(source, units);
   const keyOf = imageKeys();
   const images: PreparedImages["images"] = {};
-  const recording: ImageSource = {
+  const gathering: ImageSource = {
     async sandboxImage(task, harness) {
       const image = await source.sandboxImage(task, harness);
       images[keyOf(task, harness)] = image;
@@ -17,9 +17,9 @@ export async function gatherImages({ units }: Plan, source: ImageSource): Promis
     },
   };
   // The trial Pod's.
-  await recording.sandboxImage(undefined);
+  await gathering.sandboxImage(undefined);
   for (const unit of units) {
-    await Promise.all([specOf(unit, recording), recording.sandboxImage(unit.task.environment.image)]);
+    await Promise.all([specOf(unit, gathering), gathering.sandboxImage(unit.task.environment.image)]);
   }
   return { images };
 }

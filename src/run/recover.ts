@@ -9,7 +9,6 @@ import {
   type PlanEntry,
   type PlanRecord,
   RECORD_FORMAT,
-  type TaskEntry,
   type UnitKey,
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
@@ -27,20 +26,21 @@ const HALF_WRITTEN = /(?<!\.label)\.json\.[^.]+\.tmp$/;
  * what it spent is counted. The caller holds the run's lock, and has not yet replaced its plan.
  */
 export async function recoverRun(folder: RunFolder, states: Map<string, UnitState>, share: Share): Promise<void> {
-  const cutOff = new Set<string>();
-  for (const { parentPath, name } of [folder.path, folder.recordsPath, folder.evidencePath].flatMap(entriesOf)) {
-    // Another shard may be writing it.
-    if (!share.has(name.split(".", 1).join())) continue;
+  const files = [folder.path, folder.recordsPath, folder.evidencePath]
+    .flatMap(entriesOf)
+    // Another shard may be writing the others.
+    .filter(({ name }) => share.has(name.split(".", 1).join()));
+  for (const { parentPath, name } of files) {
     if (HALF_WRITTEN.test(name)) rmSync(join(parentPath, name), { force: true });
-    const { unit, attempt } = EXCHANGES.exec(name)?.groups ?? {};
-    if (unit && Number(attempt) === nextAttempt(states.get(unit))) cutOff.add(unit);
   }
+
+  const cutOff = new Set(files.flatMap(({ name }) => unitCutOffIn(name, states) ?? []));
   const plan = cutOff.size > 0 && folder.readPlan();
   if (!plan) return;
   for (const key of plan.units.filter(({ unit }) => cutOff.has(unit))) {
-    const record = await recoverAttempt(folder, plan, key, nextAttempt(states.get(key.unit)));
-    const task = plan.tasks.find(({ name }) => name === key.task) as TaskEntry;
-    states.set(key.unit, stateAfter(task, states.get(key.unit), record));
+    const before = states.get(key.unit);
+    const record = await recoverAttempt(folder, plan, key, nextAttempt(before));
+    states.set(key.unit, stateAfter(entryNamed(plan.tasks, key.task), before, record));
   }
 }
 
@@ -48,17 +48,28 @@ function entriesOf(path: string) {
   return statSync(path, { throwIfNoEntry: false }) ? readdirSync(path, { withFileTypes: true }) : [];
 }
 
+/** The unit, if the file holds the exchanges of an attempt that has no record. */
+function unitCutOffIn(file: string, states: ReadonlyMap<string, UnitState>): string | undefined {
+  const { unit, attempt } = EXCHANGES.exec(file)?.groups ?? {};
+  return unit && Number(attempt) === nextAttempt(states.get(unit)) ? unit : undefined;
+}
+
+/** A plan has an entry for all that its units name. */
+function entryNamed<Entry extends PlanEntry>(entries: Entry[], name: string): Entry {
+  return entries.find((entry) => entry.name === name) as Entry;
+}
+
 function nextAttempt(state: UnitState | undefined): number {
   return (state?.attempts ?? 0) + 1;
 }
 
 async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey, attempt: number) {
+  const task = entryNamed(plan.tasks, key.task);
   const paths = folder.evidencePaths(key.unit, attempt);
   // A power cut can leave anything in a file that was never flushed.
   const exchanges = await readExchanges(paths.exchanges).catch(() => []);
-  const trajectory = trajectoryFrom(exchanges, plan.tasks.find(({ name }) => name === key.task)?.prompt ?? "");
+  const trajectory = trajectoryFrom(exchanges, task.prompt);
   const durationMs = exchanges.reduce((end, call) => Math.max(end, call.startMs + call.durationMs), 0);
-  const digestIn = (entries: PlanEntry[], wanted: string) => entries.find(({ name }) => name === wanted)?.digest ?? "";
   const record: AttemptRecord = {
     format: RECORD_FORMAT,
     run: folder.run,
@@ -71,14 +82,14 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
     traffic: trafficIn(exchanges, trajectory),
     provenance: {
       matrixVersion: MATRIX_VERSION,
-      modelDigest: digestIn(plan.models, key.model),
-      harnessDigest: digestIn(plan.harnesses, key.harness),
-      taskDigest: digestIn(plan.tasks, key.task),
+      modelDigest: entryNamed(plan.models, key.model).digest,
+      harnessDigest: entryNamed(plan.harnesses, key.harness).digest,
+      taskDigest: task.digest,
       image: null,
       engine: "unknown",
     },
   };
-  // It may be only a part, and may be what filled the disk.
+  // The saved workspace may be only a part, and may be what filled the disk.
   rmSync(paths.workspace, { force: true });
   await writeJson(paths.trajectory, trajectory);
   await folder.saveAttempt(record);

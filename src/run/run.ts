@@ -45,8 +45,8 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   );
   const runBudget = maxCost === undefined ? undefined : new RunBudget(maxCost, folder, run.share);
   const brakes = new Brakes(gateway, runBudget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
-  const failure = new AbortController();
-  const signal = AbortSignal.any([watcher.signal, failure.signal, brakes.emergency]);
+  const fatal = new AbortController();
+  const signal = AbortSignal.any([watcher.signal, fatal.signal, brakes.emergency]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
   const onAlone = (unit: Unit) =>
@@ -66,11 +66,11 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
     onEvent({ type: "unit", unit, state });
   };
   const todo = stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo;
-  const scheduling = { concurrency: run.concurrency, inStep: stoppingRule !== undefined };
+  const scheduling = { concurrency: run.concurrency, keepsOrder: stoppingRule !== undefined };
   await schedule(lanesOf(todo, gateway), scheduling, async ({ unit }) => {
     // When a record cannot be saved, as on a full disk, going on would only waste money.
-    if (!signal.aborted) await work(unit).catch((error) => failure.abort(error));
+    if (!signal.aborted) await work(unit).catch((error) => fatal.abort(error));
   });
   await backend.removeLeftovers();
-  failure.signal.throwIfAborted();
+  fatal.signal.throwIfAborted();
 }

@@ -1,7 +1,7 @@
 import { awakeMs, Deadline } from "../../support/clock.ts";
 
 /**
- * How much of its time limit the agent has used in this step of its task. The clock is paused for time that is not the
+ * How much of its time limit the agent has used in this task step. The clock is paused for time that is not the
  * agent's, such as back-off, failed tries and provider limits, and a replay sets it to what it read before.
  */
 export class AgentClock {
@@ -17,7 +17,7 @@ export class AgentClock {
     return Math.round(awakeMs() - this.#excludedMs - this.#startedAt);
   }
 
-  /** All pauses so far, in every step, with one in progress. Overlapping waits count once. */
+  /** All pauses so far, in every task step, with one in progress. Overlapping waits count once. */
   get waitedMs(): number {
     return Math.round(this.#waitedMs + (this.#waits > 0 ? awakeMs() - this.#edge : 0));
   }

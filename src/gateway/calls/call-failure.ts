@@ -14,7 +14,7 @@ export type Culprit = "agent" | "harness" | "runner" | "provider";
 
 /** Why a model call got no whole reply. */
 export class CallFailure extends Error {
-  override name = "Failure";
+  override name = "CallFailure";
   readonly kind: FailureKind;
   readonly status: number;
   readonly culprit: Culprit;

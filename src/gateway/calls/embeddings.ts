@@ -6,7 +6,7 @@ import { bearer } from "../protocols/openai.ts";
 import { tokenCount } from "../protocols/protocol.ts";
 import { withParams } from "../providers/outgoing.ts";
 import { type Provider, type ProviderRequest, readAll } from "../providers/provider.ts";
-import type { CallEnding } from "../record/recorder.ts";
+import type { FinishedCall } from "../record/recorder.ts";
 import { estimateTokens, priced, totalUsage, UNKNOWN_TOKENS } from "../record/usage.ts";
 import { embeddingQuestion } from "../replay/question.ts";
 import { CallFailure, isRejection } from "./call-failure.ts";
@@ -27,7 +27,7 @@ export async function serveEmbeddings(request: Json, signal: AbortSignal, unit: 
   const entry = recorder.begin(true);
   const retried: string[] = [];
   const mayRetry = ({ message }: CallFailure) => retried.push(message) > 0;
-  let outcome: Pick<CallEnding, "status" | "response" | "usage" | "replayed">;
+  let outcome: Pick<FinishedCall, "status" | "response" | "usage" | "replayed">;
   let failure: CallFailure | undefined;
   try {
     const denial = admission.denial();

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Model } from "../../catalog/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
+import type { Message, Prompt, Reply } from "../protocols/conversation.ts";
 import type { Providers } from "../providers/providers.ts";
 import { Recorder } from "../record/recorder.ts";
 import type { Redactor } from "../record/redactor.ts";
@@ -11,7 +13,6 @@ import { AgentClock } from "./agent-clock.ts";
 import { spentOn } from "./budget.ts";
 import type { Answer, ModelCall } from "./model-call.ts";
 import { ModelRoutes } from "./model-routes.ts";
-import { StoredTurns } from "./stored-turns.ts";
 
 /** All that one unit's model calls share. `pipeline.ts` takes a call through it. */
 export class ModelCalls {
@@ -45,8 +46,8 @@ export class ModelCalls {
       });
   }
 
-  beginStep(task: Task): void {
-    this.routes.beginStep(task);
+  beginTaskStep(task: Task): void {
+    this.routes.beginTaskStep(task);
     this.clock.restart();
   }
 
@@ -64,5 +65,33 @@ export class ModelCalls {
     this.runBudget?.spend(spent.chargedUsd);
     // It stops the run if that was the last of its budget.
     this.runBudget?.admitsCall();
+  }
+}
+
+/** Enough for parallel threads, and few enough that memory stays in proportion to one conversation. */
+const KEPT_HISTORIES = 32;
+
+/** The history behind `previous_response_id`, which only a Responses provider keeps for itself. */
+export class StoredTurns {
+  readonly #histories = new Map<string, Message[]>();
+
+  /** Instructions are not inherited. */
+  withHistory(prompt: Prompt): Prompt {
+    const history = prompt.continues && this.#histories.get(prompt.continues);
+    if (!history) return prompt;
+    const start = prompt.messages[0]?.role === "system" ? 1 : 0;
+    const messages = [...prompt.messages.slice(0, start), ...history, ...prompt.messages.slice(start)];
+    return { ...prompt, messages, continues: undefined };
+  }
+
+  keep({ protocol, body, prompt }: ModelCall, reply: Reply): void {
+    if (protocol.api !== "openai-responses" || !reply.id || body.store === false) return;
+    // A harness that sends its whole history each time would otherwise leave a copy of it for each call.
+    const latest = [...this.#histories.values()].at(-1) ?? [];
+    const turns = prompt.messages
+      .slice(body.instructions ? 1 : 0)
+      .map((turn, index) => (latest[index] && isDeepStrictEqual(latest[index], turn) ? latest[index] : turn));
+    this.#histories.set(reply.id, [...turns, { role: "assistant", parts: reply.parts }]);
+    for (const id of [...this.#histories.keys()].slice(0, -KEPT_HISTORIES)) this.#histories.delete(id);
   }
 }

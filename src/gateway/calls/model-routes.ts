@@ -44,13 +44,13 @@ export class ModelRoutes {
     this.#listeners = listeners;
   }
 
-  /** As its current step shows it. */
+  /** As the current task step shows it. */
   get task(): Task {
     return this.#unit.task;
   }
 
-  /** A scripted model starts afresh, on this step's solution. */
-  beginStep(task: Task): void {
+  /** A scripted model starts afresh, on this task step's solution. */
+  beginTaskStep(task: Task): void {
     this.#unit = { ...this.#unit, task, seed: `${this.#unit.seed}+` };
     for (const model of this.#byModel.keys()) if (model.api === "scripted") this.#byModel.delete(model);
   }

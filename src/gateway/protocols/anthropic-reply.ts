@@ -156,11 +156,11 @@ export function streamWriter(_prompt: Prompt, model: string): StreamWriter {
       }
     },
     end(reply) {
-      const ending = {
+      const stop = {
         delta: { stop_reason: stopReason(reply), stop_sequence: null },
         usage: writeUsage(reply.tokens),
       };
-      return close() + namedEvent("message_delta", ending) + namedEvent("message_stop");
+      return close() + namedEvent("message_delta", stop) + namedEvent("message_stop");
     },
   };
 }
@@ -171,8 +171,8 @@ export function writeError({ status, message }: CallFailure): Json {
 }
 
 function emptyMessage(model: string): Json {
-  const ending = { stop_reason: null, stop_sequence: null, usage: writeUsage(undefined) };
-  return { id: newId("msg_"), type: "message", role: "assistant", model, content: [], ...ending };
+  const stop = { stop_reason: null, stop_sequence: null, usage: writeUsage(undefined) };
+  return { id: newId("msg_"), type: "message", role: "assistant", model, content: [], ...stop };
 }
 
 function writeBlock(part: ReplyPart): Json {

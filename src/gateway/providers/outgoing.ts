@@ -16,7 +16,7 @@ const WEB_FIELDS = ["web_search_options", "search_parameters", "enable_search", 
 /** Through these a router would answer with another model than the unit's. */
 const ROUTING_FIELDS = ["models", "fallbacks"];
 
-/** A request in the provider's protocol, with the model's entry and the task's policy imposed on it. */
+/** A request in the provider's protocol, with the model's entry and the task's rules imposed on it. */
 export function outgoingBody(
   request: Json,
   protocol: Protocol,

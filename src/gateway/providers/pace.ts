@@ -39,22 +39,10 @@ export class Pace {
   }
 
   async wasSlowed(limitSeconds: number, signal: AbortSignal): Promise<boolean> {
-    const { provider } = this.#upstream;
     if (!isNoticeable(this.#sharedMs, limitSeconds)) return false;
-    const isKnown = () => provider.wasCrowded || provider.testsKeptPace >= TESTS_TO_TRUST;
-    const test = async () => {
-      this.#hasDrained = false;
-      for (const [isAnswered, call] of this.#mostShared) {
-        if (isKnown()) return;
-        const aloneMs = await this.#timeAlone(call, signal, true).catch(() => undefined);
-        if (aloneMs === undefined) return "failed";
-        provider.wasCrowded = call.providerMs > aloneMs * SLOWDOWN;
-        if (isAnswered && !provider.wasCrowded) provider.testsKeptPace++;
-      }
-    };
-    const outcome = isKnown() ? undefined : await this.#upstream.alone(test);
+    const hasVerdict = this.#isProviderKnown || (await this.#upstream.alone(() => this.#test(signal)));
     // A test that fails is no evidence against the agent.
-    return outcome === "failed" || provider.wasCrowded;
+    return !hasVerdict || this.#upstream.provider.wasCrowded;
   }
 
   /** What a replayed call would have taken with the provider to itself. Nothing else may be running. */
@@ -62,6 +50,26 @@ export class Pace {
     const outputTokens = (tokens ?? spent?.usage)?.outputTokens;
     const aloneMs = await this.#timeAlone({ sent: this.#upstream.sentFor(call), outputTokens }, call.signal);
     return Math.round(Math.min(providerMs, aloneMs));
+  }
+
+  get #isProviderKnown(): boolean {
+    const { wasCrowded, testsKeptPace } = this.#upstream.provider;
+    return wasCrowded || testsKeptPace >= TESTS_TO_TRUST;
+  }
+
+  /** Times the most shared calls again, and notes the verdict on the provider. False if one of them fails. */
+  async #test(signal: AbortSignal): Promise<boolean> {
+    const { provider } = this.#upstream;
+    this.#hasDrained = false;
+    for (const [isAnswered, call] of this.#mostShared) {
+      // Another unit's test may have ended while this one waited for its turn.
+      if (this.#isProviderKnown) break;
+      const aloneMs = await this.#timeAlone(call, signal, true).catch(() => undefined);
+      if (aloneMs === undefined) return false;
+      provider.wasCrowded = call.providerMs > aloneMs * SLOWDOWN;
+      if (isAnswered && !provider.wasCrowded) provider.testsKeptPace++;
+    }
+    return true;
   }
 
   /** The new reply is dropped. It may be of another length, so its time is scaled to that of the first. */

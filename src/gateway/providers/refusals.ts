@@ -13,11 +13,13 @@ const CONFIRMATIONS = 3;
 /** A server, or one behind a router, that failed on the request. The other 5xx say that it took none. */
 const CRASHES = [500, 502];
 
-/** What experiments have shown of a failure. */
-type Explanation = Pick<CallFailure, "kind" | "culprit">;
-
-/** Nothing if the provider takes the request, or else its refusal. */
-type Try = (probe: Probe, needsRoom?: boolean) => Promise<CallFailure | undefined>;
+/** What a provider has shown so far that it can do. */
+interface Precedent {
+  /** The largest request that it has taken. */
+  accepted?: Sent;
+  /** The texts, tool names and arguments of the model's replies. An empty reply is an empty text. */
+  readonly written: Set<string>;
+}
 
 /**
  * A provider's model whose refusals are explained by experiment, since their wording cannot be trusted. The agent sees
@@ -25,10 +27,7 @@ type Try = (probe: Probe, needsRoom?: boolean) => Promise<CallFailure | undefine
  */
 export class TestedUpstream implements Upstream {
   readonly #upstream: RemoteUpstream;
-  /** The texts, tool names and arguments of the model's replies. An empty reply is an empty text. */
-  readonly #written = new Set<string>();
-  /** The largest request that the provider has taken. */
-  #accepted: Sent | undefined;
+  readonly #precedent: Precedent = { written: new Set() };
   /** A harness may repeat a refused request many times. */
   #explained: { sent: Sent; failure: CallFailure } | undefined;
 
@@ -39,91 +38,119 @@ export class TestedUpstream implements Upstream {
   async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
     const sent = this.#upstream.sentFor(call);
     if (this.#explained && asksTheSame(sent, this.#explained.sent)) return unanswered(this.#explained.failure);
-    const answer = await this.#tested(call, sent, writer);
-    if (!answer.error) this.#remember(sent, answer.reply);
+    const answer = await this.#ask(call, sent, writer);
+    if (!answer.error) this.#notePrecedent(sent, answer.reply);
     return answer;
   }
 
   follow(call: ModelCall, answer: Answer): void {
     this.#upstream.follow(call, answer);
-    this.#remember(this.#upstream.sentFor(call), answer.reply);
+    this.#notePrecedent(this.#upstream.sentFor(call), answer.reply);
   }
 
-  #remember(sent: Sent, { parts }: Reply): void {
-    if (sent.estimatedInput >= (this.#accepted?.estimatedInput ?? 0)) this.#accepted = sent;
+  #notePrecedent(sent: Sent, { parts }: Reply): void {
+    const { accepted, written } = this.#precedent;
+    if (sent.estimatedInput >= (accepted?.estimatedInput ?? 0)) this.#precedent.accepted = sent;
     const said = parts.flatMap(textsIn);
-    for (const text of said.length > 0 ? said : [""]) this.#written.add(text.trim());
+    for (const text of said.length > 0 ? said : [""]) written.add(text.trim());
   }
 
-  async #tested(call: ModelCall, sent: Sent, writer: ReplyWriter): Promise<Answer> {
+  async #ask(call: ModelCall, sent: Sent, writer: ReplyWriter): Promise<Answer> {
     let answer = await this.#upstream.answer(call, writer);
     const failure = answer.error;
     if (!(failure instanceof CallFailure && mayDependOnRequest(failure, writer.hasBegun))) return answer;
-    // A refusal may be a stray one. A server's error has been retried already, and a reply that has begun cannot begin again.
+    // A refusal may be a stray one. A server's error has been retried already, and a reply cannot begin twice.
     if (failure.isRejection && !writer.hasBegun) {
       writer.restart();
       answer = joinTries(answer, failure, await this.#upstream.answer(call, writer));
       if (!isRejection(answer.error)) return answer;
     }
-    // The harness may hang up meanwhile, and `refusal` then makes the call count as failed rather than as given up.
-    return {
-      ...answer,
-      refusal: failure,
-      error: await this.#explain(sent, failure, call.signal).catch((error) => error),
-    };
+    const error: unknown = await this.#explain(sent, failure, call.signal).catch((error) => error);
+    // If the harness has hung up meanwhile, `refusal` makes the call count as failed rather than as given up.
+    return { ...answer, error, refusal: failure };
   }
 
-  /** The failure with its culprit. Throws if the experiments cannot be finished. */
   async #explain(sent: Sent, failure: CallFailure, signal: AbortSignal): Promise<CallFailure> {
-    const refusalOf: Try = async (probe, needsRoom) => {
-      const send = () => this.#upstream.probe(probe, { signal, expects: failure.answeredWith, isAlone: needsRoom });
-      const outcome = await (needsRoom ? this.#upstream.alone(send) : send());
-      // Any other failure says that the provider is down, and nothing of the request.
-      if (outcome.failure && !outcome.failure.isRejection && outcome.failure.status !== failure.status) {
-        throw outcome.failure;
-      }
-      return outcome.failure;
-    };
-    const explanation = await this.#experiment(sent, failure, refusalOf);
-    if (!explanation) return failure;
-    this.#explained = { sent, failure: failure.with(explanation) };
-    return this.#explained.failure;
+    const explained = await new Experiment(this.#upstream, this.#precedent, sent, failure, signal).run();
+    if (explained) this.#explained = { sent, failure: explained };
+    return explained ?? failure;
+  }
+}
+
+/** Finds whose doing one failure is, by sending changed copies of its request. */
+class Experiment {
+  readonly #upstream: RemoteUpstream;
+  readonly #precedent: Precedent;
+  readonly #failure: CallFailure;
+  readonly #signal: AbortSignal;
+  readonly #refused: Probe;
+  /** A request that a provider in working order takes. */
+  readonly #control: Probe;
+
+  constructor(upstream: RemoteUpstream, precedent: Precedent, sent: Sent, failure: CallFailure, signal: AbortSignal) {
+    this.#upstream = upstream;
+    this.#precedent = precedent;
+    this.#failure = failure;
+    this.#signal = signal;
+    this.#refused = upstream.probeOf(sent);
+    this.#control = precedent.accepted ? upstream.probeOf(precedent.accepted) : { body: greeting(upstream.protocol) };
   }
 
-  /** Nothing if the failure is the provider's own. Requests that are likely to be refused come first, as those are free. */
-  async #experiment(sent: Sent, failure: CallFailure, refusalOf: Try): Promise<Explanation | undefined> {
-    const { protocol } = this.#upstream;
-    const refused = this.#upstream.probeOf(sent);
-    const control = this.#accepted ? this.#upstream.probeOf(this.#accepted) : { body: greeting(protocol) };
-    const cures = async (change: Partial<Probe>) => {
-      const changed = { ...refused, ...change };
-      return !isDeepStrictEqual(changed, refused) && !(await refusalOf(changed));
-    };
-    const isTooLong = async () =>
-      (await cures({ body: shortened(refused.body, protocol) })) &&
-      Boolean(await refusalOf({ ...control, body: padded(control.body, protocol, refused.body) }));
-    const suspect = async (): Promise<Explanation | undefined> => {
-      const kind = failure.isRejection ? failure.kind : "rejected";
-      if (await cures({ notice: undefined, model: withoutSettings(this.#upstream.model) }))
-        return { culprit: "runner", kind };
-      if (this.#accepted) {
-        if (kind === "overflow") return { culprit: "agent", kind };
-        if (await cures({ body: mended(refused.body, protocol, this.#written) })) return { culprit: "agent", kind };
-        if (await isTooLong()) return { culprit: "agent", kind: "overflow" };
-      }
-      return failure.isRejection ? { culprit: "harness", kind } : undefined;
-    };
+  /** The failure with its culprit, or nothing if it is the provider's own. Throws if the provider is down. */
+  async run(): Promise<CallFailure | undefined> {
+    const suspect = await this.#findSuspect();
+    return suspect && (await this.#isRepeatable()) ? this.#failure.with(suspect) : undefined;
+  }
 
-    const explanation = await suspect();
-    if (!explanation) return undefined;
-    const outage = await refusalOf(control);
+  /** By the change that cures the request. This comes first, because copies that are refused cost nothing. */
+  async #findSuspect(): Promise<Pick<CallFailure, "culprit" | "kind"> | undefined> {
+    const { model, protocol } = this.#upstream;
+    const { isRejection } = this.#failure;
+    const kind = isRejection ? this.#failure.kind : "rejected";
+    if (await this.#isCuredBy({ notice: undefined, model: withoutSettings(model) })) return { culprit: "runner", kind };
+    // Until one request has been taken, the agent has done nothing.
+    if (this.#precedent.accepted) {
+      if (kind === "overflow") return { culprit: "agent", kind };
+      const body = mended(this.#refused.body, protocol, this.#precedent.written);
+      if (await this.#isCuredBy({ body })) return { culprit: "agent", kind };
+      if (await this.#isTooLong()) return { culprit: "agent", kind: "overflow" };
+    }
+    return isRejection ? { culprit: "harness", kind } : undefined;
+  }
+
+  /** Whether the request passes when it is shortened, and the control fails when it is made as long. */
+  async #isTooLong(): Promise<boolean> {
+    const { protocol } = this.#upstream;
+    if (!(await this.#isCuredBy({ body: shortened(this.#refused.body, protocol) }))) return false;
+    const body = padded(this.#control.body, protocol, this.#refused.body);
+    return Boolean(await this.#refusalOf({ ...this.#control, body }));
+  }
+
+  /** Whether the provider still takes the control, and refuses the request each time. */
+  async #isRepeatable(): Promise<boolean> {
+    const outage = await this.#refusalOf(this.#control);
     if (outage) throw outage.isRejection ? this.#upstream.deny(outage) : outage;
     for (let count = 0; count < CONFIRMATIONS; count++) {
       // A server that shares its memory among calls may fail for want of room that other units hold.
-      const needsRoom = count === 0 && (failure.answeredWith ?? 0) >= 500;
-      if (!(await refusalOf(refused, needsRoom))) return undefined;
+      const isAlone = count === 0 && (this.#failure.answeredWith ?? 0) >= 500;
+      if (!(await this.#refusalOf(this.#refused, isAlone))) return false;
     }
-    return explanation;
+    return true;
+  }
+
+  async #isCuredBy(change: Partial<Probe>): Promise<boolean> {
+    const changed = { ...this.#refused, ...change };
+    return !isDeepStrictEqual(changed, this.#refused) && !(await this.#refusalOf(changed));
+  }
+
+  /** Nothing if the provider takes the request. */
+  async #refusalOf(probe: Probe, isAlone = false): Promise<CallFailure | undefined> {
+    const { status, answeredWith } = this.#failure;
+    const send = () => this.#upstream.probe(probe, { signal: this.#signal, expects: answeredWith, isAlone });
+    const { failure } = await (isAlone ? this.#upstream.alone(send) : send());
+    // Any other failure says that the provider is down, and nothing of the request.
+    if (failure && !failure.isRejection && failure.status !== status) throw failure;
+    return failure;
   }
 }
 

@@ -59,7 +59,7 @@ export class ExchangeLog {
   #previous = new Map<string, { value: unknown; number: number }[]>();
   readonly #unwritten: string[] = [];
   #hasBegun = false;
-  #failure: unknown;
+  #writeError: unknown;
 
   constructor(path: string) {
     this.#path = path;
@@ -94,7 +94,7 @@ export class ExchangeLog {
   /** A unit that made no call leaves no file. */
   close(threads: Record<number, number>): void {
     if (this.#hasBegun) this.#write({ threads });
-    if (this.#failure) throw this.#failure;
+    if (this.#writeError) throw this.#writeError;
   }
 
   #store(value: unknown): number {
@@ -110,10 +110,10 @@ export class ExchangeLog {
   #write(last: Line): void {
     const lines = [...this.#unwritten.splice(0), JSON.stringify(last), ""];
     try {
-      if (!this.#failure) writeFileSync(this.#path, lines.join("\n"), { flag: this.#hasBegun ? "a" : "w" });
+      if (!this.#writeError) writeFileSync(this.#path, lines.join("\n"), { flag: this.#hasBegun ? "a" : "w" });
     } catch (error) {
       // It is reported by `close`.
-      this.#failure = error;
+      this.#writeError = error;
     }
     this.#hasBegun = true;
   }

@@ -23,7 +23,7 @@ export interface Entry {
   auxiliary: boolean;
 }
 
-export interface CallEnding extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs" | "spent"> {
+export interface FinishedCall extends Omit<Exchange, "call" | "thread" | "startMs" | "durationMs" | "spent"> {
   usage: Usage;
   /** If estimates make it more than the cost. */
   chargedUsd?: number;
@@ -85,7 +85,7 @@ export class Recorder {
 
   end(
     { number, startedAt, startMs, auxiliary }: Entry,
-    { usage, chargedUsd = usage.costUsd ?? 0, retries, replayed, ...exchange }: CallEnding,
+    { usage, chargedUsd = usage.costUsd ?? 0, retries, replayed, ...exchange }: FinishedCall,
   ) {
     const charge = replayed ? { chargedUsd: 0, replayed: true as const } : { chargedUsd };
     const spent = { usage, ...charge, ...(auxiliary && { auxiliary: exchange.model }) };

@@ -12,7 +12,7 @@ export interface ReplayOrder {
   mode: "repeat" | "branch" | "continue";
   steps?: number;
   /**
-   * Set if the recorded clock ran in a crowd. The agent's time is then measured anew, and each reply is charged what
+   * Set if the recorded clock ran in a crowd. The agent's time is then measured anew, and each reply counts for what
    * its provider took for it, which is measured again too if the crowd was at the `provider`.
    */
   retimes?: "host" | "provider";

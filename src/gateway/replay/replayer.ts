@@ -24,7 +24,7 @@ const PATIENCE_MS = 10_000;
 
 export interface ReplaySetting extends CallSorter {
   clock: AgentClock;
-  /** Of the task's current step. */
+  /** Of the current task step. */
   limitMs(): number;
   /** Moves the trajectory's clock on. */
   skip(ms: number): void;
@@ -129,7 +129,7 @@ export class Replayer implements WebReplay {
     }
   }
 
-  /** The cut may have ended it, even if an earlier step left it running. A write is repeated only where that is likely. */
+  /** The cut may have ended it, even if an earlier task step left it running. A write is repeated only if that is likely. */
   resends({ writes }: RecordedExchange): boolean {
     return this.#continues && (this.isAtTheCut || !writes);
   }
@@ -214,7 +214,7 @@ export class Replayer implements WebReplay {
 
   /** Nothing is paid for until every recorded step has been reached. */
   async #awaitOtherThreads(question: Question, unanswered: RecordedCall | undefined, signal: AbortSignal) {
-    if (unanswered && this.#endedEarlierStep(unanswered)) this.#keepTime(unanswered.exchange);
+    if (unanswered && this.#endedEarlierTaskStep(unanswered)) this.#keepTime(unanswered.exchange);
     for (let [next] = this.#due; next; [next] = this.#due) {
       using patience = new Deadline(PATIENCE_MS + 2 * this.#pauseBefore(next.exchange));
       patience.expired.addEventListener("abort", () => this.#giveUp(question));
@@ -222,8 +222,8 @@ export class Replayer implements WebReplay {
     }
   }
 
-  /** Whether a step of the task ran out of time in this call, and the next step's calls are what is left. */
-  #endedEarlierStep(call: RecordedCall): boolean {
+  /** Whether a task step ran out of time in this call, and the next one's calls are what is left. */
+  #endedEarlierTaskStep(call: RecordedCall): boolean {
     const [next] = this.#due;
     return this.#ranOutIn(call) && (next?.exchange.startMs ?? -1) >= call.exchange.startMs + call.exchange.durationMs;
   }

@@ -73,15 +73,15 @@ export class UnitWeb {
       headers: this.#redactor.isIdle ? headers : { ...headers, ...UNCOMPRESSED },
       body: body && this.#recorder.sending(body, line),
     };
-    await using ending = new AsyncDisposableStack();
-    ending.defer(() => this.#recorder.save(line));
-    const over = ending.adopt(new AbortController(), (controller) => controller.abort());
+    await using cleanup = new AsyncDisposableStack();
+    cleanup.defer(() => this.#recorder.save(line));
+    const over = cleanup.adopt(new AbortController(), (controller) => controller.abort());
     const signal = AbortSignal.any([stop, over.signal]);
     setMaxListeners(0, signal);
 
     const reply = await noting(line, this.#answer(sent, line, source, signal), stop);
     const received = this.#recorder.receiving(reply, line, stop);
-    ending.defer(received.finish);
+    cleanup.defer(received.finish);
     return await read({ ...reply, body: received.body });
   }
 

@@ -44,7 +44,7 @@ export async function runSteps(
     if (!unit) break;
 
     const session = openSession();
-    if (turns.length > 0) session.beginStep(unit.task);
+    if (turns.length > 0) session.beginTaskStep(unit.task);
     session.replayer?.checkSetUp(live.proxies.flatMap((proxy) => proxy.reached()));
     const isLast = step === steps.at(-1);
     const turn = await runAgent(live, unit, session, step, isLast);

@@ -13,11 +13,11 @@ export interface Lane<Job> {
 /**
  * Runs jobs `concurrency` at a time. A free place goes to the lane with the fewest in flight, so a slow model never
  * takes more than its share of places while others have work. Between equals, the earlier job goes first.
- * With `inStep`, it always does.
+ * With `keepsOrder`, it always does.
  */
 export async function schedule<Job extends { order: number }>(
   lanes: readonly Lane<Job>[],
-  { concurrency, inStep }: { concurrency: number; inStep?: boolean },
+  { concurrency, keepsOrder }: { concurrency: number; keepsOrder?: boolean },
   run: (job: Job) => Promise<void>,
 ): Promise<void> {
   const states = [...Map.groupBy(lanes, ({ provider }) => provider).values()].flatMap((sharing) => {
@@ -32,7 +32,7 @@ export async function schedule<Job extends { order: number }>(
     for (;;) {
       const [lane] = states
         .filter(({ next, jobs, atProvider, limit }) => next < jobs.length && atProvider.inFlight < limit)
-        .sort((a, b) => (inStep ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
+        .sort((a, b) => (keepsOrder ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
       const job = lane?.jobs[lane.next++];
       if (!lane || !job) return;
       const count = (change: number) => {
