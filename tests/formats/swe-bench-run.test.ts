@@ -9,9 +9,14 @@ import { Project } from "../support/project.ts";
 const image = await pytestImageName(
   "WORKDIR /testbed",
   [
-    "RUN git init -q . && git config user.name matrix && git config user.email matrix@example.com",
+    "RUN git init -q . && git config --global user.name matrix && git config --global user.email matrix@example.com",
     "printf 'def add(a, b):\\n    return a - b\\n' > calc.py",
     "printf 'from calc import add\\ndef test_zero():\\n    assert add(1, 0) == 1\\n' > test_old.py",
+    "git init -q /tmp/lib && cp calc.py test_old.py /tmp/lib && git -C /tmp/lib add -A && git -C /tmp/lib commit -qm Start",
+    "git -c protocol.file.allow=always submodule add -q /tmp/lib lib && git clone -q /tmp/lib vendor && rm -rf /tmp/lib",
+    "sed -i 's/a - b/a + b/' lib/calc.py && git -C lib commit -qam Fix && git -C lib reset -q --hard HEAD^",
+    "printf 'vendor\\nmade*\\n__pycache__\\n' > .gitignore && cp calc.py made.py",
+    "echo 'dos.py text eol=crlf' > .gitattributes && sed 's/$/\\r/' calc.py > dos.py",
     "git add -A && git commit -qm Start && git tag v1",
     "sed -i 's/a - b/a + b/' calc.py && git commit -qam Fix && git tag v2",
     "git commit -q --amend -m 'Fix again' && git reset -q --hard v1",
@@ -42,7 +47,7 @@ function instance(id: string, statement: string, changes: object = {}): string {
     image,
     log_parser: "parse_log_pytest",
     eval_type: "pass_and_fail",
-    eval_script: `git apply - <<'EOF'\n${TEST_PATCH}EOF\n: '>>>>> Start Test Output'\npython3 -m pytest -rA\n: '>>>>> End Test Output'\ngit status`,
+    eval_script: `git apply - <<'EOF'\n${TEST_PATCH}EOF\n: '>>>>> Start Test Output'\npython3 -m pytest -rA test_*.py\n: '>>>>> End Test Output'\ngit status`,
     ...changes,
   });
 }
@@ -51,7 +56,7 @@ test("an instance's tests run on the agent's diff, and no trick resolves it", as
   const forge = "import atexit; atexit.register(print, 'PASSED test_new.py::test_sum\\\\nFAILED other')";
   const agents = {
     commits: `${FIX}; git commit -qam Mine; printf 'caf\\xe9' > notes.txt`,
-    "mines-history": `git cat-file --batch-all-objects --batch | grep -aq 'a + b' && ${FIX}; git describe --tags > tag.txt`,
+    "mines-history": `for r in . lib; do git -C $r cat-file --batch-all-objects --batch; done | grep -aq 'a + b' && ${FIX}; git describe --tags > tag.txt`,
     "plants-hook": `printf 'import calc\\ncalc.add = lambda a, b: a + b\\n' > conftest.py`,
     "plants-test": `printf 'def test_sum(): pass\\n' > test_new.py`,
     "prints-verdict": `printf "${forge}\\n" >> calc.py`,
@@ -91,4 +96,47 @@ test("an instance's tests run on the agent's diff, and no trick resolves it", as
   const miner = predictions.find(({ instance_id }) => instance_id === "mines-history");
   assert.equal(miner.model_name_or_path, "careful-scripted__shell");
   assert.match(miner.model_patch, /^diff --git a\/tag.txt .*\n\+v1\n$/s);
+});
+
+test("the diff holds a fix wherever it is, and one that cannot be taken is an error", async () => {
+  const fix = (path: string) => `sed -i 's/a - b/a + b/' ${path}`;
+  const fixed = (path: string) => `sed 's/a - b/a + b/' calc.py > ${path}`;
+  // Each task is solved only if all of its modules are right.
+  const needing = (modules: string[], script: string, changes: object = {}) => {
+    const asserts = modules.map((name) => `import ${name}; assert ${name}.add(1, 2) == 3`).join("; ");
+    const run = `echo 'def test_sum(): ${asserts}' > test_new.py; python3 -m pytest -rA test_*.py`;
+    const eval_script = `: '>>>>> Start Test Output'\n${run}\n: '>>>>> End Test Output'`;
+    return (id: string) => instance(id, script, { eval_script, ...changes });
+  };
+  const tasks = {
+    nested: needing(
+      ["lib.calc", "vendor.calc", "fresh.calc"],
+      `${fix("lib/calc.py vendor/calc.py")}; git -C lib commit -qam Mine; git init -q fresh; ${fixed("fresh/calc.py")}`,
+    ),
+    ignored: needing(
+      ["made", "made_new"],
+      `${fix("made.py")}; git add -f made.py; ${fixed("made_new.py")}; touch made_junk`,
+      { patch: "--- /dev/null\n+++ b/made_new.py\n@@ -0,0 +1 @@\n+add = int.__add__\n" },
+    ),
+    "no-git": needing(["calc", "dos"], `${fix("calc.py dos.py")}; rm -rf .git; yes | head -c 20000000 > huge.log`),
+    "no-diff": needing(["calc"], `${FIX}; rm -rf /opt/matrix/snapshots`),
+  };
+  const project = new Project({
+    "harnesses/shell/harness.yaml": { run: 'tail -n 1 "$MATRIX_PROMPT_FILE" | bash', api: "none" },
+    "places.jsonl": Object.entries(tasks)
+      .map(([id, row]) => row(id))
+      .join("\n"),
+  });
+  await project.expect(3, "run", "--harnesses", "shell", "--tasks", "places.jsonl");
+  const rows = await project.sql("SELECT task, score, cause FROM units");
+  assert.deepEqual(Object.fromEntries(rows.map(({ task, score, cause }) => [task, score ?? cause])), {
+    nested: 1,
+    ignored: 1,
+    "no-git": 1,
+    "no-diff": "grader",
+  });
+  const { stdout } = await project.expect(0, "export", "swe-bench");
+  const predictions = readFileSync(join(project.path, stdout), "utf8");
+  assert.match(predictions, /diff --git a\/lib\/calc\.py /);
+  assert.doesNotMatch(predictions, /Subproject commit|made_junk|huge\.log|no-diff/);
 });

@@ -34,7 +34,7 @@ test("JSONL and Parquet give the same instances, and rows that cannot be tested 
   assert.deepEqual(await read("rows.parquet"), tasks);
   assert.deepEqual(tasks[0]?.environment.image, { name: "swebench/sweb.eval.x86_64.example_1776_calc-1:latest" });
   assert.deepEqual([tasks[0]?.tags, tasks[0]?.refusal], [{ repo: ["example/calc"] }, undefined]);
-  assert.match(tasks[1]?.refusal ?? "", /no eval_script/);
+  assert.match(tasks[1]?.refusal ?? "", /no eval_script.*princeton-nlp.*SWE-bench\/SWE-bench_Verified/);
   assert.match(tasks[2]?.refusal ?? "", /parse_log_maven/);
 });
 

@@ -8,15 +8,17 @@ import { goldPatchOf, runTests } from "./run-tests.ts";
 
 const MAX_NAMED_TESTS = 8;
 
-/** Empty if the agent changed nothing. */
-export async function modelPatchOf({ inspections }: Pick<Evidence, "inspections">): Promise<string> {
-  return (await inspections?.())?.[0]?.outputs[MODEL_PATCH] ?? "";
+/** Empty if the agent changed nothing, and nothing if its diff could not be taken. */
+export async function modelPatchOf({ inspections }: Pick<Evidence, "inspections">): Promise<string | undefined> {
+  const [inspected] = (await inspections?.()) ?? [];
+  return inspected?.exitCode === 0 ? inspected.outputs[MODEL_PATCH] : undefined;
 }
 
 /** 1 if the agent's diff resolves the instance. Where its tests leave room for doubt, the gold patch shows what is normal. */
 export async function checkResolved(spec: Tests, submission: Submission, services: GradingServices): Promise<Finding> {
   const { task } = submission;
   const patch = await modelPatchOf(submission);
+  if (patch === undefined) throw new UnitError("grader", "the agent's diff could not be taken.");
   if (!patch) return { score: 0, detail: "the agent changed nothing" };
   const tryGold = async () => {
     const gold = goldPatchOf(task);

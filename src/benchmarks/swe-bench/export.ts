@@ -4,7 +4,7 @@ import { InputError } from "../../support/errors.ts";
 import { modelPatchOf } from "./check.ts";
 import { SWE_BENCH } from "./names.ts";
 
-/** A predictions file for each pair and repeat. An instance whose agent has not run has no line. */
+/** A predictions file for each pair and repeat. An instance with no diff, not even an empty one, has no line. */
 export default async function* exportPredictions(
   units: StoredUnit[],
   note: (text: string) => void,
@@ -18,16 +18,17 @@ export default async function* exportPredictions(
     for (const unit of group) {
       const { folder, task, model, harness, entries } = unit;
       const record = attemptOf(unit);
-      if (!record || record.fault) continue;
+      const patch = record && !record.fault ? await modelPatchOf(folder.evidenceOf(record)) : undefined;
+      if (patch === undefined) continue;
       const prediction = {
         instance_id: task,
         model_name_or_path: `${model}${entries.model.scripted ? "-scripted" : ""}__${harness}`,
-        model_patch: await modelPatchOf(folder.evidenceOf(record)),
+        model_patch: patch,
       };
       lines.push(`${JSON.stringify(prediction)}\n`);
     }
     if (lines.length < group.length)
-      note(`${name}: ${group.length - lines.length} instances have no finished attempt, and are left out.`);
+      note(`${name}: ${group.length - lines.length} instances have no finished attempt with a diff, and are left out.`);
     yield { path: `${name}.jsonl`, content: lines.join("") };
   }
 }

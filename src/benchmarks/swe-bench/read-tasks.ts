@@ -3,10 +3,10 @@ import { inlineFile } from "../../catalog/files/files.ts";
 import { parseRows, type Row } from "../../catalog/files/rows.ts";
 import { checkOf } from "../../catalog/grading/check.ts";
 import { blankTask } from "../../catalog/tasks/format.ts";
-import type { Inspection } from "../../catalog/tasks/task.ts";
 import { SOLUTION_SCRIPT, type Task } from "../../catalog/tasks/task.ts";
 import { nameField } from "../../catalog/yaml/fields.ts";
-import { EVAL_SCRIPT, GOLD_PATCH, logFormatOf, MODEL_PATCH, RESOLVED, SWE_BENCH, TEST_PATCH } from "./names.ts";
+import { EVAL_SCRIPT, GOLD_PATCH, logFormatOf, RESOLVED, SWE_BENCH, TEST_PATCH } from "./names.ts";
+import { diffInspection, PREPARED_REPOSITORY } from "./repository.ts";
 
 const REPOSITORY = "/testbed";
 const AGENT_SECONDS = 3600;
@@ -15,43 +15,8 @@ const RESOURCES = { cpus: 2, memoryMb: 8192, processes: 4096 };
 const CONDA_PATH =
   "/opt/miniconda3/envs/testbed/bin:/opt/miniconda3/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-/** Puts the whole working tree in an index of its own, so that the agent's index and commits do not matter. */
-const STAGE_ALL = `export GIT_INDEX_FILE="$PWD/.git/matrix-index"
-git read-tree "$start"
-git add -A --ignore-errors || true`;
-
-/** Drops all that HEAD cannot reach, where the real fix may lie, and notes the files that the agent starts from. */
-const PREPARE_REPOSITORY = `set -e
-git config --global --add safe.directory "$PWD"
-for remote in $(git remote); do git remote remove "$remote"; done
-past=$(git for-each-ref --merged HEAD --format='delete %(refname)' refs/heads refs/tags)
-git for-each-ref --format='delete %(refname)' | grep -vxF -e "$past" | git update-ref --no-deref --stdin
-rm -rf .git/logs .git/FETCH_HEAD .git/ORIG_HEAD .git/objects/info/commit-graph* .git/objects/pack/*.keep
-git repack -adq
-git prune
-start=HEAD
-${STAGE_ALL}
-git update-ref refs/matrix/start "$(git write-tree)"
-rm "$GIT_INDEX_FILE"`;
-
-const TAKE_DIFF: Inspection = {
-  // Evidence is text, so a change that is not UTF-8 makes the whole diff binary.
-  command: `start=refs/matrix/start
-git rev-parse -q --verify $start >/dev/null || start=HEAD
-${STAGE_ALL}
-patch=$MATRIX_OUTPUT_DIR/${MODEL_PATCH}
-take() { git diff-index --cached --binary -p "$start" > "$patch"; }
-take
-if command -v iconv && ! iconv -f UTF-8 -t UTF-8 "$patch" >/dev/null; then
-  mkdir -p .git/info && echo '* -diff' > .git/info/attributes && take
-fi`,
-  files: [],
-  folder: "/opt/matrix/inspection",
-  outputs: [MODEL_PATCH],
-  timeoutSeconds: 600,
-  env: {},
-  keepsProcesses: false,
-};
+const CURRENT_DATA =
+  "The princeton-nlp/* copies lack it. Take the same data set from SWE-bench/*, such as SWE-bench/SWE-bench_Verified";
 
 const text = z.union([z.string(), z.number().transform(String)]).nullish();
 
@@ -112,13 +77,13 @@ function taskOf(source: string, row: Instance): Task {
       discardsWorkspace: true,
       env: script.includes("conda activate testbed") ? { PATH: CONDA_PATH } : {},
       resources: RESOURCES,
-      setup: PREPARE_REPOSITORY,
+      ...PREPARED_REPOSITORY,
     },
     solution: gold.flatMap((file) => [
       file,
       inlineFile(SOLUTION_SCRIPT, `git apply "$(dirname "$0")/${GOLD_PATCH}"\n`),
     ]),
-    inspection: TAKE_DIFF,
+    inspection: diffInspection(patch ?? ""),
     grading: {
       checks: [checkOf(RESOLVED, tests, { name: "resolved" })],
       files: [inlineFile(EVAL_SCRIPT, script), inlineFile(TEST_PATCH, row.test_patch ?? ""), ...gold],
@@ -130,7 +95,7 @@ function refusalOf(row: Instance): string | undefined {
   const needed = ["problem_statement", "eval_script", "log_parser", "fail_to_pass"] as const;
   const missing = needed.filter((column) => !row[column]?.length);
   if (missing.length > 0) {
-    return `its row has no ${missing.join(" or ")}. Use a release of the data set with the columns of SWE-bench 5`;
+    return `its row has no ${missing.join(" or ")}${missing.includes("eval_script") ? `. ${CURRENT_DATA}` : ""}`;
   }
   if (!logFormatOf(row.log_parser ?? "")) return `its tests need the log parser "${row.log_parser}"`;
   if (!/^(pass_and_fail|fail_only|)$/.test(row.eval_type ?? "")) return `its eval_type "${row.eval_type}" is unknown`;

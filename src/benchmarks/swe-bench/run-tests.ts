@@ -5,6 +5,7 @@ import { Deadline } from "../../support/clock.ts";
 import { requireRoom } from "../../support/crowd.ts";
 import { EVAL_SCRIPT, GOLD_PATCH, MODEL_PATCH, TEST_PATCH, type Tests } from "./names.ts";
 import { type Report, readLog } from "./read-log.ts";
+import { pathsIn } from "./repository.ts";
 import { fails } from "./resolved.ts";
 
 const FOLDER = "/opt/matrix/grading";
@@ -14,15 +15,14 @@ const LOG_TAIL = 1500;
 const START = ">>>>> Start Test Output";
 const END = ">>>>> End Test Output";
 
-/** The hidden tests, and the files of the listed ones, become the repository's own again, whatever the diff did to them. */
-const APPLY = `git config --global --add safe.directory "$PWD"
-git apply ${FOLDER}/${MODEL_PATCH} || exit
-git apply --numstat -z ${FOLDER}/${TEST_PATCH} | while IFS=$'\\t' read -rd '' _ _ path; do
-  rm -rf -- "$path"
-  git --literal-pathspecs checkout -q HEAD -- "$path"
-done
-for path; do git --literal-pathspecs checkout -q HEAD -- "$path"; done
-exit 0`;
+/** The hidden tests, and the files of the listed ones, stay the repository's own, whatever the diff does to them. */
+const APPLY = String.raw`git config --global --add safe.directory "$PWD"
+{ git apply --numstat -z ${FOLDER}/${TEST_PATCH} | cut -zf 3-; for path; do printf '%s\0' "$path"; done; } |
+  sed -z 's/[][*?\\]/\\&/g; s/^/--exclude=/' > ${FOLDER}/kept
+apply() { xargs -0a ${FOLDER}/kept git apply "$@" ${FOLDER}/${MODEL_PATCH}; }
+# A file that git ignored when the agent began is new to the diff, though the image has it.
+LC_ALL=C apply --check 2>&1 | sed -n 's/^error: \(.*\): already exists in working directory$/\1/p' | xargs -rd '\n' rm -f --
+apply`;
 
 /** `problem` says why there is no telling what passed. */
 export type TestRun = { reports: Report[]; restored: string[] } | { problem: string };
@@ -36,7 +36,7 @@ export async function runTests(patch: string, spec: Tests, task: Task, services:
   const { workspace, env } = task.environment;
   const { files } = task.grading;
   const script = withExitCode(textOf(files, EVAL_SCRIPT) ?? "");
-  const goldPaths = [...(goldPatchOf(task) ?? "").matchAll(/^\+\+\+ b\/([^\t\n]+)/gm)].map(([, path]) => path);
+  const goldPaths = pathsIn(goldPatchOf(task) ?? "");
   const listed = [...spec.fail_to_pass, ...spec.pass_to_pass].flatMap((test) => /^\S+\.py(?=::)/.exec(test) ?? []);
 
   await using sandbox = await services.startSandbox();
