@@ -26,7 +26,7 @@ jobs:
           node_modules/.bin/matrix compare main ci --fail-on-regression
           --junit gate.xml --format markdown >> "$GITHUB_STEP_SUMMARY"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: matrix-results
