@@ -123,7 +123,7 @@ test("a failed build is an image error that shows the end of its log, and is tri
   assert.equal(built.filter((name) => name === "matrix/task").length, 1);
 });
 
-test("an image for another architecture is refused, naming both", async () => {
+test("an image for a platform on which no sandbox runs is refused", async () => {
   const task = { name: `matrix/test:${randomUUID()}` };
   made.push(task.name);
   const config = { os: "linux", architecture: "s390x", config: {}, rootfs: { type: "layers", diff_ids: [] } };
@@ -134,7 +134,7 @@ test("an image for another architecture is refused, naming both", async () => {
   ];
   await text(await docker.loadImage(packFiles(files)));
   await assert.rejects(newCommand().images.sandboxImage(task), {
-    message: /is for linux\/s390x, but .* is for linux\/a/,
+    message: /is for linux\/s390x\. .* linux\/amd64 or linux\/arm64/,
   });
 });
 

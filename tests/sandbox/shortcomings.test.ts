@@ -22,3 +22,10 @@ test("each limit that an engine cannot impose is named", () => {
   assert.match(`${shortcomingsOf(DOCKER, { ...rootless, CgroupVersion: "1" })}`, /memory, CPU or processes.*cgroup v2/);
   assert.deepEqual(shortcomingsOf(DOCKER, { ...rootless, CgroupVersion: "2" }), []);
 });
+
+test("the containerd image store needs Docker 27.5", () => {
+  const info = { ...LIMITS, DriverStatus: [["driver-type", "io.containerd.snapshotter.v1"]] };
+  assert.match(`${shortcomingsOf(engine("Engine", "27.4.1", "1.47"), info)}`, /containerd image store.*27\.5/);
+  assert.deepEqual(shortcomingsOf(engine("Engine", "27.5.0", "1.47"), info), []);
+  assert.deepEqual(shortcomingsOf(DOCKER, { ...LIMITS, DriverStatus: [["Backing Filesystem", "extfs"]] }), []);
+});

@@ -9,6 +9,7 @@ import { findTasks } from "../../catalog/tasks/find-tasks.ts";
 import { cachedPathOf } from "../../catalog/tasks/git-tasks.ts";
 import type { Task, TaskImage } from "../../catalog/tasks/task.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
+import { nativePlatformOf } from "../../sandbox/docker/engine.ts";
 import { OFFLINE } from "../../sandbox/images/build-access.ts";
 import { inspectImage } from "../../sandbox/images/engine.ts";
 import { checkLocks } from "../../sandbox/images/locks.ts";
@@ -35,9 +36,12 @@ export async function neededImages(docker: Docker, project: string): Promise<Set
     if (!image) throw new UnitError("image", `${name} is absent`);
     return image;
   };
+  const platform = await nativePlatformOf(docker);
   const finderWith = (access: BuildAccess): ImageFinder => ({
     named,
+    variant: named,
     accessOf: async () => access,
+    platform: async () => platform,
     built(recipe) {
       keep(recipe);
       return named(recipe.name);

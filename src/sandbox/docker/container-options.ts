@@ -17,6 +17,7 @@ export function containerOptions(
   const memoryBytes = resources.memoryMb * 2 ** 20;
   return {
     Image: image.id,
+    platform: image.platform,
     Entrypoint: GUEST_COMMAND,
     Cmd: [],
     User: "0:0",

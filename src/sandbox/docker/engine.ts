@@ -52,6 +52,16 @@ function remedyFor(error: NodeJS.ErrnoException, { certificates }: DockerEndpoin
   return "Start Docker, or point DOCKER_HOST at an engine.";
 }
 
+/** Such as `linux/amd64`. An image for any other platform is emulated. */
+export async function nativePlatformOf(docker: Docker): Promise<string> {
+  const { Os, Arch } = await docker.version();
+  return `${Os}/${Arch}`;
+}
+
+export function hasContainerdStore({ DriverStatus }: { DriverStatus?: string[][] | null }): boolean {
+  return DriverStatus?.some(([, type]) => type === "io.containerd.snapshotter.v1") ?? false;
+}
+
 export function isPodman({ Components }: Docker.DockerVersion): boolean {
   return Components?.some(({ Name }) => Name === "Podman Engine") ?? false;
 }

@@ -1,8 +1,10 @@
 import type Docker from "dockerode";
-import { isPodman } from "./engine.ts";
+import { hasContainerdStore, isPodman } from "./engine.ts";
 
 const OLDEST_API = "1.41";
 const OLDEST_PODMAN = "4.3";
+/** Before it, that store cannot read a build context that is sent as an archive (moby/moby#47717). */
+const OLDEST_WITH_CONTAINERD_STORE = "27.5";
 
 const LIMITS = { MemoryLimit: "memory", CpuCfsQuota: "CPU", PidsLimit: "processes" } as const;
 
@@ -11,19 +13,22 @@ type Info = Partial<Record<keyof typeof LIMITS, boolean>> & {
   CgroupVersion?: string;
   SecurityOptions?: string[];
   Rootless?: boolean;
+  DriverStatus?: string[][] | null;
 };
 
 /** What an engine lacks for sandboxes and their builds, each with its remedy. */
 export function shortcomingsOf(version: Docker.DockerVersion, info: Info): string[] {
-  return [outdated(version), missingLimits(info)].filter((line) => line !== undefined);
+  return [outdated(version, info), missingLimits(info)].filter((line) => line !== undefined);
 }
 
-function outdated(version: Docker.DockerVersion): string | undefined {
+function outdated(version: Docker.DockerVersion, info: Info): string | undefined {
   const isBefore = (found: string, oldest: string) => found.localeCompare(oldest, "en", { numeric: true }) < 0;
   if (isPodman(version) && isBefore(version.Version, OLDEST_PODMAN))
     return `Podman ${version.Version} is too old to build the images. Upgrade it to ${OLDEST_PODMAN} or later.`;
   if (isBefore(version.ApiVersion, OLDEST_API))
     return `The engine speaks API ${version.ApiVersion}, and ${OLDEST_API} is needed. Upgrade to Docker 20.10 or later.`;
+  if (hasContainerdStore(info) && isBefore(version.Version, OLDEST_WITH_CONTAINERD_STORE))
+    return `Docker ${version.Version} cannot build the images while it uses the containerd image store. Upgrade it to ${OLDEST_WITH_CONTAINERD_STORE} or later, or turn that store off.`;
 }
 
 function missingLimits(info: Info): string | undefined {

@@ -4,9 +4,10 @@ import type { TaskImage } from "../../catalog/tasks/task.ts";
 import type { BuildGrants } from "../../plan/grant-flags.ts";
 import { messageOf, RefusedError, UnitError } from "../../support/errors.ts";
 import { remembered } from "../../support/remembered.ts";
+import { nativePlatformOf } from "../docker/engine.ts";
 import type { BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
 import { accessFor, authorOfInstall, describeWithheld, NetworkNeeded, OFFLINE } from "./build-access.ts";
-import { buildImage, inspectImage, pullImage, takeFiles } from "./engine.ts";
+import { buildImage, inspectImage, pullImage, pullVariant, takeFiles } from "./engine.ts";
 import { withoutLogins } from "./host-settings.ts";
 import type { ImageLease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
@@ -34,8 +35,10 @@ export class DockerImages implements ImageSource {
   readonly #options: ImageOptions;
   readonly #finder: ImageFinder = {
     named: (name, remedy) => this.#pulled(name, remedy),
+    variant: (variant, name, platform) => this.#variant(variant, name, platform),
     built: (recipe) => this.#built(recipe),
     accessOf: (author) => this.#accessOf(author),
+    platform: () => nativePlatformOf(this.#docker),
   };
   readonly #access = new Map<Author, Promise<BuildAccess>>();
   readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
@@ -116,6 +119,11 @@ export class DockerImages implements ImageSource {
   #pulled(name: string, remedy: string): Promise<Docker.ImageInspectInfo> {
     const pull = () => this.#announced(name, () => pullImage(this.#docker, name));
     return this.#ensured([name], pull, `Could not pull ${name}. ${remedy}`);
+  }
+
+  #variant(variant: string, name: string, platform: string): Promise<Docker.ImageInspectInfo> {
+    const pull = () => this.#announced(variant, () => pullVariant(this.#docker, name, platform, variant));
+    return this.#ensured([variant], pull, `Could not pull ${name} for ${platform}.`);
   }
 
   #built(recipe: Recipe): Promise<Docker.ImageInspectInfo> {

@@ -4,13 +4,18 @@ import { buffer } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { extract } from "tar-stream";
 import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import { messageOf, UnitError } from "../../support/errors.ts";
 import { packFiles } from "../archive.ts";
-import { isPodman } from "../docker/engine.ts";
+import { hasContainerdStore, isPodman, nativePlatformOf } from "../docker/engine.ts";
 import { proxyArguments } from "./host-settings.ts";
-import { type BuildAccess, type Recipe, textAt } from "./recipe.ts";
+import { PLATFORMS } from "./pinned-packages.ts";
+import { type BuildAccess, platformOf, type Recipe, textAt } from "./recipe.ts";
+import { withLogin } from "./registry-login.ts";
 
 const DEADLINE_MINUTES = 60;
 const LOG_TAIL_CHARACTERS = 4000;
+/** How engines say that a registry has an image, but not for this platform. */
+const OTHER_PLATFORM = /no matching manifest|no match for platform|specified platform|for architecture/;
 
 export const IMAGE_LABEL = "matrix.image";
 
@@ -43,10 +48,48 @@ export function pushImage(docker: Docker, name: string, authconfig: Docker.AuthC
   return follow(docker, (abortSignal) => docker.getImage(name).push({ authconfig, abortSignal }) as Promise<Readable>);
 }
 
-export function pullImage(docker: Docker, name: string): Promise<void> {
-  // Without a tag the engine would pull every tag.
-  const reference = /[:@][^/]*$/.test(name) ? name : `${name}:latest`;
-  return follow(docker, (abortSignal) => docker.pull(reference, { abortSignal }) as Promise<Readable>);
+/** Without `platform`, for the engine's own or, if the image is not made for that, for another on which sandboxes run. */
+export async function pullImage(docker: Docker, name: string, platform?: string): Promise<void> {
+  const native = await nativePlatformOf(docker);
+  const other = PLATFORMS.find((each) => each !== native);
+  await withLogin(name, async (authconfig) => {
+    const pull = (options: object) =>
+      follow(
+        docker,
+        (abortSignal) => docker.pull(withTag(name), { ...options, authconfig, abortSignal }) as Promise<Readable>,
+      );
+    if (platform) return pull({ platform });
+    await pull({}).catch((error) =>
+      OTHER_PLATFORM.test(messageOf(error)) ? pull({ platform: other }) : Promise.reject(error),
+    );
+  });
+}
+
+/**
+ * Pulls, as `variant`, what the registry of an image that the engine has holds for another platform. On most engines a name
+ * means one image, so the pull takes the name away, and it is given back.
+ */
+export async function pullVariant(docker: Docker, name: string, platform: string, variant: string): Promise<void> {
+  const before = await docker.getImage(name).inspect();
+  if (!before.RepoDigests?.length) throw new Error("It comes from no registry.");
+  await pullImage(docker, name, platform);
+  const { Id, Os, Architecture } = await docker.getImage(name).inspect();
+  if (Id !== before.Id && !name.includes("@")) await tagImage(docker, before.Id, name);
+  // That store keeps all platforms under one id, and describes its own.
+  if (`${Os}/${Architecture}` !== platform && !hasContainerdStore(await docker.info())) {
+    throw new Error(`Its registry has it for ${Os}/${Architecture} alone.`);
+  }
+  await tagImage(docker, Id, variant);
+}
+
+function tagImage(docker: Docker, id: string, name: string): Promise<void> {
+  const [repo = "", tag] = withTag(name).split(/:(?=[^:]*$)/);
+  return docker.getImage(id).tag({ repo, tag });
+}
+
+/** Without a tag the engine would pull every tag. */
+function withTag(name: string): string {
+  return /[:@][^/]*$/.test(name) ? name : `${name}:latest`;
 }
 
 /** On Docker it builds with BuildKit, which can mount a context and leaves no container behind. The parents must exist. */
@@ -57,6 +100,8 @@ export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAc
   // A cache mount is otherwise shared with every build on the engine, whose files it could read or replace.
   const cache = !access.isTrusted && { BUILDKIT_CACHE_MOUNT_NS: name };
   const onPodman = isPodman(await docker.version());
+  const platform = platformOf(recipe);
+  const isEmulated = platform !== undefined && platform !== (await nativePlatformOf(docker));
   const options = {
     t: trial?.name ?? name,
     // A step that comes from the cache prints nothing.
@@ -64,6 +109,7 @@ export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAc
     labels: { [IMAGE_LABEL]: name },
     buildargs: { ...(online && proxyArguments(recipe, access)), ...cache, ...parents },
     forcerm: true,
+    ...(isEmulated && { platform }),
     ...(onPodman ? podmanBuildOptions(access) : { version: "2" as const, networkmode: access.network }),
   };
   const archive = packFiles([...context.values()].map((file) => (onPodman ? forPodman(file) : file)));
@@ -72,7 +118,14 @@ export async function buildImage(docker: Docker, recipe: Recipe, access: BuildAc
     (abortSignal) => docker.buildImage(archive, { ...options, abortSignal }) as Promise<Readable>,
     onPodman ? plainOutput : commandOutput,
     trial?.onLog,
-  );
+  ).catch((error) => {
+    if (!isEmulated || !/exec format error/i.test(messageOf(error))) throw error;
+    const remedy = "Give it an emulator, such as the package qemu-user-static, or use an engine of that platform.";
+    throw new UnitError(
+      "image",
+      `Could not build ${recipe.subject}. The engine cannot run programs for ${platform}. ${remedy}`,
+    );
+  });
 }
 
 /** Reads files from an image, and removes the image. Its container is never started. */

@@ -21,6 +21,9 @@ const NODE: Record<string, PinnedPackage> = {
   },
 };
 
+/** Those for which the guest has a Node.js. */
+export const PLATFORMS = Object.keys(NODE);
+
 export const NPM: PinnedPackage = {
   spec: "npm@11.19.1",
   sha512: "ztsxKxt/kkIaAs+2i0GU6I+DRmUdrNasxTZKJe9TCdSjKxlhah/4r/hl5ygMD6XAg1qZ9c2TNomR4qgOydp10g==",
@@ -29,7 +32,7 @@ export const NPM: PinnedPackage = {
 /** The guest's Node.js. */
 export function nodePackage(platform: string): PinnedPackage {
   const node = NODE[platform];
-  if (!node) throw new UnitError("image", `Sandboxes run on ${Object.keys(NODE).join(" and ")}, not on ${platform}.`);
+  if (!node) throw new UnitError("image", `Sandboxes run on ${PLATFORMS.join(" and ")}, not on ${platform}.`);
   return node;
 }
 

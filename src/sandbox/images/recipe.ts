@@ -19,6 +19,8 @@ export interface Recipe {
   isSealed?: boolean;
   /** Images that its Dockerfile names by itself. */
   startsFrom?: ExistingImage[];
+  /** What to build for, if not the platform of the first in `from`. */
+  platform?: string;
 }
 
 export type Author = "matrix" | "project" | "outside";
@@ -49,6 +51,12 @@ export function recipe(repository: string, parts: Omit<Recipe, "name">, pins?: u
     "id" in parent ? parent.id : parent.name,
   );
   return { name: `matrix/${repository}:${digestOf([digestOfFiles(parts.files), parents, pins])}`, ...parts };
+}
+
+/** Nothing for one that rests on no image, which is built for the engine's own. */
+export function platformOf({ platform, from }: Recipe): string | undefined {
+  const [parent] = Object.values(from);
+  return platform ?? (parent && ("id" in parent ? parent.platform : platformOf(parent)));
 }
 
 /** Its name, and those of all the images of ours that it is built from. */
