@@ -229,6 +229,8 @@ export interface Inspection extends AccessRequest {
    * Asking for a model's key in `hostEnv` comes to the same, unless the user grants that key.
    */
   judgeEnv?: HostVariable[];
+  /** Whether `folder` also gets `trajectory.json` and `answer.txt`. Only the last step has them. */
+  readsTrajectory?: boolean;
   /** Whether the outputs are a reward, which must then be there and be valid. */
   givesReward?: boolean;
   /** Whether it fails only through a fault that is not the agent's, so that the unit must be tried again. */
