@@ -1,4 +1,5 @@
 import { quote } from "shlex";
+import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import { type Environment, stepsOf, type TaskStep } from "../../catalog/tasks/task.ts";
 import type { GatewaySession } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
@@ -57,13 +58,14 @@ export async function runSteps(
     }
 
     const isOver = isLast || session.stopped.aborted;
-    if (!isOver) conversation = withReply(conversation, step, turn.answerFile ?? session.finalText ?? turn.stdout.text);
+    if (!isOver) conversation = withReply(conversation, step, replyOf(turn, session));
     if (isOver && step.inspection) await session.close();
     // Before the inspection, whose own traces are not the agent's work.
     frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
     if (step.inspection) {
       try {
-        const found = await inspect(live, step.inspection, isOver);
+        const record = isOver && step.inspection.readsTrajectory ? await recordOf(turn, session) : [];
+        const found = await inspect(live, { ...step.inspection, files: [...step.inspection.files, ...record] }, isOver);
         const inspected = session.redactor.data({ step: step.name, ...found });
         inspections.push(inspected);
         if (!mayGoOn(step, inspected)) break;
@@ -78,6 +80,16 @@ export async function runSteps(
 
   const { tooLarge } = frozen ?? (await freeze());
   return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, inspectionFault };
+}
+
+function replyOf(turn: Turn, session: GatewaySession): string {
+  return turn.answerFile ?? session.finalText ?? turn.stdout.text;
+}
+
+async function recordOf(turn: Turn, session: GatewaySession): Promise<FileEntry[]> {
+  const { trajectory } = await session.close();
+  const answer = session.redactor.data(replyOf(turn, session));
+  return [inlineFile("trajectory.json", JSON.stringify(trajectory)), inlineFile("answer.txt", answer)];
 }
 
 function promptOf({ prompt, continues }: TaskStep, conversation: string): string {
