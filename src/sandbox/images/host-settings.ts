@@ -92,6 +92,6 @@ export function exportLine(name: string, value: string): string {
 /** Nothing if the client is absent or has no such setting. */
 async function settingOf(client: string, ...args: string[]): Promise<string | undefined> {
   const { execa } = await import("execa");
-  const { failed, stdout } = await execa(client, args, { reject: false });
+  const { failed, stdout } = await execa(client, args, { reject: false, cleanup: false });
   return failed ? undefined : stdout;
 }

@@ -85,6 +85,7 @@ async function fromHelper(helper: string, address: string): Promise<Partial<Regi
   const { failed, stdout, shortMessage } = await execa(`docker-credential-${helper}`, ["get"], {
     input: address,
     reject: false,
+    cleanup: false,
     timeout: HELPER_SECONDS * 1000,
   });
   if (failed && stdout?.includes("credentials not found")) return {};
