@@ -153,6 +153,12 @@ test("a Harbor task has its runner's users, folders and files, and its servers o
     ...harbor("bash-env", 'echo "$WORD" >&2 && grep -qx read /logs/verifier/test-stdout.txt', "", {
       "environment/Dockerfile": dockerfile("RUN echo 'export WORD=read' > /etc/start", "ENV BASH_ENV=/etc/start"),
     }),
+    ...harbor("image-tests", '[ "$(cat /tests/a/* /tests/soft | xargs)" = "baked baked baked" ]', "", {
+      "environment/Dockerfile": dockerfile(
+        "RUN mkdir -p /tests/a && cd /tests && echo baked | tee test.sh a/file && ln a/file a/hard && ln -s a/file soft",
+      ),
+      "instruction.md": "echo changed | tee /tests/a/file /tests/a/new",
+    }),
     ...inFolder("prebuilt", {
       "task.toml": `[environment]\ndocker_image = "${image}"`,
       "instruction.md": "true",
@@ -161,6 +167,13 @@ test("a Harbor task has its runner's users, folders and files, and its servers o
     }),
   });
   await project.expect(0, "run", "--harnesses", "shell", "--sealed");
-  const expected = { "out-of-time": 1, "compose-user": 1, "step-set-up": 1, "bash-env": 1, prebuilt: 1 };
+  const expected = {
+    "out-of-time": 1,
+    "compose-user": 1,
+    "step-set-up": 1,
+    "bash-env": 1,
+    "image-tests": 1,
+    prebuilt: 1,
+  };
   assert.deepEqual(await scores(project), expected);
 });

@@ -136,7 +136,7 @@ async function prepare(live: LiveUnit, step: TaskStep, prompt: string, isFirst: 
     throw new UnitError("runner", message, "host");
   }
   if (problem) return undefined;
-  if (step.inspection) await expectInspection(live, step.inspection);
+  if (step.inspection) await expectInspection(live, step.inspection, isFirst);
   return showing([]);
 }
 

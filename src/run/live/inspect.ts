@@ -16,6 +16,7 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { requireRoom } from "../../support/crowd.ts";
 import { chore, runWithin } from "./commands.ts";
 import { packArtifacts, unpackArtifacts } from "./copy-artifacts.ts";
+import { readImageTests } from "./image-tests.ts";
 import type { LiveUnit } from "./live-unit.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -27,8 +28,11 @@ const CONFIG_NAMES = ["pyproject.toml", "setup.cfg", "tox.ini"];
 type Found = Omit<Inspected, "step">;
 
 /** Call it before the agent starts, so that `inspect` can tell the task's test hooks from the agent's. */
-export async function expectInspection({ sandbox, environment }: LiveUnit, inspection: Inspection): Promise<void> {
-  if (inspection.givesReward && !inspection.apart) await sandbox.rememberHooks(environment.workspace);
+export async function expectInspection(live: LiveUnit, inspection: Inspection, isFirst: boolean): Promise<void> {
+  const { sandbox, environment } = live;
+  const isExposed = inspection.givesReward && !inspection.apart;
+  live.imageTests = isExposed && isFirst ? await readImageTests(sandbox, inspection.folder) : [];
+  if (isExposed) await sandbox.rememberHooks(environment.workspace);
 }
 
 /** Runs an inspection once the agent has stopped, and leaves nothing of it behind for a later step to find. */
@@ -37,7 +41,8 @@ export async function inspect(live: LiveUnit, inspection: Granted<Inspection>, i
   const proxy = live.openProxy(network, "inspection");
   const granted = valuesOf(variables);
   const env = { ...inspection.env, ...granted, ...live.withLocalNames(proxy.env) };
-  const ready = { ...inspection, env };
+  const files = new Map([...live.imageTests, ...inspection.files].map((file) => [file.path, file]));
+  const ready = { ...inspection, env, files: [...files.values()] };
   const found = inspection.apart
     ? await lookApart(live, ready, proxy, isLast)
     : await twiceIfItDies(live, ready, proxy, (judged) => lookInPlace(live, judged, proxy));

@@ -1,3 +1,4 @@
+import type { FileEntry } from "../../catalog/files/files.ts";
 import type { Environment } from "../../catalog/tasks/task.ts";
 import { stepsOf } from "../../catalog/tasks/task.ts";
 import type { ProxySession } from "../../gateway/network/proxy-session.ts";
@@ -36,6 +37,8 @@ export class LiveUnit {
   unit: Unit;
   /** Names that resolve to loopback. */
   localNames: string[] = [];
+  /** What the next inspection's folder held before any agent ran. */
+  imageTests: FileEntry[] = [];
   /** Of the task's own commands. */
   readonly proxies: ProxySession[] = [];
   /** By the set-up or the agent, each of which must see what the other changed. */
