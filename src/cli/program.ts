@@ -1,45 +1,19 @@
 import { Command } from "commander";
 import { InputError } from "../support/errors.ts";
 import { MATRIX_VERSION } from "../support/version.ts";
-import { attributeCommand } from "./usage/attribute.ts";
-import { baselineCommand } from "./usage/baseline.ts";
-import { cleanCommand } from "./usage/clean.ts";
-import { compareCommand } from "./usage/compare.ts";
-import { doctorCommand } from "./usage/doctor.ts";
-import { explainCommand } from "./usage/explain.ts";
-import { exportCommand } from "./usage/export.ts";
-import { harnessCommand } from "./usage/harness.ts";
-import { imagesCommand } from "./usage/images.ts";
-import { importCommand } from "./usage/import.ts";
-import { initCommand } from "./usage/init.ts";
-import { labelCommand } from "./usage/label.ts";
-import { mutateCommand } from "./usage/mutate.ts";
-import { regradeCommand } from "./usage/regrade.ts";
-import { replayCommand } from "./usage/replay.ts";
-import { runCommand } from "./usage/run.ts";
-import { shellCommand } from "./usage/shell.ts";
-import { showCommand } from "./usage/show.ts";
-import { siteCommand } from "./usage/site.ts";
-import { sliceCommand } from "./usage/slice.ts";
-import { sqlCommand } from "./usage/sql.ts";
-import { subsetCommand } from "./usage/subset.ts";
-import { validateCommand } from "./usage/validate.ts";
+import { GATE_COMMANDS } from "./usage/gate.ts";
+import { RESULTS_COMMANDS } from "./usage/results.ts";
+import { RUN_COMMANDS } from "./usage/run.ts";
+import { SET_UP_COMMANDS } from "./usage/set-up.ts";
+import { SHARE_COMMANDS } from "./usage/share.ts";
 
-/** Each command's flags and help are in usage/, which every start loads. Its work is in commands/. */
+/** The flags and help are in usage/, which every start loads. Each command prints from its file in commands/. */
 const COMMANDS = {
-  "Set up:": [initCommand, doctorCommand, harnessCommand, validateCommand, mutateCommand, imagesCommand, cleanCommand],
-  "Run:": [runCommand, regradeCommand, replayCommand],
-  "Look into results:": [
-    sliceCommand,
-    explainCommand,
-    showCommand,
-    shellCommand,
-    attributeCommand,
-    labelCommand,
-    sqlCommand,
-  ],
-  "Gate a change:": [baselineCommand, compareCommand, subsetCommand],
-  "Share:": [siteCommand, exportCommand, importCommand],
+  "Set up:": SET_UP_COMMANDS,
+  "Run:": RUN_COMMANDS,
+  "Look into results:": RESULTS_COMMANDS,
+  "Gate a change:": GATE_COMMANDS,
+  "Share:": SHARE_COMMANDS,
 };
 
 export function createProgram(): Command {

@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { at } from "../analysis/dataset.ts";
-import { columnsFor, loadDataset } from "../analysis/load/load-dataset.ts";
 import { parseFilter } from "../analysis/select.ts";
-import { slice as sliceDataset } from "../analysis/slice.ts";
 import { runReadOnly } from "../results/read-only-query.ts";
 import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { InputError } from "../support/errors.ts";
 import { conditions, type FieldsFor, names, parseOptions, project } from "./options.ts";
+import { sliceUnits } from "./slices.ts";
 import type { ProjectOptions, SliceOptions, SliceRow } from "./types.ts";
 
 const sqlOptions = z.strictObject({ project } satisfies FieldsFor<ProjectOptions>);
@@ -31,8 +30,7 @@ export async function sql(query: string, options: ProjectOptions): Promise<Recor
 export async function slice(options: SliceOptions): Promise<SliceRow[]> {
   const { project, where, ...rest } = parseOptions(sliceOptions, options);
   const query = { ...rest, where: where?.map(parseFilter) };
-  const dataset = await loadDataset(join(project, RESULTS_FOLDER), columnsFor(query.measures ?? []));
-  const { dimensions, measures, rows } = sliceDataset(dataset, query);
+  const { dimensions, measures, rows } = (await sliceUnits(project, query)).result;
   return rows.map(({ values, estimates, units, ...row }) => ({
     by: keyedBy(dimensions, values),
     measures: keyedBy(measures, estimates),

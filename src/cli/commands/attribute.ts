@@ -1,9 +1,4 @@
-import { loadUnits } from "../../analysis/load/load-units.ts";
-import { parseFilter } from "../../analysis/select.ts";
-import { publishResults } from "../../results/publish.ts";
-import { RESULTS_FOLDER } from "../../results/run-folder.ts";
-import { labelFailures } from "../../run/grading/label-failures.ts";
-import { defaultConcurrency } from "../../run/prepare/limits.ts";
+import { labelByJudge } from "../../library/attribute.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { countOf, formatDollars } from "../output/quantities.ts";
@@ -16,15 +11,13 @@ interface Options {
   concurrency?: number;
 }
 
-export default async function attribute({ where, judge, concurrency }: Options): Promise<number> {
+export default async function attribute(flags: Options): Promise<number> {
   const signal = interruptSignal();
   const faults: string[] = [];
   let labelled = 0;
-  const { costUsd } = await labelFailures({
+  const { costUsd } = await labelByJudge({
+    ...flags,
     project: ".",
-    units: await loadUnits(RESULTS_FOLDER, where?.map(parseFilter)),
-    judge,
-    concurrency: concurrency ?? defaultConcurrency(),
     signal,
     onLabel(unit, { label }) {
       labelled++;
@@ -35,7 +28,6 @@ export default async function attribute({ where, judge, concurrency }: Options):
       faults.push(message);
     },
   });
-  await publishResults(RESULTS_FOLDER);
   const errors = faults.length > 0 ? ` ${countOf(faults.length, "error")}: run this again to retry.` : "";
   console.error(
     `Model-labelled ${countOf(labelled, "unit")}${costUsd ? ` for ${formatDollars(costUsd)}` : ""}.${errors}`,

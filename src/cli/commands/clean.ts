@@ -1,6 +1,5 @@
 import { type CleanRequest, cleanEngine } from "../../library/clean/clean.ts";
 import { cleanCluster } from "../../library/clean/ended-pods.ts";
-import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import type { ClusterSettings } from "../../sandbox/settings.ts";
 import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -11,8 +10,7 @@ import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 export default async function clean(given: Omit<CleanRequest, "project"> & SandboxFlags): Promise<number> {
   const { sandbox, ...flags } = splitSandbox(given);
   if (sandbox.kind === "kubernetes") return cleanPods(sandbox, flags);
-  const { docker } = await connectToDocker();
-  const { containers, volumes, images, bytes, liveRuns } = await cleanEngine(docker, { ...flags, project: "." });
+  const { containers, volumes, images, bytes, liveRuns } = await cleanEngine({ ...flags, project: "." });
   for (const id of containers) console.log(`container  ${id.slice(0, 12)}`);
   for (const name of volumes) console.log(`volume     ${printableText(name)}`);
   for (const { name } of images) console.log(`image      ${name}`);

@@ -1,7 +1,7 @@
-import { filterByTags, pick } from "../../catalog/filters.ts";
-import { loadTasks } from "../../catalog/project.ts";
+import { pick } from "../../catalog/filters.ts";
 import { MUTATION_KINDS } from "../../library/mutate/kinds.ts";
 import { mutateTasks, type Unsuited } from "../../library/mutate/mutate.ts";
+import { pickTasks, type TaskChoice } from "../../library/pick-tasks.ts";
 import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
@@ -9,18 +9,15 @@ import { printableLine, printableText } from "../output/text.ts";
 
 const NAMES_SHOWN = 3;
 
-interface MutateFlags {
-  tasks?: string[];
-  where?: string[];
+interface MutateFlags extends TaskChoice {
   kinds?: string[];
   seed: number;
   out: string;
 }
 
-export default async function mutate({ where = [], seed, out, ...flags }: MutateFlags): Promise<number> {
+export default async function mutate({ seed, out, ...flags }: MutateFlags): Promise<number> {
   const kinds = flags.kinds && pick("--kinds", flags.kinds, new Map(MUTATION_KINDS.map((kind) => [kind, kind])));
-  const { task: tasks } = filterByTags(where, { model: [], harness: [], task: await loadTasks(".", flags.tasks) });
-  const { variants, unsuited } = mutateTasks(tasks, { seed, kinds, out });
+  const { variants, unsuited } = mutateTasks(await pickTasks(".", flags), { seed, kinds, out });
   if (variants.length === 0) throw new InputError(`${describe(unsuited)}\nChoose other --kinds or --tasks.`);
 
   for (const { folder } of variants) console.log(printableLine(folder));

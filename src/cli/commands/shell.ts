@@ -1,6 +1,5 @@
-import { type BuildGrants, buildGrantsOf } from "../../plan/grants.ts";
-import { auditedIfGranted } from "../../run/run-audit.ts";
-import { openShell } from "../../run/shell/open-shell.ts";
+import { openUnitShell } from "../../library/shell.ts";
+import type { BuildGrants } from "../../plan/grants.ts";
 import { runPiped } from "../../run/shell/pipes.ts";
 import { runInTerminal } from "../../run/shell/terminal.ts";
 import { UnitError } from "../../support/errors.ts";
@@ -8,7 +7,6 @@ import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { printableLine, printableText } from "../output/text.ts";
 import { unitTitle } from "../output/unit.ts";
-import { onlyUnit, pickUnits } from "../pick-units.ts";
 import { showPreparation } from "../progress.ts";
 import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
@@ -16,23 +14,20 @@ interface Flags extends SandboxFlags, BuildGrants {
   where?: string[];
 }
 
-export default async function shell(id: string, argv: string[], { where, ...flags }: Flags): Promise<number> {
+export default async function shell(id: string, argv: string[], flags: Flags): Promise<number> {
   const signal = interruptSignal();
-  const stored = onlyUnit(await pickUnits(id, where));
   const { stdin, stdout, stderr } = process;
   try {
-    await using opened = await auditedIfGranted("shell", { grants: buildGrantsOf(flags), signal }, () =>
-      openShell(".", stored, argv, {
-        sandbox: { ...splitSandbox(flags).sandbox, ...buildGrantsOf(flags) },
-        signal,
-        onEvent: showPreparation,
-      }),
-    );
-    const { sandbox, command, notes } = opened;
+    await using opened = await openUnitShell(".", id, argv, {
+      ...splitSandbox(flags),
+      signal,
+      onEvent: showPreparation,
+    });
+    const { unit, sandbox, command, notes } = opened;
     for (const note of notes) console.error(note);
     if (!stdin.isTTY || !stdout.isTTY) return await runPiped(sandbox, command, { stdin, stdout, stderr });
 
-    if (argv.length === 0) console.error(printableLine(`${unitTitle(stored)}. No network, and nothing is saved.`));
+    if (argv.length === 0) console.error(printableLine(`${unitTitle(unit)}. No network, and nothing is saved.`));
     using raw = new DisposableStack();
     raw.adopt(stdin.setRawMode(true), () => stdin.setRawMode(false));
     return await runInTerminal(sandbox, command, { keys: stdin, screen: stdout, type: process.env.TERM });

@@ -1,20 +1,18 @@
 import { pipeline } from "node:stream/promises";
 import { parseFilter } from "../../analysis/select.ts";
-import { decodeText } from "../../grade/text.ts";
+import { onlyUnit, pickUnits } from "../../library/pick-units.ts";
+import { bytesOfFile, reportOn, textOfFile } from "../../library/show.ts";
 import { compareReplay } from "../../results/replay-comparison.ts";
 import { isReplayName } from "../../results/replay-folder.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";
-import { attemptOf, gradeOf, rowOf, type StoredUnit, trajectoryOf, workspaceOf } from "../../results/stored-unit.ts";
+import type { StoredUnit } from "../../results/stored-unit.ts";
 import { InputError } from "../../support/errors.ts";
-import { didYouMean } from "../../support/suggest.ts";
 import { EXIT } from "../exit-codes.ts";
 import { renderReplay } from "../output/replay.ts";
 import { renderTable } from "../output/table.ts";
 import { printableJson, printableText, whereFlags } from "../output/text.ts";
-import { filesIn, renderUnit, shortId, type UnitReport, unitList } from "../output/unit.ts";
-import { onlyUnit, pickUnits } from "../pick-units.ts";
+import { renderUnit, shortId, unitList } from "../output/unit.ts";
 
-const MAX_TEXT_MB = 32;
 const MAX_LISTED = 100;
 
 interface Options {
@@ -30,7 +28,7 @@ export default async function show(id: string | undefined, options: Options): Pr
   if (raw && (file === undefined || process.stdout.isTTY)) {
     throw new InputError("--raw is for saving a file: matrix show ID --file PATH --raw > copy");
   }
-  const units = await pickUnits(id, options.where);
+  const units = await pickUnits(".", id, options.where);
   if (file !== undefined) await showFile(onlyUnit(units), file, raw);
   else if (units.length > 1) list(units, options);
   else {
@@ -62,35 +60,7 @@ function list(units: StoredUnit[], { format, full, where }: Options): void {
   );
 }
 
-function reportOn(unit: StoredUnit): UnitReport {
-  using workspace = workspaceOf(unit);
-  const attempt = attemptOf(unit);
-  return {
-    ...rowOf(unit),
-    prompt: unit.entries.task.prompt,
-    agent: attempt?.agent ?? null,
-    traffic: attempt?.traffic ?? null,
-    trajectory: trajectoryOf(unit) ?? null,
-    checks: gradeOf(unit)?.verdict?.marks ?? [],
-    files: workspace ? filesIn(workspace) : null,
-  };
-}
-
 async function showFile(unit: StoredUnit, path: string, raw: boolean): Promise<void> {
-  using workspace = workspaceOf(unit);
-  if (!workspace) throw new InputError("--file: this unit has no saved workspace. Pick one that was scored.");
-  const file = workspace.find(workspace.relative(path));
-  if (file?.type !== "file") {
-    const paths = filesIn(workspace).flatMap((other) => (other.target === undefined ? other.path : []));
-    const remedy = paths.length > 0 ? didYouMean(path, paths) : "It left no files.";
-    throw new InputError(`--file ${path}: is not a file in this unit's workspace. ${remedy}`);
-  }
-  if (raw) return await pipeline(workspace.chunks(file), process.stdout, { end: false });
-
-  const text = file.size > MAX_TEXT_MB * 2 ** 20 ? undefined : decodeText(workspace.read(file));
-  if (text === undefined || text.includes("\0")) {
-    const reason = text === undefined ? `is over ${MAX_TEXT_MB} MB` : "is not text";
-    throw new InputError(`--file ${path}: ${reason}. Add --raw, and send it to a file.`);
-  }
-  process.stdout.write(printableText(text));
+  if (raw) await pipeline(bytesOfFile(unit, path), process.stdout, { end: false });
+  else process.stdout.write(printableText(textOfFile(unit, path)));
 }

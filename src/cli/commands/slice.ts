@@ -1,10 +1,9 @@
-import { sliceAggregates } from "../../analysis/aggregates.ts";
-import { columnsFor, loadDataset } from "../../analysis/load/load-dataset.ts";
+import type { AggregateSlice } from "../../analysis/aggregates.ts";
+import type { Dataset } from "../../analysis/dataset.ts";
 import type { MissingPolicy } from "../../analysis/measures.ts";
 import { parseFilter } from "../../analysis/select.ts";
-import { type SliceQuery, slice } from "../../analysis/slice.ts";
-import { aggregatePaths, loadAggregates } from "../../results/aggregates.ts";
-import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
+import type { Slice, SliceQuery } from "../../analysis/slice.ts";
+import { sliceResults } from "../../library/slices.ts";
 import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit-codes.ts";
 import {
@@ -42,12 +41,13 @@ export default async function sliceCommand({ pivot, format, aggregates, ...optio
   const query = { ...options, by: pivot ? [...down, pivot] : down, where: options.where?.map(parseFilter) };
   const layout = { pivot: Boolean(pivot), readable: format === "table" || format === "markdown" };
 
-  const hasAggregates = aggregatePaths(RESULTS_FOLDER).length > 0;
-  if (aggregates && !hasAggregates)
-    throw new InputError('--aggregates: there are none. Add some with "matrix import".');
-  const ofAggregates = aggregates || (hasAggregates && RunFolder.list(RESULTS_FOLDER).length === 0);
-  const { table, notes } = ofAggregates ? aggregateReport(query, layout) : await unitReport(query, layout);
-  if (hasAggregates && !ofAggregates) notes.push("Imported aggregates are not part of this. See --aggregates.");
+  const sliced = await sliceResults(".", query, aggregates);
+  const { table, notes } =
+    sliced.of === "aggregates"
+      ? aggregateReport(sliced.result, layout)
+      : unitReport(sliced.dataset, query, sliced.result, layout);
+  if (sliced.of === "units" && sliced.hasAggregates)
+    notes.push("Imported aggregates are not part of this. See --aggregates.");
 
   if (format === "parquet") {
     const { renderParquet } = await import("../output/parquet.ts");
@@ -59,16 +59,13 @@ export default async function sliceCommand({ pivot, format, aggregates, ...optio
   return EXIT.ok;
 }
 
-async function unitReport(query: SliceQuery, { pivot, readable }: Layout) {
-  const dataset = await loadDataset(RESULTS_FOLDER, columnsFor(query.measures ?? []));
-  const result = slice(dataset, query);
+function unitReport(dataset: Dataset, query: SliceQuery, result: Slice, { pivot, readable }: Layout) {
   const cells = !readable ? exactCells(result) : pivot ? readablePivotCell : readableCells(result);
   const table = (pivot ? pivotTable : longTable)(result, cells, readable);
   return { table, notes: sliceNotes(dataset, query, result, readable) };
 }
 
-function aggregateReport(query: SliceQuery, { pivot, readable }: Layout) {
-  const result = sliceAggregates(loadAggregates(RESULTS_FOLDER), query);
+function aggregateReport(result: AggregateSlice, { pivot, readable }: Layout) {
   const cells = !readable ? EXACT_AGGREGATE_CELLS : pivot ? AGGREGATE_PIVOT_CELL : READABLE_AGGREGATE_CELLS;
   return { table: (pivot ? pivotTable : longTable)(result, cells, readable), notes: aggregateNotes(result) };
 }

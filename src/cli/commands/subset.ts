@@ -1,8 +1,4 @@
-import { loadDataset } from "../../analysis/load/load-dataset.ts";
-import { parseFilter } from "../../analysis/select.ts";
-import { pickSubset, SUBSET_COLUMNS } from "../../analysis/subset.ts";
-import { RESULTS_FOLDER } from "../../results/run-folder.ts";
-import { InputError } from "../../support/errors.ts";
+import { subsetOf } from "../../library/gate.ts";
 import { EXIT } from "../exit-codes.ts";
 import { type Format, renderTable } from "../output/table.ts";
 import { printableLine, someOf } from "../output/text.ts";
@@ -14,10 +10,7 @@ interface Options {
 }
 
 export default async function subset({ size, where, format }: Options): Promise<number> {
-  const dataset = await loadDataset(RESULTS_FOLDER, SUBSET_COLUMNS);
-  const { tasks, uncovered } = pickSubset(dataset, size, where?.map(parseFilter));
-  if (tasks.length === 0) throw new InputError("--where: no task meets every filter. Drop one of them.");
-
+  const { tasks, uncovered } = await subsetOf(".", size, where);
   if (format === "ids") {
     console.log(printableLine(tasks.map(({ task }) => task).join(",")));
   } else {

@@ -1,9 +1,8 @@
-import { type Step, stepAt, type Traffic, type Trajectory } from "../../gateway/record/trajectory.ts";
+import { type Step, stepAt, type Trajectory } from "../../gateway/record/trajectory.ts";
 import { MEANINGS, SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { argumentsText, cutMiddle } from "../../grade/text.ts";
 import type { Mark } from "../../grade/verdict.ts";
-import type { Workspace } from "../../grade/workspace/workspace.ts";
-import type { AgentOutcome } from "../../results/records.ts";
+import type { UnitReport } from "../../library/show.ts";
 import type { UnitRow } from "../../results/stored-unit.ts";
 import { formatNumber, labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";
@@ -13,16 +12,6 @@ import { printableLine, quoted } from "./text.ts";
 const SHORT_ID_LENGTH = 8;
 const MAX_TEXT_LENGTH = 1500;
 const MAX_FILES = 40;
-
-export interface UnitReport extends UnitRow {
-  prompt: string;
-  agent: AgentOutcome | null;
-  traffic: Traffic | null;
-  trajectory: Trajectory | null;
-  checks: Mark[];
-  /** Null if no workspace was saved. `target` is a link's. */
-  files: { path: string; size?: number; target?: string }[] | null;
-}
 
 type Quote = (heading: string, text: string) => string[];
 
@@ -51,15 +40,6 @@ export function unitList(units: UnitRow[], readable: boolean): Table {
       attribution?.step,
     ]),
   };
-}
-
-/** Those nearest the top come first. */
-export function filesIn(workspace: Workspace): NonNullable<UnitReport["files"]> {
-  return [...workspace.walk()].flatMap(([path, item]) =>
-    item.type === "directory"
-      ? []
-      : { path, ...(item.type === "file" ? { size: item.size } : { target: item.target }) },
-  );
 }
 
 export function renderUnit(report: UnitReport, full: boolean): string {

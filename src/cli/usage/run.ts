@@ -1,10 +1,12 @@
-import type { Command } from "commander";
-import { commaList, dollars, repeated, wholeNumber } from "../arguments.ts";
-import { withGrantOptions } from "../grant-options.ts";
+import { type Command, Option } from "commander";
+import { commaList, dollars, repeated, seedNumber, wholeNumber } from "../arguments.ts";
+import { buildNetworkOption, trustBuildsOption, withGrantOptions } from "../grant-options.ts";
 import { withSandboxOptions } from "../sandbox-options.ts";
-import { concurrencyOption, example, judgeOption, lazily, tasksOption, usageHint } from "./shared.ts";
+import { concurrencyOption, example, judgeOption, lazily, tasksOption, usageHint, whereOption } from "./shared.ts";
 
-export function runCommand(program: Command): void {
+export const RUN_COMMANDS = [runCommand, regradeCommand, replayCommand];
+
+function runCommand(program: Command): void {
   withGrantOptions(withSandboxOptions(program.command("run")))
     .description("run models × harnesses × tasks, or resume a run")
     .option("--models <names>", "names or globs, separated by commas", commaList)
@@ -28,4 +30,29 @@ export function runCommand(program: Command): void {
     .showHelpAfterError(usageHint("run --tasks sales-total --harnesses minimal"))
     .addHelpText("after", example("run --models 'scripted-*' --harnesses minimal --where complexity=L1 --repeats 3"))
     .action(lazily(() => import("../commands/run.ts")));
+}
+
+function regradeCommand(program: Command): void {
+  withSandboxOptions(program.command("regrade [run]"))
+    .description(
+      "grade a run (default: the newest) again from its evidence, calling no agent and keeping earlier grades",
+    )
+    .option("--tasks <paths...>", "grade only these tasks, as defined there (default: all, where the run found them)")
+    .addOption(judgeOption())
+    .addOption(concurrencyOption())
+    .addOption(buildNetworkOption())
+    .addOption(trustBuildsOption())
+    .addHelpText("after", example("regrade --tasks tasks/sales-total"))
+    .action(lazily(() => import("../commands/regrade.ts")));
+}
+
+function replayCommand(program: Command): void {
+  withGrantOptions(withSandboxOptions(program.command("replay [id]")))
+    .description("run a unit again from its recorded replies, at no cost, and show where it diverges")
+    .addOption(whereOption())
+    .option("--from-step <n>", "replay steps 1 to n, as matrix show numbers them, and then go live", seedNumber)
+    .option("--model <name>", "the model that takes over (default: the unit's own)")
+    .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
+    .addHelpText("after", example("replay 3fa9c2d1 --from-step 2 --model gpt-4o-mini"))
+    .action(lazily(() => import("../commands/replay.ts")));
 }

@@ -1,4 +1,5 @@
 import type Docker from "dockerode";
+import { connectToDocker } from "../../sandbox/docker/engine.ts";
 import { digestOf } from "../../support/digest.ts";
 import { findLeftovers, isNowLeased, type Leftovers, type OwnImage } from "./leftovers.ts";
 import { neededImages } from "./needed-images.ts";
@@ -15,7 +16,8 @@ interface Cleaned extends Leftovers {
 }
 
 /** Removes what of ours no live run has, and gives what went. */
-export async function cleanEngine(docker: Docker, { project, all, dryRun }: CleanRequest): Promise<Cleaned> {
+export async function cleanEngine({ project, all, dryRun }: CleanRequest): Promise<Cleaned> {
+  const { docker } = await connectToDocker();
   const needed = all ? new Set() : await neededImages(docker, project);
   const found = await findLeftovers(docker);
   const old = { ...found, images: found.images.filter(({ name }) => !needed.has(name)) };

@@ -1,13 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
 import { DEFAULT_RESOURCES, stepsOf, type Task } from "../../catalog/tasks/task.ts";
-import { buildGrantsOf } from "../../plan/grants.ts";
+import { buildGrantsOf, type Grants, splitGrants } from "../../plan/grants.ts";
 import { checkBuilds } from "../../run/prepare/check-builds.ts";
 import { unlessVariableMissing } from "../../run/prepare/leave-out.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
 import { restsOnJudge, withoutJudge } from "../../run/prepare/without-judges.ts";
+import type { RunWatcher } from "../../run/run.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
 import { openTrial, type Trial, type TrialOptions, type TrialResult, type TrialSubjects } from "../../run/trial.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { messageOf } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 import { findLeaks } from "./leaks.ts";
@@ -27,8 +31,22 @@ const GRADINGS = 3;
 /** Evidence stays on disk until its batch has been examined. */
 const TASKS_PER_SANDBOX_IN_BATCH = 5;
 
+export interface ValidateRequest extends Grants, RunWatcher {
+  sandbox: SandboxSettings;
+  concurrency?: number;
+}
+
 /** Tries each task with its solution and with an idle agent, calling no model. */
-export async function validateTasks(tasks: readonly Task[], options: TrialOptions): Promise<TaskReport[]> {
+export function validateTasks(tasks: readonly Task[], request: ValidateRequest): Promise<TaskReport[]> {
+  const { grants, concurrency = defaultConcurrency(request.sandbox), ...rest } = splitGrants(request);
+  // A solution seldom needs the network that its task asks for, so none has to be granted.
+  const sealed = grants.allowNetwork === undefined;
+  return auditedIfGranted("validate", { grants, signal: request.signal }, (audit) =>
+    tryTasks(tasks, { ...rest, concurrency, audit, grants: { ...grants, sealed } }),
+  );
+}
+
+async function tryTasks(tasks: readonly Task[], options: TrialOptions): Promise<TaskReport[]> {
   const { signal } = options;
   // The shipped ones, whatever a project calls by these names.
   const harnesses = loadHarnesses(assetPath(), ["oracle", "idle"]);

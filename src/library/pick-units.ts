@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { quote } from "shlex";
 import { loadUnits } from "../analysis/load/load-units.ts";
 import { parseFilter } from "../analysis/select.ts";
@@ -9,15 +10,16 @@ import { InputError } from "../support/errors.ts";
 const ANY_RUN = { dimension: "run", values: ["*"] };
 
 /** At least one unit. An id that only older runs have comes from the newest of those. */
-export async function pickUnits(id: string | undefined, where: string[] = []): Promise<StoredUnit[]> {
+export async function pickUnits(project: string, id: string | undefined, where: string[] = []): Promise<StoredUnit[]> {
+  const resultsPath = join(project, RESULTS_FOLDER);
   const filters = where.map(parseFilter);
   const prefix = id?.trim().toLowerCase();
-  if (prefix && isReplayName(prefix)) return pickReplay(prefix);
-  const current = await loadUnits(RESULTS_FOLDER, filters, prefix);
+  if (prefix && isReplayName(prefix)) return pickReplay(resultsPath, prefix);
+  const current = await loadUnits(resultsPath, filters, prefix);
   if (current.length > 0) return current;
   if (!prefix) throw new InputError("No unit meets every filter. For either of two values, write --where KEY=A,B.");
 
-  const older = await loadUnits(RESULTS_FOLDER, [...filters, ANY_RUN], prefix);
+  const older = await loadUnits(resultsPath, [...filters, ANY_RUN], prefix);
   if (older.length > 0) return [...new Map(older.map((unit) => [unit.unit, unit])).values()];
   const task = /^[\da-f]+$/.test(prefix) ? "NAME" : quote(id ?? "");
   throw new InputError(
@@ -26,8 +28,8 @@ export async function pickUnits(id: string | undefined, where: string[] = []): P
   );
 }
 
-function pickReplay(name: string): Promise<StoredUnit[]> {
-  const replaysPath = replaysPathIn(RESULTS_FOLDER);
+function pickReplay(resultsPath: string, name: string): Promise<StoredUnit[]> {
+  const replaysPath = replaysPathIn(resultsPath);
   if (new RunFolder(replaysPath, name).readPlan())
     return loadUnits(replaysPath, [{ dimension: "run", values: [name] }]);
   throw new InputError(`No replay is named "${name}". Look for its name in ${replaysPath}/runs.`);
