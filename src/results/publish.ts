@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { replaceFile, writerName } from "../support/atomic-file.ts";
-import { messageOf } from "../support/errors.ts";
 import { type Damage, unlessDamaged } from "./damage.ts";
 import type { Settings } from "./database.ts";
 import { DATABASE_FILE, RunFolder } from "./run-folder.ts";
@@ -47,13 +46,13 @@ export async function publishResults(resultsPath: string): Promise<void> {
   if (verdicts && existsSync(verdicts)) await removeOld(verdicts, (name) => name.endsWith(".tmp"));
 }
 
-/** DuckDB would hold every step of a run at once. It spills instead, unless the run is too large for that to be enough. */
+/**
+ * DuckDB would hold every step of a run at once, so it is made to spill. What cannot be spilled, such as one very long
+ * value, needs a try with no limit. A failure of any other kind fails that try too.
+ */
 async function inLittleMemory(resultsPath: string, write: (settings: Settings) => Promise<void>): Promise<void> {
   const temp_directory = join(resultsPath, `${DATABASE_FILE}.${writerName()}.tmp`);
-  await write({ temp_directory, memory_limit: MEMORY_LIMIT, threads: "1" }).catch((error) => {
-    if (!/Out of Memory Error|could not allocate|failed to (pin|allocate)/i.test(messageOf(error))) throw error;
-    return write({ temp_directory });
-  });
+  await write({ temp_directory, memory_limit: MEMORY_LIMIT, threads: "1" }).catch(() => write({ temp_directory }));
 }
 
 async function takeSnapshot(folder: RunFolder, settings: Settings): Promise<void> {

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import PQueue from "p-queue";
 import { digestOf } from "./digest.ts";
 import { InputError, messageOf } from "./errors.ts";
 
@@ -27,13 +26,8 @@ export function readJson<Data>(path: string): Data {
   }
 }
 
-/** A file waits as data, not as text, or a thousand units that end together would hold their trajectories three times. */
-const writers = new PQueue({ concurrency: 32 });
-
 export function writeJson(path: string, data: unknown): Promise<void> {
-  return writers.add(() =>
-    replaceFile(path, (temporaryPath) => writeFile(temporaryPath, `${toJson(data)}\n`, { flush: true })),
-  );
+  return replaceFile(path, (temporaryPath) => writeFile(temporaryPath, `${toJson(data)}\n`, { flush: true }));
 }
 
 /** DuckDB refuses a whole file over one lone surrogate, which an agent can easily produce. */

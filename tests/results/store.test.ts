@@ -270,3 +270,11 @@ function publishing(results: string): string[] {
   const module = JSON.stringify(assetPath("src/results/publish.ts"));
   return ["-e", `import(${module}).then(({ publishResults }) => publishResults(process.argv[1]))`, results];
 }
+
+test("a value that is too long for publishing's usual memory is published whole", async () => {
+  const results = newResults();
+  const toolCalls = [{ arguments: { content: "x".repeat(12e6) } }];
+  await writeRun(results, { models: ["m"], harnesses: ["h"], tasks: ["t"], outcome: () => ({ score: 1, toolCalls }) });
+  await publishResults(results);
+  assert.deepEqual(await rowsOf(results, "SELECT length(arguments->>'content') FROM tool_calls"), [[12e6]]);
+});
