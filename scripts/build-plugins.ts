@@ -32,32 +32,6 @@ export const installedPackages: Plugin = {
   },
 };
 
-/** Importing a module of Node's own reads all its lazy exports, so that `node:http` loads fetch. Requiring it does not. */
-export const requiredHttp: Plugin = {
-  name: "required-http",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:http$/ }, ({ kind, path }) =>
-      kind === "import-statement" ? { path, namespace: "required" } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "required" }, () => ({
-      contents: 'module.exports = require("node:http");',
-    }));
-  },
-};
-
-/** Commander would load this at every start, for subcommands that are programs of their own. */
-export const lazyChildProcess: Plugin = {
-  name: "lazy-child-process",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer, path }) =>
-      /commander.lib/.test(importer) ? { path, namespace: "lazy" } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
-      contents: 'export default { spawn: (...args) => require("node:child_process").spawn(...args) };',
-    }));
-  },
-};
-
 /** Leaves out what `import()` loads, and notes it in `entryPoints` for another build. */
 export function deferredTo(entryPoints: Record<string, string>): Plugin {
   return {

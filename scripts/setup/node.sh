@@ -33,7 +33,7 @@ fetch_node() {
 dependencies_are_current() { [[ -e $root/node_modules/.package-lock.json && ! $root/package-lock.json -nt $root/node_modules/.package-lock.json ]]; }
 
 build_is_current() {
-  [[ -e $root/dist/matrix.js && -z $(find "$root"/{src,scripts/build*.ts,package.json,package-lock.json} -newer "$root/dist/guest.cjs" -print -quit) ]]
+  [[ -e $root/dist/matrix.js && -z $(find "$root"/{src,scripts/{build*.ts,bundled-packages.ts,schemas},package.json,package-lock.json} -newer "$root/dist/guest.cjs" -print -quit) ]]
 }
 
 install_and_build() {

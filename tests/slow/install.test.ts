@@ -47,6 +47,7 @@ async function assertWorks({ home, bin, root }: Awaited<ReturnType<typeof instal
     [],
   );
   assert.match(readFileSync(join(root, "dist/licenses.txt"), "utf8"), /== zod /);
+  assert.match(readFileSync(join(root, "dist/bundled/package-lock.json"), "utf8"), /"name": "zod"/);
 
   const project = join(home.path, "evals");
   await execa(bin, ["init", project]);
