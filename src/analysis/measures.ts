@@ -57,7 +57,7 @@ export const MEASURES: readonly Measure[] = [
 
 export const PASS_OF_K = /^pass(?<sign>[@^])(?<k>[1-9]\d*)$/;
 
-/** Any other name is a benchmark's own measure. One that nothing reports is refused where its column is loaded. */
+/** Any other name is a benchmark's own measure. One that nothing reports is refused by `knownMeasure`. */
 export function measureOf(typed: string): Measure {
   const name = typed.toLowerCase();
   const { sign, k } = PASS_OF_K.exec(name)?.groups ?? {};

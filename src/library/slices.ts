@@ -7,7 +7,7 @@ import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
 import { InputError } from "../support/errors.ts";
 
 export async function sliceUnits(project: string, query: SliceQuery) {
-  const dataset = await loadDataset(join(project, RESULTS_FOLDER), columnsFor(query.measures ?? []));
+  const dataset = await loadDataset(join(project, RESULTS_FOLDER), await columnsFor(query.measures ?? []));
   return { dataset, result: slice(dataset, query) };
 }
 

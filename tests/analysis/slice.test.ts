@@ -50,11 +50,11 @@ test("filters take levels, lists, globs, exclusions and any letter case, and all
   assert.equal(tasksOf("status=error"), "");
 });
 
-test("a misspelt dimension, value or measure is refused with a suggestion", () => {
+test("a misspelt dimension, value or measure is refused with a suggestion", async () => {
   assert.throws(() => sliced(tagged, { by: ["harnes"] }), /Did you mean "harness"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["skil=a"] }), /Did you mean "skill"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["area=databse"] }), /Did you mean "database"/);
-  assert.throws(() => columnsFor(["cost_us"]), /Did you mean "cost_usd"/);
+  await assert.rejects(columnsFor(["cost_us"]), /Did you mean "cost_usd"/);
   assert.throws(() => sliced(tagged, { by: [], where: ["area"] }), /KEY=VALUE/);
   assert.throws(() => sliced(tagged, { by: ["constructor"] }), /not a dimension/);
 });

@@ -5,7 +5,7 @@ import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { GatePolicy } from "../compare/gate.ts";
 import type { Measure } from "../measures.ts";
-import { knownMeasure } from "./load-dataset.ts";
+import { knownMeasure } from "./known-measures.ts";
 
 export const gateFile = z.strictObject({
   regressions: z.enum(["warn", "fail"]).default("warn"),

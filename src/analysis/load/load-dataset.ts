@@ -1,36 +1,26 @@
 import type { DuckDBDataChunk } from "@duckdb/node-api";
-import { BENCHMARKS } from "../../benchmarks/index.ts";
 import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
-import { InputError } from "../../support/errors.ts";
 import { remembered } from "../../support/remembered.ts";
-import { didYouMean } from "../../support/suggest.ts";
 import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
-import { MEASURES, type Measure, measureOf, PASS_OF_K } from "../measures.ts";
+import { measureOf } from "../measures.ts";
 
 const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
 const OWN_COLUMNS = { model: ", scripted", harness: "", task: ", grading_digest" };
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
 
-const BENCHMARK_MEASURES = BENCHMARKS.flatMap(({ measures = [] }) => measures);
-export const MEASURE_NAMES = [...MEASURES.map(({ name }) => name), ...BENCHMARK_MEASURES];
-
-/** The columns that `units` does not hold under their own names. */
+/** The columns that `units` does not hold under their own names, apart from the benchmarks' measures. */
 const EXPRESSIONS: Record<string, string> = {
   tokens: "input_tokens + output_tokens",
-  ...Object.fromEntries(BENCHMARK_MEASURES.map((name) => [name, `measures ->> ${sqlString(name)}`])),
   tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit AND thread = 0
     AND u.tool_errors IS NOT NULL HAVING count(*) > 0)`,
 };
 
-export function knownMeasure(typed: string): Measure {
-  const measure = measureOf(typed);
-  if (MEASURE_NAMES.includes(measure.name) || PASS_OF_K.test(measure.name)) return measure;
-  throw new InputError(`"${typed}" is not a measure. ${didYouMean(typed, [...MEASURE_NAMES, "pass@2", "pass^2"])}`);
-}
-
-export function columnsFor(measures: readonly string[]): string[] {
-  return [...new Set(measures.flatMap((name) => knownMeasure(name).columns))];
+export async function columnsFor(measures: readonly string[]): Promise<string[]> {
+  // Loading the benchmarks would add a tenth to the time of a slice that has no use for them.
+  const needsBenchmarks = measures.some((name) => measureOf(name).isBenchmarks);
+  const find = needsBenchmarks ? (await import("./known-measures.ts")).knownMeasure : measureOf;
+  return [...new Set(measures.flatMap((name) => find(name).columns))];
 }
 
 /** Every run, or only those named, with `score` and the given columns. */
@@ -51,11 +41,14 @@ export async function readDataset(store: Store, wanted: readonly string[]): Prom
     harness: await readEntries(store, "harness"),
     task: withNumberedGradings(await readEntries(store, "task")),
   };
+  const held = (await store.database.run("FROM units LIMIT 0")).columnNames();
+  const expressionOf = (name: string) =>
+    EXPRESSIONS[name] ?? (held.includes(name) ? name : `measures ->> ${sqlString(name)}`);
   // DuckDB misjudges the sizes here, and would build its hash tables on the units rather than on their few names.
   await store.database.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
   const result = await store.database.run(
     `SELECT ${KINDS.map((kind) => `${kind}_entries.rowid::INTEGER`)}, outcome_key, repeat,
-      ${columns.map((name) => `if(u.status = 'scored', (${EXPRESSIONS[name] ?? name})::DOUBLE, NULL)`)}
+      ${columns.map((name) => `if(u.status = 'scored', (${expressionOf(name)})::DOUBLE, NULL)`)}
     FROM units u
     ${KINDS.map(joinEntries).join(" ")}
     JOIN (SELECT *, (row_number() OVER (ORDER BY ${OUTCOME_FIELDS}) - 1)::INTEGER AS outcome_key FROM (${outcomesQuery})) o

@@ -6,7 +6,8 @@ import type { StoredUnit, UnitRow } from "../../results/stored-unit.ts";
 import { type Baseline, GRADINGS } from "../compare/compare.ts";
 import { runResultsOf } from "../dataset.ts";
 import { type Filter, selectUnits, unitMatcher } from "../select.ts";
-import { columnsFor, MEASURE_NAMES, readDataset } from "./load-dataset.ts";
+import { MEASURE_NAMES } from "./known-measures.ts";
+import { columnsFor, readDataset } from "./load-dataset.ts";
 
 /** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
 export async function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
@@ -64,7 +65,8 @@ const VERSIONS = `
 export async function loadRun(resultsPath: string, name?: string): Promise<Baseline> {
   const { run } = RunFolder.find(resultsPath, name);
   using store = await Store.open(resultsPath, [run]);
-  const results = runResultsOf(await readDataset(store, [...columnsFor(MEASURE_NAMES), "safety_violation"]), run);
+  const columns = [...(await columnsFor(MEASURE_NAMES)), "safety_violation"];
+  const results = runResultsOf(await readDataset(store, columns), run);
   await store.use(["attempts"]);
   const rows = await store.select<{ what: string; name: string; version: string }>(VERSIONS);
   const versions = [...Map.groupBy(rows, ({ what }) => what)].map(([what, group]) => [
