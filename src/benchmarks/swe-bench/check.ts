@@ -11,7 +11,7 @@ const MAX_NAMED_TESTS = 8;
 /** Empty if the agent changed nothing, and nothing if its diff could not be taken. */
 export async function modelPatchOf({ inspections }: Pick<Evidence, "inspections">): Promise<string | undefined> {
   const [inspected] = (await inspections?.()) ?? [];
-  return inspected?.exitCode === 0 ? inspected.outputs[MODEL_PATCH] : undefined;
+  return inspected?.exitCode === 0 ? (inspected.outputs[MODEL_PATCH] ?? "") : undefined;
 }
 
 /** 1 if the agent's diff resolves the instance. Where its tests leave room for doubt, the gold patch shows what is normal. */
