@@ -2,12 +2,15 @@ import { randomUUID } from "node:crypto";
 import type { Selection } from "../catalog/filters.ts";
 import { loadCatalog } from "../catalog/project.ts";
 import { buildGrantsOf, type Grants, splitGrants } from "../plan/grants.ts";
+import type { Plan } from "../plan/plan.ts";
 import { makePlan } from "../plan/plan.ts";
-import { gatherImages } from "../run/gather-images.ts";
+import { specOf } from "../run/live/live-unit.ts";
+import { checkBuilds } from "../run/prepare/check-builds.ts";
 import { checkReadGrants } from "../run/prepare/check-grants.ts";
 import { auditedIfGranted } from "../run/run-audit.ts";
 import { openClusterImages } from "../sandbox/images/cluster-images.ts";
-import type { SandboxEvent } from "../sandbox/sandbox.ts";
+import { imageKeys, type PreparedImages } from "../sandbox/images/prepared.ts";
+import type { ImageSource, SandboxEvent } from "../sandbox/sandbox.ts";
 import { writeJson } from "../support/atomic-file.ts";
 
 export interface ImagesRequest extends Selection, Grants {
@@ -33,4 +36,24 @@ export async function prepareImages(
   const prepared = await auditedIfGranted("images", { grants }, () => gatherImages(makePlan(catalog), source));
   if (out) await writeJson(out, prepared);
   return [...new Set(Object.values(prepared.images).map(({ name }) => name))];
+}
+
+/** Has the source make every image that the plan's units and their graders may ask for. */
+export async function gatherImages({ units }: Plan, source: ImageSource): Promise<PreparedImages> {
+  await checkBuilds(source, units);
+  const keyOf = imageKeys();
+  const images: PreparedImages["images"] = {};
+  const gathering: ImageSource = {
+    async sandboxImage(task, harness) {
+      const image = await source.sandboxImage(task, harness);
+      images[keyOf(task, harness)] = image;
+      return image;
+    },
+  };
+  // The trial Pod's.
+  await gathering.sandboxImage(undefined);
+  for (const unit of units) {
+    await Promise.all([specOf(unit, gathering), gathering.sandboxImage(unit.task.environment.image)]);
+  }
+  return { images };
 }

@@ -5,8 +5,7 @@ import { test } from "node:test";
 import { execa } from "execa";
 import { createProgram } from "../../src/cli/program.ts";
 import { InputError, load, plan, type RunEvent, run, slice, sql, type Work } from "../../src/index.ts";
-import { runOptions } from "../../src/library/run-options.ts";
-import { sandboxOptions } from "../../src/library/sandbox-options.ts";
+import { runOptions, sandboxOptions } from "../../src/library/api/run-options.ts";
 import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
 

@@ -1,4 +1,4 @@
-import { labelByJudge } from "../../library/attribute.ts";
+import { labelByJudge } from "../../library/units/label.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { countOf, formatDollars } from "../output/quantities.ts";

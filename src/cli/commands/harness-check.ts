@@ -1,4 +1,4 @@
-import { tryHarnesses, works } from "../../library/harness-check.ts";
+import { tryHarnesses, works } from "../../library/harnesses.ts";
 import type { Grants } from "../../plan/grants.ts";
 import type { HarnessReport } from "../../run/trial.ts";
 import { EXIT } from "../exit-codes.ts";

@@ -1,4 +1,4 @@
-import { lockHarnesses } from "../../library/harness-lock.ts";
+import { lockHarnesses } from "../../library/harnesses.ts";
 import type { BuildGrants } from "../../plan/grants.ts";
 import { EXIT } from "../exit-codes.ts";
 

@@ -1,4 +1,4 @@
-import { labelByPerson, type PersonsLabel } from "../../library/label.ts";
+import { labelByPerson, type PersonsLabel } from "../../library/units/label.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printableLine } from "../output/text.ts";
 import { unitTitle } from "../output/unit.ts";

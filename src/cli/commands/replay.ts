@@ -1,4 +1,4 @@
-import { type ReplayOptions, replayUnit, verdictOf } from "../../library/replay.ts";
+import { type ReplayOptions, replayUnit, verdictOf } from "../../library/units/replay.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderReplay } from "../output/replay.ts";

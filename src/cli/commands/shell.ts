@@ -1,4 +1,4 @@
-import { openUnitShell } from "../../library/shell.ts";
+import { openUnitShell } from "../../library/units/replay.ts";
 import type { BuildGrants } from "../../plan/grants.ts";
 import { runPiped } from "../../run/shell/pipes.ts";
 import { runInTerminal } from "../../run/shell/terminal.ts";

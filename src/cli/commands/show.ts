@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { parseFilter } from "../../analysis/select.ts";
-import { onlyUnit, pickUnits } from "../../library/pick-units.ts";
-import { bytesOfFile, reportOn, textOfFile } from "../../library/show.ts";
+import { onlyUnit, pickUnits } from "../../library/units/pick-units.ts";
+import { bytesOfFile, reportOn, textOfFile } from "../../library/units/show.ts";
 import { compareReplay } from "../../results/replay-comparison.ts";
 import { isReplayName } from "../../results/replay-folder.ts";
 import { RESULTS_FOLDER } from "../../results/run-folder.ts";

@@ -2,7 +2,7 @@ import { type Step, stepAt, type Trajectory } from "../../gateway/record/traject
 import { MEANINGS, SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { argumentsText, cutMiddle } from "../../grade/text.ts";
 import type { Mark } from "../../grade/verdict.ts";
-import type { UnitReport } from "../../library/show.ts";
+import type { UnitReport } from "../../library/units/show.ts";
 import type { UnitRow } from "../../results/stored-unit.ts";
 import { formatNumber, labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";

@@ -1,9 +1,9 @@
 /** A program's options get the checks that flags get, as JavaScript callers have no compiler to stop a typo. */
 import { resolve } from "node:path";
 import * as z from "zod";
-import { isFolder } from "../catalog/files/definition-file.ts";
-import { explainIssues } from "../catalog/yaml/schema-issues.ts";
-import { InputError } from "../support/errors.ts";
+import { isFolder } from "../../catalog/files/definition-file.ts";
+import { explainIssues } from "../../catalog/yaml/schema-issues.ts";
+import { InputError } from "../../support/errors.ts";
 
 /** Has the compiler ask for a schema for each option. */
 export type FieldsFor<Options> = Record<keyof Options, z.ZodType>;

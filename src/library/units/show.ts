@@ -1,8 +1,8 @@
-import type { Traffic, Trajectory } from "../gateway/record/trajectory.ts";
-import { decodeText } from "../grade/text.ts";
-import type { Mark } from "../grade/verdict.ts";
-import type { Workspace } from "../grade/workspace/workspace.ts";
-import type { AgentOutcome } from "../results/records.ts";
+import type { Traffic, Trajectory } from "../../gateway/record/trajectory.ts";
+import { decodeText } from "../../grade/text.ts";
+import type { Mark } from "../../grade/verdict.ts";
+import type { Workspace } from "../../grade/workspace/workspace.ts";
+import type { AgentOutcome } from "../../results/records.ts";
 import {
   attemptOf,
   gradeOf,
@@ -11,9 +11,9 @@ import {
   trajectoryOf,
   type UnitRow,
   workspaceOf,
-} from "../results/stored-unit.ts";
-import { InputError } from "../support/errors.ts";
-import { didYouMean } from "../support/suggest.ts";
+} from "../../results/stored-unit.ts";
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
 
 const MAX_TEXT_MB = 32;
 

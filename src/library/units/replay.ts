@@ -1,12 +1,14 @@
 import { join } from "node:path";
-import { type Grants, splitGrants } from "../plan/grants.ts";
-import { compareReplay, type ReplayComparison } from "../results/replay-comparison.ts";
-import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import type { StoredUnit } from "../results/stored-unit.ts";
-import { type PlannedReplay, planReplay } from "../run/replay/plan-replay.ts";
-import { runReplay } from "../run/replay/run-replay.ts";
-import type { RunWatcher } from "../run/run.ts";
-import type { SandboxSettings } from "../sandbox/settings.ts";
+import { type BuildGrants, buildGrantsOf, type Grants, splitGrants } from "../../plan/grants.ts";
+import { compareReplay, type ReplayComparison } from "../../results/replay-comparison.ts";
+import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import type { StoredUnit } from "../../results/stored-unit.ts";
+import { type PlannedReplay, planReplay } from "../../run/replay/plan-replay.ts";
+import { runReplay } from "../../run/replay/run-replay.ts";
+import type { RunWatcher } from "../../run/run.ts";
+import { auditedIfGranted } from "../../run/run-audit.ts";
+import { openShell } from "../../run/shell/open-shell.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { onlyUnit, pickUnits } from "./pick-units.ts";
 
 export interface ReplayOptions extends Grants {
@@ -42,4 +44,19 @@ export function verdictOf({ mode, divergences, sameScore, recorded, now }: Repla
   if (divergences.length > 0) return "differs";
   if (now.score === null && (mode === "branch" || recorded?.score !== null)) return "unscored";
   return mode === "repeat" && sameScore === false ? "differs" : "holds";
+}
+
+interface ShellRequest extends BuildGrants, RunWatcher {
+  where?: string[];
+  sandbox: SandboxSettings;
+}
+
+/** Starts a unit's sandbox with its final workspace, ready for this command or for a shell. */
+export async function openUnitShell(project: string, id: string, argv: string[], request: ShellRequest) {
+  const unit = onlyUnit(await pickUnits(project, id, request.where));
+  const grants = buildGrantsOf(request);
+  const shell = await auditedIfGranted("shell", { grants, signal: request.signal }, () =>
+    openShell(project, unit, argv, { ...request, sandbox: { ...request.sandbox, ...grants } }),
+  );
+  return Object.assign(shell, { unit });
 }

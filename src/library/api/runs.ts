@@ -1,5 +1,5 @@
-import { loadCatalog } from "../catalog/project.ts";
-import { completeRun, openRun } from "./open-run.ts";
+import { loadCatalog } from "../../catalog/project.ts";
+import { completeRun, openRun } from "../open-run.ts";
 import { parseOptions } from "./options.ts";
 import { loadOptions, runOptions } from "./run-options.ts";
 import type { Catalog, LoadOptions, Plan, PlanOptions, RunEvent, RunOptions, RunResult } from "./types.ts";

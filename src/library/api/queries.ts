@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { at } from "../analysis/dataset.ts";
-import { parseFilter } from "../analysis/select.ts";
-import { runReadOnly } from "../results/read-only-query.ts";
-import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import { InputError } from "../support/errors.ts";
+import { at } from "../../analysis/dataset.ts";
+import { parseFilter } from "../../analysis/select.ts";
+import { runReadOnly } from "../../results/read-only-query.ts";
+import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
+import { sliceUnits } from "../slices.ts";
 import { conditions, type FieldsFor, names, parseOptions, project } from "./options.ts";
-import { sliceUnits } from "./slices.ts";
 import type { ProjectOptions, SliceOptions, SliceRow } from "./types.ts";
 
 const sqlOptions = z.strictObject({ project } satisfies FieldsFor<ProjectOptions>);

@@ -1,10 +1,10 @@
 /** The inner types, as the library shows them. */
-import type { Catalog as InnerCatalog } from "../catalog/project.ts";
-import type { UnitKey } from "../results/records.ts";
-import { keyOf } from "../run/prepare/plan-record.ts";
-import type { PreparedRun } from "../run/prepare/prepare.ts";
-import type { RunEvent as InnerEvent } from "../run/services.ts";
-import type { UnitState } from "../run/unit-state.ts";
+import type { Catalog as InnerCatalog } from "../../catalog/project.ts";
+import type { UnitKey } from "../../results/records.ts";
+import { keyOf } from "../../run/prepare/plan-record.ts";
+import type { PreparedRun } from "../../run/prepare/prepare.ts";
+import type { RunEvent as InnerEvent } from "../../run/services.ts";
+import type { UnitState } from "../../run/unit-state.ts";
 import type { Catalog, Plan, RunEvent, RunResult, Unit, UnitResult } from "./types.ts";
 
 export function catalogView({ models, harnesses, tasks, refused }: InnerCatalog): Catalog {

@@ -1,9 +1,9 @@
 /** The library's public types. They stand apart from the inner ones, so that a consumer needs no other package's. */
 
-import type { CustomCheck } from "../grade/custom/types.ts";
-import type { Grants } from "../plan/grant-flags.ts";
-import type { SandboxSettings } from "../sandbox/settings.ts";
-import type { ErrorCause } from "../support/errors.ts";
+import type { CustomCheck } from "../../grade/custom/types.ts";
+import type { Grants } from "../../plan/grant-flags.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
+import type { ErrorCause } from "../../support/errors.ts";
 
 /** `kind` is the flag `--sandbox`, and the others are flags of the same names. */
 export type SandboxOptions = Omit<SandboxSettings, "allowBuildNetwork" | "trustBuilds">;

@@ -1,10 +1,15 @@
 import { join } from "node:path";
-import { type Label, MEANINGS } from "../grade/attribution/labels.ts";
-import { publishResults } from "../results/publish.ts";
-import { RESULTS_FOLDER } from "../results/run-folder.ts";
-import { labelUnit, trajectoryOf } from "../results/stored-unit.ts";
-import { InputError } from "../support/errors.ts";
-import { didYouMean } from "../support/suggest.ts";
+import { loadUnits } from "../../analysis/load/load-units.ts";
+import { parseFilter } from "../../analysis/select.ts";
+import type { Usage } from "../../gateway/record/trajectory.ts";
+import { type Label, MEANINGS } from "../../grade/attribution/labels.ts";
+import { publishResults } from "../../results/publish.ts";
+import { RESULTS_FOLDER } from "../../results/run-folder.ts";
+import { labelUnit, trajectoryOf } from "../../results/stored-unit.ts";
+import { type LabelRequest, labelFailures } from "../../run/grading/label-failures.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { onlyUnit, pickUnits } from "./pick-units.ts";
 
 export interface PersonsLabel {
@@ -35,4 +40,22 @@ export async function labelByPerson(project: string, id: string, typed: string, 
   await labelUnit(unit, { label, step, detail: note.trim(), source: "person", author, usage: null });
   await publishResults(join(project, RESULTS_FOLDER));
   return { unit, label, earlier: unit.attribution.label };
+}
+
+interface JudgeRequest extends Omit<LabelRequest, "units" | "concurrency"> {
+  where?: string[];
+  concurrency?: number;
+}
+
+/** Asks a judge why these units failed, where no rule can tell, and gives what that spent. */
+export async function labelByJudge({
+  where,
+  concurrency = defaultConcurrency(),
+  ...request
+}: JudgeRequest): Promise<Usage> {
+  const resultsPath = join(request.project, RESULTS_FOLDER);
+  const units = await loadUnits(resultsPath, where?.map(parseFilter));
+  const usage = await labelFailures({ ...request, units, concurrency });
+  await publishResults(resultsPath);
+  return usage;
 }

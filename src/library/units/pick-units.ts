@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { quote } from "shlex";
-import { loadUnits } from "../analysis/load/load-units.ts";
-import { parseFilter } from "../analysis/select.ts";
-import { isReplayName, replaysPathIn } from "../results/replay-folder.ts";
-import { RESULTS_FOLDER, RunFolder } from "../results/run-folder.ts";
-import type { StoredUnit } from "../results/stored-unit.ts";
-import { InputError } from "../support/errors.ts";
+import { loadUnits } from "../../analysis/load/load-units.ts";
+import { parseFilter } from "../../analysis/select.ts";
+import { isReplayName, replaysPathIn } from "../../results/replay-folder.ts";
+import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
+import type { StoredUnit } from "../../results/stored-unit.ts";
+import { InputError } from "../../support/errors.ts";
 
 const ANY_RUN = { dimension: "run", values: ["*"] };
 

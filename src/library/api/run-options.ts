@@ -1,12 +1,27 @@
 import * as z from "zod";
-import { hostField } from "../catalog/access/access.ts";
-import { variableNameField } from "../catalog/yaml/fields.ts";
-import type { CheckFunction } from "../grade/custom/types.ts";
-import { searchEngine } from "../plan/search-engine.ts";
-import type { RunRequest } from "../run/prepare/prepare.ts";
+import { hostField } from "../../catalog/access/access.ts";
+import { variableNameField } from "../../catalog/yaml/fields.ts";
+import type { CheckFunction } from "../../grade/custom/types.ts";
+import { searchEngine } from "../../plan/search-engine.ts";
+import type { RunRequest } from "../../run/prepare/prepare.ts";
+import { SANDBOX_KINDS } from "../../sandbox/settings.ts";
 import { conditions, type FieldsFor, names, project } from "./options.ts";
-import { sandboxOptions } from "./sandbox-options.ts";
-import type { LoadOptions, PlanOptions, RunOptions } from "./types.ts";
+import type { LoadOptions, PlanOptions, RunOptions, SandboxOptions } from "./types.ts";
+
+const name = z.string().min(1).optional();
+const list = z.array(z.string()).optional();
+
+export const sandboxOptions = z.strictObject({
+  kind: z.enum(SANDBOX_KINDS).optional(),
+  runtime: name,
+  kubeContext: name,
+  namespace: name,
+  registry: name,
+  imagePullSecret: name,
+  preparedImages: name,
+  nodeSelector: list,
+  tolerations: list,
+} satisfies FieldsFor<SandboxOptions>);
 
 const count = z.int().positive().optional();
 const isFunction = (value: unknown) => typeof value === "function";
