@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { constants, release } from "node:os";
+import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
@@ -117,11 +117,8 @@ function captureOutput(stream: Readable): () => Output {
 }
 
 const TINI = `${GUEST_DIR}/bin/tini`;
-/** What gVisor calls its kernel. Its older versions have no subreapers, and tini then refuses to start. */
-const GVISOR_RELEASE = "4.4.0";
-
-const canReap =
-  release() !== GVISOR_RELEASE || spawnSync(TINI, ["-s", "--", `${GUEST_DIR}/bin/busybox`, "true"]).status === 0;
+/** QEMU and older versions of gVisor have no subreapers, and tini then refuses to start. */
+const canReap = spawnSync(TINI, ["-s", "--", `${GUEST_DIR}/bin/busybox`, "true"]).status === 0;
 
 /** What to start a command under. tini adopts and reaps its orphans, which Node.js cannot. */
 const REAPER = canReap ? [TINI, "-s", "--"] : [];
