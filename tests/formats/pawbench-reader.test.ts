@@ -180,20 +180,30 @@ test("no path or link takes a file from outside assets/, or puts one outside the
   }
 });
 
-test("a WildClawBench task keeps gt/ from the agent, and is refused for what cannot be honoured", async () => {
+test("a WildClawBench task keeps gt/ from the agent, is graded live if it must be, and is refused for what cannot be honoured", async () => {
   const wild = { "Workspace Path": "```\nworkspace/a\n```", Skills: "```\nsort\n```", Warmup: "```bash\n```" };
   const { path } = new Project({
     "tasks/01/a.md": markdownTask({}, wild),
     "tasks/01/b.md": markdownTask({}, { ...wild, Warmup: "```bash\nnpm install -g x\n```" }),
     "tasks/01/c.md": markdownTask({}, { ...wild, ...gradeFunction("from openai import OpenAI") }),
+    "tasks/01/d.md": markdownTask({}, { ...wild, Warmup: "~/miniconda3/envs/eval/bin/pip install x" }),
+    "tasks/01/e.md": markdownTask({}, { ...wild, ...gradeFunction('part = {"type": "input_audio"}') }),
     "workspace/a/exec/in.txt": "in",
     "workspace/a/gt/truth.txt": "truth",
     "skills/sort/SKILL.md": "skill",
   });
-  const [plain, warm, asking] = await findTasks(path);
+  const [plain, warm, asking, conda, sound] = await findTasks(path);
   assert.deepEqual(textsOf(plain?.files ?? []), { "in.txt": "in", "skills/sort/SKILL.md": "skill" });
   assert.deepEqual([plain?.format, plain?.refusal], ["wildclawbench", undefined]);
-  assert.match(`${warm?.refusal} ${asking?.refusal}`, /Warmup.*calls a model/);
+  assert.match(`${plain?.prompt}`, /^You are .*\(60s\).*\nDo it\.\n\nSkills .* \/tmp_workspace\/skills/);
+  assert.deepEqual([plain?.network, plain?.inspection, plain?.environment.setup], ["public", undefined, undefined]);
+  assert.match(`${warm?.environment.setup}`, /bash -c 'npm install -g x'$/);
+  assert.deepEqual(
+    [warm?.refusal, warm?.inspection?.givesReward, warm?.inspection?.judgeEnv],
+    [undefined, true, undefined],
+  );
+  assert.deepEqual([asking?.refusal, asking?.inspection?.judgeEnv?.length], [undefined, 3]);
+  assert.match(`${conda?.refusal} ${sound?.refusal}`, /conda environment.*sends sound/);
 });
 
 const BROKEN: [text: string | Buffer, message: RegExp][] = [

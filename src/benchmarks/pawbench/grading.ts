@@ -6,13 +6,15 @@ import { SCRIPT } from "../../grade/script/run-script.ts";
 import type { InputError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 import type { Dialect } from "./dialects.ts";
-import { pythonIn, type TaskDocument } from "./document.ts";
+import { pythonIn, type Sections, type TaskDocument } from "./document.ts";
 import type { FrontMatter } from "./fields.ts";
 
-const RUNNER_FILES = listFiles(assetPath("src/benchmarks/pawbench/runner"), (path) => path.endsWith(".py"));
+export const RUNNER_FOLDER = assetPath("src/benchmarks/pawbench/runner");
+const RUNNER_FILES = listFiles(RUNNER_FOLDER, (path) => ["call_grade.py", "layout.py", "transcript.py"].includes(path));
 
-/** The benchmarks set no limit, and their slowest graders allow their tests five minutes. */
-const AUTOMATED_CHECK = checkOf(SCRIPT, { script: "call_grade.py", timeout: 900 }, { name: "automated" });
+/** The slowest graders allow their tests five minutes. */
+export const GRADE_SECONDS = 900;
+const AUTOMATED_CHECK = checkOf(SCRIPT, { script: "call_grade.py", timeout: GRADE_SECONDS }, { name: "automated" });
 
 const WEIGHTED_HEADING = /^#{3,4} +(.+)\(Weight: *([\d.]+) *%\) *$/gim;
 
@@ -39,6 +41,12 @@ export function gradingOf(document: TaskDocument, fields: FrontMatter, task: Gra
   const weight = automated + llm_judge > 0 ? llm_judge / (automated + llm_judge) : 0.5;
   const judge = type === "hybrid" && weight > 0 && { ...judgingOf(document, weight), gate: task.dialect.gate };
   return { checks: [AUTOMATED_CHECK], files, ...(judge && { judge }) };
+}
+
+export function callsModel(sections: Sections): boolean {
+  return /^[ \t]*(from|import) (openai|anthropic|litellm)\b|\/chat\/completions["']/m.test(
+    sections["Automated Checks"] ?? "",
+  );
 }
 
 function judgingOf(document: TaskDocument, weight: number): Judging {
