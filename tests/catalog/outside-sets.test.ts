@@ -33,6 +33,7 @@ const MESSY: Files = {
   ...harborTask("set/unfilled"),
   "set/unfilled/task.toml": "[agent]\ntimeout_sec = {timeout}",
   "set/adapter/task.yaml": "instruction: |\n{text}\nname: {name}",
+  "set/_template/task.yaml": "prompt: {{ prompt }}",
   "set/stray/solution/solve.sh": "true",
 };
 
@@ -44,6 +45,7 @@ test("what is no task in a set from elsewhere is left out by name, whatever the 
     ["render", "with a space"],
   );
   const reasons = {
+    _template: /is an unfilled template/,
     adapter: /^task\.yaml:\d+:\d+: /,
     "kit/template": /is a template/,
     "kit/templates/unit": /is a template/,
@@ -84,6 +86,7 @@ test("a set at a git address runs, and is resumed and regraded from what the run
   const first = ["--tasks", address, "--harnesses", "oracle", "--name", "far"];
   const { stderr } = await project.expect(0, "run", ...first, "--where", "task=with a space");
   assert.ok(stderr.includes(`${address}//stray: the task "stray" is left out`), stderr);
+  assert.doesNotMatch(stderr, /Warning/);
   assert.deepEqual(await project.sql("SELECT task, score, source FROM units JOIN tasks USING (run, task)"), [
     { task: "with a space", score: 1, source: `${address}//with a space/task.toml` },
   ]);

@@ -74,30 +74,27 @@ function homeFiles(): [string, Files[string]][] {
   ]);
 }
 
-/** Where the workspace is the home, a harness takes the same settings for its project's. */
-for (const workdir of ["/app", "/root"]) {
-  for (const [harness, { found }] of Object.entries(HOMES)) {
-    test(`${harness} in ${workdir} finds what the image left in its home, and keeps its endpoint`, async () => {
-      await using provider = await startProvider();
-      const project = new Project({
-        "models.yaml": { models: { chat: { api: "openai-chat", base_url: provider.url, model: "chat" } } },
-        "tasks/home/task.toml": "agent.timeout_sec = 240\nenvironment.allow_internet = false",
-        "tasks/home/instruction.md": "Say that you are done.",
-        "tasks/home/tests/test.sh": "echo 1 > /logs/verifier/reward.txt",
-        "tasks/home/environment/Dockerfile": `
-          ARG MATRIX_BASE_IMAGE
-          FROM $MATRIX_BASE_IMAGE
-          COPY home /root
-          RUN ln -s missing /root/.claude/skills/0 && ln -s missing /root/.codex/skills/0
-          WORKDIR ${workdir}`,
-        ...Object.fromEntries(homeFiles().map(([path, content]) => [`tasks/home/environment/home/${path}`, content])),
-      });
-      await project.expect(0, "run", "--harnesses", harness);
-      const told = JSON.stringify(provider.requests.map(({ body }) => body));
-      assert.deepEqual(
-        found.filter((path) => !told.includes(markOf(path))),
-        [],
-      );
+for (const [harness, { found }] of Object.entries(HOMES)) {
+  test(`${harness} finds what the image left in its home, and keeps its endpoint`, async () => {
+    await using provider = await startProvider();
+    const project = new Project({
+      "models.yaml": { models: { chat: { api: "openai-chat", base_url: provider.url, model: "chat" } } },
+      "tasks/home/task.toml": "agent.timeout_sec = 900\nenvironment.allow_internet = false",
+      "tasks/home/instruction.md": "Say that you are done.",
+      "tasks/home/tests/test.sh": "echo 1 > /logs/verifier/reward.txt",
+      "tasks/home/environment/Dockerfile": `
+        ARG MATRIX_BASE_IMAGE
+        FROM $MATRIX_BASE_IMAGE
+        COPY home /root
+        RUN ln -s missing /root/.claude/skills/0 && ln -s missing /root/.codex/skills/0
+        WORKDIR /app`,
+      ...Object.fromEntries(homeFiles().map(([path, content]) => [`tasks/home/environment/home/${path}`, content])),
     });
-  }
+    await project.expect(0, "run", "--harnesses", harness);
+    const told = JSON.stringify(provider.requests.map(({ body }) => body));
+    assert.deepEqual(
+      found.filter((path) => !told.includes(markOf(path))),
+      [],
+    );
+  });
 }

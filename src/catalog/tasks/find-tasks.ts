@@ -6,7 +6,7 @@ import { isFolder } from "../files/definition-file.ts";
 import { requireWithin } from "../files/own-folder.ts";
 import { asInputError, Problems } from "../problems.ts";
 import { unlessBuildIsPrivileged } from "./dockerfile.ts";
-import { isUnreadable, isUsersTask, unreadableTask, withoutLookalikes } from "./left-out.ts";
+import { isTemplateFolder, isUnreadable, isUsersTask, unreadableTask, withoutLookalikes } from "./left-out.ts";
 import { requireFewTasks, requireWithinLimits } from "./limits.ts";
 import { nativeFormat } from "./native.ts";
 import { markingOwnBuilds } from "./provenance.ts";
@@ -35,7 +35,7 @@ export async function findTasks(root: string, { isProjects = false, project = ".
   let isMendable = false;
   const unreadable = (path: string, error: unknown): Task[] => {
     problems.add(error);
-    isMendable ||= isUsersTask(project, path);
+    isMendable ||= !isTemplateFolder(path) && isUsersTask(project, path);
     return [unreadableTask(root, path, messageOf(asInputError(error)))];
   };
 

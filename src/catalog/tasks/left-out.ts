@@ -19,11 +19,16 @@ export function isUsersTask(project: string, path: string): boolean {
   return Boolean(file && OWN_KEYS.test(sampleOf(file)));
 }
 
+export function isTemplateFolder(path: string): boolean {
+  return TEMPLATE_FOLDER.test(basename(path));
+}
+
 /** Stands for a folder or file that could not be read. Its id is its path in the set. */
 export function unreadableTask(root: string, path: string, problem: string): Task {
   const [first = ""] = problem.split("\n");
   const inside = `${isFolder(path) ? path : dirname(path)}${sep}`;
-  const refusal = first.replace(`${path}: `, "").replace(inside, "");
+  const fault = first.replace(`${path}: `, "").replace(inside, "");
+  const refusal = isTemplateFolder(path) ? `it is an unfilled template: ${fault}` : fault;
   return { ...blankTask({ id: relative(root, path), source: path, format: UNREADABLE, tags: {} }), refusal };
 }
 
@@ -38,11 +43,7 @@ export function withoutLookalikes(root: string, project: string, tasks: readonly
   const isStrangers = (task: Task) =>
     task.id === basename(resolve(dirname(task.source))) && placeOf(task) !== "" && !isUsersTask(project, task.source);
   const isTemplate = (task: Task) =>
-    TEMPLATE_FOLDER.test(task.id) ||
-    (PLACEHOLDER.test(task.prompt) &&
-      placeOf(task)
-        .split(sep)
-        .some((name) => TEMPLATE_FOLDER.test(name)));
+    isTemplateFolder(task.id) || (PLACEHOLDER.test(task.prompt) && placeOf(task).split(sep).some(isTemplateFolder));
 
   const marked = tasks.map((task) =>
     isTemplate(task) && isStrangers(task)

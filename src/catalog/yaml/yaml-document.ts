@@ -30,7 +30,8 @@ type Refuse = (offset: number, message: string) => Error;
 /** The one document of a text, once it is known to be sound and within the limits. Empty ones around it are ignored. */
 export function documentOf(text: string, lines: LineCounter, refuse: Refuse): Document {
   // The library's check for duplicate keys is quadratic, so `requireBounded` does it instead.
-  const composer = new Composer({ merge: true, uniqueKeys: false });
+  // It would otherwise print a warning for an unfilled `{{ placeholder }}`, which it takes for a key.
+  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });
   let found: Document | undefined;
   for (const document of composer.compose(tokensOf(text, lines, refuse), true, text.length)) {
     const [error] = document.errors;
