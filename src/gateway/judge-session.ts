@@ -6,16 +6,16 @@ import { digestOf } from "../support/digest.ts";
 import { AgentClock } from "./calls/agent-clock.ts";
 import { CallFailure } from "./calls/call-failure.ts";
 import { modelCallOf } from "./calls/model-call.ts";
-import { serveAlone } from "./calls/pipeline.ts";
+import { type Served, serveAlone } from "./calls/pipeline.ts";
 import { sendJson } from "./http.ts";
 import { CHAT } from "./protocols/protocols.ts";
 import { describeFault, type Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
 import { Redactor } from "./record/redactor.ts";
-import type { Usage } from "./record/trajectory.ts";
-import { totalUsage } from "./record/usage.ts";
 import { answerAbout, endpointOf, readJson } from "./routes.ts";
 import type { GatewayUnit } from "./unit.ts";
+
+export type JudgeSpending = Pick<Served, "usages" | "chargedUsd">;
 
 /** One verifier or service. It shares a loopback with the agent, so only its key tells its calls apart. */
 export class JudgeCaller {
@@ -34,8 +34,8 @@ export class JudgeCaller {
 /** Serves the judge to one attempt's verifier and side services, in any protocol, and meters it. */
 export class JudgeSession {
   readonly model: RemoteModel;
-  /** Of each try so far. */
-  readonly usages: Usage[] = [];
+  /** Of each call so far. */
+  readonly spending: JudgeSpending[] = [];
   readonly #upstream: RemoteUpstream;
   readonly #redactor: Redactor;
   readonly #runBudget: GatewayUnit["runBudget"];
@@ -44,7 +44,12 @@ export class JudgeSession {
 
   constructor(model: RemoteModel, provider: Provider, secrets: readonly string[], runBudget: GatewayUnit["runBudget"]) {
     this.model = model;
-    this.#upstream = new RemoteUpstream(model, provider, { webAccess: false, drop: () => {} }, new AgentClock());
+    this.#upstream = new RemoteUpstream(
+      model,
+      provider,
+      { webAccess: false, drop: refuseLostContent },
+      new AgentClock(),
+    );
     this.#redactor = new Redactor(secrets);
     this.#runBudget = runBudget;
   }
@@ -105,9 +110,9 @@ export class JudgeSession {
       if (this.#runBudget?.admitsCall() === false) throw new CallFailure("rejected", 400, "The run's money is spent.");
 
       const call = modelCallOf({ protocol, body, headers: request.headers, signal }, model);
-      const { failure, usages } = await serveAlone(call, response, this.#upstream);
-      this.usages.push(...usages);
-      this.#runBudget?.spend(totalUsage(usages).costUsd ?? 0);
+      const { failure, usages, chargedUsd } = await serveAlone(call, response, this.#upstream);
+      this.spending.push({ usages, chargedUsd });
+      this.#runBudget?.spend(chargedUsd);
       if (failure) caller.unanswered.set(question, describeFault(model, failure));
       else if (signal.aborted) caller.unanswered.set(question, "It stopped waiting for one.");
       else caller.unanswered.delete(question);
@@ -118,4 +123,11 @@ export class JudgeSession {
       else sendJson(response, failure.status, (protocol ?? CHAT).writeError(failure));
     }
   }
+}
+
+/** A verdict on work that the judge never saw would pass for a real one. */
+function refuseLostContent(what: string): void {
+  if (!what.startsWith("content ")) return;
+  const remedy = "Choose a judge that takes it in the caller's protocol, and send files inline.";
+  throw new CallFailure("rejected", 400, `It cannot be shown a part of the request (${what}). ${remedy}`);
 }

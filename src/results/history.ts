@@ -64,8 +64,8 @@ export function withRecord(history: History = [], record: AttemptRecord | GradeR
 }
 
 /** What `--max-cost` counts of it. */
-export function chargedUsdOfAttempt({ traffic, judgeUsage }: AttemptRecord): number {
-  return chargedUsdOf(traffic) + (judgeUsage?.costUsd ?? 0);
+export function chargedUsdOfAttempt({ traffic, judgeUsage, judgeChargedUsd }: AttemptRecord): number {
+  return chargedUsdOf(traffic) + (judgeChargedUsd ?? judgeUsage?.costUsd ?? 0);
 }
 
 function isDraw({ traffic, agent, fault }: AttemptRecord): boolean {

@@ -116,6 +116,8 @@ export interface AttemptRecord extends UnitKey {
   traffic: Traffic;
   /** What the task's verifier and services spent on the judge, if they called it. */
   judgeUsage?: Usage;
+  /** The same as `--max-cost` counts it, with estimates where the provider did not count. */
+  judgeChargedUsd?: number;
   provenance: Provenance;
   /** Set if it began from the recording of another attempt. */
   replay?: ReplayRecord;

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { judgeVariablesIn } from "../../src/catalog/access/judge-variables.ts";
@@ -8,7 +10,8 @@ import { makePlan } from "../../src/plan/plan.ts";
 import { JudgePort } from "../../src/run/live/judge-port.ts";
 import type { RunServices } from "../../src/run/services.ts";
 import { JUDGE_PORT } from "../../src/sandbox/layout.ts";
-import { promptRunner, remoteModel, tasks } from "../support/agents.ts";
+import type { Sandbox } from "../../src/sandbox/sandbox.ts";
+import { ASK_MODEL, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { pytestImageName } from "../support/images.ts";
 import { type Files, Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -156,6 +159,66 @@ test("--max-cost stops a verifier that goes on calling, and a resume counts what
       { score: null, judge_cost_usd: 3 },
     ]);
   }
+});
+
+test("--max-cost also holds a judge whose provider counts no tokens", async () => {
+  await using provider = await startProvider(() => ({ text: "YES", usage: null }));
+  const project = projectWith(provider.url, harborTask("a", ASKS_FOR_KEY, `${APPROVES} && ${APPROVES}`));
+  for (const _ of ["run", "resume"]) {
+    await project.expect(3, "run", "--name", "a", "--max-cost", "0.000001");
+    assert.equal(provider.requests.length, 1);
+  }
+});
+
+test("a judge that cannot see an image gives no score, and mending it does not pay for the agent again", async () => {
+  await using provider = await startProvider(() => "YES");
+  const picture = { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } };
+  const showing = ask("picture").replace('"picture"', JSON.stringify([picture]));
+  const modelsFor = (images: boolean) => ({
+    models: { paid: remoteModel(provider.url), referee: { ...remoteModel(provider.url), default: false, images } },
+    judge: "referee",
+  });
+  const project = new Project({
+    ...promptRunner("openai-chat"),
+    "models.yaml": modelsFor(false),
+    "tasks/a/task.yaml": { prompt: ASK_MODEL, inspect: { script: "look.sh", calls_judge: true } },
+    "tasks/a/grader/look.sh": rewardIf(`${showing} | grep -q YES`),
+  });
+  await project.expect(3, "run", "--name", "a");
+  assert.match(`${(await project.sql("FROM attempts"))[0].fault_message}`, /cannot be shown.*content image/);
+  project.write({ "models.yaml": modelsFor(true) });
+  await project.expect(0, "run", "--name", "a");
+  assert.deepEqual(await project.sql("SELECT score FROM units"), [{ score: 1 }]);
+  assert.equal(provider.requests.length, 2);
+});
+
+test("a service's call that is still open when the agent ends is an error if it then fails", async () => {
+  const [asked, ended] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await using provider = await startProvider(async () => {
+    asked.resolve();
+    await ended.promise;
+    return { status: 400 };
+  });
+  const files = {
+    ...harborTask("a", ASKS_FOR_KEY, "true"),
+    "models.yaml": modelsWith(provider.url, { api_key_env: undefined }),
+  };
+  const { units, judges } = makePlan(await loadCatalog(new Project(files).path, { harnesses: ["idle"] }));
+  await using gateway = new Gateway(judges);
+  const port = new JudgePort(units[0], { gateway, judges } as RunServices);
+  await using server = createServer();
+  await port.listenIn({ listen: async (_, accept) => void server.on("connection", accept) } as Sandbox);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const reply = fetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}/chat/completions`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${port.admitService("user", []).OPENAI_API_KEY}`, connection: "close" },
+    body: JSON.stringify({ messages: [{ role: "user", content: "play" }] }),
+  });
+  await asked.promise;
+  const fault = port.serviceFault(new AbortController().signal);
+  ended.resolve();
+  await (await reply).text();
+  assert.equal((await fault)?.cause, "judge");
 });
 
 test("what is lacking is said before anything runs, and no grant is advised that would be refused", async () => {

@@ -9,7 +9,10 @@ import type { ErrorCause } from "../../src/support/errors.ts";
 /** Each call starts the run once more, and gives the tasks of the units that it let start. Capital letters fail. */
 function runOf(taskIds: string, repeats: number, cause: ErrorCause): () => string {
   const units = [...taskIds].flatMap((id) =>
-    Array.from({ length: repeats }, () => ({ model: { name: "m" }, harness: { api: "none" }, task: { id } }) as Unit),
+    Array.from({ length: repeats }, () => {
+      const task = { id, sandboxJudge: id === "z" ? undefined : "digest" };
+      return { model: { name: "m" }, harness: { api: "none" }, task } as Unit;
+    }),
   );
   const states = new Map<Unit, UnitState>();
   return () => {
@@ -37,4 +40,9 @@ test("faults on several tasks stop the rest, and a resume gets past those tasks"
   const start = runOf("ABCde", 1, "harness");
   assert.deepEqual([start(), start()], ["ABC", "ABCde"]);
   assert.equal(runOf("ABCDe", 7, "sandbox")(), "A".repeat(7) + "B".repeat(7) + "C".repeat(6));
+});
+
+test("a judge that keeps failing holds back the tasks that call it, which z does not", () => {
+  assert.equal(runOf("ABzCDEFgz", 1, "judge")(), "ABzCDEz");
+  assert.equal(runOf("ABCDeFGh", 1, "judge")(), "ABCDeFGh");
 });

@@ -40,10 +40,14 @@ export async function serveCall(request: ClientRequest, sink: Sink, unit: ModelC
 export async function serveAlone(call: ModelCall, sink: Sink, upstream: Upstream): Promise<Served> {
   const writer = new ReplyWriter(call, sink);
   const answer = await upstream.answer(call, writer).catch(unanswered);
-  return { ...send(call, answer, writer), usages: usagesOf(call, answer) };
+  return {
+    ...send(call, answer, writer),
+    usages: usagesOf(call, answer),
+    chargedUsd: spentOn(call, answer).chargedUsd,
+  };
 }
 
-export interface Served extends Delivery {
+export interface Served extends Delivery, Pick<Spent, "chargedUsd"> {
   /** Of each try. */
   usages: Usage[];
 }

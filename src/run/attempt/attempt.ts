@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
-import type { Usage } from "../../gateway/record/trajectory.ts";
+import type { JudgeSpending } from "../../gateway/judge-session.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
@@ -33,7 +33,7 @@ interface Observation {
   mishap?: Fault;
   report: SessionSummary;
   /** Of the calls that its verifier and services made to the judge. */
-  judgeUsages: Usage[];
+  judging: JudgeSpending[];
   /** Removes the sandbox. */
   cleanup: AsyncDisposableStack;
 }
@@ -47,7 +47,7 @@ export async function runAttempt(
 ): Promise<AttemptRecord> {
   const { folder, backend } = services;
   const paths = folder.evidencePaths(unit.id, attempt);
-  const { startedAt, spec, ending, mishap, judgeUsages, ...observed } = await observe(unit, paths, services, recording);
+  const { startedAt, spec, ending, mishap, judging, ...observed } = await observe(unit, paths, services, recording);
   // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
   await using cleanup = observed.cleanup;
   const durationMs = Date.now() - startedAt;
@@ -59,7 +59,7 @@ export async function runAttempt(
   if (!fault && inspections.some(({ diedAgain }) => diedAgain)) {
     // On a full cluster, the solution's sandbox would wait for this one in vain.
     await cleanup.disposeAsync();
-    const inspect = (control: Unit, scratch: string) => inspectionsOf(control, scratch, services, judgeUsages);
+    const inspect = (control: Unit, scratch: string) => inspectionsOf(control, scratch, services, judging);
     fault = await tryOnSolution(unit, inspections, inspect).then(
       () => null,
       (error) => faultOf(error, services.signal),
@@ -77,7 +77,7 @@ export async function runAttempt(
     agent: facts?.agent ?? null,
     ...(inspections.length > 0 && { inspected: inspections.map(({ step, policy }) => ({ step, policy })) }),
     traffic: report.traffic,
-    ...(judgeUsages.length > 0 && { judgeUsage: totalUsage(judgeUsages) }),
+    ...judgeFields(judging),
     provenance: provenanceOf(unit, spec, backend),
   };
   const wasCutShort = !ending || ending.diskFull || disturbanceOf(ending);
@@ -89,11 +89,25 @@ export async function runAttempt(
   return record;
 }
 
+function judgeFields(calls: readonly JudgeSpending[]): Pick<AttemptRecord, "judgeUsage" | "judgeChargedUsd"> {
+  const usages = calls.flatMap((call) => call.usages);
+  const judgeChargedUsd = calls.reduce((sum, { chargedUsd }) => sum + chargedUsd, 0);
+  return {
+    ...(usages.length > 0 && { judgeUsage: totalUsage(usages) }),
+    ...(judgeChargedUsd > 0 && { judgeChargedUsd }),
+  };
+}
+
 /** Adds what it spends on the judge to `spent`. */
-async function inspectionsOf(unit: Unit, scratch: string, services: RunServices, spent: Usage[]): Promise<Inspected[]> {
+async function inspectionsOf(
+  unit: Unit,
+  scratch: string,
+  services: RunServices,
+  spent: JudgeSpending[],
+): Promise<Inspected[]> {
   const paths = { workspace: join(scratch, "tar"), exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
-  const { ending, judgeUsages, cleanup } = await observe(unit, paths, services);
-  spent.push(...judgeUsages);
+  const { ending, judging, cleanup } = await observe(unit, paths, services);
+  spent.push(...judging);
   await cleanup.disposeAsync();
   return ending?.inspections ?? [];
 }
@@ -139,14 +153,14 @@ async function observe(
     startedAt += live.sandbox.queuedMs ?? 0;
     await Promise.all([trustAuthority(live), live.judgePort.listenIn(live.sandbox)]);
     ending = await runSteps(live, session, paths.workspace);
-    ending.inspectionFault ??= live.judgePort.serviceFault;
+    ending.inspectionFault ??= await live.judgePort.serviceFault(signal);
   } catch (error) {
     // It may quote what a set-up command printed.
     mishap = session().redactor.data(faultOf(error, signal));
   }
   const report = await session().close();
-  const judgeUsages = (await live?.judgePort.close()) ?? [];
-  return { startedAt, spec, ending, mishap, report, judgeUsages, cleanup: cleanup.move() };
+  const judging = (await live?.judgePort.close()) ?? [];
+  return { startedAt, spec, ending, mishap, report, judging, cleanup: cleanup.move() };
 }
 
 function provenanceOf(

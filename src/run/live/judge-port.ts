@@ -1,13 +1,13 @@
 import type { Duplex } from "node:stream";
 import type { HostVariable } from "../../catalog/access/access.ts";
 import { roleOf } from "../../catalog/access/judge-variables.ts";
-import type { JudgeCaller, JudgeSession } from "../../gateway/judge-session.ts";
+import type { JudgeCaller, JudgeSession, JudgeSpending } from "../../gateway/judge-session.ts";
 import type { Destination } from "../../gateway/network/firewall.ts";
-import type { Usage } from "../../gateway/record/trajectory.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { Fault } from "../../results/records.ts";
 import { JUDGE_PORT } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { unlessAborted } from "../../support/abort.ts";
 import { UnitError } from "../../support/errors.ts";
 import { egressOptionsOf } from "../attempt/egress-options.ts";
 import type { RunServices } from "../services.ts";
@@ -50,8 +50,10 @@ export class JudgePort {
     return env;
   }
 
-  /** A service that got no answer may have failed the agent. */
-  get serviceFault(): Fault | undefined {
+  /** A service that got no answer may have failed the agent. Whether a call in flight gets one has yet to be seen. */
+  async serviceFault(signal: AbortSignal): Promise<Fault | undefined> {
+    const open = [...this.#services.values()].flatMap(({ calls }) => [...calls.values()]);
+    if (open.length > 0) await unlessAborted(Promise.all(open), signal);
     const [name, caller] = [...this.#services].find(([, { failure }]) => failure) ?? [];
     return caller && { cause: "judge", message: unansweredMessage(`the service "${name}"`, caller) };
   }
@@ -78,9 +80,9 @@ export class JudgePort {
   }
 
   /** Gives what each call used. */
-  async close(): Promise<Usage[]> {
+  async close(): Promise<JudgeSpending[]> {
     await this.#session?.close();
-    return this.#session?.usages ?? [];
+    return this.#session?.spending ?? [];
   }
 
   #admit(judgeEnv: readonly HostVariable[] | undefined) {

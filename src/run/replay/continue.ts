@@ -2,7 +2,7 @@ import { accessOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import { type Recording, readRecording } from "./recording.ts";
+import { isVerifiersFault, type Recording, readRecording } from "./recording.ts";
 
 /**
  * What a unit's next attempt goes on from, whatever ended the earlier ones. An error may depend on what the model said,
@@ -49,13 +49,13 @@ function* cutOffAttempts(unit: Unit, attempts: number, folder: RunFolder): Itera
   }
 }
 
-/** A verifier that failed may have been mended since. Any change that the agent can see makes the replay diverge. */
+/** A verifier or judge that failed may have been mended since. Any change that the agent can see makes the replay diverge. */
 export function ranAsDefinedNow({ provenance, fault }: AttemptRecord, { model, harness, task }: Unit): boolean {
   const { modelDigest, harnessDigest, taskDigest } = provenance;
   return (
     modelDigest === model.digest &&
     harnessDigest === harness.digest &&
-    (taskDigest === task.digest || fault?.cause === "grader")
+    (taskDigest === task.digest || isVerifiersFault(fault))
   );
 }
 

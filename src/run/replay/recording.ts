@@ -5,7 +5,7 @@ import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
 import { migrateExchanges } from "../../results/migration.ts";
-import type { AttemptRecord, ReplayRecord } from "../../results/records.ts";
+import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { readJson } from "../../support/atomic-file.ts";
 
@@ -30,7 +30,7 @@ export async function readRecording(
   const stored = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
   const { exchanges, recordsWeb } = migrateExchanges(stored, trajectory, record);
   // A verifier fails only once the agent has ended, but the task may have further steps.
-  const isTimeout = agent?.stop?.cause === "timeout" && (!fault || fault.cause === "grader");
+  const isTimeout = agent?.stop?.cause === "timeout" && (!fault || isVerifiersFault(fault));
   const ending = isTimeout ? "timeout" : fault ? "cut off" : "finished";
   const web = await WebRecord.read(paths.web, folder.webCachePath);
   const reached = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) =>
@@ -42,6 +42,11 @@ export async function readRecording(
     gaps: web.isEmpty ? [...new Set(reached)] : web.gaps,
     recordsWeb,
   };
+}
+
+/** Of an attempt: whether its verifier failed, or the judge that its task calls. */
+export function isVerifiersFault(fault: Fault | null): boolean {
+  return fault?.cause === "grader" || fault?.cause === "judge";
 }
 
 /** What an attempt's record says for having been replayed. */

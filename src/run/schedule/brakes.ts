@@ -8,6 +8,8 @@ import type { StoppingRule } from "./stopping-rule.ts";
 const HARNESS_FAULTS_IN_A_ROW = 3;
 /** An engine that is restarting fails every unit in flight, so it is allowed more than a harness. */
 const SANDBOX_FAULTS_IN_A_ROW = 20;
+/** Of a judge that tasks call. It fails only once the agent has been paid for. */
+const JUDGE_FAULTS_IN_A_ROW = 5;
 
 const COST_LIMIT_REASON = "Starting no more units: they would take the run past its --max-cost.";
 
@@ -22,6 +24,7 @@ export class Brakes {
   readonly #reasonsGiven = new Set<string>();
   readonly #harnessFaults = new Map<string, FaultStreak>();
   readonly #sandboxFaults = new FaultStreak(SANDBOX_FAULTS_IN_A_ROW);
+  readonly #judgeFaults = new FaultStreak(JUDGE_FAULTS_IN_A_ROW);
 
   constructor(
     gateway: Gateway,
@@ -54,6 +57,8 @@ export class Brakes {
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
+    if (unit.task.sandboxJudge && state.hasEvidence) this.#judgeFaults.end();
+    else if (fault?.cause === "judge" && !state.hasEvidence) this.#judgeFaults.add(unit, failedBefore);
     if (fault) return;
     this.#harnessFaultsOf(unit).end();
     this.#sandboxFaults.end();
@@ -73,6 +78,10 @@ export class Brakes {
     const harnessScope = this.#harnessFaultsOf(unit).stops(unit);
     if (harnessScope) {
       return `${noMore(harnessScope)} for ${pairOf(unit)}: it gets no reply from its model. Try \`matrix harness check ${harness.name}\`.`;
+    }
+    const judgeScope = task.sandboxJudge && this.#judgeFaults.stops(unit);
+    if (judgeScope) {
+      return `${noMore(judgeScope)} that call the judge: ${JUDGE_FAULTS_IN_A_ROW} in a row got no reply. Their errors say why.`;
     }
     if (this.#runBudget && !this.#runBudget.allowsAnother) return COST_LIMIT_REASON;
     const refusal = harness.api === "none" ? undefined : this.#gateway.refusal(model);
