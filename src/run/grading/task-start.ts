@@ -8,6 +8,7 @@ import { DamageError } from "../../results/damage.ts";
 import { RECORD_FORMAT, type StartRecord, type TaskEntry } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { digestOf } from "../../support/digest.ts";
+import { CHANGED_BY_UPGRADE } from "../prepare/plan-record.ts";
 
 /** A grade is read from what these parts brought about in the sandbox, so a new one cannot be applied to old evidence. */
 const DECIDING_PARTS: Record<string, string> = {
@@ -41,7 +42,10 @@ export interface Drift {
 export function driftOf(folder: RunFolder, entry: TaskEntry, task: Task & { digest: string }): Drift {
   if (task.digest === entry.digest) return {};
   const agents = `the agents of "${folder.run}"`;
-  const refuse = (problem: string) => ({ refusal: `${task.source}: ${problem} Undo the change, or start a new run.` });
+  const upgrade = task.format === "matrix" ? "" : ` ${CHANGED_BY_UPGRADE}`;
+  const refuse = (problem: string) => ({
+    refusal: `${task.source}: ${problem} Undo the change, or start a new run.${upgrade}`,
+  });
   if (task.prompt !== entry.prompt) return refuse(`the prompt is not the one that ${agents} got.`);
 
   let start: StartRecord;

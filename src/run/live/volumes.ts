@@ -9,6 +9,9 @@ import { chore, describeFailure } from "./commands.ts";
 /** No kill frees what an agent leaves in a tmpfs, so it must never be enough to starve the guest. */
 const TMPFS_SHARE_OF_MEMORY = 0.25;
 
+/** It can write to what any user owns. */
+const ROOT = /^(root|0)(:|$)/;
+
 const KEEP_COPY =
   '[ -e "$2" ] || { mkdir -p "$(dirname "$2")" && if [ -f "$1" ]; then cp -p "$1" "$2"; else : > "$2"; fi; }';
 const LINK = 'mkdir -p "$(dirname "$1")" && ln -sfn "$2" "$1"';
@@ -45,11 +48,16 @@ export async function fillVolumes(sandbox: Sandbox, environment: Environment): P
   const containerAt = (index: number) => sandbox.sidecars[index - 1] ?? sandbox;
   const containerOf = ({ service }: Mount) => containerAt(containerIndexOf(environment, service));
   // On its author's machine, what is bound belongs to the one who is meant to write to it.
-  const handOver = async (mount: Mount, path: string) => {
-    const container = containerOf(mount);
-    const named = mount.service ? services.find(({ name }) => name === mount.service)?.user : environment.user;
-    const user = named ?? container.image.user;
-    if (user && !mount.readOnly) await chore(container, 'chown -Rh "$@"', user, path);
+  const handOver = async (mounts: readonly Mount[]) => {
+    const [owner, ...others] = mounts.flatMap((mount) => {
+      const container = containerOf(mount);
+      const named = mount.service ? services.find(({ name }) => name === mount.service)?.user : environment.user;
+      const user = named ?? container.image.user;
+      return user && !ROOT.test(user) && !mount.readOnly ? { container, user, path: mount.path } : [];
+    });
+    if (!owner) return;
+    await chore(owner.container, 'chown -Rh "$@"', owner.user, owner.path);
+    if (others.length > 0) await chore(owner.container, 'chmod -R a+rwX "$1"', owner.path);
   };
 
   for (const volume of volumes) {
@@ -57,7 +65,7 @@ export async function fillVolumes(sandbox: Sandbox, environment: Environment): P
     if (volume.memory?.mode) await mustDo(containerAt(container), 'chmod "$@"', volume.memory.mode, path);
     if (!volume.files) continue;
     await containerAt(container).upload(filesUnder(path, volume.files));
-    for (const mount of volume.mounts) await handOver(mount, mount.path);
+    await handOver(volume.mounts);
   }
 
   for (const bound of boundFiles) {
@@ -72,7 +80,7 @@ export async function fillVolumes(sandbox: Sandbox, environment: Environment): P
       await mustDo(containerAt(entrance.container), LINK, `${entrance.path}/${inner}`, path);
     }
     await containerOf(bound).upload([copyAt(path, bound)]);
-    await handOver(bound, path);
+    await handOver([{ ...bound, path }]);
   }
 }
 

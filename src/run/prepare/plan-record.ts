@@ -7,6 +7,9 @@ import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "..
 import type { RunFolder } from "../../results/run-folder.ts";
 import { InputError } from "../../support/errors.ts";
 
+export const CHANGED_BY_UPGRADE =
+  "If you changed nothing, an upgrade of matrix did, and the version that made the run can go on with it.";
+
 export function keyOf({ id, model, harness, task, repeat }: Unit): UnitKey {
   return { unit: id, model: model.name, harness: harness.name, task: task.id, repeat };
 }
@@ -66,9 +69,10 @@ export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit
     for (const entry of after) {
       const changed = (entries.get(entry.name) ?? entry).digest !== entry.digest;
       if (changed && withResults.has(entry.name)) {
+        const upgrade = kind !== "model" && granted === grantedNow ? ` ${CHANGED_BY_UPGRADE}` : "";
         throw new InputError(
           `The ${kind} "${entry.name}" has changed since the run "${saved.run}" got results with it. ` +
-            `${undo} to resume, or start a new run with another --name.`,
+            `${undo} to resume, or start a new run with another --name.${upgrade}`,
         );
       }
       entries.set(entry.name, entry);
