@@ -25,12 +25,14 @@ export function volumeTests({ start, image }: Subject): void {
       sidecars: [image],
       volumes: [
         { mounts: [at(0, "/etc/apt"), at(1, "/etc/skel")] },
+        { mounts: [at(0, "/etc/skel"), at(1, "/absent")] },
         { mounts: [at(0, "/var/mail")] },
         { mounts: [at(0, "/etc/dpkg")], startsEmpty: true },
         { mounts: [at(0, "/etc/default")], memoryBytes: 2 ** 20 },
       ],
     });
     assert.equal(await printed(sandbox, "ls -A /etc/apt | xargs"), ".bash_logout .bashrc .profile");
+    assert.equal(await printed(sandbox.sidecars[0], "ls -A /absent | xargs"), ".bash_logout .bashrc .profile");
     const owner = "stat -c '%U:%G %a' /var/mail";
     assert.equal(await printed(sandbox, owner), await printed(sandbox.sidecars[0], owner));
     assert.equal(await printed(sandbox, "find /etc/dpkg /etc/default -mindepth 1"), "");

@@ -17,7 +17,7 @@ function taskWith(compose: object, files: Files = {}): Files {
     "task.yaml": { instruction: "true" },
     "docker-compose.yaml": compose,
     Dockerfile: `FROM ${image}\nWORKDIR /app\nRUN echo built > built.txt`,
-    "run-tests.sh": "pytest /tests",
+    "run-tests.sh": "pytest -rA /tests",
     "tests/test_it.py": "def test_it(): assert open('/app/verdict').read() == 'fine\\n'",
     "solution.sh": "true",
     "data/rows.csv": "1",

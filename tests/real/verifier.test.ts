@@ -7,7 +7,7 @@ import { realProject, runOn } from "./support.ts";
 /** In Anthropic's protocol, which the real server is not asked in. */
 const RATE = `python3 - <<'END'
 import json, os, urllib.request
-question = "Which country is this city in? Answer in one word. " + open("city.txt").read()
+question = "In which country is the city of " + open("city.txt").read().strip() + "?"
 body = {"model": "theirs", "max_tokens": 20, "messages": [{"role": "user", "content": question}]}
 url, key = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", os.environ["ANTHROPIC_API_KEY"]
 reply = json.load(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), {"x-api-key": key})))

@@ -16,6 +16,7 @@ import { type HeldVolume, holderPathOf, withMounts } from "./volumes.ts";
 
 const CALL_LIMIT_MS = 120_000;
 const EXIT_GRACE_MS = 5_000;
+const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 /** The second is how Windows shows its GPUs to a container. */
 const HAS_GPU = "ls /dev/nvidia[0-9]* || ls /dev/dxg";
 
@@ -23,6 +24,7 @@ export class DockerBackend implements SandboxBackend {
   readonly description: string;
   readonly images: ImageSource;
   readonly #docker: Docker;
+  readonly #isPodman: boolean;
   readonly #owner: string;
   readonly #runtime: string | undefined;
   readonly #lease: AsyncDisposable | undefined;
@@ -31,6 +33,7 @@ export class DockerBackend implements SandboxBackend {
     this.description = runtime ? `${engine.description} with ${runtime}` : engine.description;
     this.images = images;
     this.#docker = engine.docker;
+    this.#isPodman = engine.isPodman;
     this.#owner = owner;
     this.#runtime = runtime;
     this.#lease = lease;
@@ -43,7 +46,7 @@ export class DockerBackend implements SandboxBackend {
     }
     const [own, ...beside] = containersOf(spec);
     await using holders = new AsyncDisposableStack();
-    const held = await this.#makeVolumes(spec, beside, holders).catch((error) => {
+    const held = await this.#makeVolumes(spec, holders).catch((error) => {
       throw new UnitError("sandbox", `could not make a volume: ${messageOf(error)}`);
     });
     const { connection, id } = await this.#launch(own, held);
@@ -70,7 +73,7 @@ export class DockerBackend implements SandboxBackend {
     const image = await this.images.sandboxImage(undefined);
     try {
       await using trial = await this.start({ image, resources: { ...DEFAULT_RESOURCES, gpus: Math.max(...counts) } });
-      const { exitCode } = await trial.run({ argv: [`${GUEST_DIR}/bin/busybox`, "sh", "-c", HAS_GPU], cwd: "/" });
+      const { exitCode } = await trial.run({ argv: [BUSYBOX, "sh", "-c", HAS_GPU], cwd: "/" });
       return exitCode === 0 ? undefined : `${this.description} gave a container none. ${remedy}`;
     } catch (error) {
       return `${this.description} ${messageOf(error).trim()}. ${remedy}`;
@@ -78,7 +81,7 @@ export class DockerBackend implements SandboxBackend {
   }
 
   /** The volumes stay when `holders` is disposed of, if a container uses them by then. */
-  async #makeVolumes(spec: SandboxSpec, sidecars: readonly ContainerSpec[], holders: AsyncDisposableStack) {
+  async #makeVolumes(spec: SandboxSpec, holders: AsyncDisposableStack) {
     const create = async (options: Docker.ContainerCreateOptions) => {
       const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
       return holders.adopt(await this.#docker.createContainer({ ...options, abortSignal }), remove);
@@ -94,12 +97,17 @@ export class DockerBackend implements SandboxBackend {
       const { Mounts } = await holder.inspect({ abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) });
       held.set(index, { holder: holder.id, name: `${Mounts.find(({ Destination }) => Destination === path)?.Name}` });
     }
-    // The engine fills an empty volume from the first container made with it, and the real sidecars are made last.
-    for (const sidecar of sidecars) {
-      const shared = seedingMounts(sidecar).filter(({ volume }) =>
-        spec.volumes?.[volume]?.mounts.some(({ container }) => container === 0),
-      );
-      if (shared.length > 0) await create(withMounts(containerOptions(sidecar, this.#owner), shared, held));
+    // An empty volume is filled from the first container that Docker makes or Podman starts, so these go first.
+    const [own, ...sidecars] = containersOf(spec);
+    for (const each of [...sidecars, own]) {
+      const mounts = seedingMounts(each);
+      if (mounts.length === 0) continue;
+      const plain = containerOptions({ ...each, resources: DEFAULT_RESOURCES }, this.#owner, undefined, this.#runtime);
+      const options = withMounts(plain, mounts, held, this.#isPodman);
+      // Podman would take the folder's owner from whichever of a volume's two mounts it came to first.
+      const HostConfig = { ...options.HostConfig, ...(this.#isPodman && { VolumesFrom: [] }) };
+      const seeder = await create({ ...options, HostConfig, Entrypoint: [BUSYBOX, "true"] });
+      await seeder.start({ abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) });
     }
     return held;
   }
@@ -114,7 +122,12 @@ export class DockerBackend implements SandboxBackend {
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
-      const options = withMounts(containerOptions(spec, this.#owner, host, this.#runtime), spec.mounts, held);
+      const options = withMounts(
+        containerOptions(spec, this.#owner, host, this.#runtime),
+        spec.mounts,
+        held,
+        this.#isPodman,
+      );
       container = await this.#docker.createContainer({ ...options, abortSignal });
       socket = await attach(container);
       const connection = connectionOver(socket, container);

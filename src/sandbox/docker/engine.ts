@@ -10,6 +10,7 @@ export interface DockerEngine {
   address: string;
   /** Such as `Docker 26.1.5 linux/amd64`. */
   description: string;
+  isPodman: boolean;
 }
 
 const ANSWER_WITHIN_MS = 15_000;
@@ -31,6 +32,7 @@ export async function connectToDocker(): Promise<DockerEngine> {
     docker: new Docker({ ...options, ...sharedTls(options) }),
     address,
     description: `${isPodman(version) ? "Podman" : "Docker"} ${Version} ${Os}/${Arch}`,
+    isPodman: isPodman(version),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { ContainerCreateOptions, HostConfig } from "dockerode";
+import type { ContainerCreateOptions } from "dockerode";
 import type { ContainerMount } from "../containers.ts";
 import { VOLUMES_DIR } from "../layout.ts";
 
@@ -21,6 +21,7 @@ export function withMounts(
   options: ContainerCreateOptions,
   mounts: readonly ContainerMount[],
   held: ReadonlyMap<number, HeldVolume>,
+  isPodman: boolean,
 ): ContainerCreateOptions {
   if (mounts.length === 0) return options;
   const onDisk = mounts.flatMap((mount) => {
@@ -28,17 +29,19 @@ export function withMounts(
     return found ? { ...mount, ...found } : [];
   });
   const inMemory = mounts.filter(({ memoryBytes }) => memoryBytes);
-  const storage = {
-    VolumesFrom: [...new Set(onDisk.map(({ holder }) => `${holder}:ro`))],
-    Mounts: onDisk.map(({ name, path, readOnly, startsEmpty }) => ({
-      Type: "volume",
-      Source: name,
-      Target: path,
-      ReadOnly: readOnly,
-      VolumeOptions: { NoCopy: Boolean(startsEmpty) },
-    })),
-    Tmpfs: Object.fromEntries(inMemory.map(({ path, memoryBytes }) => [path, `size=${memoryBytes}`])),
+  // Podman would otherwise fill a tmpfs from the image, and Docker refuses the option.
+  const empty = isPodman ? ",notmpcopyup" : "";
+  return {
+    ...options,
+    HostConfig: {
+      ...options.HostConfig,
+      VolumesFrom: [...new Set(onDisk.map(({ holder }) => `${holder}:ro`))],
+      // These name volumes, not paths of the host. In `Mounts`, Podman ignores that one is to start empty.
+      Binds: onDisk.map(
+        ({ name, path, readOnly, startsEmpty }) =>
+          `${name}:${path}:${readOnly ? "ro" : "rw"}${startsEmpty ? ",nocopy" : ""}`,
+      ),
+      Tmpfs: Object.fromEntries(inMemory.map(({ path, memoryBytes }) => [path, `size=${memoryBytes}${empty}`])),
+    },
   };
-  // The library's types ask for options of a volume that the engine does not.
-  return { ...options, HostConfig: { ...options.HostConfig, ...(storage as HostConfig) } };
 }
