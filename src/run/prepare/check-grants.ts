@@ -84,11 +84,10 @@ function* ungranted({ grants, tasks, harnesses, entries }: Plan): Iterable<strin
   for (const [flags, [first, ...others]] of Map.groupBy(lacking, (need) => flagsOf(need).join(" "))) {
     const who = `${first?.source}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
     const obstacle = whyNotGrantable(first?.allowEnv ?? [], entries);
-    if (obstacle) yield `${who}: ${obstacle}`;
-    else
-      yield first?.allowNetwork.length
-        ? `${who}: asks for network. Grant it with ${flags}, or run without it with --sealed.`
-        : `${who}: needs a variable of this host. Grant it with ${flags}.`;
+    const advice = first?.allowNetwork.length
+      ? `asks for network. Grant it with ${flags}, or run without it with --sealed.`
+      : `needs a variable of this host. Grant it with ${flags}.`;
+    yield `${who}: ${obstacle ?? advice}`;
   }
 }
 

@@ -45,12 +45,9 @@ export function preflight(plan: Plan, units: readonly Unit[], { needsPrices }: {
 export function preflightGrading(tasks: readonly Task[], catalog: ModelCatalog): void {
   requireCustomChecks(tasks);
   const problems = new Problems();
-  for (const judge of judgesFor(
-    tasks.filter(({ grading }) => needsJudge(grading)),
-    catalog,
-    problems,
-  ))
-    checkKey(judge, catalog, problems);
+  // A regrade runs no verifier, so a judge that only those call needs no key.
+  const judged = tasks.filter(({ grading }) => needsJudge(grading));
+  for (const judge of judgesFor(judged, catalog, problems)) checkKey(judge, catalog, problems);
   problems.throwIfAny();
 }
 
