@@ -16,6 +16,10 @@ const inFolder = (id: string, files: Files): Files =>
   Object.fromEntries(Object.entries(files).map(([path, content]) => [`tasks/${id}/${path}`, content]));
 const dockerfile = (...lines: string[]) => [`FROM ${image}`, ...lines].join("\n");
 
+const isRunning = (seconds: number) => `grep -aqs '^sleep.${seconds}' /proc/[0-9]*/cmdline`;
+const SERVE_AND_HANG = "setsid -f sleep 901; (sleep 902 &); nohup sleep 903 & sleep 904; touch late";
+const ONLY_SERVERS_RUN = `${[901, 902, 903].map(isRunning).join(" && ")} && ! ${isRunning(904)} && [ ! -e late ]`;
+
 async function scores(project: Project) {
   const rows = await project.sql("SELECT task, score, cause FROM units");
   return Object.fromEntries(rows.map(({ task, score, cause }) => [task, score ?? cause]));
@@ -84,6 +88,7 @@ test("a first Terminal-Bench task has its runner's users, shells and verdict", a
       { instruction: "echo 'export LATER=later' >> ~/.bashrc", run_tests_in_same_shell: true },
       asAlice("RUN echo 'export EARLY=early' >> ~/.bashrc"),
     ),
+    ...firstForm("hung", ONLY_SERVERS_RUN, { instruction: SERVE_AND_HANG, max_agent_timeout_sec: 5 }),
     ...firstForm("image-command", "[ -e /app/started ]", {}, { Dockerfile: dockerfile("CMD touch started") }),
   });
   await project.expect(0, "run", "--harnesses", "shell", "--sealed");
@@ -96,6 +101,7 @@ test("a first Terminal-Bench task has its runner's users, shells and verdict", a
     "root-tests": 1,
     "start-up-files": 1,
     "same-shell": 1,
+    hung: 1,
     "image-command": 1,
   });
 });
@@ -126,15 +132,9 @@ test("each runner's oracle is followed: typed keys, a shared solution, and its v
 });
 
 test("a Harbor task has its runner's users, folders and files, and its servers outlive the time limit", async () => {
-  const isRunning = (seconds: number) => `grep -aqs '^sleep.${seconds}' /proc/[0-9]*/cmdline`;
   const project = new Project({
     ...promptRunner(),
-    ...harbor(
-      "out-of-time",
-      `${[901, 902, 903].map(isRunning).join(" && ")} && ! ${isRunning(904)} && [ ! -e late ]`,
-      "[agent]\ntimeout_sec = 5",
-      { "instruction.md": "setsid -f sleep 901; (sleep 902 &); nohup sleep 903 & sleep 904; touch late" },
-    ),
+    ...harbor("out-of-time", ONLY_SERVERS_RUN, "[agent]\ntimeout_sec = 5", { "instruction.md": SERVE_AND_HANG }),
     ...harbor(
       "compose-user",
       '[ "$(id -un) $PWD $(cat /app/entered)" = "alice /srv alice" ]',
