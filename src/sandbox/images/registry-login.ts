@@ -42,9 +42,6 @@ export async function withLogin(image: string, fetch: (login?: RegistryLogin) =>
     unread = `\nThe saved login could not be read: ${messageOf(error)}`;
   });
   const login = saved?.password || saved?.identitytoken ? saved : undefined;
-  // A name may hold any of these words.
-  const says = (pattern: RegExp, error: unknown) =>
-    pattern.test(messageOf(error).replaceAll(image.replace(`${host}/`, "").replace(/[:@].*/, ""), ""));
   try {
     await fetch(login).catch(async (error) => {
       if (!login || !says(REFUSED, error)) throw error;
@@ -78,6 +75,11 @@ export async function registryLogin(host: string): Promise<RegistryLogin> {
     .toString()
     .split(/:(.*)/s);
   return { serveraddress, username, password, identitytoken: saved?.identitytoken };
+}
+
+/** Leaves out addresses and images' names, which may hold any word. */
+function says(pattern: RegExp, error: unknown): boolean {
+  return pattern.test(messageOf(error).replace(/[\w.:-]*\/[\w.:/-]*/g, ""));
 }
 
 async function fromHelper(helper: string, address: string): Promise<Partial<RegistryLogin>> {
