@@ -22,6 +22,7 @@ mv "$(find debian -type f -path '*/bin/busybox')" debian/usr/bin/patchelf "$gues
 chown -R 0:0 "$guest"
 python3 -I /dev/build/relocate.py "$guest" bin
 
-"$guest/bin/tini" -s -- "$guest/bin/busybox" env "$guest/bin/matrix-guest" --version
+# Without -s, which QEMU does not support.
+"$guest/bin/tini" -- "$guest/bin/busybox" env "$guest/bin/matrix-guest" --version
 apt-get clean
 rm -rf "$scratch" /var/lib/apt/lists/*
