@@ -120,6 +120,24 @@ test("what cannot be honoured is refused by name", async () => {
   assert.match((await read(linked)).refusal ?? "", /a link/);
 });
 
+test("an agent that is given sudo is refused, since it would fail only here, unless it is root anyway", async () => {
+  const grant = 'RUN echo "ada ALL=(ALL) NOPASSWD: /usr/bin/find" >> /etc/sudoers';
+  const cases: [dockerfile: string, settings: string, isRefused: boolean][] = [
+    [`${grant}\nUSER ada`, "", true],
+    ["RUN useradd ada && usermod -a \\\r\n -G sudo ada\r\nuser $NAME", "", true],
+    ["COPY rules /etc/sudoers.d/", '[agent]\nuser = "ada"', true],
+    [grant, "", false],
+    [`${grant}\nUSER ada\nUSER 0:0`, "", false],
+    [`${grant}\nUSER ada\nFROM $EARLIER_STAGE`, "", true],
+    [`${grant}\nUSER ada`, '[agent]\nuser = "root"', false],
+    ["RUN useradd ada && apt-get purge -y sudo\nENV LC_ALL=C\nUSER ada", "", false],
+  ];
+  for (const [lines, settings, isRefused] of cases) {
+    const task = await read(folderWith({ "environment/Dockerfile": `FROM base\n${lines}`, "task.toml": settings }));
+    assert.equal(/is given sudo/.test(task.refusal ?? ""), isRefused, lines);
+  }
+});
+
 test("no folder of the host comes in through a link, and only the task that has one is refused", async () => {
   const host = new Project({ "a/instruction.md": "Private.", "a/workdir/secret.txt": "private" }).path;
   const throughSteps = folderWith({ "task.toml": '[[steps]]\nname = "a"' });

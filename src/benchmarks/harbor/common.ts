@@ -1,5 +1,6 @@
 /** What the readers of Harbor's and Terminal-Bench's folders share. */
 import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
+import { dockerfileOf, reliesOnSudo } from "../../catalog/tasks/dockerfile.ts";
 import { blankTask, idOfFolder } from "../../catalog/tasks/format.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Tags } from "../../catalog/yaml/fields.ts";
@@ -16,7 +17,12 @@ export class Unsupported extends Error {}
 export function taskOrRefusal(identity: Pick<Task, "source" | "format" | "tags">, read: (blank: Task) => Task): Task {
   const blank = blankTask({ ...identity, id: idOfFolder(identity.source) });
   try {
-    return read(blank);
+    const task = read(blank);
+    // It would run, and a command that fails only here would decide its score.
+    if (reliesOnSudo(dockerfileOf(task.environment.image), task.environment.user)) {
+      throw new Unsupported("its agent is not root and is given sudo, which works in no sandbox");
+    }
+    return task;
   } catch (error) {
     if (error instanceof Unsupported) return { ...blank, refusal: error.message };
     throw error;

@@ -17,6 +17,8 @@ const DOCKERS_OWN = /^(docker\.io\/)?docker\/dockerfile(-upstream)?([:@][\w.:@-]
 const PRIVILEGE = /^--(network=(?!none$|default$)|security=(?!sandbox$)|device=|mount=(.*,)?type=(ssh|secret)(,|$))/i;
 const RUNS_LATER = ["CMD", "ENTRYPOINT", "HEALTHCHECK"];
 const FETCH = /^(?:RUN )?(?:sudo )?(curl|wget) .*(?::\/\/|\$)/i;
+const GRANTS_SUDO =
+  /\bALL ?= ?(\(|NOPASSWD)|\b(usermod|useradd|adduser|gpasswd) [^;&|]*\b(sudo|wheel)\b|^COPY .*\/sudoers/;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g;
 
 function instructionsOf(dockerfile: string): Instruction[] {
@@ -63,6 +65,21 @@ export function fetchIn(dockerfile: string): string | undefined {
   return commands.map((command) => FETCH.exec(command.trim())?.[1]?.toLowerCase()).find(Boolean);
 }
 
+/** Whether it lets some user run sudo, and a command would start as a user other than root: `user`, or else its own. */
+export function reliesOnSudo(dockerfile: string, user?: string): boolean {
+  const instructions = instructionsOf(dockerfile);
+  // Of any stage, as the last one may be built on it.
+  const own = instructions.findLast(({ keyword }) => keyword === "USER")?.words[0];
+  if (/^(root|0)(:|$)/.test(user || own || "root")) return false;
+  return instructions.some(({ keyword, words }) => GRANTS_SUDO.test([keyword, ...words].join(" ")));
+}
+
+export function dockerfileOf(image: TaskImage | undefined): string {
+  const file = image && "context" in image ? image.context.find(({ path }) => path === "Dockerfile") : undefined;
+  if (file?.type === "file") requireSize(file.source, file.size, DEFINITION_LIMIT);
+  return file?.type === "file" || file?.type === "inline" ? new TextDecoder().decode(contentOf(file)) : "";
+}
+
 /** The names of the build arguments that it declares. */
 export function argumentsOf(dockerfile: string): string[] {
   const declarations = instructionsOf(dockerfile).filter(({ keyword }) => keyword === "ARG");
@@ -98,12 +115,7 @@ export function parentsOf(dockerfile: string, buildArguments: Record<string, str
 
 /** The task, with a refusal if one of its Dockerfiles asks for what no build is given. */
 export function unlessBuildIsPrivileged(task: Task): Task {
-  const asked = imagesOf(task).flatMap((image) => {
-    const file = image && "context" in image ? image.context.find(({ path }) => path === "Dockerfile") : undefined;
-    if (file?.type === "file") requireSize(file.source, file.size, DEFINITION_LIMIT);
-    const isText = file?.type === "file" || file?.type === "inline";
-    return (isText && privilegeIn(new TextDecoder().decode(contentOf(file)))) || [];
-  });
+  const asked = imagesOf(task).flatMap((image) => privilegeIn(dockerfileOf(image)) ?? []);
   if (task.refusal || asked.length === 0) return task;
   return { ...task, refusal: `its Dockerfile uses ${asked[0]}, which no build is given. Remove it.` };
 }
