@@ -50,7 +50,7 @@ test("any file or folder that the user may not read is bad input, by name", { sk
   }
 });
 
-test("an image for another architecture is an error that names both, and a record names its platform", async (context) => {
+test("an image for another architecture is an error that names those that work, and a record names its platform", async (context) => {
   const image = `matrix/test:${randomUUID()}`;
   const config = { os: "linux", architecture: "s390x", author: image, rootfs: { type: "layers", diff_ids: [] } };
   const files = [
@@ -60,7 +60,10 @@ test("an image for another architecture is an error that names both, and a recor
   await text(await docker.loadImage(packFiles(files)));
   context.after(() => docker.getImage(image).remove());
   const project = new Project({ ...promptRunner(), ...tasks({ foreign: { prompt: FINISH, image }, native: FINISH }) });
-  assert.match((await project.expect(3, "run")).stderr, /is for linux\/s390x, but .* is for linux\/a/);
+  assert.match(
+    (await project.expect(3, "run")).stderr,
+    /is for linux\/s390x\. .* use an image for linux\/amd64 or linux\/arm64/,
+  );
   const [foreign, native] = await project.sql("SELECT fault, platform, engine FROM attempts ORDER BY task");
   assert.equal(foreign.fault, "image");
   assert.ok(String(native.engine).endsWith(` ${native.platform}`));
