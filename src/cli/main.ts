@@ -23,6 +23,12 @@ subscribe("matrix:damage", (damage) => {
   damagedFiles.add(path);
 });
 
+// A command that ends calls `process.exit`, so this is one that waits for what can no longer happen. Node.js would exit with 0.
+process.once("beforeExit", () => {
+  console.error("error: The command stopped before it had finished. Repeat it.");
+  process.exitCode = EXIT.unfinished;
+});
+
 createProgram()
   .parseAsync()
   .catch((error) => {

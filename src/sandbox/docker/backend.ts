@@ -3,6 +3,7 @@ import { pipeline } from "node:stream";
 import type Docker from "dockerode";
 import { DEFAULT_RESOURCES } from "../../catalog/tasks/task.ts";
 import { duplexOf } from "../../guest/streams.ts";
+import { withinLimit } from "../../support/abort.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
 import type { GuestConnection } from "../channel.ts";
 import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
@@ -83,8 +84,7 @@ export class DockerBackend implements SandboxBackend {
   /** The volumes stay when `holders` is disposed of, if a container uses them by then. */
   async #makeVolumes(spec: SandboxSpec, holders: AsyncDisposableStack) {
     const create = async (options: Docker.ContainerCreateOptions) => {
-      const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
-      return holders.adopt(await this.#docker.createContainer({ ...options, abortSignal }), remove);
+      return holders.adopt(await this.#create(options), remove);
     };
     const held = new Map<number, HeldVolume>();
     for (const [index, { memoryBytes }] of (spec.volumes ?? []).entries()) {
@@ -94,7 +94,7 @@ export class DockerBackend implements SandboxBackend {
       const path = holderPathOf(index);
       const options = containerOptions({ image, resources: DEFAULT_RESOURCES }, this.#owner);
       const holder = await create({ ...options, Volumes: { [path]: {} } });
-      const { Mounts } = await holder.inspect({ abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) });
+      const { Mounts } = await call((limit) => holder.inspect(limit));
       held.set(index, { holder: holder.id, name: `${Mounts.find(({ Destination }) => Destination === path)?.Name}` });
     }
     // An empty volume is filled from the first container that Docker makes or Podman starts, so these go first.
@@ -107,7 +107,7 @@ export class DockerBackend implements SandboxBackend {
       // Podman would take the folder's owner from whichever of a volume's two mounts it came to first.
       const HostConfig = { ...options.HostConfig, ...(this.#isPodman && { VolumesFrom: [] }) };
       const seeder = await create({ ...options, HostConfig, Entrypoint: [BUSYBOX, "true"] });
-      await seeder.start({ abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) });
+      await start(seeder);
     }
     return held;
   }
@@ -118,7 +118,6 @@ export class DockerBackend implements SandboxBackend {
     held: ReadonlyMap<number, HeldVolume>,
     host?: string,
   ): Promise<{ connection: GuestConnection; id: string }> {
-    const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
@@ -128,10 +127,10 @@ export class DockerBackend implements SandboxBackend {
         held,
         this.#isPodman,
       );
-      container = await this.#docker.createContainer({ ...options, abortSignal });
+      container = await this.#create(options);
       socket = await attach(container);
       const connection = connectionOver(socket, container);
-      await container.start({ abortSignal });
+      await start(container);
       return { connection, id: container.id };
     } catch (error) {
       socket?.destroy();
@@ -140,11 +139,15 @@ export class DockerBackend implements SandboxBackend {
     }
   }
 
+  #create(options: Docker.ContainerCreateOptions): Promise<Docker.Container> {
+    return call((limit) => this.#docker.createContainer({ ...options, ...limit }));
+  }
+
   async removeLeftovers(): Promise<void> {
     const filters = { label: [`${OWNER_LABEL}=${this.#owner}`] };
-    const leftovers = await this.#docker
-      .listContainers({ all: true, filters, abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) })
-      .catch(() => []);
+    const leftovers = await call((limit) => this.#docker.listContainers({ all: true, filters, ...limit })).catch(
+      () => [],
+    );
     await Promise.all(leftovers.map(({ Id }) => remove(this.#docker.getContainer(Id))));
   }
 
@@ -152,6 +155,14 @@ export class DockerBackend implements SandboxBackend {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#lease?.[Symbol.asyncDispose]();
   }
+}
+
+function call<Result>(request: (limit: { abortSignal: AbortSignal }) => Promise<Result>, limitMs = CALL_LIMIT_MS) {
+  return withinLimit(limitMs, (abortSignal) => request({ abortSignal }));
+}
+
+function start(container: Docker.Container): Promise<unknown> {
+  return call((limit) => container.start(limit));
 }
 
 /** `container.attach` sends its options as a body, which can end up in the guest's stdin. This request has none. */
@@ -193,16 +204,14 @@ function connectionOver(socket: Socket, container: Docker.Container): GuestConne
 }
 
 async function removal(container: Docker.Container, limitMs: number): Promise<void> {
-  await container.wait({ condition: "removed", abortSignal: AbortSignal.timeout(limitMs) }).catch((error) => {
+  await call((limit) => container.wait({ condition: "removed", ...limit }), limitMs).catch((error) => {
     if (error.statusCode !== 404) throw error;
   });
 }
 
 /** Never fails: a unit's result stands even if the engine is gone, and the next run sweeps up. */
 async function remove(container: Docker.Container): Promise<void> {
-  const options = { force: true, v: true, abortSignal: AbortSignal.timeout(CALL_LIMIT_MS) };
-  await container
-    .remove(options)
+  await call((limit) => container.remove({ force: true, v: true, ...limit }))
     .catch((error) => (error.statusCode === 409 ? removal(container, CALL_LIMIT_MS) : undefined))
     .catch(() => {});
 }
