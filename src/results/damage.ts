@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
-import { InputError, messageOf } from "../support/errors.ts";
+import { DamageError, InputError, messageOf } from "../support/errors.ts";
 import { RECORD_FORMAT } from "./records.ts";
 
 /** A stored file that is missing, or is not what was written. It costs only the unit or the run that it belongs to. */
@@ -10,14 +10,7 @@ export interface Damage {
   message: string;
 }
 
-export class DamageError extends InputError implements Damage {
-  readonly path: string;
-
-  constructor(path: string, problem: string, remedy = "Restore it.") {
-    super(`${path}: ${problem}. ${remedy}`);
-    this.path = path;
-  }
-}
+export { DamageError };
 
 /** Any command may come upon damage, and only the command line prints, so it listens here. */
 const DAMAGE_CHANNEL = channel("matrix:damage");

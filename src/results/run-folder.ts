@@ -6,6 +6,7 @@ import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Evidence, Inspected } from "../grade/evidence.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
 import { writeJson } from "../support/atomic-file.ts";
+import { ContentStore } from "../support/content-store.ts";
 import { digestOf } from "../support/digest.ts";
 import { InputError, UnitError } from "../support/errors.ts";
 import { remembered } from "../support/remembered.ts";
@@ -40,19 +41,23 @@ export interface EvidencePaths {
   web: string;
   /** Only if live state was inspected. */
   inspections: string;
+  /** What those files name by its digest. */
+  content: ContentStore;
 }
 
 /** Within a project. */
 export const RESULTS_FOLDER = "results";
 /** Within the results. */
 export const AGGREGATES_FOLDER = "aggregates";
+/** Within the results, and within each run. */
+export const CONTENT_FOLDER = "content";
 export const DATABASE_FILE = "matrix.duckdb";
 
 const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
 const LABEL_NAME = /^[0-9a-f]+\.\d+\.[0-9a-f]+\.label\.json$/;
 
-/** The files of one run: `runs/<run>/plan.json`, `records/` and `evidence/`. */
+/** The files of one run: `runs/<run>/plan.json`, `records/`, `evidence/` and `content/`. */
 export class RunFolder {
   readonly resultsPath: string;
   readonly run: string;
@@ -60,6 +65,7 @@ export class RunFolder {
   readonly planPath: string;
   readonly recordsPath: string;
   readonly evidencePath: string;
+  readonly content: ContentStore;
   readonly webCachePath: string;
   /** Shared by all runs. */
   readonly verdictCachePath: string;
@@ -73,6 +79,7 @@ export class RunFolder {
     this.planPath = join(this.path, "plan.json");
     this.recordsPath = join(this.path, "records");
     this.evidencePath = join(this.path, "evidence");
+    this.content = new ContentStore(join(this.path, CONTENT_FOLDER), join(resultsPath, CONTENT_FOLDER));
     this.webCachePath = join(this.path, "web-cache");
     this.verdictCachePath = join(resultsPath, "cache", "verdicts");
   }
@@ -196,6 +203,7 @@ export class RunFolder {
       exchanges: `${stem}.exchanges.jsonl`,
       web: `${stem}.web.jsonl`,
       inspections: `${stem}.inspections.json`,
+      content: this.content,
     };
   }
 

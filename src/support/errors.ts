@@ -39,3 +39,13 @@ export class UnitError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A stored file is missing, or is not what was written. */
+export class DamageError extends InputError {
+  readonly path: string;
+
+  constructor(path: string, problem: string, remedy = "Restore it.") {
+    super(`${path}: ${problem}. ${remedy}`);
+    this.path = path;
+  }
+}
