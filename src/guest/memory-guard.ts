@@ -12,11 +12,9 @@ export let guardKills = 0;
  * kernel is told to kill the whole container instead, guest and all, and where the container's limit is set higher.
  */
 export function guardMemory(limitBytes: number): void {
-  const statistics = STATISTICS.find((path) => existsSync(path));
-  if (!statistics) return;
   let victim: number | undefined;
   setInterval(() => {
-    if (heldBytes(statistics) <= limitBytes) return;
+    if (heldBytes() <= limitBytes) return;
     const ids = livingProcesses().map(({ id }) => id);
     // A dying process takes a while to give its memory back.
     if (victim !== undefined && ids.includes(victim)) return;
@@ -30,7 +28,9 @@ export function guardMemory(limitBytes: number): void {
 }
 
 /** Cached files do not count, since the kernel can drop them. */
-function heldBytes(statistics: string): number {
+export function heldBytes(): number {
+  const statistics = STATISTICS.find((path) => existsSync(path));
+  if (!statistics) return 0;
   const lines = readFileSync(statistics, "utf8").matchAll(/^(?:anon|rss|shmem) (\d+)$/gm);
   return lines.reduce((sum, [, bytes]) => sum + Number(bytes), 0);
 }

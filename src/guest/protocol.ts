@@ -38,6 +38,25 @@ export interface CommandResult {
   stderr: Output;
 }
 
+/** What a sandbox's processes hold at one moment. */
+export interface Usage {
+  memoryBytes: number;
+  /** Those that are running, or waiting for a processor or the disk. */
+  busyThreads: number;
+}
+
+/** The machine on which sandboxes run, at one moment, with all else that runs there. */
+export interface HostReading {
+  cores: number;
+  /** Those that are running, or waiting for a processor. */
+  readyThreads: number;
+  memoryBytes: number;
+  /** Counts the cached files that the kernel can drop. */
+  freeMemoryBytes: number;
+  diskBytes: number;
+  freeDiskBytes: number;
+}
+
 /** The arguments of each operation. The request's path names it. */
 export interface Operations {
   /** The body is a tar archive. */
@@ -49,6 +68,10 @@ export interface Operations {
   /** The reply is the number of processes that commands have started and that are still there. */
   count: Record<string, never>;
   settle: Record<string, never>;
+  /** The reply is a `Usage`. */
+  usage: Record<string, never>;
+  /** The reply is a `HostReading`. */
+  host: Record<string, never>;
   remember_hooks: { workspace: string };
   /** The reply lists paths that had changed, separated by NUL. */
   restore_hooks: { workspace: string; allowed: readonly string[] };

@@ -5,7 +5,9 @@ import type { Duplex } from "node:stream";
 import { countProcesses, killProcesses, killStrays, runCommand } from "./commands.ts";
 import { readStart, sendArchive, unpack } from "./files.ts";
 import { rememberHooks, restoreHooks } from "./hooks.ts";
-import { settle } from "./processes.ts";
+import { readHost } from "./host-reading.ts";
+import { heldBytes } from "./memory-guard.ts";
+import { countBusyThreads, settle } from "./processes.ts";
 import {
   ARGUMENTS_HEADER,
   CHANNEL_SETTINGS,
@@ -13,6 +15,7 @@ import {
   KEPT_OUTPUT_BYTES,
   type Operations,
   SESSION_WINDOW_BYTES,
+  type Usage,
 } from "./protocol.ts";
 
 type Handlers = { [Name in keyof Operations]: (args: Operations[Name], stream: ServerHttp2Stream) => Promise<void> };
@@ -38,6 +41,12 @@ const handlers: Handlers = {
   async settle(_args, stream) {
     await settle();
     reply(stream);
+  },
+  async usage(_args, stream) {
+    reply(stream, JSON.stringify({ memoryBytes: heldBytes(), busyThreads: countBusyThreads() } satisfies Usage));
+  },
+  async host(_args, stream) {
+    reply(stream, JSON.stringify(readHost()));
   },
   async remember_hooks({ workspace }, stream) {
     rememberHooks(workspace);

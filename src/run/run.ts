@@ -15,7 +15,7 @@ import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
 import { RunBudget } from "./schedule/run-budget.ts";
-import { lanesOf, schedule } from "./schedule/scheduler.ts";
+import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
 import { resumeRule } from "./schedule/stopping-rule.ts";
 import type { RunEvent } from "./services.ts";
 
@@ -57,7 +57,7 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   const shared = { folder, backend, gateway, judges: plan.judges, runBudget, origins, audit, signal };
   const services = { ...shared, crowd: new Crowd(), onAlone };
 
-  const work = async (unit: Unit) => {
+  const work = async (unit: Unit): Promise<undefined> => {
     const before = states.get(unit.id);
     if (withoutGpus.has(unit.task) || !brakes.admit(unit, before)) return;
     const state = await advance(unit, before, services, run.afresh);
@@ -66,11 +66,10 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
     onEvent({ type: "unit", unit, state });
   };
   const todo = stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo;
-  const scheduling = { concurrency: run.concurrency, keepsOrder: stoppingRule !== undefined };
-  await schedule(lanesOf(todo, gateway), scheduling, async ({ unit }) => {
-    // When a record cannot be saved, as on a full disk, going on would only waste money.
-    if (!signal.aborted) await work(unit).catch((error) => fatal.abort(error));
-  });
+  const gates: Gate[] = [];
+  const scheduling = { concurrency: run.concurrency, keepsOrder: stoppingRule !== undefined, gates, signal };
+  // When a record cannot be saved, as on a full disk, going on would only waste money.
+  await schedule(lanesOf(todo, gateway), scheduling, (unit) => work(unit).catch((error) => void fatal.abort(error)));
   await backend.removeLeftovers();
   fatal.signal.throwIfAborted();
 }

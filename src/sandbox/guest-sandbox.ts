@@ -8,7 +8,7 @@ import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { GUEST_DIR } from "./layout.ts";
-import type { Command, CommandResult, Sandbox, SandboxImage, SandboxSpec } from "./sandbox.ts";
+import type { Command, CommandResult, HostReading, Sandbox, SandboxImage, SandboxSpec, Usage } from "./sandbox.ts";
 
 /**
  * The entry point of every sandbox. The channel moves to descriptors that no child inherits, and the task image's
@@ -38,6 +38,19 @@ const commandResult = z.object({
   stdout: output,
   stderr: output,
 });
+
+const amount = z.number().nonnegative();
+const usage = z.object({ memoryBytes: amount, busyThreads: amount });
+/** A runtime with a kernel of its own, such as gVisor, shows no thread at all, and so fails this. */
+const hostReading = z.object({
+  cores: z.int().positive(),
+  readyThreads: amount,
+  memoryBytes: amount,
+  freeMemoryBytes: amount,
+  diskBytes: amount,
+  freeDiskBytes: amount,
+});
+const MAX_READING_BYTES = 1024;
 
 /** How often any sandbox has found the disk full. Its removal may free the disk before its neighbours have looked. */
 let fullDiskReports = 0;
@@ -81,7 +94,7 @@ export class GuestSandbox implements Sandbox {
     const reply = await this.#channel
       .reply(stream, MAX_RESULT_BYTES)
       .finally(() => stop?.removeEventListener("abort", kill));
-    const result = resultIn(reply);
+    const result = reportIn(reply, commandResult, "a command");
     if (result.diskFull) fullDiskReports++;
     result.diskFull = fullDiskReports > reportsBefore;
     if (command.reportsShortage) return result;
@@ -100,6 +113,14 @@ export class GuestSandbox implements Sandbox {
 
   async settle(): Promise<void> {
     await this.#channel.reply(this.#ask("settle", {}), 0);
+  }
+
+  async usage(): Promise<Usage> {
+    return reportIn(await this.#channel.reply(this.#ask("usage", {}), MAX_READING_BYTES), usage, "its usage");
+  }
+
+  async readHost(): Promise<HostReading> {
+    return reportIn(await this.#channel.reply(this.#ask("host", {}), MAX_READING_BYTES), hostReading, "its host");
   }
 
   async rememberHooks(workspace: string): Promise<void> {
@@ -165,11 +186,11 @@ export class GuestSandbox implements Sandbox {
   }
 }
 
-function resultIn(reply: Buffer): CommandResult {
+function reportIn<Report>(reply: Buffer, schema: z.ZodType<Report>, subject: string): Report {
   try {
-    return commandResult.parse(JSON.parse(reply.toString()));
+    return schema.parse(JSON.parse(reply.toString()));
   } catch {
-    throw new UnitError("sandbox", "the guest's report of a command is malformed");
+    throw new UnitError("sandbox", `the guest's report of ${subject} is malformed`);
   }
 }
 

@@ -2,9 +2,9 @@ import type { Duplex, Readable } from "node:stream";
 import type { FileEntry } from "../catalog/files/files.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
 import type { BuildContext, Resources, TaskImage } from "../catalog/tasks/task.ts";
-import type { Command, CommandResult } from "../guest/protocol.ts";
+import type { Command, CommandResult, HostReading, Usage } from "../guest/protocol.ts";
 
-export type { Command, CommandResult, Output } from "../guest/protocol.ts";
+export type { Command, CommandResult, HostReading, Output, Usage } from "../guest/protocol.ts";
 
 /** A task's image with the guest, and a harness's prefix, layered on. */
 export interface SandboxImage {
@@ -73,6 +73,8 @@ export interface SandboxBackend extends AsyncDisposable {
   start(spec: SandboxSpec): Promise<Sandbox>;
   /** Why no sandbox whose containers ask for these numbers of GPUs could start here, with the remedy. */
   whyNoGpus(counts: readonly number[]): Promise<string | undefined>;
+  /** Nothing on a cluster, whose own scheduler finds room, or if it cannot be read just now. */
+  readHost(): Promise<HostReading | undefined>;
   /** Removes what this owner left behind when it was last killed. */
   removeLeftovers(): Promise<void>;
 }
@@ -91,6 +93,8 @@ export interface Sandbox extends AsyncDisposable {
   /** Kills every process, or only the strays: those whose command has ended. */
   killProcesses(only?: "strays"): Promise<void>;
   hasProcesses(): Promise<boolean>;
+  /** Without its sidecars. */
+  usage(): Promise<Usage>;
   /** Waits a while for every process to fall idle, as a server does once it has started. */
   settle(): Promise<void>;
   /** Notes the files that Python and pytest run unasked, in and around a workspace. */

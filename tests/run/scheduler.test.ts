@@ -17,9 +17,9 @@ test("every job runs once, within the overall limit and its provider's", async (
     async (laneOfJob, limit, concurrency) => {
       const jobs = laneOfJob.map((lane, order) => ({ lane, order }));
       const lanes = [0, 1, 2, 3].map((lane) => ({
-        jobs: jobs.filter((job) => job.lane === lane),
+        jobs: jobs.filter((job) => job.lane === lane).map((job) => ({ job, order: job.order })),
         provider: `${lane % 2}`,
-        limit: limit[lane % 2],
+        limit: () => limit[lane % 2],
       }));
       const inFlight = [0, 0];
       const started: number[] = [];
@@ -40,6 +40,6 @@ test("a provider's units keep to the lowest concurrency of all its entries, a ju
   const models = [remoteModel(shared, { concurrency: 8 }, "first"), remoteModel(apart, {}, "second")];
   await using gateway = new Gateway([...models, remoteModel(`${shared}/`, { concurrency: 2 }, "judge")]);
   const units = models.map((model) => ({ model }) as Unit);
-  const limits = lanesOf(units, gateway).map(({ limit }) => limit);
+  const limits = lanesOf(units, gateway).map(({ limit }) => limit());
   assert.deepEqual(limits, [2, Infinity]);
 });

@@ -2,56 +2,90 @@ import { providerOf } from "../../catalog/model.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Unit } from "../../plan/plan.ts";
 
+/** Gates and limits can open with no job having ended. */
+const ASK_AGAIN_MS = 50;
+
 export interface Lane<Job> {
   /** In the order in which they should start. */
-  jobs: Job[];
+  jobs: { job: Job; order: number }[];
   /** Lanes with the same provider share its limit. */
   provider: string;
-  limit: number;
+  limit(): number;
+}
+
+/** Keeps the next job waiting. It is not asked when nothing is in flight, since waiting would then change nothing. */
+export interface Gate<Job = Unit> {
+  admits(job: Job): boolean;
+}
+
+export interface Scheduling<Job> {
+  concurrency: number;
+  keepsOrder?: boolean;
+  gates?: readonly Gate<Job>[];
+  /** Once it is aborted, no job starts. */
+  signal?: AbortSignal;
 }
 
 /**
- * Runs jobs `concurrency` at a time. A free place goes to the lane with the fewest in flight, so a slow model never
+ * Runs up to `concurrency` jobs at a time. A free place goes to the lane with the fewest in flight, so a slow model never
  * takes more than its share of places while others have work. Between equals, the earlier job goes first.
- * With `keepsOrder`, it always does.
+ * With `keepsOrder`, it always does. A job that ends with "again" gets its place in its lane back.
  */
-export async function schedule<Job extends { order: number }>(
+export async function schedule<Job>(
   lanes: readonly Lane<Job>[],
-  { concurrency, keepsOrder }: { concurrency: number; keepsOrder?: boolean },
-  run: (job: Job) => Promise<void>,
+  { concurrency, keepsOrder, gates = [], signal }: Scheduling<Job>,
+  run: (job: Job) => Promise<"again" | undefined>,
 ): Promise<void> {
   const states = [...Map.groupBy(lanes, ({ provider }) => provider).values()].flatMap((sharing) => {
     const atProvider = { inFlight: 0 };
-    return sharing.map((lane) => ({ ...lane, next: 0, inFlight: 0, atProvider }));
+    // The next job is the last, which an array gives up at no cost.
+    return sharing.map(({ jobs, limit }) => ({ waiting: jobs.toReversed(), limit, inFlight: 0, atProvider }));
   });
   type State = (typeof states)[number];
-  const nextOrder = (lane: State) => lane.jobs[lane.next]?.order ?? 0;
+  const nextOrder = (lane: State) => lane.waiting.at(-1)?.order ?? 0;
+  const done = Promise.withResolvers<void>();
+  let inFlight = 0;
 
-  // A worker that finds nothing to start may leave: whichever holds a lane at its limit takes that lane's next job.
-  const work = async () => {
-    for (;;) {
-      const [lane] = states
-        .filter(({ next, jobs, atProvider, limit }) => next < jobs.length && atProvider.inFlight < limit)
-        .sort((a, b) => (keepsOrder ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
-      const job = lane?.jobs[lane.next++];
-      if (!lane || !job) return;
-      const count = (change: number) => {
-        lane.inFlight += change;
-        lane.atProvider.inFlight += change;
-      };
-      count(1);
-      await run(job).finally(() => count(-1));
+  const start = async (lane: State, entry: State["waiting"][number]) => {
+    const count = (change: number) => {
+      inFlight += change;
+      lane.inFlight += change;
+      lane.atProvider.inFlight += change;
+    };
+    count(1);
+    if ((await run(entry.job)) === "again") {
+      lane.waiting.splice(lane.waiting.findLastIndex(({ order }) => order > entry.order) + 1, 0, entry);
     }
+    count(-1);
+    startAllThatMay();
   };
-  const jobs = lanes.reduce((sum, lane) => sum + lane.jobs.length, 0);
-  await Promise.all(Array.from({ length: Math.min(concurrency, jobs) }, work));
+  const startAllThatMay = () => {
+    while (inFlight < concurrency && !signal?.aborted) {
+      const [lane] = states
+        .filter(({ waiting, atProvider, limit }) => waiting.length > 0 && atProvider.inFlight < Math.max(1, limit()))
+        .sort((a, b) => (keepsOrder ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
+      const entry = lane?.waiting.at(-1);
+      // No other job may pass one that a gate holds, or a demanding one would wait for ever.
+      if (!lane || !entry || (inFlight > 0 && !gates.every((gate) => gate.admits(entry.job)))) break;
+      lane.waiting.pop();
+      start(lane, entry).catch(done.reject);
+    }
+    if (inFlight === 0) done.resolve();
+  };
+  using _asking = setInterval(startAllThatMay, ASK_AGAIN_MS).unref();
+  startAllThatMay();
+  await done.promise;
 }
 
 /** A unit beyond its provider's limit would only sit in a sandbox and wait. */
-export function lanesOf(todo: readonly Unit[], gateway: Gateway): Lane<{ unit: Unit; order: number }>[] {
+export function lanesOf(todo: readonly Unit[], gateway: Gateway): Lane<Unit>[] {
   const jobs = Map.groupBy(
-    todo.map((unit, order) => ({ unit, order })),
-    ({ unit }) => unit.model,
+    todo.map((job, order) => ({ job, order })),
+    ({ job }) => job.model,
   );
-  return [...jobs].map(([model, jobs]) => ({ jobs, provider: providerOf(model), limit: gateway.concurrencyOf(model) }));
+  return [...jobs].map(([model, jobs]) => ({
+    jobs,
+    provider: providerOf(model),
+    limit: () => gateway.concurrencyOf(model),
+  }));
 }

@@ -3,13 +3,14 @@ import { pipeline } from "node:stream";
 import type Docker from "dockerode";
 import { DEFAULT_RESOURCES } from "../../catalog/tasks/task.ts";
 import { duplexOf } from "../../guest/streams.ts";
-import { withinLimit } from "../../support/abort.ts";
+import { unlessAborted, withinLimit } from "../../support/abort.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
 import type { GuestConnection } from "../channel.ts";
 import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
+import { HostMonitor, MONITOR_RESOURCES } from "../host-monitor.ts";
 import { GUEST_DIR } from "../layout.ts";
-import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
+import type { HostReading, ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import { containerOptions, OWNER_LABEL } from "./container-options.ts";
 import { demultiplex } from "./demultiplex.ts";
 import type { DockerEngine } from "./engine.ts";
@@ -29,6 +30,13 @@ export class DockerBackend implements SandboxBackend {
   readonly #owner: string;
   readonly #runtime: string | undefined;
   readonly #lease: AsyncDisposable | undefined;
+  readonly #monitor = new HostMonitor(async (signal) => {
+    const image = await unlessAborted(this.images.sandboxImage(undefined), signal);
+    const spec = { image, resources: MONITOR_RESOURCES, signal };
+    const [own] = containersOf(spec);
+    // Another runtime may show a machine of its own.
+    return new GuestSandbox((await this.#launch(own, new Map(), {})).connection, spec);
+  });
 
   constructor(engine: DockerEngine, images: ImageSource, owner: string, runtime?: string, lease?: AsyncDisposable) {
     this.description = runtime ? `${engine.description} with ${runtime}` : engine.description;
@@ -50,7 +58,7 @@ export class DockerBackend implements SandboxBackend {
     const held = await this.#makeVolumes(spec, holders).catch((error) => {
       throw new UnitError("sandbox", `could not make a volume: ${messageOf(error)}`);
     });
-    const { connection, id } = await this.#launch(own, held);
+    const { connection, id } = await this.#launch(own, held, { runtime: this.#runtime });
     const sidecars: Sandbox[] = [];
     const closeAfterSidecars = async () => {
       await Promise.all(sidecars.map((sidecar) => sidecar[Symbol.asyncDispose]()));
@@ -60,12 +68,19 @@ export class DockerBackend implements SandboxBackend {
     };
     const sandbox = new GuestSandbox({ ...connection, close: closeAfterSidecars }, spec, sidecars);
     try {
-      for (const each of beside) sidecars.push(new GuestSandbox((await this.#launch(each, held, id)).connection, each));
+      for (const each of beside) {
+        const sidecar = await this.#launch(each, held, { host: id, runtime: this.#runtime });
+        sidecars.push(new GuestSandbox(sidecar.connection, each));
+      }
       return sandbox;
     } catch (error) {
       await sandbox[Symbol.asyncDispose]();
       throw error;
     }
+  }
+
+  readHost(): Promise<HostReading | undefined> {
+    return this.#monitor.read();
   }
 
   /** Tries it, since an engine does not say what it has. Podman may accept the request and give nothing. */
@@ -116,17 +131,12 @@ export class DockerBackend implements SandboxBackend {
   async #launch(
     spec: ContainerSpec,
     held: ReadonlyMap<number, HeldVolume>,
-    host?: string,
+    { host, runtime }: { host?: string; runtime?: string },
   ): Promise<{ connection: GuestConnection; id: string }> {
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
-      const options = withMounts(
-        containerOptions(spec, this.#owner, host, this.#runtime),
-        spec.mounts,
-        held,
-        this.#isPodman,
-      );
+      const options = withMounts(containerOptions(spec, this.#owner, host, runtime), spec.mounts, held, this.#isPodman);
       container = await this.#create(options);
       socket = await attach(container);
       const connection = connectionOver(socket, container);
@@ -153,6 +163,7 @@ export class DockerBackend implements SandboxBackend {
 
   /** Each container ends with its own connection. */
   async [Symbol.asyncDispose](): Promise<void> {
+    await this.#monitor[Symbol.asyncDispose]();
     await this.#lease?.[Symbol.asyncDispose]();
   }
 }

@@ -60,6 +60,8 @@ export class KubernetesBackend implements SandboxBackend {
     return `no node of this cluster has ${wanted} of ${GPU_RESOURCE}. Add one, name a pool that scales up with --node-selector, or leave the task out.`;
   }
 
+  async readHost(): Promise<undefined> {}
+
   removeLeftovers(): Promise<void> {
     return this.#pods.removeLeftovers();
   }
