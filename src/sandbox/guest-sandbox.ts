@@ -7,7 +7,7 @@ import { inBatches } from "../guest/streams.ts";
 import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
-import { GUEST_DIR } from "./layout.ts";
+import { BUSYBOX, GUEST_DIR } from "./layout.ts";
 import type { Command, CommandResult, HostReading, Sandbox, SandboxImage, SandboxSpec, Usage } from "./sandbox.ts";
 
 /**
@@ -15,7 +15,7 @@ import type { Command, CommandResult, HostReading, Sandbox, SandboxImage, Sandbo
  * variables, such as NODE_OPTIONS, are kept from the guest.
  */
 export const GUEST_COMMAND = [
-  `${GUEST_DIR}/bin/busybox`,
+  BUSYBOX,
   "sh",
   "-c",
   `exec env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 ${GUEST_DIR}/guest.cjs 3<&0 4>&1 </dev/null >/dev/null`,

@@ -3,6 +3,9 @@
 /** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. */
 export const GUEST_DIR = "/opt/matrix/guest";
 
+/** Linked statically, so that it runs in any image. */
+export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
+
 /** The harness's interpreter and packages, with its commands in `bin/`. Never on the agent's PATH. */
 export const PREFIX_DIR = "/opt/matrix/harness";
 

@@ -1,6 +1,6 @@
 import { after } from "node:test";
 import { OWNER_LABEL } from "../../src/sandbox/kubernetes/labels.ts";
-import { BUSYBOX } from "../../src/sandbox/kubernetes/pod-spec.ts";
+import { BUSYBOX } from "../../src/sandbox/layout.ts";
 import { openBackend } from "../../src/sandbox/open.ts";
 import { conformance } from "../conformance/suite.ts";
 import { kubectl, loadDefaultImage, newNamespace, podsIn } from "./cluster.ts";

@@ -8,8 +8,9 @@ import { execa } from "execa";
 import { connectToGuest } from "../../src/sandbox/kubernetes/exec.ts";
 import { launcherOf } from "../../src/sandbox/kubernetes/launcher.ts";
 import { openKubernetes } from "../../src/sandbox/kubernetes/open.ts";
-import { BUSYBOX, podSpec } from "../../src/sandbox/kubernetes/pod-spec.ts";
+import { podSpec } from "../../src/sandbox/kubernetes/pod-spec.ts";
 import { Pods } from "../../src/sandbox/kubernetes/pods.ts";
+import { BUSYBOX } from "../../src/sandbox/layout.ts";
 import { bash, printed } from "../conformance/subject.ts";
 import { apply, eventually, kubectl, limitPods, loadDefaultImage, newNamespace, podsIn } from "./cluster.ts";
 

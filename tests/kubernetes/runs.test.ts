@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { split } from "shlex";
-import { BUSYBOX } from "../../src/sandbox/kubernetes/pod-spec.ts";
+import { BUSYBOX } from "../../src/sandbox/layout.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";

@@ -1,8 +1,7 @@
 /** Terminal-Bench types everything into tmux, so the agent and the tests start from an interactive login shell. */
 import { join } from "shlex";
-import { GUEST_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, UNIT_DIR } from "../../sandbox/layout.ts";
 
-export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 export const PANE = { columns: 160, rows: 40 };
 
 const SAVED_SHELL = `${UNIT_DIR}/shell.sh`;

@@ -4,8 +4,9 @@ import * as z from "zod";
 import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
 import { SOLUTION_SCRIPT } from "../../catalog/tasks/task.ts";
 import { YamlFile } from "../../catalog/yaml/yaml-file.ts";
+import { BUSYBOX } from "../../sandbox/layout.ts";
 import { regularFile } from "../harbor/common.ts";
-import { BUSYBOX, PANE, SAVE_SHELL_COMMAND } from "./shell.ts";
+import { PANE, SAVE_SHELL_COMMAND } from "./shell.ts";
 
 /** Terminal-Bench takes this long to open the tests' shell, and a last command that does not block relies on that. */
 const SETTLING_SECONDS = 3;

@@ -1,7 +1,8 @@
 /** Terminal-Bench takes its verdict from what the tests print. Here awk reads that in the sandbox, where it is still whole. */
 import { join, quote } from "shlex";
+import { BUSYBOX } from "../../sandbox/layout.ts";
 import { TESTS_FOLDER } from "../harbor/common.ts";
-import { BUSYBOX, PANE } from "./shell.ts";
+import { PANE } from "./shell.ts";
 
 /** Every status line after the first summary counts, from any run of pytest. For one name, the last line counts. */
 const PYTEST = String.raw`

@@ -1,6 +1,6 @@
 import { inlineFile } from "../../catalog/files/files.ts";
 import type { TaskTool } from "../../catalog/tasks/tools.ts";
-import { GUEST_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX } from "../../sandbox/layout.ts";
 import { objectOf, stringsOf } from "../../support/json.ts";
 import { TOOL_VARIABLES } from "./tool-routes.ts";
 
@@ -10,12 +10,12 @@ export const TOOL_COMMAND_DIR = "/usr/local/bin";
 /** It needs nothing of the image, and no variable, since some harnesses give their shell only a few. */
 export const TOOL_COMMAND = inlineFile(
   `${TOOL_COMMAND_DIR}/task-tool`,
-  `#!${GUEST_DIR}/bin/busybox sh
-ask() { ${GUEST_DIR}/bin/busybox wget -q -Y off -O - --header 'Accept: text/plain' "$@"; }
+  `#!${BUSYBOX} sh
+ask() { ${BUSYBOX} wget -q -Y off -O - --header 'Accept: text/plain' "$@"; }
 call() { ask --post-file /proc/self/fd/0 "${TOOL_VARIABLES.MATRIX_TOOLS_URL}/$1"; }
 case $#:$1:$2 in
   0::) reply=$(ask ${TOOL_VARIABLES.MATRIX_TOOLS_URL}) ;;
-  [12]:[A-Za-z]*:-) reply=$(${GUEST_DIR}/bin/busybox cat | call "$1") ;;
+  [12]:[A-Za-z]*:-) reply=$(${BUSYBOX} cat | call "$1") ;;
   [12]:[A-Za-z]*) reply=$(printf '%s ' "$2" | call "$1") ;;
   *) echo "Usage: task-tool [NAME ['JSON' | -]]. With no name it lists the tools; - reads the JSON from stdin." >&2; exit 2 ;;
 esac || exit

@@ -1,5 +1,5 @@
 import { type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
-import { GUEST_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, GUEST_DIR } from "../../sandbox/layout.ts";
 
 const TOOLKIT_DIR = "/opt/matrix/grading";
 /** Only root may enter. */
@@ -7,7 +7,6 @@ const PRIVATE_DIR = `${TOOLKIT_DIR}/private`;
 export const GRADER_DIR = `${PRIVATE_DIR}/grader`;
 export const LAUNCHER = `${TOOLKIT_DIR}/launch`;
 
-const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 const NOBODY = 65534;
 
 /**

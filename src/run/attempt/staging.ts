@@ -2,7 +2,7 @@ import { quote } from "shlex";
 import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../../gateway/tools/tool-command.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
@@ -74,10 +74,9 @@ export function harnessCommand({ task, harness }: Unit, gatewayEnv: Record<strin
  */
 function copyFromHome({ fromHome }: Unit["harness"]): string[] {
   if (!fromHome) return [];
-  const busybox = `${GUEST_DIR}/bin/busybox`;
   const target = quote(`${STATE_DIR}/${fromHome.to}`);
   const sources = fromHome.paths.map((path) => `"$HOME"/${quote(path)}`).join(" ");
-  return [`${busybox} mkdir -p ${target}; ${busybox} cp -RLu ${sources} ${target} 2>/dev/null`];
+  return [`${BUSYBOX} mkdir -p ${target}; ${BUSYBOX} cp -RLu ${sources} ${target} 2>/dev/null`];
 }
 
 function readOnly(file: FileEntry): FileEntry {
@@ -87,7 +86,7 @@ function readOnly(file: FileEntry): FileEntry {
 async function requireCommands(sandbox: Sandbox, { task, harness }: Unit): Promise<void> {
   const listMissing = 'for name; do which "$name" >/dev/null || echo "$name"; done';
   const { stdout } = await sandbox.run({
-    argv: [`${GUEST_DIR}/bin/busybox`, "sh", "-c", listMissing, "sh", ...harness.needs],
+    argv: [BUSYBOX, "sh", "-c", listMissing, "sh", ...harness.needs],
     cwd: "/",
   });
   const missing = stdout.text.trim().replaceAll("\n", ", ");

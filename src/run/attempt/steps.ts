@@ -6,7 +6,7 @@ import type { Inspected } from "../../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
 import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Command } from "../../sandbox/sandbox.ts";
 import { stalledMs } from "../../support/clock.ts";
 import { UnitError } from "../../support/errors.ts";
@@ -23,7 +23,7 @@ import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
 import { savedFolderOf } from "./workspace.ts";
 
 const CONTINUATION = "This continues a conversation. Act on the user's last message.";
-const LOOK_FOR_SHORTAGE = { argv: [`${GUEST_DIR}/bin/busybox`, "true"], cwd: "/", user: "0:0", reportsShortage: true };
+const LOOK_FOR_SHORTAGE = { argv: [BUSYBOX, "true"], cwd: "/", user: "0:0", reportsShortage: true };
 
 /** Takes the agent through a task's steps, of which most tasks have one, and freezes the workspace. */
 export async function runSteps(

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HealthCheck } from "../../catalog/tasks/task.ts";
-import { GUEST_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX } from "../../sandbox/layout.ts";
 import type { Command, CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
 import { awakeMs, Deadline } from "../../support/clock.ts";
 
@@ -20,7 +20,7 @@ export async function runWithin(sandbox: Sandbox, command: Command, seconds: num
 
 /** A script of our own, run by root in the guest's shell, which needs nothing of the image. */
 export function chore(sandbox: Sandbox, script: string, ...args: string[]): Promise<CommandResult> {
-  const argv = [`${GUEST_DIR}/bin/busybox`, "sh", "-c", script, "sh", ...args];
+  const argv = [BUSYBOX, "sh", "-c", script, "sh", ...args];
   return runWithin(sandbox, { argv, cwd: "/", user: "0:0" }, CHORE_SECONDS);
 }
 

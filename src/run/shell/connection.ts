@@ -1,9 +1,7 @@
 import type { Duplex } from "node:stream";
-import { GATEWAY_PORT, GUEST_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { CommandResult, Sandbox } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
-
-export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 
 const FIRST_PORT = GATEWAY_PORT + 10;
 

@@ -1,7 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { BUSYBOX } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
-import { BUSYBOX, connectionOf, type Line, openLine } from "./connection.ts";
+import { connectionOf, type Line, openLine } from "./connection.ts";
 
 /** Runs a command on the given streams, byte for byte, and gives its exit code once its output has ended. */
 export async function runPiped(

@@ -3,10 +3,10 @@ import type { Readable } from "node:stream";
 import type { WriteStream } from "node:tty";
 import { quote } from "shlex";
 import { inlineFile } from "../../catalog/files/files.ts";
-import { UNIT_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
-import { BUSYBOX, connectionOf, openLine } from "./connection.ts";
+import { connectionOf, openLine } from "./connection.ts";
 
 const LOGIN = `${UNIT_DIR}/terminal`;
 

@@ -9,7 +9,7 @@ import type { GuestConnection } from "../channel.ts";
 import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
 import { GuestSandbox } from "../guest-sandbox.ts";
 import { HostMonitor, MONITOR_RESOURCES } from "../host-monitor.ts";
-import { GUEST_DIR } from "../layout.ts";
+import { BUSYBOX } from "../layout.ts";
 import type { HostReading, ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import { containerOptions, OWNER_LABEL } from "./container-options.ts";
 import { demultiplex } from "./demultiplex.ts";
@@ -18,7 +18,6 @@ import { type HeldVolume, holderPathOf, withMounts } from "./volumes.ts";
 
 const CALL_LIMIT_MS = 120_000;
 const EXIT_GRACE_MS = 5_000;
-const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 /** The second is how Windows shows its GPUs to a container. */
 const HAS_GPU = "ls /dev/nvidia[0-9]* || ls /dev/dxg";
 

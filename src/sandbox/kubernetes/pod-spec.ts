@@ -2,12 +2,11 @@ import type { V1Container, V1PodSpec, V1SecurityContext } from "@kubernetes/clie
 import { quote } from "shlex";
 import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
 import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
-import { GUEST_DIR, VOLUMES_DIR } from "../layout.ts";
+import { BUSYBOX, GUEST_DIR, VOLUMES_DIR } from "../layout.ts";
 import type { SandboxImage, SandboxSpec } from "../sandbox.ts";
 import type { Role } from "./labels.ts";
 import type { Placement } from "./placement.ts";
 
-export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 export const HOSTNAME = "sandbox";
 export const RELAY = "relay";
 export const SEAL = "seal";

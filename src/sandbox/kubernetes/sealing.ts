@@ -1,10 +1,11 @@
 import type { V1LabelSelector, V1NetworkPolicy } from "@kubernetes/client-node";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { BUSYBOX } from "../layout.ts";
 import type { Sandbox, SandboxSpec } from "../sandbox.ts";
 import { type Cluster, refusalOf } from "./cluster.ts";
 import { labelsOf, OWNER_LABEL, ROLE_LABEL } from "./labels.ts";
 import type { Launch } from "./launcher.ts";
-import { BUSYBOX, type Confinement, HOSTNAME } from "./pod-spec.ts";
+import { type Confinement, HOSTNAME } from "./pod-spec.ts";
 import { PodError } from "./pod-status.ts";
 
 const LISTENER_PORT = 29171;
