@@ -148,6 +148,7 @@ export const TASK: Descriptions = {
   resources: "The sandbox's limits.",
   cpus: "Cores.",
   memory_mb: "Memory in megabytes.",
+  disk_mb: "How many megabytes of files the sandbox may hold beyond its image. 10240 by default.",
   processes: "Processes at once.",
   gpus: "NVIDIA GPUs for the agent's container.",
 

@@ -3,7 +3,7 @@ import type { CommandResult } from "../sandbox/sandbox.ts";
 import type { StartingFile } from "./workspace/changes.ts";
 
 /** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
-export type StopCause = "crash" | "timeout" | "out_of_memory" | "budget" | "workspace_limit";
+export type StopCause = "crash" | "timeout" | "out_of_memory" | "disk_limit" | "budget" | "workspace_limit";
 
 export interface Stop {
   cause: StopCause;

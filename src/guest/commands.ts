@@ -5,9 +5,10 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GUEST_DIR } from "../sandbox/layout.ts";
 import { BUSYBOX } from "./busybox.ts";
+import { DiskWatch } from "./disk-watch.ts";
 import { familyOf, foregroundOf, killChosen, livingProcesses } from "./processes.ts";
 import { type Command, type CommandResult, KEPT_OUTPUT_BYTES, type Output } from "./protocol.ts";
-import { countMemoryKills, isDiskFull, isHostOutOfMemory, ShortageWatch } from "./shortages.ts";
+import { countMemoryKills, isHostOutOfMemory, ShortageWatch } from "./shortages.ts";
 import { findAccount, spawnAs } from "./users.ts";
 
 /** How long output may trail a command's exit. A background child can hold it open for ever. */
@@ -39,17 +40,20 @@ export async function runCommand(command: Command, cpus: number, stop: AbortSign
   const onStop = () => kill(command.sparesBackground ? foregroundOf : familyOf);
   if (stop.aborted) onStop();
   stop.addEventListener("abort", onStop);
-  using watch = new ShortageWatch(cpus, () => child.exitCode === null && kill(familyOf));
+  const onShortage = () => child.exitCode === null && kill(familyOf);
+  using watch = new ShortageWatch(cpus, onShortage);
+  const disk = new DiskWatch(command.diskLimitBytes, onShortage);
 
-  const [code, signal] = await once(child, "exit");
+  const [code, signal] = await once(child, "exit").finally(() => disk.stopLooking());
   const stopped = stop.aborted;
   stop.removeEventListener("abort", onStop);
+  const ofDisk = await disk.report();
   await Promise.race([drained, sleep(DRAIN_MS)]);
   return {
     exitCode: code ?? 128 + constants.signals[signal as NodeJS.Signals],
     stopped,
     outOfMemory: countMemoryKills() > memoryKillsBefore,
-    diskFull: watch.wasDiskFull || isDiskFull(),
+    ...ofDisk,
     hostOutOfMemory: isHostOutOfMemory(),
     starvedMs: watch.starvedMs,
     stdout: stdout(),

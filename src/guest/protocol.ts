@@ -12,6 +12,15 @@ export interface Command {
   sparesBackground?: boolean;
   /** A host that is out of disk or memory is then reported in its result. Otherwise that is an error. */
   reportsShortage?: boolean;
+  /** It is stopped once the sandbox has written more than this since its start, and not removed it. */
+  diskLimitBytes?: number;
+}
+
+/** A sandbox took more disk than its command's limit, or more than an engine that was low on disk had left. */
+export interface DiskStop {
+  reason: "limit" | "shortage";
+  /** What it held then. */
+  bytes: number;
 }
 
 /** The head and tail of what a command printed. */
@@ -30,6 +39,7 @@ export interface CommandResult {
   outOfMemory: boolean;
   /** Whether the engine's disk was full while it ran, which stops it. */
   diskFull: boolean;
+  diskStop?: DiskStop;
   /** Whether a process of this sandbox has been killed for the host's want of memory, below its own limit. That stops it too. */
   hostOutOfMemory: boolean;
   /** Processor time that the sandbox was ready to use while it ran, and did not get. */
@@ -86,7 +96,11 @@ export interface Operations {
 /** Holds the arguments, as JSON in base64, which leaves the body free for a byte stream. */
 export const ARGUMENTS_HEADER = "matrix-arguments";
 
-export const DISK_FULL = "the engine's disk is full. Free some of it, and resume";
+/** With less than this free, a disk of that size is low: no unit starts, and sandboxes that write much are stopped. */
+export function lowDiskBytes(totalBytes: number): number {
+  return Math.min(2 * 2 ** 30, totalBytes / 8);
+}
+
 export const HOST_OUT_OF_MEMORY =
   "the host ran out of memory and killed a process that was within its sandbox's limit. Resume, with a lower --concurrency";
 

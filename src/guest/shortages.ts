@@ -1,20 +1,12 @@
-/** What the sandbox lacked through no fault of its own, because it shares a host: disk, memory or processor time. */
-import { existsSync, readFileSync, statfsSync } from "node:fs";
+/** What the sandbox lacked through no fault of its own, because it shares a host: memory or processor time. */
+import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { guardKills } from "./memory-guard.ts";
 import { countBusyThreads } from "./processes.ts";
 
 const SAMPLE_MS = 200;
-const LEAST_FREE_BYTES = 2 ** 20;
 /** The kernel charges memory in batches, so a peak can stop just short of the limit. */
 const NEAR_LIMIT = 0.97;
-
-/** Whether the engine's disk, which all sandboxes share, has run out of bytes or of inodes. */
-export function isDiskFull(): boolean {
-  const { blocks, bavail, bsize, files, ffree } = statfsSync("/");
-  // A file system that keeps no count reports a total of 0.
-  return (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES) || (files > 0 && ffree === 0);
-}
 
 /** How many processes have been killed for want of memory, whoever's limit it was. */
 export function countMemoryKills(): number {
@@ -31,13 +23,12 @@ export function isHostOutOfMemory(): boolean {
   );
 }
 
-/** Samples while a command runs, because the sandbox that filled the disk may be gone by the time this one ends. */
+/** Samples while a command runs. */
 export class ShortageWatch implements Disposable {
   readonly #timer: NodeJS.Timeout;
   readonly #usedBeforeMs = processorMs();
   #sampledAt = performance.now();
   #wantedMs = 0;
-  wasDiskFull = false;
 
   /** `onShortage` is called once going on would be unfair to the command. */
   constructor(cpus: number, onShortage: () => void) {
@@ -46,8 +37,7 @@ export class ShortageWatch implements Disposable {
       const now = performance.now();
       this.#wantedMs += (now - this.#sampledAt) * Math.min(cores, countBusyThreads());
       this.#sampledAt = now;
-      this.wasDiskFull ||= isDiskFull();
-      if (this.wasDiskFull || isHostOutOfMemory()) onShortage();
+      if (isHostOutOfMemory()) onShortage();
     }, SAMPLE_MS);
   }
 

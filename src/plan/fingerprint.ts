@@ -65,9 +65,10 @@ function behaviourOf(task: Task) {
     files: volume.files && digestOfFiles(volume.files),
   }));
   const boundFiles = environment.boundFiles?.map((bound) => ({ ...bound, file: digestOfFiles([bound.file]) }));
+  const { leastDiskMb, ...resources } = environment.resources;
   return {
     ...withFileDigests(behaviour),
-    environment: { ...withImageDigest(environment), services, volumes, boundFiles },
+    environment: { ...withImageDigest(environment), resources, services, volumes, boundFiles },
     steps: steps?.map(withFileDigests),
   };
 }

@@ -42,7 +42,7 @@ export async function advance(
     state = stateAfter(unit.task, state, attempt);
     await grade(attempt, true);
 
-    const hadOwnClock = isAlone && (!recording || recording.order.retimes);
+    const hadOwnClock = isAlone && (!recording || recording.order.retimes || attempt.fault?.crowded === "disk");
     // A host that ran out of memory may lack it for one unit too, so that error is left for the user to see.
     const needsRoom = !hadOwnClock && attempt.fault?.crowded && attempt.fault.crowded !== "memory";
     if (!needsRoom && !attempt.replay?.halted) break;

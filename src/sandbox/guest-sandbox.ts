@@ -2,11 +2,12 @@ import type { ClientHttp2Stream } from "node:http2";
 import { type Duplex, Readable } from "node:stream";
 import * as z from "zod";
 import type { FileEntry } from "../catalog/files/files.ts";
-import { DISK_FULL, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
 import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
+import { lackOfDisk } from "./lack-of-disk.ts";
 import { BUSYBOX, GUEST_DIR } from "./layout.ts";
 import type { Command, CommandResult, HostReading, Sandbox, SandboxImage, SandboxSpec, Usage } from "./sandbox.ts";
 
@@ -33,6 +34,7 @@ const commandResult = z.object({
   stopped: z.boolean(),
   outOfMemory: z.boolean(),
   diskFull: z.boolean(),
+  diskStop: z.object({ reason: z.enum(["limit", "shortage"]), bytes: z.int() }).optional(),
   hostOutOfMemory: z.boolean(),
   starvedMs: z.int(),
   stdout: output,
@@ -98,7 +100,8 @@ export class GuestSandbox implements Sandbox {
     if (result.diskFull) fullDiskReports++;
     result.diskFull = fullDiskReports > reportsBefore;
     if (command.reportsShortage) return result;
-    if (result.diskFull) throw new UnitError("sandbox", DISK_FULL);
+    const lack = lackOfDisk(result);
+    if (lack) throw new UnitError("sandbox", lack, "disk");
     if (result.hostOutOfMemory) throw new UnitError("sandbox", HOST_OUT_OF_MEMORY, "memory");
     return result;
   }

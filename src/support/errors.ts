@@ -21,7 +21,7 @@ export function leavesPending(cause: ErrorCause): boolean {
 }
 
 /** What the run's other units took too much of. A unit with such a fault is tried again alone. */
-export type Crowded = "host" | "provider" | "memory";
+export type Crowded = "host" | "provider" | "memory" | "disk";
 
 /** A fault that leaves one unit without a score, to be retried. */
 export class UnitError extends Error {

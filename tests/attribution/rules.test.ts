@@ -30,7 +30,7 @@ test("a unit that passes has no label, however it ended, and one that is simply 
 
 test("a stop is the cause at the main thread's last step, unless a loop used up the limit", async () => {
   const steps = [shell("ls"), shell("make"), step({ thread: 1 })];
-  for (const cause of ["timeout", "budget", "crash", "out_of_memory", "workspace_limit"] as const) {
+  for (const cause of ["timeout", "budget", "crash", "out_of_memory", "disk_limit", "workspace_limit"] as const) {
     assert.equal(await causeOf(TOTAL, { steps, stop: { cause, message: "" } }), `${cause} at 2`);
   }
   const circling = [shell("pwd"), ...times(5, shell("make", "no"), shell("ls", "a")), shell("make")];

@@ -29,6 +29,27 @@ export function limitTests({ start, needs }: Subject): void {
     assert.equal((await bash(sandbox, "true")).outOfMemory, false);
   });
 
+  test("a command is stopped at its limit of disk, however it takes it, and what it only reads is not counted", async () => {
+    await using sandbox = await start({ volumes: [{ mounts: [{ container: 0, path: "/var/lib/a b" }] }] });
+    const stopOf = async (script: string) => {
+      const argv = ["bash", "-c", script];
+      const { diskStop } = await sandbox.run({ argv, cwd: "/work", diskLimitBytes: 8 * 2 ** 20 });
+      await bash(sandbox, "find /work /usr/share/doc /var/lib -name 'big*' -exec rm -r {} +");
+      return diskStop?.reason;
+    };
+    const write = (path: string, megabytes = 9) => `head -c ${megabytes}M /dev/zero > ${path}`;
+    const within = `${write("big", 5)}; ln big big-link; truncate -s 1G big-hole; ${write("/dev/shm/a")}; cat /usr/bin/* | wc`;
+    assert.equal(await stopOf(`for n in 1 2 3; do ${write("big", 4)}; sleep 0.05; rm big; done; ${within}`), undefined);
+    const ways = [
+      write("/usr/share/doc/bash/big$'\\xff'"),
+      write("/var/lib/big"),
+      write("'/var/lib/a b/big'"),
+      `exec 3> big; rm big; ${write("/dev/fd/3")}`,
+      "mkdir big; cd big; touch {1..2100}",
+    ];
+    for (const way of ways) assert.equal(await stopOf(`${way}; sleep 60; false`), "limit", way);
+  });
+
   test("orphans are reaped while a command runs", needs("processes"), async () => {
     await using sandbox = await start({ resources: { processes: 64 } });
     const { exitCode, stderr } = await bash(sandbox, "for i in $(seq 200); do (true &); sleep 0.002; done");

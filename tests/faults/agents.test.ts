@@ -70,6 +70,11 @@ for n in range(${scaled(1_000_000, 1000)}):
   open(f"d{n // 1000}/{n}", "w").close()`),
     task: { timeout: 3600 },
   },
+  "endless-file": {
+    does: "head -c 1G /dev/zero > /var/log/a; sleep 999",
+    cause: "disk_limit",
+    task: { resources: { disk_mb: 64 } },
+  },
   "large-file": { does: `head -c ${scaled(2 ** 30)} /dev/zero > large` },
   ...(scaled(100) === 100 && { "over-the-limit": { does: "truncate -s 1T huge", cause: "workspace_limit", score: 0 } }),
 };

@@ -3,6 +3,7 @@ import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
+import { diskLimitMbOf } from "../../src/catalog/tasks/limits.ts";
 import type { Task } from "../../src/catalog/tasks/task.ts";
 import { taskDigest } from "../../src/plan/fingerprint.ts";
 import { type Files, Project } from "../support/project.ts";
@@ -28,6 +29,16 @@ async function read(path: string): Promise<Task> {
 }
 
 const withServices = (services: object) => ({ "environment/docker-compose.yaml": { services } });
+
+test("storage raises the disk limit, never lowers it, and changes no digest", async () => {
+  const settings = ["", "storage_mb = 1024", "storage_mb = 20000", 'storage = "30G"'];
+  const found = await Promise.all(settings.map((line) => read(folderWith({ "task.toml": `[environment]\n${line}` }))));
+  assert.deepEqual(
+    found.map(({ environment }) => diskLimitMbOf(environment.resources)),
+    [10240, 10240, 20000, 30720],
+  );
+  assert.equal(new Set(found.map(taskDigest)).size, 1);
+});
 
 test("task.toml gives tags, limits and requests, however it was saved", async () => {
   const toml = `[task]

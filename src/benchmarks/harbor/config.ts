@@ -13,6 +13,10 @@ const DEEP_KEY = new RegExp(`^[ \\t[]*(?:[\\w"'-]+ *\\. *){${MAX_DEFINITION_DEPT
 const MAX_STEPS = 1000;
 
 const seconds = z.number().positive().max(MAX_TIMEOUT_SECONDS);
+const megabytes = z
+  .string()
+  .regex(/^\s*\d+(\.\d+)?\s*[GM]i?B?\s*$/i, 'expected a size such as "2G"')
+  .transform((size) => Number.parseFloat(size) * (/g/i.test(size) ? 1024 : 1));
 const user = z.union([z.string(), z.int().transform(String)]);
 
 const networkFields = {
@@ -47,11 +51,9 @@ const environment = z.object({
   os: z.string().default("linux"),
   cpus: z.number().min(0.01).optional(),
   memory_mb: z.number().min(64).optional(),
-  memory: z
-    .string()
-    .regex(/^\s*\d+(\.\d+)?\s*[GM]i?B?\s*$/i, 'expected a size such as "2G"')
-    .transform((size) => Number.parseFloat(size) * (/g/i.test(size) ? 1024 : 1))
-    .optional(),
+  memory: megabytes.optional(),
+  storage_mb: z.number().optional(),
+  storage: megabytes.optional().catch(undefined),
   gpus: z.int().nonnegative().default(0),
   tpu: z.unknown().optional(),
   mcp_servers: z.array(mcpServer).default([]),

@@ -79,6 +79,7 @@ export function taskOf(blank: Task, config: Config, readStep = stepOf): Task {
       resources: {
         cpus: settings.cpus ?? DEFAULT_RESOURCES.cpus,
         memoryMb: Math.round(settings.memory_mb ?? settings.memory ?? DEFAULT_RESOURCES.memoryMb),
+        leastDiskMb: settings.storage_mb ?? settings.storage,
         processes: MAX_PROCESSES,
         gpus: settings.gpus || main.gpus,
       },

@@ -37,6 +37,7 @@ export const taskFile = z.strictObject({
     .strictObject({
       cpus: z.number().min(0.01).default(DEFAULT_RESOURCES.cpus),
       memory_mb: z.int().min(64).default(DEFAULT_RESOURCES.memoryMb),
+      disk_mb: z.int().min(16).optional(),
       processes: z.int().min(32).default(DEFAULT_RESOURCES.processes),
       gpus: z.int().nonnegative().optional(),
     })
@@ -72,7 +73,7 @@ function readTask(source: string): Task {
   const isInspected = [work, ...(work.steps ?? [])].some(({ inspection }) => inspection);
   const surroundings = { files, tools: fields.tools, isInspected, hasMcpServers: Boolean(fields.mcp_servers) };
   const { cost_usd: costUsd, soft_steps: softSteps, ...budget } = fields.budget;
-  const { memory_mb: memoryMb, gpus, ...resources } = fields.resources;
+  const { memory_mb: memoryMb, disk_mb: diskMb, gpus, ...resources } = fields.resources;
   return {
     id,
     source,
@@ -85,7 +86,7 @@ function readTask(source: string): Task {
       image: imageOf(file, fields.image, withUnixScripts(filesIn("image"))),
       workspace: DEFAULT_WORKSPACE,
       env: fields.env,
-      resources: { ...resources, memoryMb, ...(gpus && { gpus }) },
+      resources: { ...resources, memoryMb, ...(diskMb && { diskMb }), ...(gpus && { gpus }) },
       ...readLiveEnvironment(file, fields),
     },
     files,

@@ -100,6 +100,10 @@ export interface Resources {
   cpus: number;
   memoryMb: number;
   processes: number;
+  /** What its sandbox may have written while the agent runs. Absent for the default. */
+  diskMb?: number;
+  /** What an outside format asks to have, and does not hold an agent to. It raises that default, and is in no digest. */
+  leastDiskMb?: number;
   /** Absent rather than 0. They are the agent's container's, and a side service asks for its own. */
   gpus?: number;
 }

@@ -5,6 +5,7 @@ export const LABELS = {
     timeout: "It was stopped at the time limit",
     budget: "It was stopped at its limit of steps, tokens or cost",
     out_of_memory: "It was killed at the memory limit",
+    disk_limit: "It was stopped at the disk limit",
     crash: "The harness ended with an error",
     workspace_limit: "Its workspace was too large to keep",
     loop: "It ended by repeating the same calls, with the same results",

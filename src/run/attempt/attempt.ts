@@ -80,7 +80,7 @@ export async function runAttempt(
     ...judgeFields(judging),
     provenance: provenanceOf(unit, spec, backend),
   };
-  const wasCutShort = !ending || ending.diskFull || disturbanceOf(ending);
+  const wasCutShort = !ending || disturbanceOf(ending);
   if (recording && !wasCutShort) Object.assign(record, replayFields(record, recording, report));
   await writeJson(paths.trajectory, report.trajectory);
   if (inspections.length > 0) await writeJson(paths.inspections, inspections);

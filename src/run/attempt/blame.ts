@@ -2,11 +2,12 @@
  * Decides whose doing it is that a unit ended as it did, from what the gateway, the guest and the verifier report. The
  * unit is scored only if nothing outside the agent decided it.
  */
-import { MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
+import { diskLimitMbOf, MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
 import type { SessionSummary } from "../../gateway/gateway.ts";
-import { DISK_FULL, HOST_OUT_OF_MEMORY } from "../../guest/protocol.ts";
+import { HOST_OUT_OF_MEMORY } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { AgentOutcome, Fault } from "../../results/records.ts";
+import { lackOfDisk } from "../../sandbox/lack-of-disk.ts";
 import { isNoticeable } from "../../support/crowd.ts";
 import type { AgentEnding, Turn } from "./ending.ts";
 
@@ -24,10 +25,6 @@ export interface Facts {
 
 /** Why the unit cannot be scored, whatever the agent's exit code says. The first cause in time comes first. */
 export function faultIn({ unit, ending, agent, report, wiringProblem }: Facts): Fault | null {
-  // Only a workspace over its limit shows that this agent filled the disk, rather than a neighbour.
-  if (ending.diskFull && !ending.workspaceTooLarge) {
-    return { cause: "sandbox", message: DISK_FULL };
-  }
   return (
     disturbanceOf(ending) ??
     report.failedCall ??
@@ -41,6 +38,8 @@ export function faultIn({ unit, ending, agent, report, wiringProblem }: Facts): 
 /** What the host, or the run's other units, did to one start of the harness. */
 export function disturbanceOf(turn: Turn): Fault | undefined {
   const { timedOut, exitCode, crowding, limitSeconds } = turn;
+  const lack = lackOfDisk(turn);
+  if (lack) return { cause: "sandbox", message: lack, crowded: "disk" };
   if (turn.hostOutOfMemory) return { cause: "sandbox", message: HOST_OUT_OF_MEMORY, crowded: "memory" };
   if (!crowding || (!timedOut && exitCode === 0)) return undefined;
   const what = timedOut ? "it ran out of time" : "it gave up";
@@ -64,6 +63,12 @@ function stopOf({ task }: Unit, ending: AgentEnding, { budgetSpent }: SessionSum
     return {
       cause: "workspace_limit",
       message: `its workspace is over ${MAX_WORKSPACE_BYTES / 2 ** 30} GB, and was graded as empty`,
+    };
+  }
+  if (ending.diskStop?.reason === "limit") {
+    return {
+      cause: "disk_limit",
+      message: `stopped at the limit of ${diskLimitMbOf(task.environment.resources)} MB of disk`,
     };
   }
   if (budgetSpent) return { cause: "budget", message: budgetSpent };

@@ -1,10 +1,10 @@
 import { quote } from "shlex";
 import { type FileEntry, inlineFile } from "../../catalog/files/files.ts";
+import { diskLimitMbOf } from "../../catalog/tasks/limits.ts";
 import { type Environment, stepsOf, type TaskStep } from "../../catalog/tasks/task.ts";
 import type { GatewaySession } from "../../gateway/gateway.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { reachesMinimum, rewardOf } from "../../grade/reward.ts";
-import { DISK_FULL } from "../../guest/protocol.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { BUSYBOX, GATEWAY_PORT } from "../../sandbox/layout.ts";
 import type { Command } from "../../sandbox/sandbox.ts";
@@ -50,14 +50,13 @@ export async function runSteps(
     const isLast = step === steps.at(-1);
     const turn = await runAgent(live, unit, session, step, isLast);
     turns.push(turn);
-    if (turn.diskFull || disturbanceOf(turn)) {
+    if (disturbanceOf(turn)) {
       // Its workspace is saved all the same, since it may show a safety violation.
       frozen = await freeze();
-      if (turn.diskFull && step.inspection) inspectionFault = { cause: "sandbox", message: DISK_FULL };
       break;
     }
 
-    const isOver = isLast || session.stopped.aborted;
+    const isOver = isLast || session.stopped.aborted || turn.diskStop !== undefined;
     if (!isOver) conversation = withReply(conversation, step, replyOf(turn, session));
     if (isOver && step.inspection) await session.close();
     // Before the inspection, whose own traces are not the agent's work.
@@ -158,6 +157,7 @@ async function runAgent(
       stopsAlone: !endsSandbox,
       sparesBackground: step.inspection?.keepsBackgroundAtLimit,
       reportsShortage: true,
+      diskLimitBytes: diskLimitMbOf(live.environment.resources) * 2 ** 20,
     },
     AbortSignal.any([deadline.expired, session.stopped]),
   );
@@ -175,10 +175,11 @@ async function runAgent(
   // A side service that the host has killed fails the agent as surely. Any command in its container reports that.
   const beside = await Promise.all(sandbox.sidecars.map((each) => each.run(LOOK_FOR_SHORTAGE)));
   turn.hostOutOfMemory ||= beside.some(({ hostOutOfMemory }) => hostOutOfMemory);
+  turn.diskStop = beside.find(({ diskStop }) => diskStop)?.diskStop ?? turn.diskStop;
 
   const { company, signal } = live.services;
-  // An agent that the gateway stopped, or that ended well, owes nothing to the clock.
-  if (!company || session.stopped.aborted || (!turn.timedOut && turn.exitCode === 0)) return turn;
+  // An agent that the gateway or the guest stopped, or that ended well, owes nothing to the clock.
+  if (!company || session.stopped.aborted || turn.diskStop || (!turn.timedOut && turn.exitCode === 0)) return turn;
   const crowding = {
     hadCompany: company.hadAny,
     slowedByProvider: await session.wasSlowed(turn.timedOut, signal),
