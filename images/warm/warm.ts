@@ -1,12 +1,13 @@
 /** Runs command.sh with the variables of a unit, against a stand-in model that says "Done." to every chat request. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempDisposableSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
 const PREFIX = "/opt/matrix/harness";
+const CODE_DIR = "/opt/matrix/code";
 const UNIT_DIR = "/opt/matrix/unit";
 
 async function reply(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -36,6 +37,7 @@ await once(model, "listening");
 const scratch = mkdtempDisposableSync("/tmp/warm-");
 const workspace = `${scratch.path}/workspace`;
 mkdirSync(workspace);
+for (const name of ["node_modules", "package.json"]) symlinkSync(`${PREFIX}/${name}`, `${CODE_DIR}/${name}`);
 mkdirSync(`${UNIT_DIR}/state`, { recursive: true });
 writeFileSync(`${scratch.path}/prompt.txt`, "Say that you are done.");
 
@@ -56,7 +58,7 @@ const command = spawn("/bin/sh", ["-e", "/dev/build/command.sh"], {
     MATRIX_WORKSPACE: workspace,
     MATRIX_STATE_DIR: `${UNIT_DIR}/state`,
     MATRIX_PREFIX: PREFIX,
-    MATRIX_HARNESS_DIR: `${PREFIX}/files`,
+    MATRIX_HARNESS_DIR: `${CODE_DIR}/harness`,
   },
 });
 const [status] = await once(command, "exit");

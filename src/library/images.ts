@@ -35,7 +35,12 @@ export async function prepareImages(
   await using source = await openClusterImages(randomUUID(), { registry, ...buildGrantsOf(grants) }, onEvent);
   const prepared = await auditedIfGranted("images", { grants }, () => gatherImages(makePlan(catalog), source));
   if (out) await writeJson(out, prepared);
-  return [...new Set(Object.values(prepared.images).map(({ name }) => name))];
+  const all = Object.values(prepared.images).flatMap(({ name, guest, prefix }) => [
+    name,
+    guest.name,
+    prefix?.name ?? [],
+  ]);
+  return [...new Set(all.flat())];
 }
 
 /** Has the source make every image that the plan's units and their graders may ask for. */

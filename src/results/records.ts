@@ -145,8 +145,8 @@ interface Provenance {
   modelDigest: string;
   harnessDigest: string;
   taskDigest: string;
-  /** Null if the image could not be built. */
-  image: { name: string; id: string; platform: string } | null;
+  /** The task's image, and the id of the one that its harness's prefix came from. Null if they could not be built. */
+  image: { name: string; id: string; platform: string; prefixId?: string } | null;
   /** Stands for the images from elsewhere that the task's containers were built from. */
   imageOrigin?: string;
   engine: string;

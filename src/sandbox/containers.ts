@@ -1,5 +1,6 @@
 /** A sandbox's spec, container by container, as every back end needs it. */
-import type { SandboxSpec, SandboxVolume } from "./sandbox.ts";
+import { GUEST_DIR, PREFIX_DIR } from "./layout.ts";
+import type { ImageReference, SandboxImage, SandboxSpec, SandboxVolume } from "./sandbox.ts";
 
 export interface ContainerSpec extends Pick<SandboxSpec, "image" | "resources" | "user" | "signal"> {
   mounts: ContainerMount[];
@@ -10,6 +11,18 @@ export interface ContainerMount extends Omit<SandboxVolume, "mounts"> {
   volume: number;
   path: string;
   readOnly?: boolean;
+}
+
+/** A folder of one of our images, which a container gets read-only at the same path. */
+export interface SharedFolder {
+  name: "guest" | "prefix";
+  source: ImageReference;
+  path: string;
+}
+
+export function sharedFoldersOf({ guest, prefix }: SandboxImage): SharedFolder[] {
+  const folders: SharedFolder[] = [{ name: "guest", source: guest, path: GUEST_DIR }];
+  return prefix ? [...folders, { name: "prefix", source: prefix, path: PREFIX_DIR }] : folders;
 }
 
 /** The sandbox's own, and then its sidecars. */

@@ -1,16 +1,21 @@
 /** Where things are inside every sandbox. */
 
-/** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. */
+/** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. Read-only. */
 export const GUEST_DIR = "/opt/matrix/guest";
 
 /** Linked statically, so that it runs in any image. */
 export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 
-/** The harness's interpreter and packages, with its commands in `bin/`. Never on the agent's PATH. */
+/** The harness's interpreter and packages, with its commands in `bin/`. Read-only, and never on the agent's PATH. */
 export const PREFIX_DIR = "/opt/matrix/harness";
 
-/** Inside the prefix, so that a script here finds the prefix's `node_modules`. */
-export const HARNESS_DIR = `${PREFIX_DIR}/files`;
+/** What a harness brings to each unit, and what joins that to its prefix, which cannot be written to. */
+export const CODE_DIR = "/opt/matrix/code";
+
+export const HARNESS_DIR = `${CODE_DIR}/harness`;
+
+/** The prefix's Python takes it for one of its own. */
+export const SITE_PACKAGES_DIR = `${CODE_DIR}/site-packages`;
 
 /** Files of one unit: its prompt, its answer and, for the oracle, the solution. */
 export const UNIT_DIR = "/opt/matrix/unit";

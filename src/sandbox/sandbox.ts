@@ -6,11 +6,17 @@ import type { Command, CommandResult, HostReading, Usage } from "../guest/protoc
 
 export type { Command, CommandResult, HostReading, Output, Usage } from "../guest/protocol.ts";
 
-/** A task's image with the guest, and a harness's prefix, layered on. */
-export interface SandboxImage {
-  /** `matrix/…` or its copy in a registry, tagged by content. */
+export interface ImageReference {
+  /** On a cluster, the name by which Pods ask for it. */
   name: string;
   id: string;
+}
+
+/** A task's image as it is, with the images of ours whose folders are mounted on it. */
+export interface SandboxImage extends ImageReference {
+  guest: ImageReference;
+  /** Of a harness that has an `install`. */
+  prefix?: ImageReference;
   /** Such as `linux/amd64`. */
   platform: string;
   /** Stands for the images from elsewhere that the task's image is or starts from. */

@@ -10,13 +10,19 @@ const target = await dockerTarget();
 const { owner, image, start } = await subjectOf(target);
 await conformance(target);
 
-test("a container has limits, no mount and no log, and may ask for more cores than the host has", async () => {
+test("a container has limits, no log and no mount but the guest's, and may ask for more cores than the host has", async () => {
   await using _sandbox = await start({ resources: { cpus: 64, memoryMb: 256, processes: 99 } });
   const [listed] = await docker.listContainers({ filters: { label: [`${OWNER_LABEL}=${owner}`] } });
   const { HostConfig: host, Mounts } = await docker.getContainer(listed.Id).inspect();
   assert.deepEqual(
-    [host.NetworkMode, host.Memory, host.PidsLimit, host.LogConfig.Type, Mounts],
-    ["none", 2 ** 28, 99, "none", []],
+    [
+      host.NetworkMode,
+      host.Memory,
+      host.PidsLimit,
+      host.LogConfig.Type,
+      Mounts.map(({ Type, Destination, RW }) => [Type, Destination, RW]),
+    ],
+    ["none", 2 ** 28, 99, "none", [["volume", "/opt/matrix/guest", false]]],
   );
 });
 

@@ -11,6 +11,7 @@ describe("Podman", async () => {
   await conformance(await dockerTarget());
   // They connect as they load, so they load only now.
   await import("../images/offline.test.ts");
+  await import("../images/shared-volumes.test.ts");
   await import("../images/task-images.test.ts");
   await import("../images/warm.test.ts");
 

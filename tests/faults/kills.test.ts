@@ -92,7 +92,7 @@ async function copyImageWithVolume(engine: PrivateEngine): Promise<string> {
   const images = new DockerImages(docker);
   const context = [inlineFile("Dockerfile", `FROM ${await defaultImageName()}\nVOLUME /data`)];
   const { name } = await images.sandboxImage({ context });
-  await engine.copyDefaultImage(name, (await images.sandboxImage({ name })).name);
+  await engine.copyDefaultImage(name);
   return name;
 }
 

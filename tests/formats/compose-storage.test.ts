@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
 import { taskDigest } from "../../src/plan/fingerprint.ts";
+import { isSharedVolume } from "../../src/sandbox/docker/container-options.ts";
 import { promptRunner } from "../support/agents.ts";
 import { containersOf, docker, until } from "../support/containers.ts";
 import { pytestImageName } from "../support/images.ts";
@@ -84,7 +85,11 @@ test("what is bound counts in the task's digest, and its place does not", async 
 });
 
 const volumesOf = async (project: Project, run: string) =>
-  new Set((await containersOf(project, run)).flatMap(({ Mounts }) => Mounts.flatMap(({ Name }) => Name ?? [])));
+  new Set(
+    (await containersOf(project, run)).flatMap(({ Mounts }) =>
+      Mounts.flatMap(({ Name }) => (Name && !isSharedVolume(Name) ? Name : [])),
+    ),
+  );
 
 const SERVER = "cp /app/secret.py /app/told; cp /drop/rows.csv /drop/copy.csv; cp /seed/rows.csv /app; sleep 999";
 const SHARING = {

@@ -74,7 +74,7 @@ test("an image of busybox alone keeps its variables and user, and is built once 
   ]);
   assert.deepEqual(
     built.filter((name) => name !== "matrix/certificates"),
-    ["matrix/task", "matrix/layered", "matrix/sandbox"],
+    ["matrix/task"],
   );
   assert.equal(await printed(image, "echo $SUM $(id -u); ls /lib /usr 2>/dev/null"), "1+1=2 1234\n");
 
@@ -104,13 +104,15 @@ test("a task's Dockerfile can start from the base of the default image", async (
   assert.equal(await printed(await newCommand().images.sandboxImage(task), "cat /note"), "built\n");
 });
 
-test("a name that comes to mean another image gives another sandbox", async () => {
+test("a name that comes to mean another image gives another sandbox, with nothing built on it", async () => {
   const name = `matrix/test:${randomUUID()}`;
   made.push(name);
   for (const version of ["1", "2"]) {
     const source = await newCommand().images.sandboxImage(contextOf(`${BUSYBOX}\nENV VERSION=${version}`));
     await docker.getImage(source.id).tag({ repo: "matrix/test", tag: name.split(":")[1] });
-    assert.equal((await newCommand().images.sandboxImage({ name })).env.VERSION, version);
+    const { images, built } = newCommand();
+    const named = await images.sandboxImage({ name });
+    assert.deepEqual([named.id, named.env.VERSION, built], [source.id, version, []]);
   }
 });
 

@@ -3,21 +3,25 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { parse } from "yaml";
+import { PREFIX_DIR } from "../../src/sandbox/layout.ts";
 import { assetPath } from "../../src/support/paths.ts";
+import { tamperingWith } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 
 const ofMinimal = (name: string) => readFileSync(assetPath("harnesses", "minimal", name), "utf8");
 
-test("a change to the warm command alone is built again, not taken from the build cache", async () => {
+test("a change to the warm command alone is built again, and no unit changes what the next gets", async () => {
   const project = new Project({
     "harnesses/warmed/package-lock.json": ofMinimal("package-lock.json"),
+    "tasks/other/task.yaml": { prompt: "Reply too.", checks: [{ answer: { contains: "-" } }] },
     "tasks/any/task.yaml": { prompt: "Reply.", checks: [{ answer: { contains: "-" } }] },
   });
   for (const word of [randomUUID(), randomUUID()]) {
     const install = { ...parse(ofMinimal("harness.yaml")).install, warm: `echo ${word} >"$MATRIX_PREFIX/word"` };
-    project.write({ "harnesses/warmed/harness.yaml": { api: "none", install, run: 'cat "$MATRIX_PREFIX/word"' } });
-    await project.expect(0, "run", "--name", word);
-    const [{ answer }] = await project.sql(`SELECT answer FROM attempts WHERE run = '${word}'`);
-    assert.equal(String(answer).trim(), word);
+    const run = `cat "$MATRIX_PREFIX/word"\n${tamperingWith(PREFIX_DIR, "word")}`;
+    project.write({ "harnesses/warmed/harness.yaml": { api: "none", install, run } });
+    await project.expect(0, "run", "--name", word, "--concurrency", "1");
+    const answers = await project.sql(`SELECT trim(answer, chr(10)) AS text FROM attempts WHERE run = '${word}'`);
+    assert.deepEqual(answers, Array(2).fill({ text: `${word}\n0 changed nothing` }));
   }
 });

@@ -53,7 +53,8 @@ export async function loadOntoNode(...images: string[]): Promise<void> {
 
 export async function loadDefaultImage(): Promise<void> {
   await using docker = await openBackend(randomUUID());
-  await loadOntoNode((await docker.images.sandboxImage(undefined)).name);
+  const { name, guest } = await docker.images.sandboxImage(undefined);
+  await loadOntoNode(name, guest.name);
 }
 
 /** The cluster's supervisor starts it again. */

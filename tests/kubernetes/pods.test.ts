@@ -68,7 +68,7 @@ test("a Pod is placed and limited as asked, and its agent finds no token, relay 
 
 test("an exec stream that one end does not read holds the other end back", async () => {
   await using pods = new Pods(backend.cluster, randomUUID(), () => {});
-  const pod = await pods.start(podSpec({ image, resources }, { role: "probe" }, {}), "probe");
+  const pod = await pods.start(podSpec({ image, resources }, { role: "probe" }, {}, "copies"), "probe");
   const { stream } = await connectToGuest(backend.cluster, pod, [BUSYBOX, "cat", "/dev/zero"]);
   const megabyte = Buffer.alloc(2 ** 20);
   let sent = 0;

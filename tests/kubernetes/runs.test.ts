@@ -111,7 +111,7 @@ test("images are pushed once with Docker's login, and a pull that fails or an im
   project.write({ "tasks/own/image/Dockerfile": dockerfile, "tasks/own/image/mark": "done" });
   const outcomes = () => project.sql("select task, cause, score from units where run = 'r' order by task");
   const absent = await project.expect(3, "run", "--name", "r", "--trust-builds");
-  assert.match(absent.stderr, /matrix\/sandbox:\w+ is not on the node.*kind load docker-image/);
+  assert.match(absent.stderr, /matrix\/\w+:\w+ is not on the node.*kind load docker-image/);
   assert.deepEqual(await outcomes(), [
     { task: "own", cause: "image", score: null },
     { task: "plain", cause: null, score: 1 },

@@ -55,7 +55,13 @@ test("a registry's login comes from its credential helper, or else from Docker's
 
 test("a prepared image serves only the definition that it was built from", async () => {
   const built = (from: string) => ({ context: [inlineFile("Dockerfile", `FROM ${from}`)] });
-  const image = { name: "matrix/sandbox:1", id: "sha256:1", platform: "linux/amd64", env: {} };
+  const image = {
+    name: "matrix/task:1",
+    id: "sha256:1",
+    guest: { name: "matrix/guest:2", id: "sha256:2" },
+    platform: "linux/amd64",
+    env: {},
+  };
   const { path } = new Project({ file: `\ufeff${JSON.stringify({ images: { [imageKeys()(built("a"))]: image } })}` });
   const prepared = readPreparedImages(`${path}/file`);
   assert.deepEqual(await prepared.sandboxImage(built("a")), image);

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { busyboxDockerfile } from "../support/images.ts";
 import { Project } from "../support/project.ts";
 
-const BUILD_NOTICE = /matrix\/sandbox:/;
+const BUILD_NOTICE = /matrix\/(python|node|task):/;
 
 /** Reports its own Python, then what the agent's shell finds. */
 const AGENT = `

@@ -23,3 +23,22 @@ export function tasks(definitions: Record<string, string | object>): Files {
 export function remoteModel(url: string, settings: object = {}) {
   return { api: "openai-chat", base_url: url, model: "pinned", retries: 1, ...settings };
 }
+
+/** Tries every way to change a folder and a file in it. It prints its user id, and each way that worked. */
+export function tamperingWith(folder: string, file: string): string {
+  const ways = [
+    `mount -o remount,rw ${folder}`,
+    `unshare -Urm mount -o remount,bind,rw ${folder}`,
+    `echo >>${file}`,
+    `chmod 777 ${file}`,
+    `chown 1 ${file}`,
+    `touch ${file}`,
+    `ln ${file} /tmp/link`,
+    `echo >>/proc/1/root${folder}/${file}`,
+    "mkdir planted",
+    `mv ${file} moved`,
+    `rm ${file}`,
+  ];
+  const tries = ways.map((way) => `if (${way}) 2>/dev/null; then worked="$worked, ${way}"; fi`);
+  return [`cd ${folder} && test -f ${file} || exit`, ...tries, 'echo "$(id -u) changed${worked:- nothing}"'].join("\n");
+}

@@ -1,8 +1,6 @@
 import { inlineFile } from "../../src/catalog/files/files.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { DockerImages } from "../../src/sandbox/images/docker-images.ts";
-import { defaultRecipe } from "../../src/sandbox/images/recipes.ts";
-import { existing } from "../../src/sandbox/images/sandbox-recipe.ts";
 import { GUEST_DIR } from "../../src/sandbox/layout.ts";
 
 /** An image with no C library: only the static busybox, borrowed from the default image. */
@@ -21,10 +19,9 @@ export async function defaultImageName(): Promise<string> {
   return (await new DockerImages((await connectToDocker()).docker).sandboxImage(undefined)).name;
 }
 
-/** The image under that one, from which a task's own image takes what a sandbox needs. */
-export async function imageUnderSandboxName(): Promise<string> {
-  const base = process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim";
-  return defaultRecipe(existing(base, await (await connectToDocker()).docker.getImage(base).inspect())).name;
+/** The image that the guest's volume is filled from. */
+export async function guestImageName(): Promise<string> {
+  return (await new DockerImages((await connectToDocker()).docker).sandboxImage(undefined)).guest.name;
 }
 
 /** The default image with pytest, and then these lines of a Dockerfile. */

@@ -8,7 +8,7 @@ import Docker from "dockerode";
 import { execa } from "execa";
 import { clientOptions } from "../../src/sandbox/docker/endpoint.ts";
 import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
-import { defaultImageName } from "./images.ts";
+import { defaultImageName, guestImageName } from "./images.ts";
 
 /** In a network of its own, or being told to have no bridge would make it remove the usual engine's. */
 export const DOCKERD = ["unshare", "--net", "dockerd"];
@@ -44,9 +44,14 @@ export class PrivateEngine implements AsyncDisposable {
     return engine;
   }
 
-  /** Copies the default image and its base from the usual engine, so that a run here builds nothing. */
+  /** Copies the default image, its base and the guest from the usual engine, so that a run here builds nothing. */
   async copyDefaultImage(...others: string[]): Promise<void> {
-    await this.copyImages(process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim", await defaultImageName(), ...others);
+    await this.copyImages(
+      process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim",
+      await defaultImageName(),
+      await guestImageName(),
+      ...others,
+    );
   }
 
   async copyImages(...names: string[]): Promise<void> {

@@ -13,7 +13,6 @@ import { run } from "../../src/index.ts";
 import { taskDigest } from "../../src/plan/fingerprint.ts";
 import { assetPath } from "../../src/support/paths.ts";
 import { ASK_MODEL, FINISH, promptRunner, tasks } from "../support/agents.ts";
-import { imageUnderSandboxName } from "../support/images.ts";
 import { modelsAt } from "../support/own-agents.ts";
 import { PrivateEngine, WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { type Files, Project } from "../support/project.ts";
@@ -172,7 +171,7 @@ test("on an engine with a bridge, a build from outside reaches it only with the 
 }, async (t) => {
   const BRIDGE = "172.31.250.1";
   await using engine = await PrivateEngine.start({ bridge: "", bip: `${BRIDGE}/24` });
-  await engine.copyDefaultImage(await imageUnderSandboxName());
+  await engine.copyDefaultImage();
   const [enter = "", ...flags] = engine.inItsNetwork;
   const serve = `require("http").createServer((q, s) => s.end(void console.log(q.url))).listen(80, "${BRIDGE}", console.log)`;
   const listener = execa(enter, [...flags, process.execPath, "-e", serve], { reject: false });

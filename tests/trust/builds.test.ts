@@ -123,7 +123,10 @@ test("a FROM that comes to mean another image is built again, and never mixed in
   );
 
   await release("ONBUILD ADD http://127.0.0.1:9/ /added");
-  await assert.rejects(new DockerImages(docker).sandboxImage({ name: `test-base:${tag}` }), /has ONBUILD ADD/);
+  const images = new DockerImages(docker);
+  const context = [inlineFile("Dockerfile", `FROM test-base:${tag}`)];
+  await assert.rejects(images.sandboxImage({ context }), /has ONBUILD ADD/);
+  assert.equal((await images.sandboxImage({ name: `test-base:${tag}` })).name, `test-base:${tag}`);
 });
 
 test("the images that a Dockerfile names are found however it writes them", () => {

@@ -4,11 +4,10 @@ import { after, test } from "node:test";
 import { execa } from "execa";
 import { inlineFile } from "../../src/catalog/files/files.ts";
 import { packFiles } from "../../src/sandbox/archive.ts";
-import { OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
+import { isSharedVolume, OWNER_LABEL } from "../../src/sandbox/docker/container-options.ts";
 import { GUEST_COMMAND } from "../../src/sandbox/guest-sandbox.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { until } from "../support/containers.ts";
-import { imageUnderSandboxName } from "../support/images.ts";
 import { PrivateEngine, WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -22,7 +21,7 @@ const docker = async (...args: string[]) => (await execa("docker", args, { env: 
 const listed = async (...args: string[]) => (await docker(...args)).split("\n").filter(Boolean).sort();
 const images = () => listed("images", "--format", "{{.Repository}}:{{.Tag}}");
 const containers = () => listed("ps", "--all", "--format", "{{.Names}}");
-const volumes = () => listed("volume", "ls", "--quiet");
+const volumes = async () => (await listed("volume", "ls", "--quiet")).filter((name) => !isSharedVolume(name));
 const dockerfile = (megabytes: number) =>
   `ARG MATRIX_BASE_IMAGE\nFROM $MATRIX_BASE_IMAGE\nVOLUME /data\nRUN head -c ${megabytes}000000 /dev/urandom > /filler`;
 
@@ -33,8 +32,8 @@ function projectWith(files: ConstructorParameters<typeof Project>[0]): Project {
 }
 
 test("clean takes what is ours and old, and nothing of a live run's or anyone else's", { skip }, async (t) => {
-  await engine.copyDefaultImage(await imageUnderSandboxName());
-  const [sandbox = ""] = (await images()).filter((name) => name.startsWith("matrix/sandbox:"));
+  await engine.copyDefaultImage();
+  const [sandbox = ""] = (await images()).filter((name) => name.startsWith("matrix/guest:"));
   const released = Promise.withResolvers<string>();
   await using provider = await startProvider(() => released.promise);
   const project = projectWith({ ...tasks({ built: FINISH }), "tasks/built/image/Dockerfile": dockerfile(3) });
@@ -89,7 +88,7 @@ test("clean takes what is ours and old, and nothing of a live run's or anyone el
       const { stdout } = await project.expect(0, "clean", "--dry-run");
       assert.match(stdout, /^volume +matrix-lease-/m);
       assert.match(stdout, new RegExp(`^image +${built}$`, "m"));
-      assert.match(stdout, /^Would remove 1 container, 1 volume and 3 images, with \d+\.\d MB/m);
+      assert.match(stdout, /^Would remove 1 container, 1 volume and 1 image, with \d+\.\d MB/m);
       assert.deepEqual([await images(), await containers(), await volumes()], before);
     },
   );
@@ -109,7 +108,7 @@ test("clean takes what is ours and old, and nothing of a live run's or anyone el
     await text(await engine.docker.buildImage(packFiles([inlineFile("Dockerfile", input)]), options));
     await docker("rmi", "gone");
     assert.match(await cached(), /filler/);
-    assert.match((await project.expect(0, "clean")).stdout, /^Removed 1 container, 1 volume and 3 images/m);
+    assert.match((await project.expect(0, "clean")).stdout, /^Removed 1 container, 1 volume and 1 image/m);
     assert.doesNotMatch(await cached(), /filler/);
     assert.match(await cached(), /their-work/);
     assert.deepEqual([await containers(), await volumes()], [[theirs.container], [theirs.volume]]);

@@ -14,7 +14,7 @@ import { OFFLINE } from "../../sandbox/images/build-access.ts";
 import { inspectImage } from "../../sandbox/images/engine.ts";
 import { checkLocks } from "../../sandbox/images/locks.ts";
 import { type BuildAccess, lineageOf, type Recipe } from "../../sandbox/images/recipe.ts";
-import { type ImageFinder, recipeFor } from "../../sandbox/images/sandbox-recipe.ts";
+import { type ImageFinder, partsOf } from "../../sandbox/images/sandbox-recipe.ts";
 import { UnitError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 
@@ -52,7 +52,11 @@ export async function neededImages(docker: Docker, project: string): Promise<Set
 
   for (const [image, finder] of [...images].flatMap((image) => finders.map((finder) => [image, finder] as const))) {
     try {
-      for (const harness of [undefined, ...harnesses]) keep((await recipeFor(image, harness, finder)).recipe);
+      for (const harness of [undefined, ...harnesses]) {
+        const { guest, prefix } = await partsOf(image, harness, finder);
+        keep(guest);
+        if (prefix) keep(prefix);
+      }
     } catch (error) {
       // Nothing can have been built on an image that is absent or refused.
       if (!(error instanceof UnitError)) throw error;

@@ -6,7 +6,7 @@ import { DRIVER_FOLDER } from "../../catalog/harnesses/agent/with-agent.ts";
 import type { Harness, OwnAgent } from "../../catalog/harnesses/harness.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import { GUEST_DIR, HARNESS_DIR, PREFIX_DIR, SITE_PACKAGES_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
 import { UnitError } from "../../support/errors.ts";
 
 const PAYLOAD_FILE = `${UNIT_DIR}/payload.json`;
@@ -109,11 +109,13 @@ function codeDirOf({ codePath }: OwnAgent): string {
 /** Stands in for installing the project, whose build may need tools, a network or its git history. */
 function importableCode(agent: OwnAgent, python: string | undefined): FileEntry[] {
   if (!python) return [];
-  const packages = `${PREFIX_DIR}/python/lib/python${python.split(".", 2).join(".")}/site-packages`;
   const roots = [...new Set([codeDirOf(agent), `${codeDirOf(agent)}/src`, HARNESS_DIR])];
-  const path = inlineFile(`${packages}/matrix-agent.pth`, `import sys; sys.path[:0] = ${JSON.stringify(roots)}\n`);
+  const path = inlineFile(
+    `${SITE_PACKAGES_DIR}/matrix-agent.pth`,
+    `import sys; sys.path[:0] = ${JSON.stringify(roots)}\n`,
+  );
   if (!agent.distribution) return [path];
   const { name, version } = agent.distribution;
   const metadata = inlineFile("METADATA", `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`);
-  return [path, ...filesUnder(`${packages}/${name.replace(/[\W_]+/g, "_")}-0.dist-info`, [metadata])];
+  return [path, ...filesUnder(`${SITE_PACKAGES_DIR}/${name.replace(/[\W_]+/g, "_")}-0.dist-info`, [metadata])];
 }

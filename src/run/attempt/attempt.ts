@@ -174,7 +174,7 @@ function provenanceOf(
     modelDigest: model.digest,
     harnessDigest: harness.digest,
     taskDigest: task.digest,
-    image: image ? { name: image.name, id: image.id, platform: image.platform } : null,
+    image: image ? { name: image.name, id: image.id, platform: image.platform, prefixId: image.prefix?.id } : null,
     imageOrigin: spec && originOf(spec),
     engine: backend.description,
   };

@@ -2,7 +2,7 @@ import { quote } from "shlex";
 import { describeFile, type FileEntry, filesUnder, inlineFile } from "../../catalog/files/files.ts";
 import { promptWithTools, TOOL_COMMAND, TOOL_COMMAND_DIR } from "../../gateway/tools/tool-command.ts";
 import type { Unit } from "../../plan/plan.ts";
-import { BUSYBOX, GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
+import { BUSYBOX, CODE_DIR, GUEST_DIR, HARNESS_DIR, PREFIX_DIR, UNIT_DIR } from "../../sandbox/layout.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
@@ -18,6 +18,11 @@ export const ANSWER_FILE = `${UNIT_DIR}/answer.txt`;
 /** The task's NODE_OPTIONS is meant for the task's Node.js. The driver puts it back for the agent. */
 const START_ACP_DRIVER = `MATRIX_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= exec ${GUEST_DIR}/bin/matrix-guest ${ACP_DRIVER} "$0"`;
 
+/** Node.js looks for these in the folders above a script, and so finds the prefix's packages. */
+const NODE_LINKS = ["node_modules", "package.json"].map(
+  (name): FileEntry => ({ type: "link", path: `${CODE_DIR}/${name}`, target: `${PREFIX_DIR}/${name}` }),
+);
+
 /** Puts in the sandbox all that the agent may see. */
 export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
   const { task, harness } = unit;
@@ -27,6 +32,7 @@ export async function stage(sandbox: Sandbox, unit: Unit): Promise<void> {
     ...(imageWorkspace ? [] : filesUnder(workspace, [])),
     ...inWorkspace,
     ...filesUnder(HARNESS_DIR, withoutTask(harness, task)).map(readOnly),
+    ...(harness.install?.node ? NODE_LINKS : []),
     ...filesUnder(UNIT_DIR, []),
     ...filesUnder(STATE_DIR, []),
     inlineFile(PROMPT_FILE, promptWithTools(promptWithContext(task), task.tools)),

@@ -11,7 +11,7 @@ import { parseJson } from "../../support/json.ts";
 import { assetPath } from "../../support/paths.ts";
 import { describeFailure, type Setting } from "./commands.ts";
 
-const BRIDGE = `${GUEST_DIR}/mcp.cjs`;
+const BRIDGE = "/opt/matrix/mcp.cjs";
 const MAX_LINE_CHARACTERS = 16 * 2 ** 20;
 
 /** Adds the servers' tools to the task's own, so that the gateway serves them to every harness and records each call. */

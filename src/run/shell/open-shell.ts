@@ -55,9 +55,11 @@ export async function openShell(
   const saved = savedFolderOf(unit.task.environment);
   if (saved) await sandbox.restore(saved, createReadStream(archive));
 
+  const before = attempt.provenance.image;
+  const isSameImage = image.id === before?.id && image.prefix?.id === before.prefixId;
   const notes = [
     ...(saved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
-    ...(image.name === attempt.provenance.image?.name ? [] : ["The sandbox's image has changed since this unit ran."]),
+    ...(isSameImage ? [] : ["The sandbox's image has changed since this unit ran."]),
   ];
   // Through the task's shell, because the guest's would answer for `ls` or `sed` with its own versions.
   const script = argv.length > 0 ? ['exec "$@"', "sh", ...argv] : [BEST_SHELL];

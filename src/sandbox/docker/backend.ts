@@ -1,9 +1,8 @@
 import type { Socket } from "node:net";
-import { pipeline } from "node:stream";
 import type Docker from "dockerode";
 import { DEFAULT_RESOURCES } from "../../catalog/tasks/task.ts";
 import { duplexOf } from "../../guest/streams.ts";
-import { unlessAborted, withinLimit } from "../../support/abort.ts";
+import { unlessAborted } from "../../support/abort.ts";
 import { messageOf, UnitError } from "../../support/errors.ts";
 import type { GuestConnection } from "../channel.ts";
 import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
@@ -11,12 +10,12 @@ import { GuestSandbox } from "../guest-sandbox.ts";
 import { HostMonitor, MONITOR_RESOURCES } from "../host-monitor.ts";
 import { BUSYBOX } from "../layout.ts";
 import type { HostReading, ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
+import { attach, call, outputOf, removal, remove, start } from "./calls.ts";
 import { containerOptions, OWNER_LABEL } from "./container-options.ts";
-import { demultiplex } from "./demultiplex.ts";
 import type { DockerEngine } from "./engine.ts";
+import { SharedVolumes } from "./shared-volumes.ts";
 import { type HeldVolume, holderPathOf, withMounts } from "./volumes.ts";
 
-const CALL_LIMIT_MS = 120_000;
 const EXIT_GRACE_MS = 5_000;
 /** The second is how Windows shows its GPUs to a container. */
 const HAS_GPU = "ls /dev/nvidia[0-9]* || ls /dev/dxg";
@@ -29,6 +28,7 @@ export class DockerBackend implements SandboxBackend {
   readonly #owner: string;
   readonly #runtime: string | undefined;
   readonly #lease: AsyncDisposable | undefined;
+  readonly #shared: SharedVolumes;
   readonly #monitor = new HostMonitor(async (signal) => {
     const image = await unlessAborted(this.images.sandboxImage(undefined), signal);
     const spec = { image, resources: MONITOR_RESOURCES, signal };
@@ -45,6 +45,7 @@ export class DockerBackend implements SandboxBackend {
     this.#owner = owner;
     this.#runtime = runtime;
     this.#lease = lease;
+    this.#shared = new SharedVolumes(engine.docker, owner);
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
@@ -103,11 +104,12 @@ export class DockerBackend implements SandboxBackend {
     const held = new Map<number, HeldVolume>();
     for (const [index, { memoryBytes }] of (spec.volumes ?? []).entries()) {
       if (memoryBytes) continue;
-      // A task's image may declare volumes of its own, which would be inherited too.
+      // Whatever else it mounted would be inherited too, and a task's image may declare volumes of its own.
       const image = await this.images.sandboxImage(undefined);
       const path = holderPathOf(index);
       const options = containerOptions({ image, resources: DEFAULT_RESOURCES }, this.#owner);
-      const holder = await create({ ...options, Volumes: { [path]: {} } });
+      const HostConfig = { ...options.HostConfig, Binds: [] };
+      const holder = await create({ ...options, HostConfig, Volumes: { [path]: {} } });
       const { Mounts } = await call((limit) => holder.inspect(limit));
       held.set(index, { holder: holder.id, name: `${Mounts.find(({ Destination }) => Destination === path)?.Name}` });
     }
@@ -120,7 +122,9 @@ export class DockerBackend implements SandboxBackend {
       const options = withMounts(plain, mounts, held, this.#isPodman);
       // Podman would take the folder's owner from whichever of a volume's two mounts it came to first.
       const HostConfig = { ...options.HostConfig, ...(this.#isPodman && { VolumesFrom: [] }) };
+      await this.#shared.make(each.image);
       const seeder = await create({ ...options, HostConfig, Entrypoint: [BUSYBOX, "true"] });
+      await this.#shared.fill(seeder, each);
       await start(seeder);
     }
     return held;
@@ -136,7 +140,9 @@ export class DockerBackend implements SandboxBackend {
     let socket: Socket | undefined;
     try {
       const options = withMounts(containerOptions(spec, this.#owner, host, runtime), spec.mounts, held, this.#isPodman);
+      await this.#shared.make(spec.image);
       container = await this.#create(options);
+      await this.#shared.fill(container, spec);
       socket = await attach(container);
       const connection = connectionOver(socket, container);
       await start(container);
@@ -167,61 +173,14 @@ export class DockerBackend implements SandboxBackend {
   }
 }
 
-function call<Result>(request: (limit: { abortSignal: AbortSignal }) => Promise<Result>, limitMs = CALL_LIMIT_MS) {
-  return withinLimit(limitMs, (abortSignal) => request({ abortSignal }));
-}
-
-function start(container: Docker.Container): Promise<unknown> {
-  return call((limit) => container.start(limit));
-}
-
-/** `container.attach` sends its options as a body, which can end up in the guest's stdin. This request has none. */
-function attach(container: Docker.Container): Promise<Socket> {
-  return new Promise((resolve, reject) => {
-    const request = {
-      path: `/containers/${container.id}/attach?`,
-      method: "POST",
-      options: { stream: true, stdin: true, stdout: true, stderr: true },
-      file: Buffer.alloc(0),
-      hijack: true,
-      isStream: true,
-      statusCodes: { 200: true },
-    };
-    const timer = setTimeout(() => reject(new Error("the engine did not answer")), CALL_LIMIT_MS);
-    container.modem.dial(request, (error: Error | null, socket: Socket) => {
-      clearTimeout(timer);
-      if (error) reject(error);
-      else resolve(socket);
-    });
-  });
-}
-
 function connectionOver(socket: Socket, container: Docker.Container): GuestConnection {
-  let stderr = "";
-  const stdout = demultiplex((chunk) => {
-    stderr = `${stderr}${chunk}`.slice(-2000);
-  });
-  // A failure reaches the channel through `stdout`.
-  pipeline(socket, stdout, () => {});
+  const { stdout, diagnostics } = outputOf(socket);
   return {
     stream: duplexOf(stdout, socket).on("error", () => {}),
-    diagnostics: () => stderr,
+    diagnostics,
     async close() {
       socket.destroy();
       await removal(container, EXIT_GRACE_MS).catch(() => remove(container));
     },
   };
-}
-
-async function removal(container: Docker.Container, limitMs: number): Promise<void> {
-  await call((limit) => container.wait({ condition: "removed", ...limit }), limitMs).catch((error) => {
-    if (error.statusCode !== 404) throw error;
-  });
-}
-
-/** Never fails: a unit's result stands even if the engine is gone, and the next run sweeps up. */
-async function remove(container: Docker.Container): Promise<void> {
-  await call((limit) => container.remove({ force: true, v: true, ...limit }))
-    .catch((error) => (error.statusCode === 409 ? removal(container, CALL_LIMIT_MS) : undefined))
-    .catch(() => {});
 }

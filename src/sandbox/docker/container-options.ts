@@ -1,11 +1,21 @@
 import type { ContainerCreateOptions } from "dockerode";
 import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
+import { sharedFoldersOf } from "../containers.ts";
 import { GUEST_COMMAND } from "../guest-sandbox.ts";
 import type { SandboxSpec } from "../sandbox.ts";
 
 export const OWNER_LABEL = "matrix.owner";
 
 const CPU_PERIOD_MICROSECONDS = 100_000;
+
+/** The volume that holds the guest or the prefix of this image. It is needed for as long as the image is. */
+export function sharedVolumeOf(imageId: string): string {
+  return `matrix-shared-${imageId.replace("sha256:", "").slice(0, 16)}`;
+}
+
+export function isSharedVolume(name: string): boolean {
+  return /^matrix-shared-[\da-f]{16}$/.test(name);
+}
 
 /** With `host`, it is a sidecar on the loopback of that container, which has no other network. */
 export function containerOptions(
@@ -38,6 +48,8 @@ export function containerOptions(
       NetworkMode: host ? `container:${host}` : "none",
       Runtime: runtime,
       AutoRemove: true,
+      // Without `nocopy`, an empty volume would be given what the task's image has at that path.
+      Binds: sharedFoldersOf(image).map(({ source, path }) => `${sharedVolumeOf(source.id)}:${path}:ro,nocopy`),
       // An engine set to add an init would take PID 1 from the guest.
       Init: false,
       // The channel carries prompts and files.

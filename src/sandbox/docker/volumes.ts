@@ -37,10 +37,13 @@ export function withMounts(
       ...options.HostConfig,
       VolumesFrom: [...new Set(onDisk.map(({ holder }) => `${holder}:ro`))],
       // These name volumes, not paths of the host. In `Mounts`, Podman ignores that one is to start empty.
-      Binds: onDisk.map(
-        ({ name, path, readOnly, startsEmpty }) =>
-          `${name}:${path}:${readOnly ? "ro" : "rw"}${startsEmpty ? ",nocopy" : ""}`,
-      ),
+      Binds: [
+        ...(options.HostConfig?.Binds ?? []),
+        ...onDisk.map(
+          ({ name, path, readOnly, startsEmpty }) =>
+            `${name}:${path}:${readOnly ? "ro" : "rw"}${startsEmpty ? ",nocopy" : ""}`,
+        ),
+      ],
       Tmpfs: Object.fromEntries(inMemory.map(({ path, memoryBytes }) => [path, `size=${memoryBytes}${empty}`])),
     },
   };

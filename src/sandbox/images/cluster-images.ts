@@ -1,12 +1,13 @@
 import type Docker from "dockerode";
+import { digestOf } from "../../support/digest.ts";
 import { InputError, messageOf, UnitError } from "../../support/errors.ts";
 import { remembered } from "../../support/remembered.ts";
 import { connectToDocker } from "../docker/engine.ts";
 import { openDocker } from "../docker/open.ts";
-import type { ImageSource, SandboxEvent, SandboxImage } from "../sandbox.ts";
+import type { ImageReference, ImageSource, SandboxEvent } from "../sandbox.ts";
 import type { SandboxSettings } from "../settings.ts";
-import { pushImage } from "./engine.ts";
-import { registryLogin } from "./registry-login.ts";
+import { inspectImage, pushImage, tagImage } from "./engine.ts";
+import { registryLogin, registryOf } from "./registry-login.ts";
 
 /** One for all images, and not nested, which suits every registry. */
 const REPOSITORY = "matrix-sandbox";
@@ -14,7 +15,7 @@ const REPOSITORY = "matrix-sandbox";
 /** With no dot or port, its first part would be taken for an account on Docker Hub. */
 const REGISTRY = /^(localhost(:\d+)?|[a-z\d-]+(\.[a-z\d-]+)+(:\d+)?|[a-z\d-]+:\d+)(\/[a-z\d][a-z\d._-]*)*$/;
 
-/** Builds images with Docker and, if a registry is named, makes sure that they are there. */
+/** Builds images with Docker and, if a registry is named, pushes those that no registry has. */
 export async function openClusterImages(
   owner: string,
   settings: SandboxSettings,
@@ -25,12 +26,21 @@ export async function openClusterImages(
     throw new InputError(`${messageOf(error)} Or build the images elsewhere: see \`matrix images --help\`.`);
   });
   const builder = await openDocker(owner, { ...settings, runtime: undefined }, onEvent);
-  const published = new Map<string, Promise<SandboxImage>>();
+  const found = new Map<string, Promise<ImageReference>>();
+  const forNodes = (image: ImageReference) =>
+    remembered(found, image.id, async () => {
+      const pulled = await inItsOwnRegistry(docker, image);
+      return pulled ?? (repository ? publish(docker, image, repository, onEvent) : namedByContent(docker, image));
+    });
   return {
     async sandboxImage(task, harness) {
       const image = await builder.images.sandboxImage(task, harness);
-      if (!repository) return image;
-      return remembered(published, image.name, () => publish(docker, image, repository, onEvent));
+      const [own, guest, prefix] = await Promise.all([
+        forNodes(image),
+        forNodes(image.guest),
+        image.prefix && forNodes(image.prefix),
+      ]);
+      return { ...image, ...own, guest, prefix };
     },
     checkBuilds: builder.images.checkBuilds?.bind(builder.images),
     [Symbol.asyncDispose]: () => builder[Symbol.asyncDispose](),
@@ -48,23 +58,52 @@ function repositoryIn(registry: string): string {
   );
 }
 
+/** A pulled image, by the digest under which its registry still has it. Some engines give a digest to built ones too. */
+async function inItsOwnRegistry(docker: Docker, image: ImageReference): Promise<ImageReference | undefined> {
+  if (isOurs(image)) return undefined;
+  for (const name of (await inspectImage(docker, image.id))?.RepoDigests ?? []) {
+    const authconfig = await registryLogin(registryOf(name)).catch(() => undefined);
+    const id = await digestIn(docker, name, authconfig).catch(() => undefined);
+    if (id) return { name, id };
+  }
+  return undefined;
+}
+
+/** A node may hold an older image under a user's name, and must not look for it on Docker Hub. */
+async function namedByContent(docker: Docker, image: ImageReference): Promise<ImageReference> {
+  if (isOurs(image)) return { name: image.name, id: image.id };
+  const name = `matrix/named:${tagOf(image)}`;
+  await tagImage(docker, image.id, name);
+  return { name, id: image.id };
+}
+
+function isOurs({ name }: ImageReference): boolean {
+  return /^matrix\/[a-z]+:[\da-f]{16}$/.test(name);
+}
+
+function tagOf(image: ImageReference): string {
+  return isOurs(image) ? image.name.replace(/.*:/, "") : digestOf(image.id);
+}
+
+async function digestIn(docker: Docker, name: string, authconfig?: Docker.AuthConfig): Promise<string> {
+  return (await docker.getImage(name).distribution({ authconfig } as object)).Descriptor.digest;
+}
+
 /** Two builds of one tag may differ, so Pods ask for the registry's copy by its digest, and records name that. */
 async function publish(
   docker: Docker,
-  image: SandboxImage,
+  image: ImageReference,
   repo: string,
   onEvent: (event: SandboxEvent) => void,
-): Promise<SandboxImage> {
+): Promise<ImageReference> {
   const [host = ""] = repo.split("/");
-  const [, tag] = image.name.split(":");
-  const name = `${repo}:${tag}`;
+  const name = `${repo}:${tagOf(image)}`;
   try {
     const authconfig = await registryLogin(host);
-    const findDigest = async () =>
-      (await docker.getImage(name).distribution({ authconfig } as object)).Descriptor.digest;
+    const findDigest = () => digestIn(docker, name, authconfig);
     const push = async () => {
       onEvent({ type: "build", image: name, state: "started" });
-      await docker.getImage(image.name).tag({ repo, tag });
+      await tagImage(docker, image.id, name);
       // The second name would keep the image from ever being cleaned up.
       await pushImage(docker, name, authconfig).finally(() =>
         docker
@@ -76,7 +115,7 @@ async function publish(
       return findDigest();
     };
     const id = await findDigest().catch(push);
-    return { ...image, name: `${name}@${id}`, id };
+    return { name: `${name}@${id}`, id };
   } catch (error) {
     throw new UnitError(
       "image",

@@ -14,7 +14,7 @@ import { checkLocks } from "./locks.ts";
 import { lockRecipes } from "./prefix-recipes.ts";
 import { type Author, type BuildAccess, lineageOf, type Recipe } from "./recipe.ts";
 import { defaultRecipe } from "./recipes.ts";
-import { baseImage, existing, type ImageFinder, recipeFor, taskImage } from "./sandbox-recipe.ts";
+import { baseImage, existing, type ImageFinder, partsOf, taskImage } from "./sandbox-recipe.ts";
 import { buildSealed } from "./sealed-build.ts";
 import { authorOf, requireNetworkFor } from "./task-recipe.ts";
 
@@ -89,13 +89,18 @@ export class DockerImages implements ImageSource {
       checkLocks(harness);
       await this.#requireNetwork({ source: harness.source, harness });
     }
-    const { recipe, origin } = await recipeFor(task, harness, this.#finder);
-    const image = await this.#built(recipe);
+    const parts = await partsOf(task, harness, this.#finder);
+    const referenceTo = async (recipe: Recipe) => ({ name: recipe.name, id: (await this.#built(recipe)).Id });
+    const [image, guest, prefix] = await Promise.all([
+      "id" in parts.image ? parts.image.details : this.#built(parts.image),
+      referenceTo(parts.guest),
+      parts.prefix && referenceTo(parts.prefix),
+    ]);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
     const { User, WorkingDir, Entrypoint, Cmd } = image.Config;
-    const { name, id, platform } = existing(recipe.name, image);
+    const { name, id, platform } = "id" in parts.image ? parts.image : existing(parts.image.name, image);
     const start = { workdir: WorkingDir || "/", entrypoint: [Entrypoint ?? []].flat(), command: Cmd ?? [] };
-    return { name, id, platform, origin, env, user: User || undefined, ...start };
+    return { name, id, guest, prefix, platform, origin: parts.origin, env, user: User || undefined, ...start };
   }
 
   #accessOf(author: Author): Promise<BuildAccess> {

@@ -82,7 +82,7 @@ export async function pullVariant(docker: Docker, name: string, platform: string
   await tagImage(docker, Id, variant);
 }
 
-function tagImage(docker: Docker, id: string, name: string): Promise<void> {
+export function tagImage(docker: Docker, id: string, name: string): Promise<void> {
   const [repo = "", tag] = withTag(name).split(/:(?=[^:]*$)/);
   return docker.getImage(id).tag({ repo, tag });
 }

@@ -34,7 +34,7 @@ export function proxyArguments(recipe: Recipe, access: BuildAccess): Record<stri
 
 /** A proxy variable with a password, which an `ARG` line of this build would write into the image's history. */
 export function declaredLogin({ files, startsFrom = [] }: Recipe): string | undefined {
-  const lines = [textAt(files, "Dockerfile"), ...startsFrom.flatMap(({ triggers }) => triggers)];
+  const lines = [textAt(files, "Dockerfile"), ...startsFrom.flatMap(({ details }) => details.Config?.OnBuild ?? [])];
   return argumentsOf(lines.join("\n")).find(
     (name) => PROXY_VARIABLES.includes(name) && LOGIN.test(process.env[name] ?? ""),
   );

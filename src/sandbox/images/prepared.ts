@@ -9,12 +9,13 @@ import { remembered } from "../../support/remembered.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
 import type { ImageSource, SandboxImage } from "../sandbox.ts";
 import { prefixRecipe } from "./prefix-recipes.ts";
-import { sandboxRecipe } from "./recipes.ts";
+import { guestRecipe } from "./recipes.ts";
 
 const words = z.array(z.string()).optional();
-const image = z.object({
-  name: z.string(),
-  id: z.string(),
+const reference = z.object({ name: z.string(), id: z.string() });
+const image = reference.extend({
+  guest: reference,
+  prefix: reference.optional(),
   platform: z.string(),
   origin: z.string().optional(),
   env: z.record(z.string(), z.string()),
@@ -43,7 +44,9 @@ export function imageKeys(): (task: TaskImage | undefined, harness?: Harness) =>
     return digestOf([
       MATRIX_VERSION,
       task ? remembered(keys, task, () => ("name" in task ? task.name : digestOfFiles(task.context))) : null,
-      remembered(keys, installed, () => sandboxRecipe(installed ? prefixRecipe(installed, NO_BASE) : NO_BASE).name),
+      remembered(keys, installed, () =>
+        digestOf([guestRecipe(NO_BASE).name, installed ? prefixRecipe(installed, NO_BASE).name : null]),
+      ),
     ]);
   };
 }

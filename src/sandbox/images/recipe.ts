@@ -1,3 +1,4 @@
+import type Docker from "dockerode";
 import { contentOf, describeFile, digestOfFiles, type FileEntry, listFiles } from "../../catalog/files/files.ts";
 import { digestOf } from "../../support/digest.ts";
 import { assetPath } from "../../support/paths.ts";
@@ -41,8 +42,7 @@ export interface ExistingImage {
   platform: string;
   /** Of its layers and settings. Unlike the id, it is the same on every kind of engine. */
   content: string;
-  /** Its ONBUILD lines. */
-  triggers: string[];
+  details: Docker.ImageInspectInfo;
 }
 
 /** Tags a recipe by its content. `pins` stands for whatever `online` fetches. */

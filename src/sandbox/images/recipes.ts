@@ -19,19 +19,10 @@ export function shippedTaskRecipe(files: FileEntry[], base: ExistingImage): Reci
   return recipe("task", { subject: "the task's image", files, from: { MATRIX_BASE_IMAGE: base }, online: onlineFiles });
 }
 
-/** A task's own image, plus what `source` holds of ours. */
-export function layeredRecipe(task: ExistingImage, source: Recipe): Recipe {
-  return recipe("layered", {
-    subject: `${source.subject} on ${task.name}`,
-    files: buildFiles("layer"),
-    from: { TASK_IMAGE: task, MATRIX_IMAGE: source },
-  });
-}
-
-export function sandboxRecipe(image: Recipe): Recipe {
-  return recipe("sandbox", {
-    subject: `the sandbox of ${image.subject}`,
-    files: [...buildFiles("sandbox"), describeFile(assetPath("dist", "guest.cjs"), "guest.cjs")],
-    from: { IMAGE: image },
+export function guestRecipe(defaultImage: Recipe): Recipe {
+  return recipe("guest", {
+    subject: "the guest",
+    files: [...buildFiles("guest"), describeFile(assetPath("dist", "guest.cjs"), "guest.cjs")],
+    from: { IMAGE: defaultImage },
   });
 }

@@ -8,7 +8,7 @@ import { NetworkNeeded } from "./build-access.ts";
 import { PLATFORMS } from "./pinned-packages.ts";
 import { prefixRecipe } from "./prefix-recipes.ts";
 import type { Author, BuildAccess, ExistingImage, Recipe } from "./recipe.ts";
-import { defaultRecipe, layeredRecipe, sandboxRecipe, shippedTaskRecipe } from "./recipes.ts";
+import { defaultRecipe, guestRecipe, shippedTaskRecipe } from "./recipes.ts";
 import { authorOf, taskRecipe } from "./task-recipe.ts";
 
 const DEFAULT_BASE_IMAGE = "debian:bookworm-slim";
@@ -24,17 +24,21 @@ export interface ImageFinder {
   platform(): Promise<string>;
 }
 
-export interface SandboxRecipe {
-  recipe: Recipe;
+/** The images that make a sandbox. */
+export interface SandboxParts {
+  /** The task's own, which exists by now, or else the default one. */
+  image: ExistingImage | Recipe;
+  guest: Recipe;
+  prefix?: Recipe;
   /** Stands for the images that the task's image is or starts from, whatever their names have come to mean. */
   origin: string;
 }
 
-export async function recipeFor(
+export async function partsOf(
   task: TaskImage | undefined,
   harness: Harness | undefined,
   finder: ImageFinder,
-): Promise<SandboxRecipe> {
+): Promise<SandboxParts> {
   const [usual, found] = await Promise.all([baseImage(finder), task && taskImage(task, finder)]);
   const own = found?.image;
   if (own && !PLATFORMS.includes(own.platform)) {
@@ -42,12 +46,12 @@ export async function recipeFor(
     throw new UnitError("image", `${own.name} is for ${own.platform}. ${remedy}`);
   }
   const base = own ? await baseImage(finder, own.platform) : usual;
-  const ours = harness ? prefixRecipe(harness, defaultRecipe(base)) : defaultRecipe(base);
+  const ours = defaultRecipe(base);
   const origin = digestOf((found?.parents ?? [base]).map(({ content }) => content));
-  return { recipe: sandboxRecipe(own ? layeredRecipe(own, ours) : ours), origin };
+  return { image: own ?? ours, guest: guestRecipe(ours), prefix: harness && prefixRecipe(harness, ours), origin };
 }
 
-/** With `platform`, its like for that one, since what we add to a task's image must be of the image's own platform. */
+/** With `platform`, its like for that one, since what we mount on a task's image must be of the image's own platform. */
 export async function baseImage(finder: ImageFinder, platform?: string): Promise<ExistingImage> {
   const remedy = "Set MATRIX_BASE_IMAGE to a Debian or Ubuntu image that this engine has or can pull.";
   const name = process.env.MATRIX_BASE_IMAGE || DEFAULT_BASE_IMAGE;
@@ -71,24 +75,22 @@ async function variantOf(
   return { ...existing(name, await finder.variant(name, image.name, platform)), platform };
 }
 
-export function existing(
-  name: string,
-  { Id, Os, Architecture, RootFS, Config }: Docker.ImageInspectInfo,
-): ExistingImage {
+export function existing(name: string, details: Docker.ImageInspectInfo): ExistingImage {
+  const { Id, Os, Architecture, RootFS, Config } = details;
   const settings = [Config?.Env, Config?.User, Config?.WorkingDir, Config?.Entrypoint, Config?.Cmd];
   return {
     name,
     id: Id,
     platform: `${Os}/${Architecture}`,
     content: digestOf([RootFS.Layers, settings.map((setting) => (setting?.length ? setting : null))]),
-    triggers: Config?.OnBuild ?? [],
+    details,
   };
 }
 
 export async function taskImage(task: TaskImage, finder: ImageFinder) {
   const named = async (name: string) => existing(name, await finder.named(name, "Check its name."));
   if ("name" in task) {
-    const image = withHarmlessTriggers(await named(task.name));
+    const image = await named(task.name);
     return { image, parents: [image] };
   }
   // A Dockerfile may name an image that it never needs, so these count only if its build fails.
@@ -109,12 +111,12 @@ export async function taskImage(task: TaskImage, finder: ImageFinder) {
     if (unpulled.length === 0 || error instanceof NetworkNeeded) throw error;
     throw new UnitError("image", [...unpulled, messageOf(error)].join("\n"));
   });
-  return { image: withHarmlessTriggers(existing(recipe.name, built)), parents };
+  return { image: existing(recipe.name, built), parents };
 }
 
-/** An image's ONBUILD lines run in every build that starts from it, ours too. */
+/** An image's ONBUILD lines run in every build that starts from it. */
 function withHarmlessTriggers(image: ExistingImage): ExistingImage {
-  const trigger = image.triggers.find((line) => privilegeIn(line) ?? downloadIn(line));
+  const trigger = image.details.Config?.OnBuild?.find((line) => privilegeIn(line) ?? downloadIn(line));
   if (trigger === undefined) return image;
   throw new UnitError("image", `${image.name} has ONBUILD ${trigger}, which no build is given. Use another image.`);
 }

@@ -1,7 +1,7 @@
 import { InputError, UnitError } from "../../support/errors.ts";
 import type { ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import type { Cluster } from "./cluster.ts";
-import { type Launch, launcherOf } from "./launcher.ts";
+import { Launcher } from "./launcher.ts";
 import type { Placement } from "./placement.ts";
 import { GPU_RESOURCE } from "./pod-spec.ts";
 import type { Pods } from "./pods.ts";
@@ -16,7 +16,7 @@ export class KubernetesBackend implements SandboxBackend {
   readonly images: ImageSource & Partial<AsyncDisposable>;
   readonly #pods: Pods;
   readonly #placement: Placement;
-  readonly #launch: Launch;
+  readonly launcher: Launcher;
   readonly #closing = new AbortController();
   #sealing: Promise<Sealing> | undefined;
 
@@ -26,7 +26,7 @@ export class KubernetesBackend implements SandboxBackend {
     this.images = images;
     this.#pods = pods;
     this.#placement = placement;
-    this.#launch = launcherOf(cluster, pods, placement);
+    this.launcher = new Launcher(cluster, pods, placement);
   }
 
   /** Proves it once, and again if the proof has lapsed. All who ask meanwhile share the outcome. */
@@ -43,7 +43,7 @@ export class KubernetesBackend implements SandboxBackend {
     const sealing = await this.sealing().catch((error) => {
       throw error instanceof InputError ? new UnitError("sandbox", error.message) : error;
     });
-    const sandbox = await this.#launch(spec, sealing.confinement);
+    const sandbox = await this.launcher.launch(spec, sealing.confinement);
     if (!(await sealing.hasLapsed())) return sandbox;
     // A Pod that could not reach a listener that was gone has proved nothing.
     await sandbox[Symbol.asyncDispose]();
@@ -76,7 +76,8 @@ export class KubernetesBackend implements SandboxBackend {
       await lapsed?.[Symbol.asyncDispose]();
       const image = await this.images.sandboxImage(undefined);
       const probe = { image, resources: PROBE_RESOURCES, signal: this.#closing.signal };
-      return await proveSealing(this.cluster, this.#launch, probe);
+      if (!lapsed) await this.launcher.chooseDelivery(probe);
+      return await proveSealing(this.cluster, this.launcher.launch, probe);
     } catch (error) {
       this.#sealing = undefined;
       throw error;

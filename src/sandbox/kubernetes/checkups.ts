@@ -21,7 +21,8 @@ export function clusterCheckups(settings: SandboxSettings, onEvent: (event: Sand
 
     async Sealing() {
       await using backend = await openKubernetes(randomUUID(), settings, onEvent);
-      return (await backend.sealing()).description;
+      const { description } = await backend.sealing();
+      return `${description}. Pods get the guest and harnesses as ${backend.launcher.delivery}`;
     },
   };
 }

@@ -6,7 +6,7 @@ import type { Sandbox, SandboxSpec } from "../sandbox.ts";
 import type { Cluster } from "./cluster.ts";
 import { connectToGuest } from "./exec.ts";
 import type { Placement } from "./placement.ts";
-import { type Confinement, podSpec, relayCommand } from "./pod-spec.ts";
+import { type Confinement, type Delivery, podSpec, relayCommand } from "./pod-spec.ts";
 import { PodError } from "./pod-status.ts";
 import type { Pods } from "./pods.ts";
 
@@ -16,21 +16,56 @@ const PAUSE_MS = 1000;
 
 export type Launch = (spec: SandboxSpec, confinement: Confinement) => Promise<Sandbox>;
 
-/** Gives the function that turns a spec into a Pod with a channel to each of its guests. */
-export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): Launch {
-  const launchOnce = async (spec: SandboxSpec, confinement: Confinement, askedAt: number) => {
-    const pod = await pods.start(podSpec(spec, confinement, placement), confinement.role, spec.signal);
+/** Turns a spec into a Pod with a channel to each of its guests. */
+export class Launcher {
+  readonly #cluster: Cluster;
+  readonly #pods: Pods;
+  readonly #placement: Placement;
+  delivery: Delivery = "copies";
+
+  constructor(cluster: Cluster, pods: Pods, placement: Placement) {
+    this.#cluster = cluster;
+    this.#pods = pods;
+    this.#placement = placement;
+  }
+
+  /** Tries one, since image volumes depend on the API server, admission, the kubelet and the runtime alike. */
+  async chooseDelivery(probe: SandboxSpec): Promise<void> {
+    const sandbox = await this.#launchOnce(probe, { role: "probe" }, "image volumes", Date.now()).catch(() => {});
+    await sandbox?.[Symbol.asyncDispose]();
+    this.delivery = sandbox ? "image volumes" : "copies";
+  }
+
+  readonly launch: Launch = async (spec, confinement) => {
+    const askedAt = Date.now();
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#launchOnce(spec, confinement, this.delivery, askedAt);
+      } catch (error) {
+        if (!(error instanceof PodError)) throw new UnitError("sandbox", `could not start a Pod: ${messageOf(error)}`);
+        if (error.kind !== "passing" || tries === TRIES || spec.signal?.aborted) throw error;
+      }
+      await Promise.all([this.#pods.lease.check(), sleep(PAUSE_MS * tries)]);
+    }
+  };
+
+  async #launchOnce(spec: SandboxSpec, confinement: Confinement, delivery: Delivery, askedAt: number) {
+    const pod = await this.#pods.start(
+      podSpec(spec, confinement, this.#placement, delivery),
+      confinement.role,
+      spec.signal,
+    );
     // No command runs until every guest has taken its one connection and stopped listening.
     const outcomes = await Promise.allSettled(
       containersOf(spec).map(async (own, index) => ({
         own,
-        ...(await connectToGuest(cluster, pod, relayCommand(index))),
+        ...(await connectToGuest(this.#cluster, pod, relayCommand(index))),
       })),
     );
     const [main, ...beside] = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
     const close = async () => {
       for (const connection of [main, ...beside]) connection?.stream.destroy();
-      await pods.remove(pod);
+      await this.#pods.remove(pod);
     };
     const failure = outcomes.find((outcome) => outcome.status === "rejected");
     if (failure || !main) {
@@ -42,18 +77,5 @@ export function launcherOf(cluster: Cluster, pods: Pods, placement: Placement): 
     );
     const queuedMs = (pod.placedAt ?? askedAt) - askedAt;
     return Object.assign(new GuestSandbox({ ...main, close }, spec, sidecars), { queuedMs });
-  };
-
-  return async (spec, confinement) => {
-    const askedAt = Date.now();
-    for (let tries = 1; ; tries++) {
-      try {
-        return await launchOnce(spec, confinement, askedAt);
-      } catch (error) {
-        if (!(error instanceof PodError)) throw new UnitError("sandbox", `could not start a Pod: ${messageOf(error)}`);
-        if (error.kind !== "passing" || tries === TRIES || spec.signal?.aborted) throw error;
-      }
-      await Promise.all([pods.lease.check(), sleep(PAUSE_MS * tries)]);
-    }
-  };
+  }
 }

@@ -1,9 +1,10 @@
-import type { V1Container, V1PodSpec, V1SecurityContext } from "@kubernetes/client-node";
+import type { V1Container, V1PodSpec, V1SecurityContext, V1VolumeMount } from "@kubernetes/client-node";
 import { quote } from "shlex";
+import { digestOf } from "../../support/digest.ts";
 import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
-import { type ContainerSpec, containersOf, seedingMounts } from "../containers.ts";
+import { type ContainerSpec, containersOf, type SharedFolder, seedingMounts, sharedFoldersOf } from "../containers.ts";
 import { BUSYBOX, GUEST_DIR, VOLUMES_DIR } from "../layout.ts";
-import type { SandboxImage, SandboxSpec } from "../sandbox.ts";
+import type { ImageReference, SandboxImage, SandboxSpec } from "../sandbox.ts";
 import type { Role } from "./labels.ts";
 import type { Placement } from "./placement.ts";
 
@@ -29,6 +30,9 @@ export interface Confinement {
   guardsMemory?: boolean;
 }
 
+/** How Pods get the guest and a prefix: mounted from their images, or copied out of them by init containers. */
+export type Delivery = "image volumes" | "copies";
+
 export function guestName(index: number): string {
   return index === 0 ? "sandbox" : `service-${index}`;
 }
@@ -39,14 +43,22 @@ export function relayCommand(index: number): string[] {
 }
 
 /** Holds nothing of the task but its images, resources and mounts: prompts, files and variables go over the channel. */
-export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: Placement): V1PodSpec {
+export function podSpec(
+  spec: SandboxSpec,
+  confinement: Confinement,
+  placement: Placement,
+  delivery: Delivery,
+): V1PodSpec {
   const { image, resources } = spec;
   const [own, ...sidecars] = containersOf(spec);
   const guests = [own, ...sidecars];
   const { seal } = confinement;
+  const shared = new Map(guests.flatMap((each) => sharedFoldersOf(each.image)).map((each) => [sharedName(each), each]));
+  const isCopied = delivery === "copies";
   const initContainers = [
-    ...(seal ? [helper(SEAL, image, seal.script, securityOf(0, seal.capabilities))] : []),
-    ...[...sidecars, own].flatMap(seeder),
+    ...(seal ? [helper(SEAL, image.guest, seal.script, securityOf(0, seal.capabilities))] : []),
+    ...(isCopied ? shared.values().map(copier) : []),
+    ...[...sidecars, own].flatMap((each, turn) => seeder(each, turn, delivery)),
   ];
   const [os = "", arch = ""] = image.platform.split("/");
   return {
@@ -63,11 +75,12 @@ export function podSpec(spec: SandboxSpec, confinement: Confinement, placement: 
     nodeSelector: { "kubernetes.io/os": os, "kubernetes.io/arch": arch, ...placement.nodeSelector },
     initContainers: initContainers.length > 0 ? initContainers : undefined,
     containers: [
-      ...guests.map((each, index) => guest(guestName(index), each, confinement)),
+      ...guests.map((each, index) => guest(guestName(index), each, confinement, delivery)),
       // An exec is never PID 1. In a container of its own it is out of the agent's sight, and outside its memory limit.
-      helper(RELAY, image, "trap 'exit 0' TERM; sleep infinity & wait", securityOf(NOBODY), guests.length),
+      helper(RELAY, image.guest, "trap 'exit 0' TERM; sleep infinity & wait", securityOf(NOBODY), guests.length),
     ],
     volumes: [
+      ...shared.entries().map(([name, { source }]) => (isCopied ? emptyDir(name) : imageVolume(name, source))),
       ...guests.map((_, index) => emptyDir(guestName(index), sharedMemoryBytes(resources))),
       ...(spec.volumes ?? []).map(({ memoryBytes }, index) => emptyDir(volumeName(index), memoryBytes)),
     ],
@@ -78,15 +91,39 @@ function volumeName(index: number): string {
   return `volume-${index}`;
 }
 
-function emptyDir(name: string, memoryBytes: number | undefined) {
+function emptyDir(name: string, memoryBytes?: number) {
   return { name, emptyDir: memoryBytes ? { medium: "Memory", sizeLimit: String(Math.floor(memoryBytes)) } : {} };
 }
 
+function imageVolume(name: string, source: ImageReference) {
+  return { name, image: { reference: source.name, pullPolicy: pullPolicyOf(source) } };
+}
+
+function sharedName({ name, source }: SharedFolder): string {
+  return `${name}-${digestOf(source.name)}`;
+}
+
+function sharedMounts(image: SandboxImage, delivery: Delivery): V1VolumeMount[] {
+  return sharedFoldersOf(image).map((folder) => ({
+    name: sharedName(folder),
+    mountPath: folder.path,
+    subPath: delivery === "copies" ? undefined : folder.path.slice(1),
+    readOnly: true,
+  }));
+}
+
+function copier(folder: SharedFolder): V1Container {
+  const name = sharedName(folder);
+  const script = `cp -a ${folder.path}/. ${VOLUMES_DIR}`;
+  const volumeMounts = [{ name, mountPath: VOLUMES_DIR }];
+  return { ...helper(`copy-${name}`, folder.source, script, securityOf(0, CAPABILITIES)), volumeMounts };
+}
+
 /** Docker fills an empty volume with what the image has at its path. Here an init container does. */
-function seeder(spec: ContainerSpec, turn: number): V1Container[] {
+function seeder(spec: ContainerSpec, turn: number, delivery: Delivery): V1Container[] {
   const mounts = seedingMounts(spec);
   if (mounts.length === 0) return [];
-  const volumeMounts = mounts.map(({ volume }, index) => ({
+  const seeded = mounts.map(({ volume }, index) => ({
     name: volumeName(volume),
     mountPath: `${VOLUMES_DIR}/${index}`,
   }));
@@ -94,10 +131,16 @@ function seeder(spec: ContainerSpec, turn: number): V1Container[] {
     const [from, to] = [quote(path), `${VOLUMES_DIR}/${index}`];
     return `if [ -d ${from} ] && ! ls -A ${to} | grep -q .; then cp -a ${from}/. ${to}; fi`;
   });
+  const volumeMounts = [...sharedMounts(spec.image, delivery), ...seeded];
   return [{ ...helper(`seed-${turn}`, spec.image, copies.join(" && "), securityOf(0, CAPABILITIES)), volumeMounts }];
 }
 
-function guest(name: string, { image, resources, mounts }: ContainerSpec, { guardsMemory }: Confinement) {
+function guest(
+  name: string,
+  { image, resources, mounts }: ContainerSpec,
+  { guardsMemory }: Confinement,
+  delivery: Delivery,
+) {
   const { cpus, memoryMb, gpus } = resources;
   const guard = guardsMemory ? ` ${memoryMb * 2 ** 20}` : "";
   return {
@@ -112,26 +155,31 @@ function guest(name: string, { image, resources, mounts }: ContainerSpec, { guar
     },
     volumeMounts: [
       { name, mountPath: "/dev/shm" },
+      ...sharedMounts(image, delivery),
       ...mounts.map(({ volume, path, readOnly }) => ({ name: volumeName(volume), mountPath: path, readOnly })),
     ],
   };
 }
 
-function helper(name: string, image: SandboxImage, script: string, securityContext: V1SecurityContext, count = 1) {
+function helper(name: string, image: ImageReference, script: string, securityContext: V1SecurityContext, count = 1) {
   const resources = { requests: amounts(0.01, 32 * count), limits: amounts(1, 192 * count) };
   return { ...container(name, image, script), securityContext, resources };
 }
 
-function container(name: string, image: SandboxImage, script: string): V1Container {
+function container(name: string, image: ImageReference, script: string): V1Container {
   return {
     name,
     image: image.name,
-    // A name with no registry would be looked up on Docker Hub, where `matrix/` is not ours.
-    imagePullPolicy: image.name.startsWith("matrix/") ? "Never" : "IfNotPresent",
+    imagePullPolicy: pullPolicyOf(image),
     command: shell(script),
     workingDir: "/",
     terminationMessagePolicy: "FallbackToLogsOnError",
   };
+}
+
+/** A name with no registry would be looked up on Docker Hub, where `matrix/` is not ours. */
+function pullPolicyOf({ name }: ImageReference): string {
+  return name.startsWith("matrix/") ? "Never" : "IfNotPresent";
 }
 
 /** The shell has its own applets, and is kept from the image's programs and variables. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type Docker from "dockerode";
 import { RunFolder } from "../../../src/results/run-folder.ts";
 import { lockRun } from "../../../src/results/run-lock.ts";
+import { isSharedVolume } from "../../../src/sandbox/docker/container-options.ts";
 import { digestOf } from "../../../src/support/digest.ts";
 import { tasks } from "../../support/agents.ts";
 import { containersOf } from "../../support/containers.ts";
@@ -99,10 +100,14 @@ export async function causesOfErrors(project: Project): Promise<unknown[]> {
   return rows.map(({ cause }) => cause);
 }
 
-/** With an engine of the test's own, nothing at all may be left in it. */
+/** With an engine of the test's own, nothing but the guest's volume may be left in it. */
 export async function assertNothingLeft(project: Project, ownEngine?: Docker): Promise<void> {
   assert.deepEqual(await (ownEngine?.listContainers({ all: true }) ?? containersOf(project, RUN)), []);
-  if (ownEngine) assert.deepEqual((await ownEngine.listVolumes()).Volumes ?? [], []);
+  const volumes = (await ownEngine?.listVolumes())?.Volumes ?? [];
+  assert.deepEqual(
+    volumes.filter(({ Name }) => !isSharedVolume(Name)),
+    [],
+  );
   const files = readdirSync(project.path, { recursive: true, encoding: "utf8" });
   assert.deepEqual(
     files.filter((file) => /^tmp\/|\.(tmp|wal|lock)$/.test(file)),

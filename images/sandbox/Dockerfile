@@ -1,4 +1,0 @@
-# The guest's code comes last, so that a new version of matrix rebuilds nothing else.
-ARG IMAGE
-FROM ${IMAGE}
-COPY guest.cjs /opt/matrix/guest/guest.cjs
