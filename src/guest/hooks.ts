@@ -1,5 +1,5 @@
 /** Files that Python or pytest runs unasked, by which an agent could make failing tests pass. */
-import { type Dirent, globSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { type Dirent, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readStart } from "./files.ts";
 
@@ -10,8 +10,6 @@ const SHARED_CONFIG = /^(pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const PYTEST_SECTION = /^[ \t]*\[ *(tool[.:])?pytest\b[\s\S]*?(?=^\[|$(?![\s\S]))/gm;
 
 const SKIPPED = /^\/(proc|sys|dev|opt\/matrix)$|\/(\.git|node_modules|site-packages|dist-packages)$/;
-const PYTHON_FOLDERS =
-  "{/usr,/usr/local,/opt/*,/opt/*/envs/*,/root/.local,/home/*/.local}/lib/python3*{,/site-packages,/dist-packages}";
 const MAX_HOOK_BYTES = 2 ** 22;
 
 let originals = new Map<string, Buffer>();
@@ -40,22 +38,33 @@ function isChanged(path: string): boolean {
 
 function findHooks(workspace: string): string[] {
   const isHook = (name: string) => HOOK.test(name) || SHARED_CONFIG.test(name);
-  const named = (folder: string, test: (name: string) => boolean) =>
-    entriesOf(folder).flatMap(({ name }) => (test(name) ? join(folder, name) : []));
-
   const found = named(workspace, (name) => RUNNER.test(name));
   const folders = [workspace];
   for (const folder of folders) {
     for (const entry of entriesOf(folder)) {
+      const isFound = isHook(entry.name);
+      if (!isFound && !entry.isDirectory()) continue;
       const path = join(folder, entry.name);
-      if (isHook(entry.name)) found.push(path);
-      else if (entry.isDirectory() && !SKIPPED.test(path)) folders.push(path);
+      if (isFound) found.push(path);
+      else if (!SKIPPED.test(path)) folders.push(path);
     }
   }
   for (let folder = workspace; folder !== "/"; folder = dirname(folder)) found.push(...named(dirname(folder), isHook));
-  for (const folder of globSync(PYTHON_FOLDERS))
-    found.push(...named(folder, (name) => /^(site|user)customize/.test(name)));
+  for (const folder of pythonFolders()) found.push(...named(folder, (name) => /^(site|user)customize/.test(name)));
   return [...new Set(found)];
+}
+
+/** Without `globSync`, whose start takes longer than the rest of a small unit's search. */
+function pythonFolders(): string[] {
+  const installed = named("/opt").flatMap((folder) => [folder, ...named(`${folder}/envs`)]);
+  const personal = ["/root", ...named("/home")].map((home) => `${home}/.local`);
+  return ["/usr", "/usr/local", ...installed, ...personal]
+    .flatMap((prefix) => named(`${prefix}/lib`, (name) => name.startsWith("python3")))
+    .flatMap((folder) => [folder, `${folder}/site-packages`, `${folder}/dist-packages`]);
+}
+
+function named(folder: string, test = (_name: string) => true): string[] {
+  return entriesOf(folder).flatMap(({ name }) => (test(name) ? join(folder, name) : []));
 }
 
 function entriesOf(folder: string): Dirent[] {

@@ -67,6 +67,12 @@ export interface HostReading {
   freeDiskBytes: number;
 }
 
+/** What to remove, with all that it holds, and then the folders to make, with their parents. */
+export interface FolderChanges {
+  remove?: readonly string[];
+  make?: readonly { path: string; owner?: string; mode?: number }[];
+}
+
 /** The arguments of each operation. The request's path names it. */
 export interface Operations {
   /** The body is a tar archive. */
@@ -78,6 +84,7 @@ export interface Operations {
   /** The reply is the number of processes that commands have started and that are still there. */
   count: Record<string, never>;
   settle: Record<string, never>;
+  folders: FolderChanges;
   /** The reply is a `Usage`. */
   usage: Record<string, never>;
   /** The reply is a `HostReading`. */

@@ -4,6 +4,7 @@ import { createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { countProcesses, killProcesses, killStrays, runCommand } from "./commands.ts";
 import { readStart, sendArchive, unpack } from "./files.ts";
+import { changeFolders } from "./folders.ts";
 import { rememberHooks, restoreHooks } from "./hooks.ts";
 import { readHost } from "./host-reading.ts";
 import { heldBytes } from "./memory-guard.ts";
@@ -40,6 +41,10 @@ const handlers: Handlers = {
   },
   async settle(_args, stream) {
     await settle();
+    reply(stream);
+  },
+  async folders(changes, stream) {
+    changeFolders(changes);
     reply(stream);
   },
   async usage(_args, stream) {

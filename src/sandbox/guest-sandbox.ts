@@ -2,7 +2,7 @@ import type { ClientHttp2Stream } from "node:http2";
 import { type Duplex, Readable } from "node:stream";
 import * as z from "zod";
 import type { FileEntry } from "../catalog/files/files.ts";
-import { HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
+import { type FolderChanges, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
 import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
@@ -82,6 +82,10 @@ export class GuestSandbox implements Sandbox {
 
   restore(folder: string, archive: Readable): Promise<void> {
     return this.#unpack({ folder, replace: true, owned: [folder] }, archive);
+  }
+
+  async changeFolders(changes: FolderChanges): Promise<void> {
+    await this.#channel.reply(this.#ask("folders", changes), 0);
   }
 
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {

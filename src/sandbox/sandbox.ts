@@ -2,7 +2,7 @@ import type { Duplex, Readable } from "node:stream";
 import type { FileEntry } from "../catalog/files/files.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
 import type { BuildContext, Resources, TaskImage } from "../catalog/tasks/task.ts";
-import type { Command, CommandResult, HostReading, Usage } from "../guest/protocol.ts";
+import type { Command, CommandResult, FolderChanges, HostReading, Usage } from "../guest/protocol.ts";
 
 export type { Command, CommandResult, HostReading, Output, Usage } from "../guest/protocol.ts";
 
@@ -94,6 +94,8 @@ export interface Sandbox extends AsyncDisposable {
   readonly sidecars: readonly Sandbox[];
   /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */
   upload(files: readonly FileEntry[], owned?: readonly string[]): Promise<void>;
+  /** Makes those of the changes that root can. */
+  changeFolders(changes: FolderChanges): Promise<void>;
   /** Runs a command with its stdin closed, as the image's user and with its variables. `stop` kills every process. */
   run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
   /** Kills every process, or only the strays: those whose command has ended. */

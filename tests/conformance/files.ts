@@ -44,6 +44,24 @@ export function fileTests({ start }: Subject): void {
     assert.deepEqual(await buffer(sandbox.archive("/work")), Buffer.alloc(1024));
   });
 
+  test("folders are removed and made, past what cannot be, and no link is followed in removing", async () => {
+    await using sandbox = await start();
+    const tooDeep = (name: string) => `(cd old; for _ in {1..25}; do mkdir ${name}; cd ${name}; done)`;
+    await bash(
+      sandbox,
+      `mkdir old kept; touch file kept/file old/reward old/$'\\xff'; ln -s ../kept old/link; ln -s kept link
+      ${tooDeep("a".repeat(200))}; ${tooDeep("z".repeat(200))}`,
+    );
+    await sandbox.changeFolders({
+      remove: ["/work/absent", "/work/old", "/work/link"],
+      make: [{ path: "/work/file/below" }, { path: "/work/link/own", owner: "nobody", mode: 0o700 }],
+    });
+    assert.equal(
+      await printed(sandbox, "ls -A old | cut -c1; ls kept; stat -c '%F %U %a' link link/own"),
+      "a\nz\nfile\ndirectory root 755\ndirectory nobody 700",
+    );
+  });
+
   test("a file that pytest would run unasked is put back, unless it is allowed", async () => {
     await using sandbox = await start();
     await bash(sandbox, "mkdir free; echo before | tee conftest.py free/conftest.py");
@@ -51,5 +69,12 @@ export function fileTests({ start }: Subject): void {
     await bash(sandbox, "echo after | tee conftest.py free/conftest.py");
     assert.ok((await sandbox.restoreHooks("/work", ["free/conftest.py"])).includes("/work/conftest.py"));
     assert.equal(await printed(sandbox, "cat conftest.py free/conftest.py"), "before\nafter");
+
+    const prefixes = ["/usr", "/usr/local", "/opt/conda/envs/test", "/opt/venv", "/root/.local", "/home/ada/.local"];
+    const planted = prefixes.flatMap((prefix) =>
+      ["", "/site-packages", "/dist-packages"].map((end) => `${prefix}/lib/python3.99${end}/usercustomize.py`),
+    );
+    await sandbox.upload(planted.map((path) => inlineFile(path, "")));
+    assert.deepEqual(await sandbox.restoreHooks("/work", ["conftest.py"]), planted);
   });
 }

@@ -21,7 +21,8 @@ export async function bringUp(live: LiveUnit): Promise<void> {
   const { sandbox, environment } = live;
   const { services = [], folders = [], loopbackAliases = [], start, mcpServers = [] } = environment;
   await fillVolumes(sandbox, environment);
-  await chore(sandbox, 'mkdir -p "$@"; shift; chmod 777 "$@"', environment.workspace, ...folders);
+  const forAnyone = folders.map((path) => ({ path, mode: 0o777 }));
+  await sandbox.changeFolders({ make: [{ path: environment.workspace }, ...forAnyone] });
 
   live.localNames = [...services.flatMap(({ name, aliases = [] }) => [name, ...aliases]), ...loopbackAliases];
   if (live.localNames.length > 0) {

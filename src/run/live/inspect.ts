@@ -45,7 +45,7 @@ export async function inspect(live: LiveUnit, inspection: Granted<Inspection>, i
   const ready = { ...inspection, env, files: [...files.values()] };
   const found = inspection.apart
     ? await lookApart(live, ready, proxy, isLast)
-    : await twiceIfItDies(live, ready, proxy, (judged) => lookInPlace(live, judged, proxy));
+    : await twiceIfItDies(live, ready, proxy, (judged) => lookInPlace(live, judged, proxy, isLast));
   live.gatewayPort.switchTo(undefined);
   const wasSealed = inspection.network !== undefined && network === undefined;
   return new Redactor(Object.values(granted)).data({ ...found, ...(wasSealed && { wasSealed }) });
@@ -70,7 +70,12 @@ async function twiceIfItDies(
   return { ...found, diedAgain: hasDied(again) };
 }
 
-async function lookInPlace(live: LiveUnit, inspection: Inspection, proxy: ProxySession): Promise<Found> {
+async function lookInPlace(
+  live: LiveUnit,
+  inspection: Inspection,
+  proxy: ProxySession,
+  isLast: boolean,
+): Promise<Found> {
   const { sandbox, environment } = live;
   const restored = inspection.givesReward ? await restoreHooks(live) : [];
 
@@ -82,14 +87,18 @@ async function lookInPlace(live: LiveUnit, inspection: Inspection, proxy: ProxyS
   const isLive = inspection.keepsProcesses && moved !== undefined;
 
   const { folder, outputFolder = secret } = inspection;
-  await chore(sandbox, 'rm -rf "$@"', folder, outputFolder);
+  await sandbox.changeFolders({ remove: [folder, outputFolder] });
   live.gatewayPort.switchTo(proxy);
   const env = { ...environment.env, ...inspection.env };
   const ready = { ...(moved ?? inspection), env, user: inspection.user ?? live.imageUser };
   const found = await run(sandbox, { ...ready, outputFolder: ready.outputFolder ?? secret }, environment.workspace);
   const planted = hasCompany && isLive ? await foreignHooks(sandbox, inspection) : [];
-  await chore(sandbox, 'rm -rf "$1" "$2" "$3"/* "$3"/.[!.]*', folder, secret, outputFolder);
-  return { ...found, policy: isLive ? "live" : "processes-killed", restored, planted };
+  const result: Found = { ...found, policy: isLive ? "live" : "processes-killed", restored, planted };
+  // After the last step, only the second look at a verifier that died runs in this sandbox.
+  if (!isLast || (inspection.givesReward && hasDied(result))) {
+    await chore(sandbox, 'rm -rf "$1" "$2" "$3"/* "$3"/.[!.]*', folder, secret, outputFolder);
+  }
+  return result;
 }
 
 async function lookApart(live: LiveUnit, inspection: Inspection, proxy: ProxySession, isLast: boolean): Promise<Found> {
@@ -111,7 +120,6 @@ async function lookApart(live: LiveUnit, inspection: Inspection, proxy: ProxySes
     ]);
 
     const cwd = own ? (image.workdir ?? "/") : environment.workspace;
-    await chore(sandbox, 'mkdir -p "$1"', cwd);
     const { user = image.user ?? "0", outputFolder = secretFolder() } = inspection;
     return { ...(await run(sandbox, { ...judged, user, outputFolder }, cwd)), policy: "apart" };
   });
@@ -121,7 +129,8 @@ async function run(sandbox: Sandbox, inspection: Inspection & { user: string; ou
   const { command, files, folder, outputFolder, user, timeoutSeconds } = inspection;
   if (files.length > 0) await sandbox.upload(filesUnder(folder, files.map(executableScript)));
   // The agent may have removed the workspace, which must not keep the command from starting.
-  await chore(sandbox, 'rm -rf "$1"; mkdir -p "$1" "$3"; chown "$2" "$1" && chmod 700 "$1"', outputFolder, user, cwd);
+  const make = [{ path: cwd }, { path: outputFolder, owner: user, mode: 0o700 }];
+  await sandbox.changeFolders({ remove: [outputFolder], make });
   const env = { ...inspection.env, MATRIX_OUTPUT_DIR: outputFolder, MATRIX_WORKSPACE: cwd };
   const result = await runWithin(sandbox, { argv: ["/bin/sh", "-c", command], cwd, user, env }, timeoutSeconds);
   const read = (name: string) => sandbox.readFile(`${outputFolder}/${name}`, MAX_OUTPUT_BYTES);
