@@ -13,6 +13,7 @@ import { rememberShare } from "./prepare/share.ts";
 import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
+import { Admission } from "./schedule/admission.ts";
 import { Brakes } from "./schedule/brakes.ts";
 import { RunBudget } from "./schedule/run-budget.ts";
 import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
@@ -54,20 +55,31 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
       type: "waiting",
       reason: `Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`,
     });
-  const shared = { folder, backend, gateway, judges: plan.judges, runBudget, origins, audit, signal };
-  const services = { ...shared, crowd: new Crowd(), onAlone };
+  const shared = { folder, gateway, judges: plan.judges, runBudget, origins, audit, crowd: new Crowd(), onAlone };
+  using admission = new Admission(backend, run, (reason) => onEvent({ type: "waiting", reason }));
+  const drawnAfresh = new Set<Unit>();
 
-  const work = async (unit: Unit): Promise<undefined> => {
+  const work = async (unit: Unit) => {
     const before = states.get(unit.id);
-    if (withoutGpus.has(unit.task) || !brakes.admit(unit, before)) return;
-    const state = await advance(unit, before, services, run.afresh);
+    if (withoutGpus.has(unit.task) || !brakes.admit(unit, before)) return undefined;
+    const place = admission.enter(unit, !before?.hasEvidence);
+    const services = { ...shared, backend: place.backend, signal: AbortSignal.any([signal, place.stopped]) };
+    setMaxListeners(0, services.signal);
+    const state = await advance(unit, before, services, run.afresh && !drawnAfresh.has(unit));
+    const lackedRoom = admission.leave(place, before, state);
     states.set(unit.id, state);
     brakes.record(unit, before, state);
+    if (lackedRoom && !signal.aborted) {
+      if (state.history.slice(before?.history.length).some(({ isDraw }) => isDraw)) drawnAfresh.add(unit);
+      return "again" as const;
+    }
+    stoppingRule?.record(unit, state);
     onEvent({ type: "unit", unit, state });
+    return undefined;
   };
   const todo = stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo;
-  const gates: Gate[] = [];
-  const scheduling = { concurrency: run.concurrency, keepsOrder: stoppingRule !== undefined, gates, signal };
+  const gates: Gate[] = [admission];
+  const scheduling = { concurrency: admission.most, keepsOrder: stoppingRule !== undefined, gates, signal };
   // When a record cannot be saved, as on a full disk, going on would only waste money.
   await schedule(lanesOf(todo, gateway), scheduling, (unit) => work(unit).catch((error) => void fatal.abort(error)));
   await backend.removeLeftovers();

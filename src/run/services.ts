@@ -18,10 +18,12 @@ export type RunEvent =
   /** Some units will be left pending. Each reason is given once. */
   | { type: "held"; reason: string };
 
+export type UnitBackend = Pick<SandboxBackend, "description" | "images" | "start">;
+
 /** What every unit of a run shares. */
 export interface RunServices {
   folder: RunFolder;
-  backend: SandboxBackend;
+  backend: UnitBackend;
   gateway: Gateway;
   judges: RemoteModel[];
   runBudget: RunBudget | undefined;
@@ -34,7 +36,11 @@ export interface RunServices {
 }
 
 export function faultOf(error: unknown, signal: AbortSignal): Fault {
-  if (signal.aborted) return { cause: "interrupted", message: "the run was stopped" };
+  if (signal.aborted) {
+    const { reason } = signal;
+    const isOwn = reason instanceof UnitError && reason.cause === "interrupted";
+    return { cause: "interrupted", message: isOwn ? reason.message : "the run was stopped" };
+  }
   if (error instanceof JudgeError) return { cause: error.cause, message: error.message, judgeUsage: error.usage };
   if (error instanceof UnitError) return { cause: error.cause, message: error.message, crowded: error.crowded };
   return { cause: "runner", message: messageOf(error) };

@@ -14,7 +14,7 @@ import { assetPath } from "../support/paths.ts";
 import { type PreparedRun, preparePlan } from "./prepare/prepare.ts";
 import { executeRun, type RunWatcher } from "./run.ts";
 
-export type TrialOptions = RunWatcher & Pick<PreparedRun, "concurrency" | "sandbox"> & { grants?: Grants };
+export type TrialOptions = RunWatcher & Required<Pick<PreparedRun, "concurrency" | "sandbox">> & { grants?: Grants };
 
 export interface TrialSubjects {
   harnesses: Harness[];

@@ -5,6 +5,7 @@ import { completeRun, openRun } from "../../library/open-run.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { shardName } from "../../plan/shard.ts";
 import { awaitsLeaderboard } from "../../results/status.ts";
+import { defaultConcurrency } from "../../run/prepare/limits.ts";
 import type { PreparedRun, RunRequest } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
@@ -20,7 +21,7 @@ type RunFlags = Omit<RunRequest, "project" | "sandbox"> & SandboxFlags & { dryRu
 export default async function run({ dryRun, ...flags }: RunFlags, command: Command): Promise<number> {
   const signal = interruptSignal();
   using prepared = await openRun({ ...splitSandbox(flags), project: "." }, { isDry: dryRun });
-  const { plan, todo, folder, states, concurrency } = prepared;
+  const { plan, todo, folder, states, concurrency = defaultConcurrency() } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));
   console.error(describePlan(prepared));

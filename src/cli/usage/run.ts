@@ -16,7 +16,7 @@ function runCommand(program: Command): void {
     .addOption(judgeOption())
     .option("--no-judge", "score on checks alone, and leave out tasks that only a judge can score")
     .option("--repeats <n>", "run each unit this many times", wholeNumber)
-    .addOption(concurrencyOption())
+    .addOption(concurrencyOption("as many as the host and providers have room for"))
     .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
     .option("--afresh", "start units that were cut off from their beginning, and pay for their steps again")
     .option("--max-cost <dollars>", "leave the remaining units pending once the run has spent this much", dollars)

@@ -8,8 +8,8 @@ export function lazily<Args extends unknown[]>(load: () => Promise<{ default: (.
   };
 }
 
-export function concurrencyOption(): Option {
-  return new Option("--concurrency <n>", "units at a time (default: two for each core, or 32 on a cluster)").argParser(
+export function concurrencyOption(byDefault = "two for each core"): Option {
+  return new Option("--concurrency <n>", `units at a time (default: ${byDefault}, or 32 on a cluster)`).argParser(
     wholeNumber,
   );
 }

@@ -7,7 +7,7 @@ import { accessOf, valuesOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
 import type { EvidencePaths } from "../../results/run-folder.ts";
-import type { SandboxBackend, SandboxSpec } from "../../sandbox/sandbox.ts";
+import type { SandboxSpec } from "../../sandbox/sandbox.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { writeJson } from "../../support/atomic-file.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
@@ -17,7 +17,7 @@ import { LiveUnit, specOf } from "../live/live-unit.ts";
 import { trustAuthority } from "../live/trust-authority.ts";
 import { keyOf } from "../prepare/plan-record.ts";
 import { type Recording, replayFields } from "../replay/recording.ts";
-import { faultOf, type RunServices } from "../services.ts";
+import { faultOf, type RunServices, type UnitBackend } from "../services.ts";
 import { disturbanceOf, type Facts, faultIn, outcomeOf } from "./blame.ts";
 import { egressOptionsOf } from "./egress-options.ts";
 import type { AgentEnding } from "./ending.ts";
@@ -166,7 +166,7 @@ async function observe(
 function provenanceOf(
   { model, harness, task }: Unit,
   spec: SandboxSpec | undefined,
-  backend: SandboxBackend,
+  backend: UnitBackend,
 ): AttemptRecord["provenance"] {
   const image = spec?.image;
   return {

@@ -6,18 +6,17 @@ import type { Verdict } from "../../grade/verdict.ts";
 import { DamageError } from "../../results/damage.ts";
 import { type AttemptRecord, type GradeRecord, judgeUsageOf, RECORD_FORMAT } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import type { SandboxBackend } from "../../sandbox/sandbox.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import type { Company, Crowd } from "../../support/crowd.ts";
 import { UnitError } from "../../support/errors.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
-import { faultOf, type RunServices } from "../services.ts";
+import { faultOf, type RunServices, type UnitBackend } from "../services.ts";
 
 export type GradedTask = Task & { digest: string; gradingDigest: string };
 
 export interface GradingContext extends Omit<RunServices, "backend"> {
   /** Most grading needs none, and so no engine. */
-  backend: SandboxBackend | undefined;
+  backend: UnitBackend | undefined;
   /** Absent where nothing else runs. */
   crowd?: Crowd;
   /** Whether an attempt with a fault may yet go on from its recording, and so may yet put back a file that it moved. */

@@ -1,6 +1,7 @@
 import { request } from "node:http";
 import { type Duplex, duplexPair, pipeline } from "node:stream";
 import { accessOf } from "../../plan/grants.ts";
+import type { Unit } from "../../plan/plan.ts";
 import type { LiveUnit } from "./live-unit.ts";
 
 const LOCAL_SERVER = /^(?:localhost|127\.0\.0\.1):(\d+)$/i;
@@ -10,11 +11,16 @@ const LOCAL_SERVER = /^(?:localhost|127\.0\.0\.1):(\d+)$/i;
  * user has granted, answers on that port of the sandbox. Its traffic passes the gateway like any other.
  */
 export async function relayHostPorts({ unit, sandbox, gatewayPort }: LiveUnit): Promise<void> {
-  const listed = unit.task.network === "public" ? [] : (accessOf(unit.task).network?.listed ?? []);
-  const servers = new Map(listed.map((host) => [Number(LOCAL_SERVER.exec(host)?.[1]), host]));
-  for (const [port, server] of servers) {
-    if (port) await sandbox.listen(port, (client) => relay(client, server, gatewayPort.accept));
+  for (const [port, server] of hostServersOf(unit.task)) {
+    await sandbox.listen(port, (client) => relay(client, server, gatewayPort.accept));
   }
+}
+
+/** By their ports. */
+export function hostServersOf(task: Unit["task"]): Map<number, string> {
+  const listed = task.network === "public" ? [] : (accessOf(task).network?.listed ?? []);
+  const servers = listed.map((host) => [Number(LOCAL_SERVER.exec(host)?.[1]), host] as const);
+  return new Map(servers.filter(([port]) => port));
 }
 
 function relay(client: Duplex, server: string, toGateway: (connection: Duplex) => void): void {

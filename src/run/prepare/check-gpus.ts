@@ -17,7 +17,7 @@ export async function tasksWithoutGpus(backend: SandboxBackend, units: readonly 
 }
 
 /** For each sandbox of the task that asks for any, how many its containers do. */
-function gpusOf(task: Task): number[][] {
+export function gpusOf(task: Task): number[][] {
   const { resources, services = [] } = task.environment;
   const apart = stepsOf(task).map(({ inspection }) => [inspection?.apart]);
   return [[resources, ...services], ...apart]

@@ -7,7 +7,7 @@ import { InputError } from "../../support/errors.ts";
 /** A cluster's size cannot be read with a namespace's rights. Units that it has no room for wait, at no cost. */
 const ON_A_CLUSTER = 32;
 
-/** Agents mostly wait for their model, so two to a core, and a gigabyte each. */
+/** For work that is not admitted by measurement. Agents mostly wait, so two to a core, and a gigabyte each. */
 export function defaultConcurrency(sandbox?: SandboxSettings): number {
   if (sandbox?.kind === "kubernetes") return ON_A_CLUSTER;
   return Math.max(1, Math.min(2 * availableParallelism(), Math.floor(totalmem() / 2 ** 30)));
@@ -24,12 +24,20 @@ interface Report {
 }
 
 /** Running out of them halfway would lose paid work. Node.js has already raised its own limit as far as it may. */
-export function requireOpenFiles(unitsAtOnce: number): void {
-  const needed = FILES_OF_RUNNER + FILES_PER_UNIT * unitsAtOnce;
-  if (needed <= LOWEST_LIMIT) return;
+export function withinOpenFiles(unitsAtOnce: number): number {
+  if (FILES_OF_RUNNER + FILES_PER_UNIT * unitsAtOnce <= LOWEST_LIMIT) return unitsAtOnce;
+  return Math.min(unitsAtOnce, Math.floor((openFilesLimit() - FILES_OF_RUNNER) / FILES_PER_UNIT));
+}
+
+function openFilesLimit(): number {
   const limit = (process.report.getReport() as Report).userLimits?.open_files.soft;
-  if (typeof limit !== "number" || needed <= limit) return;
-  const allowed = Math.floor((limit - FILES_OF_RUNNER) / FILES_PER_UNIT);
+  return typeof limit === "number" ? limit : Infinity;
+}
+
+export function requireOpenFiles(unitsAtOnce: number): void {
+  const allowed = withinOpenFiles(unitsAtOnce);
+  if (allowed === unitsAtOnce) return;
+  const [needed, limit] = [FILES_OF_RUNNER + FILES_PER_UNIT * unitsAtOnce, openFilesLimit()];
   throw new InputError(
     `--concurrency: ${unitsAtOnce} units at once need ${needed} open files, and this process may have ${limit}. ` +
       `Raise the hard limit (ulimit -Hn), or give --concurrency ${allowed}.`,

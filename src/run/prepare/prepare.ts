@@ -55,7 +55,8 @@ export interface PreparedRun extends Pick<RunRequest, "maxCost" | "afresh">, Dis
   share: Share;
   /** The units of its share that need an attempt or a grade, in order. */
   todo: Unit[];
-  concurrency: number;
+  /** Without it, the host is measured. */
+  concurrency?: number;
   sandbox: SandboxSettings;
   stoppingRule?: StoppingRule;
 }
@@ -85,7 +86,7 @@ function selectionOf({ models, harnesses, tasks, where, repeats, judge }: Select
 export async function preparePlan(
   plan: Plan,
   folder: RunFolder,
-  { project, pilot, shard, sandbox, concurrency = defaultConcurrency(sandbox), maxCost, afresh }: RunRequest,
+  { project, pilot, shard, sandbox, maxCost, afresh, ...request }: RunRequest,
   selection: Selection = {},
 ): Promise<PreparedRun> {
   const shards = shard === undefined ? readShards(folder) : [parseShard(shard)];
@@ -104,7 +105,8 @@ export async function preparePlan(
     (unit) => share.has(unit.id) && canAdvance(states.get(unit.id)),
   );
   preflight(plan, todo, { needsPrices: maxCost !== undefined });
-  requireOpenFiles(Math.min(concurrency, todo.length));
+  const concurrency = request.concurrency ?? (sandbox?.kind === "kubernetes" ? defaultConcurrency(sandbox) : undefined);
+  if (concurrency) requireOpenFiles(Math.min(concurrency, todo.length));
   const preparedImages = sandbox?.preparedImages && resolve(project, sandbox.preparedImages);
   held.move();
   return {

@@ -51,7 +51,6 @@ export class Brakes {
 
   record(unit: Unit, before: UnitState | undefined, state: UnitState): void {
     const { fault } = state;
-    this.#rule?.record(unit, state);
     if (before?.hasEvidence) return;
     this.#runBudget?.unitEnded(chargedSince(before, state));
     const failedBefore = before?.fault?.cause === fault?.cause;
