@@ -8,12 +8,18 @@ import { ranAsDefinedNow, recordingToContinue } from "./replay/continue.ts";
 import type { RunServices } from "./services.ts";
 import { stateAfter, stateOf, type UnitState } from "./unit-state.ts";
 
+/**
+ * What becomes of an attempt that other units crowded on the host. It is replayed `alone` at once, or one may `leave` it
+ * for later. Its first replay can then `share` a quiet host.
+ */
+export type WhenCrowded = "alone" | "leave" | "share";
+
 /** Takes a unit as far as it goes. Only what is missing is repeated, so a judge's error never pays for the agent again. */
 export async function advance(
   unit: Unit,
   before: UnitState | undefined,
   services: RunServices & { crowd: Crowd; onAlone(unit: Unit): void },
-  afresh = false,
+  { afresh, whenCrowded }: { afresh?: boolean; whenCrowded: WhenCrowded },
 ): Promise<UnitState> {
   const { folder, crowd, signal } = services;
   let state = before ?? stateOf(unit.task);
@@ -34,7 +40,8 @@ export async function advance(
     if (!recording && state.attempts > 0) await grade(latest());
     if (state.needs !== "attempt" || signal.aborted) break;
 
-    isAlone ||= Boolean(state.fault?.crowded ?? recording?.order.retimes);
+    const crowded = state.fault?.crowded ?? recording?.order.retimes;
+    isAlone ||= crowded !== undefined && !(isFirst && whenCrowded === "share");
     if (isAlone) services.onAlone(unit);
     const number = state.attempts + 1;
     const run = (company: Company) => runAttempt(unit, number, { ...services, company }, recording);
@@ -42,6 +49,7 @@ export async function advance(
     state = stateAfter(unit.task, state, attempt);
     await grade(attempt, true);
 
+    if (whenCrowded === "leave" && !isAlone && attempt.fault?.crowded === "host") break;
     const hadOwnClock = isAlone && (!recording || recording.order.retimes || attempt.fault?.crowded === "disk");
     // A host that ran out of memory may lack it for one unit too, so that error is left for the user to see.
     const needsRoom = !hadOwnClock && attempt.fault?.crowded && attempt.fault.crowded !== "memory";

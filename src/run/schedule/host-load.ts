@@ -1,7 +1,6 @@
 import type { HostReading } from "../../sandbox/sandbox.ts";
 
-/** Ready threads for each core. Up to the first, more work fills gaps. Past the second, every unit is slowed severalfold. */
-const BUSY = 1.5;
+/** Ready threads for each core, past which every unit is slowed severalfold. */
 export const OVERLOADED = 4;
 /** A burst passes sooner than a unit could be stopped and continued. */
 const OVERLOAD_MS = 3000;
@@ -19,8 +18,8 @@ const FREEING_MS = 1000;
 /** What a series of readings says of a host. */
 export class HostLoad {
   cores = 0;
+  readyThreads = 0;
   #readAt = 0;
-  #readyThreads = 0;
   #overloadedMs = 0;
   #spareBytes = 0;
   #mostSpareBytes = 0;
@@ -31,18 +30,14 @@ export class HostLoad {
     if (this.cores > 0) {
       const elapsedMs = Math.max(1, now - this.#readAt);
       const weight = 1 - Math.exp(-elapsedMs / SMOOTHING_MS);
-      this.#readyThreads += weight * (readyThreads - this.#readyThreads);
+      this.readyThreads += weight * (readyThreads - this.readyThreads);
       this.#fallBytesPerMs += weight * ((this.#spareBytes - spareBytes) / elapsedMs - this.#fallBytesPerMs);
-      this.#overloadedMs = this.#readyThreads > cores * OVERLOADED ? this.#overloadedMs + elapsedMs : 0;
+      this.#overloadedMs = this.readyThreads > cores * OVERLOADED ? this.#overloadedMs + elapsedMs : 0;
     }
     this.cores = cores;
     this.#readAt = now;
     this.#spareBytes = spareBytes;
     this.#mostSpareBytes = Math.max(this.#mostSpareBytes, spareBytes);
-  }
-
-  get spareThreads(): number {
-    return this.cores * BUSY - this.#readyThreads;
   }
 
   get isOverloaded(): boolean {

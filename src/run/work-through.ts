@@ -1,0 +1,88 @@
+import { setMaxListeners } from "node:events";
+import { pairOf, type Unit } from "../plan/plan.ts";
+import type { SandboxBackend } from "../sandbox/sandbox.ts";
+import { Crowd } from "../support/crowd.ts";
+import { advance, type WhenCrowded } from "./advance.ts";
+import { defaultConcurrency, withinOpenFiles } from "./prepare/limits.ts";
+import type { PreparedRun } from "./prepare/prepare.ts";
+import { Admission } from "./schedule/admission.ts";
+import type { Brakes } from "./schedule/brakes.ts";
+import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
+import { resumeRule } from "./schedule/stopping-rule.ts";
+import type { RunEvent, RunServices } from "./services.ts";
+
+/** A run that has room for more is better split into shards. */
+const MOST_MEASURED_UNITS = 500;
+/** Of the units that have ended. Those in flight when a stopping rule decides are paid for in vain. */
+const UNDECIDED_SHARE = 0.25;
+
+export interface Workplace extends RunServices {
+  backend: SandboxBackend;
+  brakes: Brakes;
+  /** Beside the host's own. */
+  gates: Gate[];
+  /** False for a unit that this back end cannot run. */
+  canRun(unit: Unit): boolean;
+  onEvent(event: RunEvent): void;
+  /** It must abort `signal`. When a record cannot be saved, as on a full disk, going on would only waste money. */
+  onFatal(error: unknown): void;
+}
+
+/** Takes each unit that is left as far as it goes, as many at a time as there is room for. It keeps `run.states` up to date. */
+export async function workThrough(run: PreparedRun, workplace: Workplace): Promise<void> {
+  const { states, stoppingRule } = run;
+  const { brakes, gates, canRun, onEvent, onFatal, ...shared } = workplace;
+  const say = (reason: string) => onEvent({ type: "waiting", reason });
+  const onAlone = (unit: Unit) => say(`Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`);
+  const crowd = new Crowd();
+  using admission = run.concurrency ? undefined : new Admission(shared.backend, say);
+  const drawn = new Set<Unit>();
+  const crowded: Unit[] = [];
+  let [inFlight, ended] = [0, 0];
+
+  const work = async (unit: Unit, whenCrowded: WhenCrowded): Promise<"again" | undefined> => {
+    const before = states.get(unit.id);
+    if (!canRun(unit) || !brakes.admit(unit, before)) return;
+    const place = admission?.enter(unit, !before?.hasEvidence);
+    const signal = AbortSignal.any([shared.signal, place?.stopped].filter((each) => each !== undefined));
+    setMaxListeners(0, signal);
+    const services = { ...shared, backend: place?.backend ?? shared.backend, signal, crowd, onAlone };
+    inFlight++;
+    const state = await advance(unit, before, services, { afresh: run.afresh && !drawn.has(unit), whenCrowded });
+    inFlight--;
+    states.set(unit.id, state);
+    brakes.record(unit, before, state);
+    // It goes on alone. If it is killed then too, the host is too small for it.
+    const wasKilled = state.fault?.crowded === "memory" && before?.fault?.crowded !== "memory";
+    if (place) admission?.leave(place, wasKilled);
+    if (run.afresh && state.history.slice(before?.history.length).some(({ isDraw }) => isDraw)) drawn.add(unit);
+
+    const mayGoOn = !shared.signal.aborted && (state.needs === "attempt" || state.needs === "grade");
+    if (mayGoOn && (signal.aborted || (place && wasKilled))) return "again";
+    if (mayGoOn && whenCrowded === "leave" && state.fault?.crowded === "host") return void crowded.push(unit);
+    ended++;
+    stoppingRule?.record(unit, state);
+    onEvent({ type: "unit", unit, state });
+  };
+
+  const undecided: Gate = { admits: () => inFlight < Math.max(defaultConcurrency(), ended * UNDECIDED_SHARE) };
+  const scheduling = {
+    concurrency: run.concurrency ?? withinOpenFiles(Math.min(MOST_MEASURED_UNITS, run.todo.length)),
+    keepsOrder: stoppingRule !== undefined,
+    gates: [...gates, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
+    signal: shared.signal,
+  };
+  const workOn = (units: readonly Unit[], whenCrowded: WhenCrowded) =>
+    schedule(lanesOf(units, shared.gateway), scheduling, (unit) =>
+      work(unit, whenCrowded).catch((error) => void onFatal(error)),
+    );
+
+  // A stopping rule needs its results in order.
+  if (stoppingRule) return await workOn(resumeRule(stoppingRule, run.todo, states), "alone");
+  await workOn(run.todo, admission ? "leave" : "alone");
+  if (!admission || crowded.length === 0 || shared.signal.aborted) return;
+  // A host that is kept full crowds many a timeout. Emptying it for each, one by one, would take longer than the run.
+  say("Replaying the units that ran out of time on a busy host, now that it is quiet.");
+  admission.pace = "quiet";
+  await workOn(crowded, "share");
+}
