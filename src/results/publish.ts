@@ -1,89 +1,113 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { replaceFile, writerName } from "../support/atomic-file.ts";
-import { type Damage, unlessDamaged } from "./damage.ts";
+import { basename, join } from "node:path";
+import { digestOf } from "../support/digest.ts";
+import { aggregatePaths } from "./aggregates.ts";
+import { announce, unlessDamaged } from "./damage.ts";
 import type { Settings } from "./database.ts";
-import { DATABASE_FILE, RunFolder } from "./run-folder.ts";
-import { currentSnapshot, listChanges, stampOf } from "./run-state.ts";
-import { removeOld, Snapshot } from "./snapshot.ts";
-import { sqlString } from "./sql-text.ts";
-import { Store } from "./store.ts";
-import { trajectoryTables } from "./tables/trajectory.ts";
-import { TABLE_NAMES } from "./tables/views.ts";
+import {
+  type Contents,
+  contentsOf,
+  DATABASE_FILE,
+  type DatabaseWriter,
+  type PublishedRun,
+  replaceDatabase,
+} from "./database-file.ts";
+import { RunFolder } from "./run-folder.ts";
+import { hasSamePlan, stampOf } from "./run-state.ts";
+import { LAYOUT, removeOld, Snapshot, snapshotsPath, versionOf } from "./snapshot.ts";
+import { aggregatesTable } from "./tables/aggregates.ts";
 
-const MEMORY_LIMIT = "56MB";
-/** A group of rows is held whole while it is written. */
-const ROW_GROUP_SIZE = 4096;
+const loadWriters = () => import("./write-tables.ts");
 
-/** Longer than a tick of the clock that dates files, so that a record which the listing misses changes the stamp. */
-const CLOCK_TICK_MS = 20;
-
-/** Takes a snapshot of every run that changed, and replaces `matrix.duckdb`. Safe beside any other process. */
+/** Takes a snapshot of every run that changed, and puts those in `matrix.duckdb`. Safe beside any other process. */
 export async function publishResults(resultsPath: string): Promise<void> {
-  const unreadable = new Set<string>();
-  for (const folder of RunFolder.list(resultsPath)) {
-    if (currentSnapshot(folder)) continue;
-    if (!unlessDamaged(() => folder.readPlan())) unreadable.add(folder.run);
-    else await inLittleMemory(resultsPath, (settings) => takeSnapshot(folder, settings));
-  }
-
-  const newestSnapshots = () =>
-    RunFolder.list(resultsPath)
-      .filter(({ run }) => !unreadable.has(run))
-      .flatMap((folder) => Snapshot.of(folder) ?? []);
-  const pathsOf = (snapshots: Snapshot[]) => snapshots.map(({ path }) => path).join();
-  let written: Snapshot[] | undefined;
-  // A run that ends meanwhile may publish first, and must not be overwritten with older results.
-  for (let newest = newestSnapshots(); !written || pathsOf(newest) !== pathsOf(written); newest = newestSnapshots()) {
-    await inLittleMemory(resultsPath, (settings) =>
-      replaceFile(join(resultsPath, DATABASE_FILE), (path) => writeDatabase(resultsPath, newest, path, settings)),
-    );
-    written = newest;
+  let held = contentsOf(resultsPath);
+  // A run that ends meanwhile may publish first, and must not be overwritten with older results. So this looks again.
+  for (let isFirstLook = true; ; isFirstLook = false) {
+    const folders = RunFolder.list(resultsPath);
+    try {
+      const wanted = await survey(resultsPath, folders, held, isFirstLook);
+      if (held && isSame(held, wanted)) break;
+      await bringUpToDate(resultsPath, wanted);
+      held = wanted;
+    } catch (error) {
+      const wasRunRemoved = folders.some(({ planPath }) => !existsSync(planPath));
+      if (!wasRunRemoved) throw error;
+      return publishResults(resultsPath);
+    }
   }
   await removeOld(resultsPath, (name) => name.startsWith(`${DATABASE_FILE}.`) && /\.tmp(\.wal)?$/.test(name));
-  const verdicts = RunFolder.list(resultsPath)[0]?.verdictCachePath;
-  if (verdicts && existsSync(verdicts)) await removeOld(verdicts, (name) => name.endsWith(".tmp"));
+  const { verdictCachePath } = new RunFolder(resultsPath, "");
+  if (existsSync(verdictCachePath)) await removeOld(verdictCachePath, (name) => name.endsWith(".tmp"));
 }
 
-/**
- * DuckDB would hold every step of a run at once, so it is made to spill. What cannot be spilled, such as one very long
- * value, needs a try with no limit. A failure of any other kind fails that try too.
- */
-async function inLittleMemory(resultsPath: string, write: (settings: Settings) => Promise<void>): Promise<void> {
-  const temp_directory = join(resultsPath, `${DATABASE_FILE}.${writerName()}.tmp`);
-  await write({ temp_directory, memory_limit: MEMORY_LIMIT, threads: "1" }).catch(() => write({ temp_directory }));
+/** What the file should hold. A run that is as it was published costs a look at three files, and no more. */
+async function survey(resultsPath: string, folders: RunFolder[], held: Contents | undefined, isFirstLook: boolean) {
+  const known = new Map(held?.layout === LAYOUT ? held.runs.map((entry) => [entry.run, entry]) : []);
+  const runs: PublishedRun[] = [];
+  for (const folder of folders) {
+    const [entry, stamp] = [known.get(folder.run), stampOf(folder)];
+    if (stamp && entry?.stamp === stamp && existsSync(`${snapshotsPath(folder)}/${entry.snapshot}`)) {
+      runs.push(entry);
+      continue;
+    }
+    let snapshot = Snapshot.of(folder);
+    // A run that is going on has always changed. At a second look, only scores that may no longer count are a reason.
+    const isBehind = isFirstLook ? !stamp || stamp !== snapshot?.stamp : !hasSamePlan(stamp, snapshot?.stamp);
+    if (isBehind) {
+      if (!unlessDamaged(() => folder.readPlan())) continue;
+      const { inLittleMemory, takeSnapshot } = await loadWriters();
+      await inLittleMemory(resultsPath, (settings) => takeSnapshot(folder, settings));
+      snapshot = Snapshot.of(folder);
+    }
+    if (!snapshot || (!isBehind && !unlessDamaged(() => folder.readPlan()))) continue;
+    const { path, bytes, damaged } = snapshot;
+    for (const damage of damaged) announce(damage);
+    // A file that is restored changes no stamp.
+    runs.push({ run: folder.run, snapshot: basename(path), stamp: damaged.length > 0 ? null : snapshot.stamp, bytes });
+  }
+  const aggregates = digestOf([
+    aggregatesTable.types,
+    aggregatePaths(resultsPath).map((path) => [path, versionOf(path)]),
+  ]);
+  return { layout: LAYOUT, aggregates, runs, deletedBytes: 0 } satisfies Contents;
 }
 
-async function takeSnapshot(folder: RunFolder, settings: Settings): Promise<void> {
-  const stamp = stampOf(folder);
-  await sleep(CLOCK_TICK_MS);
-  const changes = listChanges(folder);
-  const covered = changes.covered();
-  const damaged: Damage[] = [];
-  using store = await Store.over([], [changes], settings, (damage) => damaged.push(damage));
-  await store.use(TABLE_NAMES);
-  await Snapshot.write(folder, { stamp, covered, histories: store.historiesOf(changes), damaged }, (table, path) =>
-    store.database.run(
-      `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
-    ),
-  );
+/** The runs of `contents` that `other` lacks, or has from another snapshot. */
+function runsBeyond(contents: Contents, other: Contents | undefined): PublishedRun[] {
+  const snapshots = new Map(other?.runs.map(({ run, snapshot }) => [run, snapshot]));
+  return contents.runs.filter(({ run, snapshot }) => snapshots.get(run) !== snapshot);
 }
 
-async function writeDatabase(
-  resultsPath: string,
-  snapshots: Snapshot[],
-  path: string,
-  settings: Settings,
-): Promise<void> {
-  using store = await Store.over(snapshots, [], settings);
-  await store.useAggregates(resultsPath);
-  await store.use(TABLE_NAMES);
-  await store.database.run(`
-    ATTACH ${sqlString(path)} AS published (TYPE duckdb, STORAGE_VERSION 'v1.0.0', ROW_GROUP_SIZE ${ROW_GROUP_SIZE});
-    BEGIN;
-    ${[...TABLE_NAMES, "aggregates"].map((table) => `CREATE TABLE published.${table} AS FROM ${table};`).join("\n")}
-    COMMIT;
-    CHECKPOINT published;
-    DETACH published`);
+function isSame(held: Contents, wanted: Contents): boolean {
+  const hasSameRuns = held.runs.length === wanted.runs.length && runsBeyond(wanted, held).length === 0;
+  return hasSameRuns && held.layout === wanted.layout && held.aggregates === wanted.aggregates;
+}
+
+const bytesOf = (runs: readonly PublishedRun[]) => runs.reduce((total, { bytes }) => total + bytes, 0);
+
+async function bringUpToDate(resultsPath: string, wanted: Contents): Promise<void> {
+  const { inLittleMemory, updateTables } = await loadWriters();
+  const names = new Set(wanted.runs.map(({ run }) => run));
+  const deletedBytesFrom = (held: Contents) => held.deletedBytes + bytesOf(runsBeyond(held, wanted));
+  const writerWith = (settings: Settings): DatabaseWriter => ({
+    // Deleted rows stay in the file. Those of a run that was removed must not, and the others only up to a point.
+    canUpdate: (held) =>
+      held.layout === LAYOUT &&
+      held.runs.every(({ run }) => names.has(run)) &&
+      deletedBytesFrom(held) <= bytesOf(wanted.runs) / 2,
+    async write(path, held) {
+      const update = {
+        isNewFile: !held,
+        removed: held ? runsBeyond(held, wanted).map(({ run }) => run) : [],
+        added: runsBeyond(wanted, held).map(({ run, snapshot }) =>
+          join(snapshotsPath(new RunFolder(resultsPath, run)), snapshot),
+        ),
+        hasNewAggregates: held?.aggregates !== wanted.aggregates,
+      };
+      await updateTables(resultsPath, path, update, settings);
+      return { ...wanted, deletedBytes: held ? deletedBytesFrom(held) : 0 };
+    },
+  });
+  await inLittleMemory(resultsPath, (settings) => replaceDatabase(resultsPath, writerWith(settings)));
 }

@@ -1,16 +1,20 @@
 import { existsSync } from "node:fs";
 import { type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, rowsQuery } from "./database.ts";
-import { type History, readInto } from "./history.ts";
-import type { AttemptRecord, GradeRecord, TaskEntry } from "./records.ts";
+import { readInto, withSummary } from "./history.ts";
+import { readJournal } from "./journal.ts";
+import type { AttemptRecord, GradeRecord, LabelRecord } from "./records.ts";
+import type { RecordName } from "./run-folder.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";
-import { statusOf } from "./status.ts";
-import { planTables, unitTables } from "./tables/plan.ts";
+import type { History } from "./summary.ts";
+import { planTables } from "./tables/plan.ts";
 import { attemptTables, gradeTables, labelTables } from "./tables/records.ts";
 import type { Table } from "./tables/table.ts";
 import { type AttemptTrajectory, trajectoryTables } from "./tables/trajectory.ts";
+import { unitTables } from "./tables/units.ts";
 import { TABLES, type TableName } from "./tables/views.ts";
+import { factsOfUnits, type UnitFacts } from "./unit-facts.ts";
 
 const BATCH_ROWS = 4096;
 /** A batch is copied several times on its way in, so one of long texts must be shorter. */
@@ -22,8 +26,8 @@ export async function loadRecentRows(database: Database, runs: RecentRun[], tabl
   for (const table of tables) {
     const columns = Object.entries(TABLES[table].types);
     await database.run(`CREATE TABLE recent.${table} (${columns.map(([name, type]) => `${sqlName(name)} ${type}`)})`);
-    // A plan can be replaced, so it is always read again, and the statuses follow it.
-    if (table in planTables || table in unitTables || snapshots.length === 0) continue;
+    // The plan and the labels are always read again, and the units follow them.
+    if (table in planTables || table in labelTables || table in unitTables || snapshots.length === 0) continue;
     const scan = parquetScan(snapshots.map((snapshot) => snapshot.pathOf(table)));
     await database.run(`INSERT INTO recent.${table} SELECT ${columns.map(([name]) => sqlName(name))} FROM ${scan}`);
   }
@@ -36,7 +40,7 @@ export async function loadRecentRows(database: Database, runs: RecentRun[], tabl
     }
     for (const batch of batches) await batch.flush();
   };
-  await load(planTables, (run) => run.plans());
+  await load(planTables, (run) => [run.plan]);
   await load(attemptTables, (run) => run.records<AttemptRecord>("attempts"));
   await load(gradeTables, (run) => run.records<GradeRecord>("grades"));
   await load(unitTables, (run) => run.units());
@@ -78,46 +82,62 @@ export class RecentRun {
   readonly changes: ChangedRun;
   readonly #run: string;
   readonly #onDamage: (damage: Damage) => void;
+  /** The recent records that `#histories` lacks. */
+  readonly #unread: Set<RecordName>;
   #histories?: Map<string, History>;
+  #labels?: LabelRecord[];
+  #units?: UnitFacts[];
 
   constructor(changes: ChangedRun, onDamage: (damage: Damage) => void) {
     this.changes = changes;
     this.#run = changes.folder.run;
     this.#onDamage = onDamage;
+    this.#unread = new Set(changes.recent);
   }
 
-  /** Whole once its attempts and grades have been read. */
-  get histories(): Map<string, History> {
+  get plan() {
+    return { ...this.changes.plan, run: this.#run };
+  }
+
+  histories(): ReadonlyMap<string, History> {
+    const { folder, versions } = this.changes;
+    const histories = this.#historiesSoFar();
+    if (this.#unread.size === 0) return histories;
+    const journal = readJournal(folder.path);
+    for (const name of this.#unread) {
+      const summary = journal.size > 0 && journal.get(versions().get(name.file) ?? "");
+      if (summary) histories.set(name.unit, withSummary(histories.get(name.unit), summary));
+      else readInto(histories, folder, name, this.#onDamage);
+    }
+    this.#unread.clear();
+    return histories;
+  }
+
+  #historiesSoFar(): Map<string, History> {
     this.#histories ??= this.changes.snapshot?.histories() ?? new Map();
     return this.#histories;
-  }
-
-  *plans() {
-    yield { ...this.changes.plan, run: this.#run };
   }
 
   *records<Stored extends AttemptRecord | GradeRecord>(kind: "attempts" | "grades"): Iterable<Stored> {
     const { folder, recent } = this.changes;
     for (const name of recent.filter(({ grade }) => (grade ? "grades" : "attempts") === kind)) {
-      const record = readInto(this.histories, folder, name, this.#onDamage);
+      const record = readInto(this.#historiesSoFar(), folder, name, this.#onDamage);
+      this.#unread.delete(name);
       if (record) yield { ...record, run: this.#run } as Stored;
     }
   }
 
-  *units() {
-    const { plan } = this.changes;
-    const tasks = new Map(plan.tasks.map((task) => [task.name, task]));
-    for (const key of plan.units) {
-      yield { run: this.#run, key, status: statusOf(tasks.get(key.task) as TaskEntry, this.histories.get(key.unit)) };
-    }
+  units(): UnitFacts[] {
+    this.#units ??= factsOfUnits(this.plan, this.histories(), this.labels());
+    return this.#units;
   }
 
-  *labels() {
-    const { folder, recentLabels } = this.changes;
-    for (const file of recentLabels) {
-      const label = unlessDamaged(() => folder.readLabel(file), this.#onDamage);
-      if (label) yield { ...label, run: this.#run };
-    }
+  labels(): LabelRecord[] {
+    const { folder, labels } = this.changes;
+    this.#labels ??= labels
+      .flatMap((file) => unlessDamaged(() => folder.readLabel(file), this.#onDamage) ?? [])
+      .map((label) => ({ ...label, run: this.#run }));
+    return this.#labels;
   }
 
   *trajectories(): Iterable<AttemptTrajectory> {

@@ -48,6 +48,8 @@ export interface HarnessEntry extends PlanEntry {
   versions: Record<string, string>;
   /** Whether it is handed the task's solution, as the oracle is. */
   readsSolution?: boolean;
+  /** Whether it has `api: none`. One shard then gets its units of all models. */
+  callsNoModel?: true;
 }
 
 export interface TaskEntry extends PlanEntry {
@@ -119,6 +121,8 @@ export interface AttemptRecord extends UnitKey {
   /** The same as `--max-cost` counts it, with estimates where the provider did not count. */
   judgeChargedUsd?: number;
   provenance: Provenance;
+  /** Set if nothing in it could depend on the model, so that it stands for the units of the other models too. */
+  anyModel?: true;
   /** Set if it began from the recording of another attempt. */
   replay?: ReplayRecord;
 }

@@ -1,17 +1,19 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { describeWrongFolder } from "../catalog/files/wrong-folder.ts";
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Evidence, Inspected } from "../grade/evidence.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
-import { writeJson } from "../support/atomic-file.ts";
+import { toJson, writeJson } from "../support/atomic-file.ts";
 import { ContentStore } from "../support/content-store.ts";
 import { digestOf } from "../support/digest.ts";
 import { InputError, UnitError } from "../support/errors.ts";
 import { remembered } from "../support/remembered.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { DamageError, readStored, unlessDamaged } from "./damage.ts";
+import { withdrawDatabase } from "./database-file.ts";
+import { addToJournal } from "./journal.ts";
 import {
   type AttemptRecord,
   type GradeRecord,
@@ -51,7 +53,6 @@ export const RESULTS_FOLDER = "results";
 export const AGGREGATES_FOLDER = "aggregates";
 /** Within the results, and within each run. */
 export const CONTENT_FOLDER = "content";
-export const DATABASE_FILE = "matrix.duckdb";
 
 const RUN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u;
 const RECORD_NAME = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.(?:attempt|(?<grade>\d+)\.grade)\.json$/;
@@ -85,17 +86,22 @@ export class RunFolder {
   }
 
   /** Every run that has saved its plan. */
-  static list(resultsPath: string): RunFolder[] {
+  static list(resultsPath: string, only?: (run: string) => boolean): RunFolder[] {
     const runs = join(resultsPath, "runs");
     const names = existsSync(runs) ? readdirSync(runs).sort() : [];
-    return names.map((run) => new RunFolder(resultsPath, run)).filter((folder) => existsSync(folder.planPath));
+    return names
+      .filter((run) => (only?.(run) ?? true) && existsSync(`${runs}/${run}/plan.json`))
+      .map((run) => new RunFolder(resultsPath, run));
   }
 
   /** The run of that name, or else the newest. */
   static find(resultsPath: string, name?: string): RunFolder {
+    const [named] = name === undefined ? [] : RunFolder.list(resultsPath, (run) => run === name);
+    if (named) return named;
     const folders = RunFolder.list(resultsPath);
     // A run whose plan is damaged is dated by its last record, or a gate could pass on the run before it.
     const createdAt = (folder: RunFolder) =>
+      dateAtStartOf(folder.planPath) ??
       unlessDamaged(() => folder.readPlan())?.createdAt ??
       statSync(existsSync(folder.recordsPath) ? folder.recordsPath : folder.path).mtime.toISOString();
     const found =
@@ -104,7 +110,7 @@ export class RunFolder {
             .map((folder) => ({ folder, at: createdAt(folder) }))
             .sort((a, b) => a.at.localeCompare(b.at))
             .at(-1)?.folder
-        : folders.find(({ run }) => run === name);
+        : undefined;
     if (found) return found;
     if (folders.length === 0) throw noRunsError(resultsPath);
     throw new InputError(
@@ -128,10 +134,15 @@ export class RunFolder {
   async savePlan(plan: PlanRecord): Promise<void> {
     await mkdir(this.recordsPath, { recursive: true });
     await mkdir(this.evidencePath, { recursive: true });
-    // Its scores are no longer the run's, and this process may die before it publishes the new ones.
     const before = this.readPlan();
-    if (before && gradedDifferently(before, plan)) await rm(join(this.resultsPath, DATABASE_FILE), { force: true });
+    // Writing it again would make the run look changed.
+    if (before && toJson(before) === toJson(plan)) return;
+    // Its scores are no longer the run's, and this process may die before it publishes the new ones.
+    const isRegraded = before && gradedDifferently(before, plan);
+    if (isRegraded) await withdrawDatabase(this.resultsPath);
     await writeJson(this.planPath, plan);
+    // Another process may have published them again meanwhile.
+    if (isRegraded) await withdrawDatabase(this.resultsPath);
   }
 
   listRecords(): RecordName[] {
@@ -162,7 +173,7 @@ export class RunFolder {
   }
 
   saveAttempt(record: AttemptRecord): Promise<void> {
-    return writeJson(this.#attemptPath(record.unit, record.attempt), record);
+    return this.#saveRecord(this.#attemptPath(record.unit, record.attempt), record);
   }
 
   readGrade(unit: string, attempt: number, grade: number): GradeRecord {
@@ -177,7 +188,7 @@ export class RunFolder {
   }
 
   saveGrade(record: GradeRecord): Promise<void> {
-    return writeJson(this.#gradePath(record.unit, record.attempt, record.grade), record);
+    return this.#saveRecord(this.#gradePath(record.unit, record.attempt, record.grade), record);
   }
 
   /** Their file names. */
@@ -258,6 +269,11 @@ export class RunFolder {
     };
   }
 
+  async #saveRecord(path: string, record: AttemptRecord | GradeRecord): Promise<void> {
+    await writeJson(path, record);
+    addToJournal(this.path, path, record);
+  }
+
   #recordFiles(): string[] {
     return existsSync(this.recordsPath) ? readdirSync(this.recordsPath) : [];
   }
@@ -269,6 +285,18 @@ export class RunFolder {
   #gradePath(unit: string, attempt: number, grade: number): string {
     return join(this.recordsPath, `${unit}.${attempt}.${grade}.grade.json`);
   }
+}
+
+/** Finding the newest run need not read every plan whole. */
+function dateAtStartOf(planPath: string): string | undefined {
+  const start = Buffer.alloc(512);
+  const file = openSync(planPath, "r");
+  try {
+    readSync(file, start);
+  } finally {
+    closeSync(file);
+  }
+  return /^\{"format":\d+,"run":"[^"]*","createdAt":"([^"]+)"/.exec(start.toString())?.[1];
 }
 
 export function requireRunName(flag: string, name: string): void {

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { recordVersion } from "./journal.ts";
 import type { PlanRecord } from "./records.ts";
 import type { RecordName, RunFolder } from "./run-folder.ts";
 import { Snapshot } from "./snapshot.ts";
@@ -9,9 +10,9 @@ export interface ChangedRun {
   plan: PlanRecord;
   snapshot: Snapshot | undefined;
   recent: RecordName[];
-  recentLabels: string[];
-  /** The versions of all its record files. Only a snapshot needs them, and each costs a system call. */
-  covered(): string[];
+  labels: string[];
+  /** Of its attempts and grades, by file. Each costs a system call, so they wait until they are needed. */
+  versions(): ReadonlyMap<string, string>;
 }
 
 /**
@@ -19,13 +20,18 @@ export interface ChangedRun {
  * Null on a file system whose clock is too coarse to tell.
  */
 export function stampOf(folder: RunFolder): string | null {
-  const parts: bigint[] = [];
+  const parts: string[] = [];
   for (const path of [folder.planPath, folder.recordsPath]) {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
     if (!stats || stats.ctimeNs % 10_000_000n === 0n) return null;
-    parts.push(stats.ino, stats.mtimeNs, stats.ctimeNs);
+    parts.push(`${stats.ino} ${stats.mtimeNs} ${stats.ctimeNs}`);
   }
-  return parts.join(" ");
+  return parts.join();
+}
+
+/** True too where one of the stamps cannot tell. */
+export function hasSamePlan(stamp: string | null, other: string | null | undefined): boolean {
+  return !stamp || !other || stamp.split(",")[0] === other.split(",")[0];
 }
 
 /** Its snapshot, if nothing has happened since. */
@@ -40,18 +46,14 @@ export function listChanges(folder: RunFolder): ChangedRun {
   const [records, labels] = [folder.listRecords(), folder.listLabels()];
   // After the records, so that it lists the unit of each.
   const plan = folder.readPlan() as PlanRecord;
-  // With its time, because a record that someone deletes comes back under the same name on the next resume.
-  const covered = () =>
-    [...records.map(({ file }) => file), ...labels].map(
-      (file) => `${file} ${statSync(`${folder.recordsPath}/${file}`).mtimeMs}`,
-    );
-  const whole = { folder, plan, snapshot: undefined, recent: records, recentLabels: labels, covered };
+  let known: Map<string, string> | undefined;
+  const versions = () =>
+    (known ??= new Map(records.map(({ file }) => [file, recordVersion(`${folder.recordsPath}/${file}`, file)])));
+  const whole = { folder, plan, snapshot: undefined, recent: records, labels, versions };
   if (!snapshot) return whole;
 
-  const [known, versions] = [snapshot.covered(), covered()];
-  const isNew = (index: number) => !known.has(versions[index] ?? "");
-  const recent = records.filter((_, index) => isNew(index));
-  const recentLabels = labels.filter((_, index) => isNew(records.length + index));
-  const nothingLost = versions.length - recent.length - recentLabels.length === known.size;
-  return nothingLost ? { folder, plan, snapshot, recent, recentLabels, covered: () => versions } : whole;
+  const covered = snapshot.covered();
+  const recent = records.filter(({ file }) => !covered.has(versions().get(file) ?? ""));
+  const nothingLost = records.length - recent.length === covered.size;
+  return nothingLost ? { ...whole, snapshot, recent } : whole;
 }

@@ -4,15 +4,14 @@ import { join, relative } from "node:path";
 import { isWriterDead, readJson, writeJson, writerName } from "../support/atomic-file.ts";
 import { digestOf } from "../support/digest.ts";
 import type { Damage } from "./damage.ts";
-import type { History } from "./history.ts";
 import type { RunFolder } from "./run-folder.ts";
 import { STATUS_RULES } from "./status.ts";
-import { LATEST_UNITS, TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
+import type { History } from "./summary.ts";
+import { TABLE_NAMES, TABLES, type TableName, viewOf } from "./tables/views.ts";
 
 /** Snapshots of another layout are ignored, and made again from the records. */
-const LAYOUT = digestOf([
+export const LAYOUT = digestOf([
   STATUS_RULES,
-  LATEST_UNITS,
   TABLE_NAMES.map((table) => [Object.entries(TABLES[table].types), viewOf(table).query]),
 ]);
 
@@ -46,8 +45,10 @@ export class Snapshot {
   readonly path: string;
   readonly stamp: string | null;
   readonly damaged: Damage[];
+  readonly bytes: number;
 
-  private constructor(path: string, stamp: string | null, damaged: Damage[]) {
+  private constructor(path: string, stamp: string | null, damaged: Damage[], bytes: number) {
+    this.bytes = bytes;
     this.damaged = damaged;
     this.path = path;
     this.stamp = stamp;
@@ -64,11 +65,16 @@ export class Snapshot {
 
   static #read(path: string, folder: RunFolder): Snapshot | undefined {
     const { layout, run, stamp, sizes, damaged } = readJson<Manifest>(join(path, MANIFEST));
-    const whole = Object.entries(sizes).every(([file, size]) => statSync(join(path, file)).size === size);
+    const whole = Object.entries(sizes).every(([file, size]) => statSync(`${path}/${file}`).size === size);
     if (layout !== LAYOUT || run !== folder.run || !whole) return undefined;
     const lacking = damaged.map((damage) => ({ ...damage, path: join(folder.path, damage.path) }));
     return lacking.every((file) => versionOf(file.path) === file.version)
-      ? new Snapshot(path, stamp, lacking)
+      ? new Snapshot(
+          path,
+          stamp,
+          lacking,
+          Object.values(sizes).reduce((total, size) => total + size),
+        )
       : undefined;
   }
 
@@ -81,29 +87,31 @@ export class Snapshot {
     const previous = Snapshot.of(folder);
     // Counted, not timed, so that the newest sorts last whatever the clock does.
     const number = previous ? Number.parseInt(previous.path.slice(root.length + 1), 10) + 1 : 1;
-    const snapshot = new Snapshot(join(root, `${String(number).padStart(8, "0")}-${writerName()}`), stamp, damaged);
-    await mkdir(snapshot.path, { recursive: true });
-    for (const table of TABLE_NAMES) await writeTable(table, snapshot.pathOf(table));
-    await writeFile(join(snapshot.path, COVERED), covered.join("\n"));
-    await writeFile(join(snapshot.path, HISTORIES), linesOf([...histories]));
-    const sizes = (await readdir(snapshot.path)).map((file) => [file, statSync(join(snapshot.path, file)).size]);
+    const path = join(root, `${String(number).padStart(8, "0")}-${writerName()}`);
+    // One level at a time, so that the folder of a run that was just removed does not come back.
+    await mkdir(root).catch((error) => error.code === "EEXIST" || Promise.reject(error));
+    await mkdir(path);
+    for (const table of TABLE_NAMES) await writeTable(table, tablePath(path, table));
+    await writeFile(join(path, COVERED), covered.join("\n"));
+    await writeFile(join(path, HISTORIES), linesOf([...histories]));
+    const sizes = (await readdir(path)).map((file) => [file, statSync(join(path, file)).size]);
     const manifest: Manifest = {
       layout: LAYOUT,
       run: folder.run,
       stamp,
       sizes: Object.fromEntries(sizes),
-      damaged: damaged.map(({ path, message }) => ({
-        path: relative(folder.path, path),
-        message,
-        version: versionOf(path),
+      damaged: damaged.map((damage) => ({
+        path: relative(folder.path, damage.path),
+        message: damage.message,
+        version: versionOf(damage.path),
       })),
     };
-    await writeJson(join(snapshot.path, MANIFEST), manifest);
+    await writeJson(join(path, MANIFEST), manifest);
     await removeOld(root, (name) => join(root, name) !== previous?.path);
   }
 
   pathOf(table: TableName): string {
-    return join(this.path, `${table}.parquet`);
+    return tablePath(this.path, table);
   }
 
   /** The versions of the record files that it holds. */
@@ -123,13 +131,17 @@ export class Snapshot {
   }
 }
 
+export function tablePath(snapshotPath: string, table: TableName): string {
+  return `${snapshotPath}/${table}.parquet`;
+}
+
 function* linesOf(entries: unknown[]): Iterable<string> {
   for (let start = 0; start < entries.length; start += HISTORIES_IN_A_LINE) {
     yield `${JSON.stringify(entries.slice(start, start + HISTORIES_IN_A_LINE))}\n`;
   }
 }
 
-function versionOf(path: string): string {
+export function versionOf(path: string): string {
   const { size, ctimeMs } = statSync(path);
   return `${size} ${ctimeMs}`;
 }
@@ -144,8 +156,8 @@ export async function removeOld(folder: string, matches: (name: string) => boole
   }
 }
 
-function snapshotsPath(folder: RunFolder): string {
-  return join(folder.path, "snapshots");
+export function snapshotsPath(folder: RunFolder): string {
+  return `${folder.path}/snapshots`;
 }
 
 /** A snapshot is derived, so one that cannot be read is simply not there. */

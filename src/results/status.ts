@@ -1,10 +1,10 @@
 import type { Stop } from "../grade/evidence.ts";
 import { leavesPending } from "../support/errors.ts";
-import type { AttemptSummary, GradeSummary, History } from "./history.ts";
 import type { Fault, TaskEntry } from "./records.ts";
+import type { GradeSummary, History } from "./summary.ts";
 
-/** Snapshots hold histories and statuses. Raise this when either is worked out differently, and they are made again. */
-export const STATUS_RULES = 2;
+/** Snapshots and journals hold histories and statuses. Raise this when either is worked out differently, and they are made again. */
+export const STATUS_RULES = 3;
 
 /** Where a unit stands. The runner acts on this, and the view `units` carries it to everything else. */
 export interface UnitStatus {
@@ -67,7 +67,7 @@ export function statusOf(task: Pick<TaskEntry, "gradingDigest">, history: Histor
 }
 
 /** Only grades by the plan's grading count, and one that failed never replaces a verdict. */
-function standingGrade(task: Pick<TaskEntry, "gradingDigest">, { grades }: AttemptSummary): GradeSummary | undefined {
+function standingGrade(task: Pick<TaskEntry, "gradingDigest">, { grades }: History[number]): GradeSummary | undefined {
   const counting = grades.filter(({ gradingDigest }) => gradingDigest === task.gradingDigest || gradingDigest === null);
   return counting.findLast(({ fault }) => !fault) ?? counting.at(-1);
 }

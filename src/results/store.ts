@@ -2,20 +2,19 @@ import { InputError } from "../support/errors.ts";
 import { loadAggregates } from "./aggregates.ts";
 import { announce, type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, openDatabase, rowsQuery, type Settings } from "./database.ts";
-import type { History } from "./history.ts";
 import { loadRecentRows, RecentRun } from "./recent-rows.ts";
 import { noRunsError, RunFolder } from "./run-folder.ts";
 import { type ChangedRun, currentSnapshot, listChanges } from "./run-state.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { parquetScan } from "./sql-text.ts";
 import { aggregatesTable } from "./tables/aggregates.ts";
-import { LATEST_UNITS, type TableName, viewOf } from "./tables/views.ts";
+import { type TableName, viewOf } from "./tables/views.ts";
 
 /** The results as they stood when it was opened: snapshots plus recent records. It writes nothing. */
 export class Store implements Disposable {
   readonly database: Database;
-  readonly #snapshots: Snapshot[];
-  readonly #changed: RecentRun[];
+  readonly snapshots: Snapshot[];
+  readonly changed: RecentRun[];
   readonly #views = new Set<TableName>();
   readonly #loaded = new Set<TableName>();
 
@@ -26,15 +25,15 @@ export class Store implements Disposable {
     onDamage: (damage: Damage) => void,
   ) {
     this.database = database;
-    this.#snapshots = snapshots;
-    this.#changed = changed.map((changes) => new RecentRun(changes, onDamage));
+    this.snapshots = snapshots;
+    this.changed = changed.map((changes) => new RecentRun(changes, onDamage));
     const read = [...snapshots, ...changed.flatMap(({ snapshot }) => snapshot ?? [])];
     for (const damage of read.flatMap(({ damaged }) => damaged)) onDamage(damage);
   }
 
   /** Every run, or only those named. One whose plan is damaged is left out, unless no other is left. */
   static open(resultsPath: string, runs?: readonly string[]): Promise<Store> {
-    const folders = RunFolder.list(resultsPath).filter(({ run }) => runs?.includes(run) ?? true);
+    const folders = RunFolder.list(resultsPath, runs && ((run) => runs.includes(run)));
     if (folders.length === 0) throw noRunsError(resultsPath);
     const snapshots = folders.map(currentSnapshot);
     const lost: Damage[] = [];
@@ -68,7 +67,7 @@ export class Store implements Disposable {
 
   /** With no run at all, the empty tables of recent rows give each view its columns. */
   get #readsRecords(): boolean {
-    return this.#changed.length > 0 || this.#snapshots.length === 0;
+    return this.changed.length > 0 || this.snapshots.length === 0;
   }
 
   /** Creates these views. A view exists only once it is asked for, so that a query pays only for what it reads. */
@@ -76,15 +75,12 @@ export class Store implements Disposable {
     const missing = new Set(tables).difference(this.#views);
     if (this.#readsRecords) {
       const sources = new Set([...missing].flatMap((table) => viewOf(table).sources)).difference(this.#loaded);
-      await loadRecentRows(this.database, this.#changed, [...sources]);
+      await loadRecentRows(this.database, this.changed, [...sources]);
       for (const table of sources) this.#loaded.add(table);
-      // Worked out once, since one query can name the view several times.
-      if (sources.has("units")) await this.database.run(`CREATE TABLE recent.latest AS ${LATEST_UNITS}`);
     }
     for (const table of missing) {
-      const paths = this.#snapshots.map((snapshot) => snapshot.pathOf(table));
       const parts = [
-        ...(paths.length > 0 ? [`FROM ${parquetScan(paths)}`] : []),
+        ...(this.snapshots.length > 0 ? [`FROM ${this.scanOf(table)}`] : []),
         ...(this.#readsRecords ? [`(${viewOf(table).query})`] : []),
       ];
       await this.database.run(`CREATE VIEW ${table} AS ${parts.join(" UNION ALL ")}`);
@@ -92,16 +88,16 @@ export class Store implements Disposable {
     }
   }
 
-  /** Of a changed run, once `units` is in use. */
-  historiesOf(run: ChangedRun): ReadonlyMap<string, History> {
-    return this.#changed.find(({ changes }) => changes === run)?.histories ?? new Map();
+  /** The table's rows in the snapshots alone, of which there must be one. */
+  scanOf(table: TableName): string {
+    return parquetScan(this.snapshots.map((snapshot) => snapshot.pathOf(table)));
   }
 
   /** Creates the table `aggregates`, which no view of units ever reads. */
-  async useAggregates(resultsPath: string): Promise<void> {
+  async useAggregates(resultsPath: string, name = "aggregates"): Promise<void> {
     const rows = loadAggregates(resultsPath).flatMap(aggregatesTable.rowsOf);
     const [query, values] = rowsQuery(aggregatesTable.types, rows);
-    await this.database.run(`CREATE TABLE aggregates AS ${query}`, values);
+    await this.database.run(`CREATE OR REPLACE TABLE ${name} AS ${query}`, values);
   }
 
   /** For matrix's own queries. The rows cross as JSON, which is quicker than value by value and keeps numbers. */

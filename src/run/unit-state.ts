@@ -1,6 +1,7 @@
-import { type History, withRecord } from "../results/history.ts";
+import { withSummary } from "../results/history.ts";
 import type { AttemptRecord, GradeRecord, PlanRecord, TaskEntry } from "../results/records.ts";
 import { statusOf, type UnitStatus } from "../results/status.ts";
+import { type History, summaryOf } from "../results/summary.ts";
 
 /** A unit's status, with what the runner needs to go on from it. */
 export interface UnitState extends UnitStatus {
@@ -23,7 +24,7 @@ type Graded = Pick<TaskEntry, "gradingDigest">;
 export function stateOf(task: Graded, history: History = []): UnitState {
   const attempt = history.at(-1);
   const grade = attempt?.grades.at(-1);
-  const judgeCost = grade?.judgeCostUsd ?? 0;
+  const judgeCost = grade?.judgeUsd ?? 0;
   const status = statusOf(task, history);
   return {
     ...status,
@@ -44,7 +45,7 @@ export function stateAfter(
   before: UnitState | undefined,
   ...records: (AttemptRecord | GradeRecord)[]
 ): UnitState {
-  return stateOf(task, records.reduce(withRecord, before?.history ?? []));
+  return stateOf(task, records.map(summaryOf).reduce(withSummary, before?.history ?? []));
 }
 
 /** Of the planned units that have records. */

@@ -263,7 +263,7 @@ test("publishing that is killed part-way changes no answer, and what it left is 
   }
   for (const path of globSync("matrix.duckdb*", { cwd: results })) utimesSync(join(results, path), 0, 0);
   await publishResults(results);
-  assert.deepEqual(readdirSync(results), ["matrix.duckdb", "runs"]);
+  assert.deepEqual(readdirSync(results), ["cache", "matrix.duckdb", "runs"]);
 });
 
 function publishing(results: string): string[] {

@@ -1,20 +1,8 @@
-import type { DuckDBDataChunk } from "@duckdb/node-api";
-import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
 import { remembered } from "../../support/remembered.ts";
-import { type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
+import { at, byKind, type Dataset, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 import { measureOf } from "../measures.ts";
-
-const ENTRY_TABLES = { model: "models", harness: "harnesses", task: "tasks" } as const;
-const OWN_COLUMNS = { model: ", scripted", harness: "", task: ", grading_digest" };
-const KEYS = [...KINDS, "outcome", "repeat"] as const;
-
-/** The columns that `units` does not hold under their own names, apart from the benchmarks' measures. */
-const EXPRESSIONS: Record<string, string> = {
-  tokens: "input_tokens + output_tokens",
-  tool_retries: `(SELECT count(*) FILTER (retry) FROM tool_calls c WHERE c.run = u.run AND c.unit = u.unit AND thread = 0
-    AND u.tool_errors IS NOT NULL HAVING count(*) > 0)`,
-};
+import { type DatasetPart, readRecentPart, readSnapshotsPart, type StoredEntry } from "./dataset-parts.ts";
 
 export async function columnsFor(measures: readonly string[]): Promise<string[]> {
   // Loading the benchmarks would add a tenth to the time of a slice that has no use for them.
@@ -31,52 +19,44 @@ export async function loadDataset(resultsPath: string, columns: readonly string[
 
 export async function readDataset(store: Store, wanted: readonly string[]): Promise<Dataset> {
   const columns = [...new Set(["score", ...wanted])];
-  await store.use(["runs", "units", ...Object.values(ENTRY_TABLES)]);
-  if (columns.includes("tool_retries")) await store.use(["tool_calls"]);
+  const parts = store.snapshots.length > 0 ? [await readSnapshotsPart(store, columns)] : [];
+  for (const run of store.changed) parts.push(await readRecentPart(store, run, columns));
 
-  const runs = await store.select<{ run: string }>("SELECT run FROM runs ORDER BY created_at, run");
-  const outcomes = await store.select<Outcome>(outcomesQuery);
-  const entries = {
-    model: await readEntries(store, "model"),
-    harness: await readEntries(store, "harness"),
-    task: withNumberedGradings(await readEntries(store, "task")),
-  };
-  const held = (await store.database.run("FROM units LIMIT 0")).columnNames();
-  const expressionOf = (name: string) =>
-    EXPRESSIONS[name] ?? (held.includes(name) ? name : `measures ->> ${sqlString(name)}`);
-  // DuckDB misjudges the sizes here, and would build its hash tables on the units rather than on their few names.
-  await store.database.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
-  const result = await store.database.run(
-    `SELECT ${KINDS.map((kind) => `${kind}_entries.rowid::INTEGER`)}, outcome_key, repeat,
-      ${columns.map((name) => `if(u.status = 'scored', (${expressionOf(name)})::DOUBLE, NULL)`)}
-    FROM units u
-    ${KINDS.map(joinEntries).join(" ")}
-    JOIN (SELECT *, (row_number() OVER (ORDER BY ${OUTCOME_FIELDS}) - 1)::INTEGER AS outcome_key FROM (${outcomesQuery})) o
-      ON ${OUTCOME_FIELDS.map((field) => `o.${field} IS NOT DISTINCT FROM u.${field}`).join(" AND ")}`,
-  );
-  const chunks = await result.fetchAllChunks();
-  await store.database.run("RESET disabled_optimizers");
-  const keys = Object.fromEntries(KEYS.map((key, index) => [key, readColumn(chunks, index, Int32Array)]));
+  const runs = parts.flatMap(({ runs }) => runs).sort((a, b) => a.createdMs - b.createdMs || (a.run < b.run ? -1 : 1));
+  const entries = byKind((kind) => parts.flatMap((part) => part.entries[kind]));
+  const outcomeKey = (outcome: Outcome) => JSON.stringify(OUTCOME_FIELDS.map((field) => outcome[field]));
+  const outcomes = new Map(parts.flatMap((part) => part.outcomes).map((outcome) => [outcomeKey(outcome), outcome]));
+  const outcomeKeys = [...outcomes.keys()].sort();
+  const keys = (read: (part: DatasetPart) => Int32Array) => joined(parts.map(read), Int32Array);
   return {
     runs: runs.map(({ run }) => run),
-    entries,
-    outcomes,
-    keys: keys as Dataset["keys"],
+    entries: { ...entries, task: withNumberedGradings(entries.task) },
+    outcomes: outcomeKeys.map((key) => outcomes.get(key) as Outcome),
+    keys: {
+      ...byKind((kind) => {
+        let earlier = 0;
+        return keys((part) => {
+          const first = earlier;
+          earlier += part.entries[kind].length;
+          return first === 0 ? part.keys[kind] : part.keys[kind].map((key) => first + key);
+        });
+      }),
+      outcome: keys((part) => {
+        const places = part.outcomes.map((outcome) => outcomeKeys.indexOf(outcomeKey(outcome)));
+        return part.keys.outcome.map((key) => places[key] ?? 0);
+      }),
+      repeat: keys((part) => part.keys.repeat),
+    },
     values: Object.fromEntries(
-      columns.map((name, index) => [name, readColumn(chunks, KEYS.length + index, Float64Array)]),
+      columns.map((name, index) => [
+        name,
+        joined(
+          parts.map(({ values }) => at(values, index)),
+          Float64Array,
+        ),
+      ]),
     ),
   };
-}
-
-const outcomesQuery = `SELECT DISTINCT ${OUTCOME_FIELDS} FROM units ORDER BY ${OUTCOME_FIELDS}`;
-
-type StoredEntry = Dataset["entries"][Kind][number] & { grading_digest?: string };
-
-/** Copied into a table, whose row numbers are then the keys. */
-async function readEntries(store: Store, kind: Kind) {
-  await store.database.run(`CREATE OR REPLACE TEMP TABLE ${kind}_entries AS
-    SELECT run, ${kind} AS name, digest, tags ${OWN_COLUMNS[kind]} FROM ${ENTRY_TABLES[kind]}`);
-  return store.select<StoredEntry>(`FROM ${kind}_entries`);
 }
 
 function withNumberedGradings(tasks: StoredEntry[]): StoredEntry[] {
@@ -87,21 +67,16 @@ function withNumberedGradings(tasks: StoredEntry[]): StoredEntry[] {
   }));
 }
 
-function joinEntries(kind: Kind): string {
-  return `JOIN ${kind}_entries ON ${kind}_entries.run = u.run AND ${kind}_entries.name = u.${kind}`;
-}
-
-function readColumn<Column extends Int32Array | Float64Array>(
-  chunks: DuckDBDataChunk[],
-  index: number,
+function joined<Column extends Int32Array | Float64Array>(
+  parts: Column[],
   Type: new (length: number) => Column,
 ): Column {
-  const column = new Type(chunks.reduce((total, chunk) => total + chunk.rowCount, 0));
-  let row = 0;
-  for (const chunk of chunks) {
-    const vector = chunk.getColumnVector(index);
-    const count = vector.itemCount;
-    for (let item = 0; item < count; item++) column[row++] = (vector.getItem(item) as number | null) ?? Number.NaN;
+  if (parts.length === 1) return at(parts, 0);
+  const column = new Type(parts.reduce((length, part) => length + part.length, 0));
+  let start = 0;
+  for (const part of parts) {
+    column.set(part, start);
+    start += part.length;
   }
   return column;
 }

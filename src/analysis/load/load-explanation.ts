@@ -7,7 +7,7 @@ export async function loadExplanation(resultsPath: string, where: readonly Filte
   using store = await Store.open(resultsPath);
   const dataset = await readDataset(store, EXPLAIN_COLUMNS);
   const units = selectUnits(dataset, where);
-  await store.use(["tool_calls"]);
+  await store.use(["units", "tool_calls"]);
   const toolUse = await store.select<ToolUse>(`
     SELECT run, model, harness, task, repeat, tool, count(*) AS calls,
       count(tool_errors) AS revealed, count(*) FILTER (failed) AS failed

@@ -67,7 +67,7 @@ export async function loadRun(resultsPath: string, name?: string): Promise<Basel
   using store = await Store.open(resultsPath, [run]);
   const columns = [...(await columnsFor(MEASURE_NAMES)), "safety_violation"];
   const results = runResultsOf(await readDataset(store, columns), run);
-  await store.use(["attempts"]);
+  await store.use(["models", "harnesses", "tasks", "units", "attempts"]);
   const rows = await store.select<{ what: string; name: string; version: string }>(VERSIONS);
   const versions = [...Map.groupBy(rows, ({ what }) => what)].map(([what, group]) => [
     what,

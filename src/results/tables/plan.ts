@@ -1,5 +1,4 @@
-import type { PlanEntry, PlanRecord, UnitKey } from "../records.ts";
-import type { UnitStatus } from "../status.ts";
+import type { PlanEntry, PlanRecord } from "../records.ts";
 import { type Columns, defineTable, excerpt } from "./table.ts";
 
 function inRun<Item>(itemsOf: (plan: PlanRecord) => Item[]) {
@@ -57,26 +56,5 @@ export const planTables = {
     name: ["VARCHAR", (tag) => tag.name],
     key: ["VARCHAR", (tag) => tag.key],
     value: ["VARCHAR", (tag) => tag.value],
-  }),
-};
-
-export const unitTables = {
-  /** The planned units with their statuses, which `LATEST_UNITS` joins to the records that those rest on. */
-  units: defineTable((unit: { run: string; key: UnitKey; status: UnitStatus }) => [unit], {
-    run: ["VARCHAR", ({ run }) => run],
-    unit: ["VARCHAR", ({ key }) => key.unit],
-    model: ["VARCHAR", ({ key }) => key.model],
-    harness: ["VARCHAR", ({ key }) => key.harness],
-    task: ["VARCHAR", ({ key }) => key.task],
-    repeat: ["INTEGER", ({ key }) => key.repeat],
-    status: ["VARCHAR", ({ status }) => status.status],
-    cause: ["VARCHAR", ({ status }) => (status.fault ?? status.stop)?.cause],
-    message: ["VARCHAR", ({ status }) => (status.fault ?? status.stop)?.message],
-    score: ["DOUBLE", ({ status }) => status.score],
-    passed: ["BOOLEAN", ({ status }) => status.passed],
-    safety_violation: ["BOOLEAN", ({ status }) => status.safetyViolation],
-    restarted: ["BOOLEAN", ({ status }) => status.restarted],
-    attempt: ["INTEGER", ({ status }) => status.attempt],
-    grade: ["INTEGER", ({ status }) => status.grade],
   }),
 };

@@ -43,20 +43,20 @@ export const attributionColumns: Columns<Attribution> = {
   detail: ["VARCHAR", (item) => excerpt(item.detail)],
 };
 
-export function usageColumns<Item>(usageOf: (item: Item) => Usage): Columns<Item> {
+export function usageColumns<Item>(usageOf: (item: Item) => Usage | undefined): Columns<Item> {
   return {
-    input_tokens: ["BIGINT", (item) => usageOf(item).inputTokens],
-    cache_read_tokens: ["BIGINT", (item) => usageOf(item).cacheReadTokens],
-    cache_write_tokens: ["BIGINT", (item) => usageOf(item).cacheWriteTokens],
-    output_tokens: ["BIGINT", (item) => usageOf(item).outputTokens],
-    reasoning_tokens: ["BIGINT", (item) => usageOf(item).reasoningTokens],
-    cost_usd: ["DOUBLE", (item) => usageOf(item).costUsd],
+    input_tokens: ["BIGINT", (item) => usageOf(item)?.inputTokens],
+    cache_read_tokens: ["BIGINT", (item) => usageOf(item)?.cacheReadTokens],
+    cache_write_tokens: ["BIGINT", (item) => usageOf(item)?.cacheWriteTokens],
+    output_tokens: ["BIGINT", (item) => usageOf(item)?.outputTokens],
+    reasoning_tokens: ["BIGINT", (item) => usageOf(item)?.reasoningTokens],
+    cost_usd: ["DOUBLE", (item) => usageOf(item)?.costUsd],
   };
 }
 
 const MAX_TEXT_LENGTH = 2000;
 
-/** The store is rewritten after every run, so it keeps the start of a long text. The evidence keeps all of it. */
+/** The tables keep the start of a long text, so that they stay small. The evidence keeps all of it. */
 export function excerpt(text: string | null | undefined): string | null | undefined {
   if (!text || text.length <= MAX_TEXT_LENGTH) return text;
   return `${text.slice(0, MAX_TEXT_LENGTH)}… [${text.length - MAX_TEXT_LENGTH} more characters]`;

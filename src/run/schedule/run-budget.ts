@@ -1,7 +1,7 @@
 import { unlessDamaged } from "../../results/damage.ts";
-import { chargedUsdOfAttempt } from "../../results/history.ts";
 import { judgeUsageOf } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
+import { chargedUsdOfAttempt } from "../../results/summary.ts";
 import type { Share } from "../prepare/share.ts";
 
 /**

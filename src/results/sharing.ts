@@ -1,0 +1,24 @@
+import type { UnitKey } from "./records.ts";
+import type { History } from "./summary.ts";
+
+/** The same for the units that differ only in their model. */
+export function acrossModels({ harness, task, repeat }: Omit<UnitKey, "unit" | "model">): string {
+  return `${harness} ${repeat} ${task}`;
+}
+
+/** Whether its latest attempt would have gone the same way with any other model. */
+export function holdsForAnyModel(history: History | undefined): boolean {
+  return Boolean(history?.at(-1)?.anyModel);
+}
+
+/** For each unit that has no records and shows those of another model's unit instead, the id of that one. */
+export function sharedResults(units: readonly UnitKey[], histories: ReadonlyMap<string, History>): Map<string, string> {
+  const holders = units.filter(({ unit }) => holdsForAnyModel(histories.get(unit)));
+  const sources = new Map(holders.toReversed().map((key) => [acrossModels(key), key.unit]));
+  const shared = new Map<string, string>();
+  for (const key of sources.size > 0 ? units : []) {
+    const source = !histories.has(key.unit) && sources.get(acrossModels(key));
+    if (source) shared.set(key.unit, source);
+  }
+  return shared;
+}
