@@ -35,6 +35,19 @@ test("every job runs once, within the overall limit and its provider's", async (
   await fc.assert(property, { seed: 7 });
 });
 
+test("a gate holds the next job while any is in flight, and a job that asks for it runs again before later ones", async () => {
+  const lane = { jobs: ["a", "b", "c"].map((job, order) => ({ job, order })), provider: "", limit: () => Infinity };
+  const events: string[] = [];
+  await schedule([lane], { concurrency: 3, gates: [{ admits: (job) => job !== "c" }] }, async (job) => {
+    const isFirstOfA = !events.includes("a");
+    events.push(job);
+    for (let wait = 0; wait < (job === "b" ? 5 : 1); wait++) await tick();
+    events.push(`${job} ends`);
+    return isFirstOfA ? "again" : undefined;
+  });
+  assert.deepEqual(events, ["a", "b", "a ends", "a", "a ends", "b ends", "c", "c ends"]);
+});
+
 test("a provider's units keep to the lowest concurrency of all its entries, a judge's too", async () => {
   const [shared, apart] = ["http://shared.invalid/v1", "http://apart.invalid/v1"];
   const models = [remoteModel(shared, { concurrency: 8 }, "first"), remoteModel(apart, {}, "second")];

@@ -1,51 +1,23 @@
 import assert from "node:assert/strict";
-import { existsSync, globSync, mkdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.ts";
 import { FINISH, tasks } from "../support/agents.ts";
-import { PrivateEngine, WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
+import { WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
-
-const GROUP = `matrix-small-host-${process.pid}`;
-const MEMORY = String(2 ** 30);
-
-/** All of the engine's containers share one core's time and 1 GB. */
-function makeSmallHost(): void {
-  const limits = existsSync("/sys/fs/cgroup/cgroup.controllers")
-    ? [
-        ["", "cpu.max", "100000"],
-        ["", "memory.max", MEMORY],
-        ["", "memory.swap.max", "0"],
-      ]
-    : [
-        ["cpu", "cpu.cfs_quota_us", "100000"],
-        ["memory", "memory.limit_in_bytes", MEMORY],
-        ["memory", "memory.swappiness", "0"],
-      ];
-  for (const [controller, file, value] of limits) {
-    mkdirSync(`/sys/fs/cgroup/${controller}/${GROUP}`, { recursive: true });
-    writeFileSync(`/sys/fs/cgroup/${controller}/${GROUP}/${file}`, value);
-  }
-}
+import { type SmallHost, startSmallHost } from "../support/small-host.ts";
 
 describe("on a host with one core and 1 GB", { skip: WITHOUT_PRIVATE_ENGINE }, () => {
-  let engine: PrivateEngine;
+  let host: SmallHost;
   before(async () => {
-    makeSmallHost();
-    engine = await PrivateEngine.start({ "cgroup-parent": `/${GROUP}`, "exec-opts": ["native.cgroupdriver=cgroupfs"] });
-    await engine.copyDefaultImage();
+    host = await startSmallHost();
   });
-  after(async () => {
-    await engine[Symbol.asyncDispose]();
-    for (const folder of globSync([`/sys/fs/cgroup/${GROUP}`, `/sys/fs/cgroup/*/${GROUP}`]))
-      if (existsSync(folder)) rmdirSync(folder);
-  });
+  after(() => host[Symbol.asyncDispose]());
 
   function projectOf(url: string, definitions: Record<string, object>): Project {
     const sized = Object.entries(definitions).map(([id, task]) => [id, { resources: { cpus: 1 }, ...task }]);
     const project = new Project({ ...loopProject(url), ...tasks(Object.fromEntries(sized)) });
-    project.env = { ...KEY, ...engine.env };
+    project.env = { ...KEY, ...host.env };
     return project;
   }
 
