@@ -45,7 +45,7 @@ spec:
     - message: a sandbox may share nothing with its node
       expression: >-
         !object.spec.?hostNetwork.orValue(false) && !object.spec.?hostPID.orValue(false) &&
-        !object.spec.?hostIPC.orValue(false) && object.spec.?volumes.orValue([]).all(v, has(v.emptyDir)) &&
+        !object.spec.?hostIPC.orValue(false) && object.spec.?volumes.orValue([]).all(v, has(v.emptyDir) || has(v.image)) &&
         variables.containers.all(c, !has(c.ports))
     - message: a sandbox may read no Secret
       expression: >-

@@ -6,7 +6,7 @@ import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { connectToGuest } from "../../src/sandbox/kubernetes/exec.ts";
-import { launcherOf } from "../../src/sandbox/kubernetes/launcher.ts";
+import { Launcher } from "../../src/sandbox/kubernetes/launcher.ts";
 import { openKubernetes } from "../../src/sandbox/kubernetes/open.ts";
 import { podSpec } from "../../src/sandbox/kubernetes/pod-spec.ts";
 import { Pods } from "../../src/sandbox/kubernetes/pods.ts";
@@ -130,7 +130,7 @@ test("two hundred sandboxes wait for a quota with hardly a request, and the firs
 
 test("where the kernel would kill the whole container, the guest kills the command first", async () => {
   await using pods = new Pods(backend.cluster, randomUUID(), () => {});
-  const launch = launcherOf(backend.cluster, pods, {});
+  const { launch } = new Launcher(backend.cluster, pods, {});
   await using sandbox = await launch({ image, resources }, { role: "sandbox", guardsMemory: true });
   const hold = (megabytes: number) =>
     sandbox.run({ argv: ["python3", "-c", `import time; x = b"x" * ${megabytes} * 2**20; time.sleep(2)`], cwd: "/" });

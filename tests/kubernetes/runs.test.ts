@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { execa } from "execa";
 import { split } from "shlex";
 import { BUSYBOX } from "../../src/sandbox/layout.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
@@ -104,7 +105,7 @@ test("a live runner renews its lease; a killed one's Pods end at once, and go wi
   );
 });
 
-test("images are pushed once with Docker's login, and a pull that fails or an image that is absent is a retryable error", async () => {
+test("images are pushed once with Docker's login, and a pull that fails or an image that is absent is a retryable error", async (t) => {
   const namespace = await newNamespace();
   const project = projectOf(namespace, { plain: FINISH, own: "cp /mark out.txt" });
   const dockerfile = "ARG MATRIX_BASE_IMAGE\nFROM $MATRIX_BASE_IMAGE\nCOPY mark /mark\n";
@@ -121,7 +122,7 @@ test("images are pushed once with Docker's login, and a pull that fails or an im
   assert.match((await project.expect(3, "images")).stderr, /Could not push .*docker login/);
   project.env.DOCKER_CONFIG = `${STATE}/docker`;
   const pushed = await project.expect(0, "images", "--out", "images.json");
-  assert.equal(pushed.stderr.match(/Preparing localhost/g)?.length, 2);
+  assert.equal(pushed.stderr.match(/Preparing localhost/g)?.length, 3, "the default image, the guest and the task's");
   assert.deepEqual({ ...(await project.expect(0, "images")) }.stderr, "", "nothing is pushed twice");
 
   project.env.DOCKER_HOST = `unix://${project.path}/no-engine.sock`;
@@ -140,6 +141,30 @@ test("images are pushed once with Docker's login, and a pull that fails or an im
     (await outcomes()).map(({ score }) => score),
     [1, 1],
   );
+
+  // Nodes take a pulled image from where it came.
+  project.env.DOCKER_HOST = process.env.DOCKER_HOST ?? "";
+  const theirs = `${REGISTRY}/theirs:1`;
+  const docker = execa({ env: project.env });
+  const built = /matrix\/task:\w+/.exec(absent.stderr)?.[0] ?? "";
+  t.after(() => docker`docker rmi ${theirs}`);
+  for (const command of [["tag", built], ["push"]]) await docker`docker ${command} ${theirs}`;
+  project.write(tasks({ named: { prompt: "cp /mark out.txt", image: theirs } }));
+  const { stderr } = await project.expect(
+    0,
+    "run",
+    "--name",
+    "n",
+    "--tasks",
+    "tasks/named",
+    "--image-pull-secret",
+    "login",
+  );
+  assert.doesNotMatch(stderr, /Preparing/);
+  const [{ image, score }] = await project.sql(
+    "select a.image, u.score from attempts a join units u using (run, unit) where run = 'n'",
+  );
+  assert.deepEqual([String(image).split("@")[0], score], [`${REGISTRY}/theirs`, 1]);
 });
 
 test("the doctor passes a good cluster, and names a missing right, runtime class or context", async () => {

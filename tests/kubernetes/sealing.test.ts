@@ -10,7 +10,7 @@ import { DEFAULT_RESOURCES } from "../../src/catalog/tasks/task.ts";
 import type { KubernetesBackend } from "../../src/sandbox/kubernetes/backend.ts";
 import { connectToCluster } from "../../src/sandbox/kubernetes/cluster.ts";
 import { ROLE_LABEL } from "../../src/sandbox/kubernetes/labels.ts";
-import { launcherOf } from "../../src/sandbox/kubernetes/launcher.ts";
+import { Launcher } from "../../src/sandbox/kubernetes/launcher.ts";
 import { openKubernetes } from "../../src/sandbox/kubernetes/open.ts";
 import { Pods } from "../../src/sandbox/kubernetes/pods.ts";
 import { installPolicies } from "../../src/sandbox/kubernetes/sealing.ts";
@@ -66,7 +66,7 @@ test("on a cluster that enforces no policy, a sandbox cannot reach what an ordin
   const spec = await specOf(backend);
   const [sealed, ordinary] = await Promise.all([
     backend.start(spec),
-    launcherOf(backend.cluster, pods, {})(spec, { role: "probe" }),
+    new Launcher(backend.cluster, pods, {}).launch(spec, { role: "probe" }),
   ]);
   const { stderr } = await sealed.run({
     argv: ["/opt/matrix/guest/bin/busybox", "ip", "link", "set", "eth0", "up"],

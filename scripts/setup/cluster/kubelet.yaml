@@ -9,7 +9,7 @@ authorization: { mode: AlwaysAllow }
 
 # So that it starts on a machine that is itself a container, and whose disk may be nearly full.
 cgroupDriver: cgroupfs
-featureGates: { KubeletInUserNamespace: true }
+featureGates: { KubeletInUserNamespace: true, ImageVolume: true }
 failSwapOn: false
 makeIPTablesUtilChains: false
 evictionHard: { nodefs.available: 1%, imagefs.available: 1% }

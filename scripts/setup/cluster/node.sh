@@ -70,6 +70,7 @@ keep_running etcd --data-dir "$state/etcd" --unsafe-no-fsync
 keep_running kube-apiserver --etcd-servers http://127.0.0.1:2379 --secure-port 443 --advertise-address "$node_address" \
   --tls-cert-file "$state/api.crt" --tls-private-key-file "$state/api.key" --service-cluster-ip-range "$service_range" \
   --token-auth-file "$state/tokens.csv" --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+  --feature-gates ImageVolume=true \
   --enable-admission-plugins OwnerReferencesPermissionEnforcement --service-account-issuer matrix-tests \
   --service-account-key-file "$state/accounts.key" --service-account-signing-key-file "$state/accounts.key"
 eventually ctr --address "$state/containerd.sock" --namespace k8s.io images import "$state/pause.tar"

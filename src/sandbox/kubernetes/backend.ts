@@ -76,8 +76,9 @@ export class KubernetesBackend implements SandboxBackend {
       await lapsed?.[Symbol.asyncDispose]();
       const image = await this.images.sandboxImage(undefined);
       const probe = { image, resources: PROBE_RESOURCES, signal: this.#closing.signal };
-      if (!lapsed) await this.launcher.chooseDelivery(probe);
-      return await proveSealing(this.cluster, this.launcher.launch, probe);
+      const sealing = await proveSealing(this.cluster, this.launcher.launch, probe);
+      if (!lapsed) await this.launcher.chooseDelivery(probe, sealing.confinement);
+      return sealing;
     } catch (error) {
       this.#sealing = undefined;
       throw error;

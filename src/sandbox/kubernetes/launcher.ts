@@ -13,6 +13,7 @@ import type { Pods } from "./pods.ts";
 /** Nothing has been spent on a sandbox that has not started, so a passing fault only costs another Pod. */
 const TRIES = 4;
 const PAUSE_MS = 1000;
+const TRIAL_LIMIT_MS = 60_000;
 
 export type Launch = (spec: SandboxSpec, confinement: Confinement) => Promise<Sandbox>;
 
@@ -29,18 +30,27 @@ export class Launcher {
     this.#placement = placement;
   }
 
-  /** Tries one, since image volumes depend on the API server, admission, the kubelet and the runtime alike. */
-  async chooseDelivery(probe: SandboxSpec): Promise<void> {
-    const sandbox = await this.#launchOnce(probe, { role: "probe" }, "image volumes", Date.now()).catch(() => {});
-    await sandbox?.[Symbol.asyncDispose]();
-    this.delivery = sandbox ? "image volumes" : "copies";
+  /**
+   * Tries image volumes, since they depend on the API server, admission, the kubelet and the runtime alike. A node that
+   * lacks them may leave the Pod waiting for ever.
+   */
+  async chooseDelivery(probe: SandboxSpec, confinement: Confinement): Promise<void> {
+    const signal = AbortSignal.any([AbortSignal.timeout(TRIAL_LIMIT_MS), ...(probe.signal ? [probe.signal] : [])]);
+    try {
+      await using sandbox = await this.#launchOnce({ ...probe, signal }, confinement, "image volumes", Date.now());
+      await sandbox.hasProcesses();
+      this.delivery = "image volumes";
+    } catch {
+      this.delivery = "copies";
+    }
   }
 
   readonly launch: Launch = async (spec, confinement) => {
     const askedAt = Date.now();
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#launchOnce(spec, confinement, this.delivery, askedAt);
+        // The Pod before may have met a node that is older than the trial's.
+        return await this.#launchOnce(spec, confinement, tries === 1 ? this.delivery : "copies", askedAt);
       } catch (error) {
         if (!(error instanceof PodError)) throw new UnitError("sandbox", `could not start a Pod: ${messageOf(error)}`);
         if (error.kind !== "passing" || tries === TRIES || spec.signal?.aborted) throw error;
