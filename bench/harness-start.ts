@@ -11,6 +11,7 @@ import { makePlan, type Unit } from "../src/plan/plan.ts";
 import { harnessCommand, stage } from "../src/run/attempt/staging.ts";
 import { openDocker } from "../src/sandbox/docker/open.ts";
 import { GATEWAY_PORT } from "../src/sandbox/layout.ts";
+import { ContentStore } from "../src/support/content-store.ts";
 import { assetPath } from "../src/support/paths.ts";
 import { Project } from "../tests/support/project.ts";
 import { median } from "./support/measure.ts";
@@ -41,7 +42,8 @@ async function startTwice(unit: Unit): Promise<{ inUnit: number; again: number }
   await sandbox.listen(GATEWAY_PORT, (connection) => session.accept(connection));
 
   const msToFirstRequest = async () => {
-    session = gateway.open({ model, harness, task, seed: "", exchangesPath: join(project.path, "exchanges") });
+    const paths = { exchangesPath: join(project.path, "exchanges"), content: new ContentStore(project.path) };
+    session = gateway.open({ model, harness, task, seed: "", ...paths });
     const { stderr } = await sandbox.run(harnessCommand(unit, session.env));
     await sandbox.killProcesses();
     const step = (await session.close()).trajectory.steps.find(({ thread }) => thread === 0);

@@ -8,6 +8,7 @@ import { serveCall } from "./calls/pipeline.ts";
 import { modelNameOf } from "./calls/reply-writer.ts";
 import { readBody, sendJson } from "./http.ts";
 import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
+import type { Images } from "./record/images.ts";
 import type { Redactor } from "./record/redactor.ts";
 import { estimateInput } from "./record/usage.ts";
 import type { TaskTools } from "./tools/task-tools.ts";
@@ -31,16 +32,17 @@ export async function route(
 ): Promise<void> {
   const { path, protocol } = endpointOf(request);
   // A model that is never shown a granted value cannot repeat it, in pieces that no filter would find.
-  const readForModel = async () => redactor.data(await readJson(request));
+  const readForModel = async (images?: Images) => redactor.data(await readJson(request, images));
   try {
     if (protocol) {
-      await serveCall({ protocol, body: await readForModel(), headers: request.headers, signal }, response, calls);
+      const body = await readForModel(calls.images);
+      await serveCall({ protocol, body, headers: request.headers, signal }, response, calls);
     } else if (request.method === "POST" && path === "/embeddings") {
       sendJson(response, 200, await serveEmbeddings(await readForModel(), signal, calls));
     } else if (tools.all.length > 0 && TOOL_PATH.test(path)) {
       await routeTools(request, response, path, tools, signal);
     } else {
-      const answer = await answerAbout(model, path, request);
+      const answer = await answerAbout(model, path, request, calls.images);
       if (!answer)
         throw new CallFailure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
       sendJson(response, 200, answer);
@@ -62,9 +64,14 @@ export function endpointOf(request: IncomingMessage) {
 }
 
 /** For the paths that the gateway answers without asking the model. */
-export async function answerAbout(model: Model, path: string, request: IncomingMessage): Promise<Json | undefined> {
+export async function answerAbout(
+  model: Model,
+  path: string,
+  request: IncomingMessage,
+  images?: Images,
+): Promise<Json | undefined> {
   if (request.method === "POST" && path === "/messages/count_tokens") {
-    return { input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request))) };
+    return { input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request, images))) };
   }
   if (path === "/models") return { object: "list", data: [describe(model)], has_more: false };
   return path.startsWith("/models/") ? describe(model) : undefined;
@@ -78,8 +85,11 @@ function describe(model: Model): Json {
   return { id, object: "model", type: "model", display_name: id, created: 0, owned_by: "matrix", ...limits };
 }
 
-export async function readJson(request: IncomingMessage): Promise<Json> {
-  const { value, problem = "is not a JSON object" } = jsonOrProblem(await readBody(request, MAX_REQUEST_MB));
+/** With `images`, those of the request go there, and it holds their tickets. */
+export async function readJson(request: IncomingMessage, images?: Images): Promise<Json> {
+  const text = await readBody(request, MAX_REQUEST_MB, images && ((chunks) => images.takeFrom(chunks)));
+  const { value, problem = "is not a JSON object" } = jsonOrProblem(text);
   if (!isObject(value)) throw new CallFailure("rejected", 400, `The request's body ${problem}.`);
+  images?.giveBackTexts(value);
   return value;
 }

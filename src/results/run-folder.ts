@@ -2,6 +2,7 @@ import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from
 import { mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { describeWrongFolder } from "../catalog/files/wrong-folder.ts";
+import { type StoredTrajectory, wholeTrajectory } from "../gateway/record/stored-traffic.ts";
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Evidence, Inspected } from "../grade/evidence.ts";
 import { Workspace } from "../grade/workspace/workspace.ts";
@@ -254,7 +255,9 @@ export class RunFolder {
   }
 
   readTrajectory(unit: string, attempt: number): Trajectory {
-    return readStored<Trajectory>(this.evidencePaths(unit, attempt).trajectory, ({ steps }) => Array.isArray(steps));
+    const paths = this.evidencePaths(unit, attempt);
+    const stored = readStored<StoredTrajectory>(paths.trajectory, ({ steps }) => Array.isArray(steps));
+    return wholeTrajectory(stored, paths);
   }
 
   evidenceOf(attempt: AttemptRecord): Evidence {

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Exchange, readExchanges } from "../gateway/record/exchanges.ts";
+import { storeTraffic } from "../gateway/record/stored-traffic.ts";
 import type { Traffic, Trajectory } from "../gateway/record/trajectory.ts";
 import { totalSpent, UNKNOWN_TOKENS } from "../gateway/record/usage.ts";
 import { trajectoryFrom } from "../gateway/replay/recorded-calls.ts";
@@ -12,14 +13,13 @@ import {
   type UnitKey,
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
-import { writeJson } from "../support/atomic-file.ts";
 import { MATRIX_VERSION } from "../support/version.ts";
 import type { Share } from "./prepare/share.ts";
 import { stateAfter, type UnitState } from "./unit-state.ts";
 
 const EXCHANGES = /^(?<unit>[0-9a-f]+)\.(?<attempt>\d+)\.exchanges\.jsonl$/;
 /** Labels are left alone, since they are written without the run's lock. */
-const HALF_WRITTEN = /(?<!\.label)\.json\.[^.]+\.tmp$/;
+const HALF_WRITTEN = /(?<!\.label)\.jsonl?\.[^.]+\.tmp$/;
 
 /**
  * Tidies up after a start that was killed. An attempt that had called its model gets the record that it lacks, so that
@@ -67,7 +67,7 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
   const task = entryNamed(plan.tasks, key.task);
   const paths = folder.evidencePaths(key.unit, attempt);
   // A power cut can leave anything in a file that was never flushed.
-  const exchanges = await readExchanges(paths.exchanges).catch(() => []);
+  const exchanges = await readExchanges(paths.exchanges, paths.content).catch(() => []);
   const trajectory = trajectoryFrom(exchanges, task.prompt);
   const durationMs = exchanges.reduce((end, call) => Math.max(end, call.startMs + call.durationMs), 0);
   const record: AttemptRecord = {
@@ -91,7 +91,7 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
   };
   // The saved workspace may be only a part, and may be what filled the disk.
   rmSync(paths.workspace, { force: true });
-  await writeJson(paths.trajectory, trajectory);
+  await storeTraffic(paths, trajectory);
   await folder.saveAttempt(record);
   return record;
 }

@@ -84,7 +84,8 @@ test("at its time limit an agent loses its model and its children, and the recor
   });
   assert.ok(wasAborted && Number(agent_ms) >= 5000 && Number(agent_ms) < 30_000, `${agent_ms} ms`);
   assert.equal(folderOf(project).readAttempt(String(unit), 1).inspected?.[0].policy, "live");
-  const exchanges = await readExchanges(folderOf(project).evidencePaths(String(unit), 1).exchanges);
+  const paths = folderOf(project).evidencePaths(String(unit), 1);
+  const exchanges = await readExchanges(paths.exchanges, paths.content);
   assert.deepEqual([exchanges.length, provider.requests.length], [3, 3]);
 });
 

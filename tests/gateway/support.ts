@@ -12,8 +12,10 @@ import { readHarness } from "../../src/catalog/harnesses/harness.ts";
 import { type Model, readModels } from "../../src/catalog/model.ts";
 import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import type { SessionUnit } from "../../src/gateway/session.ts";
 import type { NetworkRules } from "../../src/plan/grants.ts";
+import { ContentStore } from "../../src/support/content-store.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
 
 export const TASK_PROMPT = "Write the total of sales.csv to total.txt.";
@@ -60,6 +62,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
   } as Task;
   const harness = readHarness(written("harness.yaml", { run: "true", ...options.harness }), () => assert.fail());
   const exchangesPath = join(folder, "exchanges.jsonl");
+  const content = new ContentStore(join(folder, "content"));
   const definition = {
     model,
     task,
@@ -67,6 +70,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     seed: options.seed ?? folder,
     network: options.open ? { public: true, hosts: [], listed: [] } : options.network,
     exchangesPath,
+    content,
     webPath: join(folder, "web.jsonl"),
     hostEnv: options.hostEnv,
     replay: options.replay,
@@ -90,6 +94,8 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     origin,
     workspace,
     exchangesPath,
+    content,
+    exchanges: () => readExchanges(exchangesPath, content),
     openai: new OpenAI({ baseURL: `${origin}/v1`, apiKey: "dummy", maxRetries: 0 }),
     anthropic: new Anthropic({ baseURL: origin, apiKey: "dummy", maxRetries: 0 }),
     post: (path: string, body: unknown) => fetch(origin + path, { method: "POST", body: JSON.stringify(body) }),

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
 import type { Handler } from "../support/provider.ts";
 import { functionTool, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
@@ -112,7 +111,7 @@ test("every exchange reads back whole, while each message is stored once", async
     messages = await step(unit, messages, TOOLS);
   }
   await unit.session.close();
-  const exchanges = await readExchanges(unit.exchangesPath);
+  const exchanges = await unit.exchanges();
   assert.deepEqual(
     exchanges.map(({ request }) => request),
     JSON.parse(JSON.stringify(sent)),

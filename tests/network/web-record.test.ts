@@ -22,7 +22,7 @@ function echoSite() {
 
 async function recordOf(unit: Unit, cacheFolder: string): Promise<WebRecord> {
   await unit.session.close();
-  return WebRecord.read(unit.definition.webPath, cacheFolder);
+  return WebRecord.read(unit.definition.webPath, cacheFolder, unit.content);
 }
 
 function orderFor({ definition: { model } }: Unit, mode: ReplayOrder["mode"], web: WebRecord): ReplayOrder {

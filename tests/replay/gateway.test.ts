@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import type { ReplayOrder } from "../../src/gateway/replay/order.ts";
 import { APIS, agentOf } from "../gateway/clients.ts";
 import { ASK, functionTool, openUnit, respond, type UnitOptions, unitWith } from "../gateway/support.ts";
@@ -14,7 +13,7 @@ type Recorded = Awaited<ReturnType<typeof unitWith>>;
 
 async function replayOf(first: Recorded, order: Partial<ReplayOrder> = {}, options: UnitOptions = {}) {
   const { failedCall } = await first.session.close();
-  const exchanges = await readExchanges(first.exchangesPath);
+  const exchanges = await first.exchanges();
   const ending = failedCall ? "cut off" : "finished";
   const replay: ReplayOrder = { mode: "repeat", exchanges, ending, model: first.model, changesModel: false, ...order };
   return openUnit(first.gateway, first.model, { ...options, replay });
@@ -126,7 +125,7 @@ test("replayed steps count against the budget and the clock, but not against the
   await next(["y"]);
   await assert.rejects(next(["z"]), /budget of 3 steps/);
   await again.session.close();
-  const [then, now] = await Promise.all([first, again].map(({ exchangesPath }) => readExchanges(exchangesPath)));
+  const [then, now] = await Promise.all([first, again].map((unit) => unit.exchanges()));
   assert.deepEqual(paid.filter(Boolean), [0.12]);
   assert.equal(now?.[1]?.durationMs, then?.[1]?.durationMs);
   assert.ok(Number(now?.[2]?.agentMs) >= Number(then?.[1]?.agentMs) + 290);

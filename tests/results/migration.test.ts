@@ -4,7 +4,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { migrateExchanges } from "../../src/results/migration.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
 import { readRecording } from "../../src/run/replay/recording.ts";
@@ -36,7 +35,7 @@ test("today's exchanges are left as they are", async () => {
   await using unit = await unitWith(() => "Done.");
   await unit.post("/v1/chat/completions", ASK);
   const { trajectory } = await unit.session.close();
-  const exchanges = await readExchanges(unit.exchangesPath);
+  const exchanges = await unit.exchanges();
   const record = folder.readAttempt(UNITS["that finished"], 1);
   assert.deepEqual(migrateExchanges(exchanges, trajectory, record), { exchanges, recordsWeb: true });
 });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { partsOf, textOf } from "../../src/gateway/protocols/conversation.ts";
 import { CHAT } from "../../src/gateway/protocols/protocols.ts";
 import type { Trajectory } from "../../src/gateway/record/trajectory.ts";
 import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
+import { RunFolder } from "../../src/results/run-folder.ts";
 import { assetPath } from "../../src/support/paths.ts";
 import { Project, type Row } from "../support/project.ts";
 import { type Handler, type StandInProvider, startProvider } from "../support/provider.ts";
@@ -33,8 +33,7 @@ async function solve(project: Project, harnesses: string[], ...flags: string[]):
     [],
   );
   assert.equal(units.length, harnesses.length);
-  const read = (unit: unknown) =>
-    JSON.parse(readFileSync(join(project.path, `results/runs/all/evidence/${unit}.1.trajectory.json`), "utf8"));
+  const read = (unit: unknown) => new RunFolder(join(project.path, "results"), "all").readTrajectory(String(unit), 1);
   return new Map(units.map(({ harness, unit }) => [String(harness), read(unit)]));
 }
 

@@ -1,5 +1,6 @@
 import { type ReplayOptions, replayUnit, verdictOf } from "../../library/units/replay.ts";
 import { EXIT } from "../exit-codes.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { renderReplay } from "../output/replay.ts";
 import { printableJson, printableLine, printableText, someOf } from "../output/text.ts";
@@ -12,6 +13,7 @@ type Flags = Omit<ReplayOptions, "sandbox"> & SandboxFlags & { format: "table" |
 const EXIT_CODES = { holds: EXIT.ok, differs: EXIT.gateFailed, unscored: EXIT.unfinished };
 
 export default async function replay(id: string | undefined, { format, ...flags }: Flags): Promise<number> {
+  keepHeapSmall(1);
   const replayed = await replayUnit(".", id, splitSandbox(flags), {
     signal: interruptSignal(),
     onEvent: showPreparation,

@@ -8,7 +8,7 @@ import { awaitsLeaderboard } from "../../results/status.ts";
 import { defaultConcurrency } from "../../run/prepare/limits.ts";
 import type { PreparedRun, RunRequest } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
-import { keepHeapSmall, LARGE_RUN_UNITS } from "../heap.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
@@ -30,7 +30,7 @@ export default async function run({ dryRun, ...flags }: RunFlags, command: Comma
     return EXIT.ok;
   }
 
-  if (todo.length >= LARGE_RUN_UNITS) keepHeapSmall();
+  keepHeapSmall(todo.length);
   {
     using progress = new Progress(todo);
     await completeRun(prepared, { signal, onEvent: (event) => progress.show(event) });

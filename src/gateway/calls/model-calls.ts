@@ -3,6 +3,7 @@ import type { Model } from "../../catalog/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Message, Prompt, Reply } from "../protocols/conversation.ts";
 import type { Providers } from "../providers/providers.ts";
+import { Images } from "../record/images.ts";
 import { Recorder } from "../record/recorder.ts";
 import type { Redactor } from "../record/redactor.ts";
 import type { TaskToolCall } from "../record/trajectory.ts";
@@ -21,6 +22,7 @@ export class ModelCalls {
   readonly clock = new AgentClock();
   readonly turns = new StoredTurns();
   readonly admission: Admission;
+  readonly images: Images;
   readonly routes: ModelRoutes;
   readonly recorder: Recorder;
   readonly replayer: Replayer | undefined;
@@ -29,7 +31,9 @@ export class ModelCalls {
     this.model = unit.model;
     this.runBudget = unit.runBudget;
     this.admission = new Admission(unit, () => this.replayer?.halted);
+    this.images = new Images(unit.content, redactor.text);
     this.routes = new ModelRoutes(unit, providers, this.clock, {
+      images: this.images,
       drop: (what) => this.recorder.drop(what),
       onProbe: (call, answer) => this.#meterProbe(call, answer),
     });
@@ -54,6 +58,7 @@ export class ModelCalls {
   /** Call it once no call is in flight. */
   close(served: readonly TaskToolCall[]): SessionSummary {
     const recorded = this.recorder.close(this.clock.waitedMs, served);
+    this.images.close();
     const failedCall = this.admission.watch.fault;
     const replay = this.replayer && { ...this.replayer.close(Boolean(failedCall)), skippedMs: this.recorder.skippedMs };
     return { ...recorded, failedCall, budgetSpent: this.admission.budgetSpent, ...(replay && { replay }) };

@@ -4,6 +4,7 @@ import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts
 import { awakeMs } from "../../support/clock.ts";
 import type { Json } from "../../support/json.ts";
 import { CallFailure, failureOf } from "../calls/call-failure.ts";
+import type { Images } from "../record/images.ts";
 import { type Caller, Limits } from "./limits.ts";
 import type { Scrub } from "./secrets.ts";
 import { decode, dispatcherFor, payloadOf } from "./transport.ts";
@@ -23,6 +24,8 @@ export interface ProviderRequest extends Caller {
   headers: Record<string, string>;
   /** Written out for each try, so that its text is not held until the reply has ended. */
   body: Json;
+  /** Those for which the body holds tickets. */
+  images?: Images;
   estimatedTokens: number;
   /** Called as each try is sent. */
   onSend?(): void;
@@ -95,7 +98,16 @@ export class Provider {
     this.#faults.set(model.name, [...(this.#faults.get(model.name) ?? []), failure].slice(-FAULTS_BEFORE_REFUSAL));
   }
 
-  async #try({ model, path, headers, body, signal, onSend, read }: ProviderRequest): Promise<number | undefined> {
+  async #try({
+    model,
+    path,
+    headers,
+    body,
+    images,
+    signal,
+    onSend,
+    read,
+  }: ProviderRequest): Promise<number | undefined> {
     const url = new URL(model.base_url);
     this.#dispatcher ??= dispatcherFor(url);
     const dispatcher = await this.#dispatcher;
@@ -106,7 +118,7 @@ export class Provider {
         origin: url.origin,
         path: basePathOf(url, model) + path + url.search,
         method: "POST",
-        ...payloadOf(body, headers, url),
+        ...payloadOf(body, headers, url, images),
         signal,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,

@@ -17,6 +17,7 @@ import { NOWHERE, ReplyWriter } from "../calls/reply-writer.ts";
 import type { Prompt } from "../protocols/conversation.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
+import type { Images } from "../record/images.ts";
 import { outgoingBody, type RequestRules } from "./outgoing.ts";
 import { type Provider, readAll } from "./provider.ts";
 import { type Frame, SplitKeyFilter } from "./secrets.ts";
@@ -49,6 +50,7 @@ interface SendOptions {
 }
 
 export interface UpstreamSetting extends RequestRules {
+  images?: Images;
   /** Is told of each probe once it has ended, since it may have been paid for. */
   onProbe?(call: ModelCall, answer: Answer): void;
 }
@@ -135,6 +137,7 @@ export class RemoteUpstream implements Upstream {
       path: protocol.path,
       headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}),
       body: outgoingBody(body, protocol, model, this.#setting, call.notice),
+      images: this.#setting.images,
       estimatedTokens: call.estimatedInput,
       signal: call.signal,
       clock: this.#clock,

@@ -1,6 +1,7 @@
 /** Changed copies of a request in its provider's protocol, each of which takes away one possible cause of a refusal. */
 import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { Protocol } from "../protocols/protocol.ts";
+import { bytesWithImages } from "../record/images.ts";
 
 const TEXT_FIELDS = ["content", "text", "output"];
 const KEPT_CHARACTERS = 200;
@@ -42,7 +43,7 @@ export function shortened(body: Json, protocol: Protocol): Json {
 
 /** Filled up to the size of another, with harmless text that takes at least as many tokens as most. */
 export function padded(body: Json, protocol: Protocol, like: Json): Json {
-  const missing = Buffer.byteLength(JSON.stringify(like)) - Buffer.byteLength(JSON.stringify(body));
+  const missing = bytesWithImages(JSON.stringify(like)) - bytesWithImages(JSON.stringify(body));
   let filler = "".padEnd(missing, "1 2 3 4 5 6 7 8 9 ");
   const fill = (field: string, value: unknown) => {
     if (!isText(field, value)) return value;

@@ -1,10 +1,13 @@
 import { writeFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import type { ContentStore } from "../../support/content-store.ts";
 import { digestOfBytes } from "../../support/digest.ts";
 import type { Json } from "../../support/json.ts";
 import type { Culprit, FailureKind } from "../calls/call-failure.ts";
 import type { ReplyPart, Tokens } from "../protocols/conversation.ts";
+import { dropImages, holdsTicket, referToImages } from "./images.ts";
+import { linesOf } from "./lines.ts";
+import { type Reference, Restorer } from "./references.ts";
 import type { Spent } from "./usage.ts";
 
 /** A request as the harness made it, and the reply as the harness got it. */
@@ -44,11 +47,17 @@ export interface Exchange {
 }
 
 /** A field's value by its number, or a list's values as runs of numbers: first and count. */
-type Reference = number | [number, number][];
+type Numbers = number | [number, number][];
+
+export interface ValueLine {
+  value: unknown;
+  /** Its parts that are in the content store. */
+  content?: Reference[];
+}
 
 type Line =
-  | { value: unknown }
-  | { exchange: Omit<Exchange, "thread" | "request">; request: Record<string, Reference> }
+  | ValueLine
+  | { exchange: Omit<Exchange, "thread" | "request">; request: Record<string, Numbers> }
   | { threads: Record<number, number> };
 
 /** JSON lines in which each message, tool and other value is written once, however many requests repeat it. */
@@ -68,8 +77,10 @@ export class ExchangeLog {
   /** Swaps the items that a new request repeats for those already held, so that a conversation is in memory once. */
   shareRepeats(request: Json): void {
     for (const [field, earlier] of this.#previous) {
-      const items = request[field];
-      if (!Array.isArray(items)) continue;
+      const items = itemsOf(field, request[field]);
+      if (!items && earlier[0] && isDeepStrictEqual(earlier[0].value, request[field]))
+        request[field] = earlier[0].value;
+      if (!items) continue;
       for (const [position, { value }] of earlier.entries()) {
         if (position < items.length && isDeepStrictEqual(value, items[position])) items[position] = value;
       }
@@ -80,13 +91,14 @@ export class ExchangeLog {
     const previous = this.#previous;
     this.#previous = new Map();
     const fields = Object.entries(request).map(([field, content]) => {
-      const stored = (Array.isArray(content) ? content : [content]).map((value, position) => {
+      const items = itemsOf(field, content);
+      const stored = (items ?? [content]).map((value, position) => {
         const earlier = previous.get(field)?.[position];
         return earlier && isDeepStrictEqual(earlier.value, value) ? earlier : { value, number: this.#store(value) };
       });
       this.#previous.set(field, stored);
       const numbers = stored.map(({ number }) => number);
-      return [field, Array.isArray(content) ? runsOf(numbers) : numbers[0]];
+      return [field, items ? runsOf(numbers) : numbers[0]];
     });
     this.#write({ exchange, request: Object.fromEntries(fields) });
   }
@@ -100,7 +112,7 @@ export class ExchangeLog {
   #store(value: unknown): number {
     const json = JSON.stringify(value);
     const digest = digestOfBytes(json);
-    if (!this.#numbers.has(digest)) this.#unwritten.push(`{"value":${json}}`);
+    if (!this.#numbers.has(digest)) this.#unwritten.push(valueLine(json));
     const number = this.#numbers.get(digest) ?? this.#numbers.size;
     this.#numbers.set(digest, number);
     return number;
@@ -119,6 +131,17 @@ export class ExchangeLog {
   }
 }
 
+/** A list of tools is one value: its items are small, and units share it whole. */
+function itemsOf(field: string, content: unknown): unknown[] | undefined {
+  return Array.isArray(content) && field !== "tools" ? content : undefined;
+}
+
+function valueLine(json: string): string {
+  if (!holdsTicket(json)) return `{"value":${json}}`;
+  const line: ValueLine = { value: JSON.parse(json) };
+  return JSON.stringify({ ...line, content: referToImages(line) });
+}
+
 function runsOf(numbers: number[]): [number, number][] {
   const runs: [number, number][] = [];
   for (const number of numbers) {
@@ -129,20 +152,24 @@ function runsOf(numbers: number[]): [number, number][] {
   return runs;
 }
 
-export async function readExchanges(path: string): Promise<Exchange[]> {
+/** Large images are left out of the requests, since a replay asks only whether they were there. */
+export async function readExchanges(path: string, content: ContentStore): Promise<Exchange[]> {
+  const restorer = new Restorer(path, content);
   const values: unknown[] = [];
   const exchanges: Exchange[] = [];
-  const resolve = (reference: Reference) =>
+  const resolve = (reference: Numbers) =>
     typeof reference === "number"
       ? values[reference]
       : reference.flatMap(([first, count]) => values.slice(first, first + count));
 
-  // Not readline, which also ends a line at U+2028.
-  const bytes = await readFile(path);
-  for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
-    const line: Line = JSON.parse(bytes.toString("utf8", start, end));
-    if ("value" in line) values.push(line.value);
-    else if ("threads" in line) for (const exchange of exchanges) exchange.thread = line.threads[exchange.call] ?? null;
+  for await (const bytes of linesOf(path)) {
+    const line: Line = JSON.parse(bytes.toString());
+    if ("value" in line) {
+      restorer.restore(line, line.content);
+      dropImages(line.value);
+      values.push(line.value);
+    } else if ("threads" in line)
+      for (const exchange of exchanges) exchange.thread = line.threads[exchange.call] ?? null;
     else {
       const fields = Object.entries(line.request).map(([field, reference]) => [field, resolve(reference)]);
       exchanges.push({ ...line.exchange, thread: null, request: Object.fromEntries(fields) });

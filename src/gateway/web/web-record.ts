@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import * as z from "zod";
+import type { ContentStore } from "../../support/content-store.ts";
 import { InputError } from "../../support/errors.ts";
 import { destinationOf } from "../network/egress.ts";
 import type { Destination } from "../network/firewall.ts";
@@ -30,6 +31,8 @@ const exchangeSchema = z.object({
   cached: z.boolean().optional(),
   /** In base 64. */
   body: z.string().optional(),
+  /** Instead of the body, its digest in the run's content store. */
+  content: z.hash("sha256").optional(),
   /** Instead of the body, its key in the run's cache. */
   stored: z.hex().optional(),
   /** The reply ended early, on either side. */
@@ -58,9 +61,10 @@ export class WebRecord {
   readonly isRedacted: boolean;
   readonly #unused: Set<RecordedExchange>;
   readonly #cacheFolder: string;
+  readonly #content: ContentStore;
 
   /** An attempt that asked for nothing has no file. */
-  static async read(path: string, cacheFolder: string): Promise<WebRecord> {
+  static async read(path: string, cacheFolder: string, content: ContentStore): Promise<WebRecord> {
     const exchanges: RecordedExchange[] = [];
     await using file = existsSync(path) ? await open(path) : undefined;
     let isTorn = false;
@@ -73,11 +77,13 @@ export class WebRecord {
         isTorn = true;
       }
     }
-    return new WebRecord(exchanges, cacheFolder);
+    return new WebRecord(exchanges, cacheFolder, content);
   }
 
-  private constructor(exchanges: RecordedExchange[], cacheFolder: string) {
+  private constructor(exchanges: RecordedExchange[], cacheFolder: string, content: ContentStore) {
     for (const exchange of exchanges) {
+      // Damage that showed only during the replay would pass for a fault of the server.
+      if (exchange.content) content.read(exchange.content);
       if (exchange.stored && !existsSync(entryPath(cacheFolder, exchange.stored))) {
         exchange.gap = "its reply is no longer in the run's web cache";
       }
@@ -88,6 +94,7 @@ export class WebRecord {
     this.isRedacted = exchanges.some(({ redacted }) => redacted);
     this.#unused = new Set(exchanges);
     this.#cacheFolder = cacheFolder;
+    this.#content = content;
   }
 
   /** Whether a request that is yet to be replayed may have changed this server. */
@@ -119,7 +126,7 @@ export class WebRecord {
       await untilLeft();
       throw new WebFailure(failure.type, failure.message);
     }
-    if (!stored) return { status, headers, body: bodyOf(line, untilLeft) };
+    if (!stored) return { status, headers, body: bodyOf(line, this.#content, untilLeft) };
     const entry = await readEntry(entryPath(this.#cacheFolder, stored), signal);
     return entry && { status, headers, body: entry.body, stored: Promise.resolve(stored) };
   }
@@ -135,8 +142,12 @@ function repeats(asked: Asked, line: Asked, atAnyTime: boolean): boolean {
   );
 }
 
-async function* bodyOf({ body = "", cut }: RecordedExchange, untilLeft: () => Promise<unknown>): AsyncIterable<Buffer> {
-  yield Buffer.from(body, "base64");
+async function* bodyOf(
+  { body = "", content, cut }: RecordedExchange,
+  store: ContentStore,
+  untilLeft: () => Promise<unknown>,
+): AsyncIterable<Buffer> {
+  yield content ? store.read(content) : Buffer.from(body, "base64");
   await untilLeft();
   if (cut) throw new Error("the reply was cut off");
 }

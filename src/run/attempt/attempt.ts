@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { GatewaySession, SessionSummary } from "../../gateway/gateway.ts";
 import type { JudgeSpending } from "../../gateway/judge-session.ts";
+import { storeTraffic } from "../../gateway/record/stored-traffic.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
@@ -10,6 +11,7 @@ import type { EvidencePaths } from "../../results/run-folder.ts";
 import type { SandboxSpec } from "../../sandbox/sandbox.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { writeJson } from "../../support/atomic-file.ts";
+import { ContentStore } from "../../support/content-store.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
 import { concludeOwnAgent } from "../agent/conclusion.ts";
 import { saveStart } from "../grading/task-start.ts";
@@ -82,7 +84,7 @@ export async function runAttempt(
   };
   const wasCutShort = !ending || disturbanceOf(ending);
   if (recording && !wasCutShort) Object.assign(record, replayFields(record, recording, report));
-  await writeJson(paths.trajectory, report.trajectory);
+  await storeTraffic(paths, report.trajectory);
   if (inspections.length > 0) await writeJson(paths.inspections, inspections);
   await saveStart(folder, unit.task);
   await folder.saveAttempt(record);
@@ -106,7 +108,7 @@ async function inspectionsOf(
   spent: JudgeSpending[],
 ): Promise<Inspected[]> {
   const paths = { workspace: join(scratch, "tar"), exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
-  const { ending, judging, cleanup } = await observe(unit, paths, services);
+  const { ending, judging, cleanup } = await observe(unit, { ...paths, content: new ContentStore(scratch) }, services);
   spent.push(...judging);
   await cleanup.disposeAsync();
   return ending?.inspections ?? [];
@@ -114,7 +116,7 @@ async function inspectionsOf(
 
 async function observe(
   unit: Unit,
-  paths: Pick<EvidencePaths, "workspace" | "exchanges" | "web">,
+  paths: Pick<EvidencePaths, "workspace" | "exchanges" | "web" | "content">,
   services: RunServices,
   recording?: Recording,
 ): Promise<Observation> {
@@ -138,6 +140,7 @@ async function observe(
       seed: `${task.id}#${unit.repeat}`,
       exchangesPath: paths.exchanges,
       webPath: paths.web,
+      content: paths.content,
     }));
   await using cleanup = new AsyncDisposableStack();
 

@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import type { SessionSummary } from "../../gateway/gateway.ts";
 import { readExchanges } from "../../gateway/record/exchanges.ts";
-import type { Trajectory } from "../../gateway/record/trajectory.ts";
 import type { ReplayOrder } from "../../gateway/replay/order.ts";
 import { WebRecord } from "../../gateway/web/web-record.ts";
 import { migrateExchanges } from "../../results/migration.ts";
 import type { AttemptRecord, Fault, ReplayRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
-import { readJson } from "../../support/atomic-file.ts";
 
 /** An earlier attempt, ready to answer a new one. */
 export interface Recording {
@@ -26,13 +24,13 @@ export async function readRecording(
 ): Promise<Recording> {
   const { run, unit, attempt, fault, agent } = record;
   const paths = folder.evidencePaths(unit, attempt);
-  const trajectory = readJson<Trajectory>(paths.trajectory);
-  const stored = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges) : [];
+  const trajectory = folder.readTrajectory(unit, attempt);
+  const stored = existsSync(paths.exchanges) ? await readExchanges(paths.exchanges, paths.content) : [];
   const { exchanges, recordsWeb } = migrateExchanges(stored, trajectory, record);
   // A verifier fails only once the agent has ended, but the task may have further steps.
   const isTimeout = agent?.stop?.cause === "timeout" && (!fault || isVerifiersFault(fault));
   const ending = isTimeout ? "timeout" : fault ? "cut off" : "finished";
-  const web = await WebRecord.read(paths.web, folder.webCachePath);
+  const web = await WebRecord.read(paths.web, folder.webCachePath, paths.content);
   const reached = (trajectory.connections ?? []).flatMap(({ host, port, allowed }) =>
     allowed ? `${host}:${port}` : [],
   );
