@@ -42,7 +42,7 @@ async function projectWith(taskCount: number): Promise<Project> {
       content,
       mode: 0o644,
     }));
-    writeFileSync(folder.evidencePaths(unit, 1).workspace, await buffer(packFiles(entries)));
+    writeFileSync(folder.evidencePaths(unit, 1).workspaceArchive, await buffer(packFiles(entries)));
   }
   await publishResults(results);
   return project;

@@ -4,12 +4,10 @@ import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { inlineFile } from "../../src/catalog/files/files.ts";
 import { CHANNEL_SETTINGS, type CommandResult, SESSION_WINDOW_BYTES } from "../../src/guest/protocol.ts";
-import { packFiles } from "../../src/sandbox/archive.ts";
+import { reportsOf } from "../../src/run/attempt/receive-folder.ts";
 import { converse } from "./agent.ts";
 
-const WORKSPACE = await buffer(
-  packFiles([inlineFile("./out.txt", "done"), inlineFile("./data", Buffer.alloc(50_000))]),
-);
+const WORKSPACE = await buffer(reportsOf([inlineFile("out.txt", "done"), inlineFile("data", Buffer.alloc(50_000))]));
 const SILENT = { text: "", bytes: 0, truncated: false };
 const RESULT: CommandResult = {
   exitCode: 0,
@@ -34,7 +32,7 @@ export function serveGuest(channel: Duplex, unit: string): void {
   const answer = async (operation: string | undefined, stream: ServerHttp2Stream) => {
     stream.resume();
     if (operation === "/unpack") await once(stream, "end");
-    if (operation === "/archive") return WORKSPACE;
+    if (operation === "/report") return WORKSPACE;
     if (operation === "/run") return converse(unit, connect).then(() => JSON.stringify(RESULT));
   };
 

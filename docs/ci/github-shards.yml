@@ -25,7 +25,9 @@ jobs:
       - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
-          path: results
+          path: |
+            results
+            !results/content
 
   gate:
     needs: run

@@ -1,6 +1,7 @@
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { CommandResult } from "../sandbox/sandbox.ts";
 import type { StartingFile } from "./workspace/changes.ts";
+import type { Workspace } from "./workspace/workspace.ts";
 
 /** Why an agent stopped, when it did not simply finish. Such a unit is scored on what it left. */
 export type StopCause = "crash" | "timeout" | "out_of_memory" | "disk_limit" | "budget" | "workspace_limit";
@@ -12,8 +13,8 @@ export interface Stop {
 
 /** All that a grader may look at. Frozen when the agent stops. */
 export interface Evidence {
-  /** The path of a tar archive of the final workspace, exactly as the sandbox sent it: untrusted. */
-  workspaceArchive: string;
+  /** The final workspace, which had that path in the sandbox. It is read at first use, and the caller disposes of it. */
+  openWorkspace(sandboxPath: string): Workspace;
   /** What the workspace began with, if the task may since have changed. */
   start?: readonly StartingFile[];
   answer: string;

@@ -11,7 +11,6 @@ import type { GradingServices } from "./services.ts";
 import { cleanText } from "./text.ts";
 import { hasPassed, type Verdict } from "./verdict.ts";
 import { startingFilesOf } from "./workspace/changes.ts";
-import { Workspace } from "./workspace/workspace.ts";
 
 export type { GradingServices } from "./services.ts";
 
@@ -47,7 +46,7 @@ export async function findViolation(
 }
 
 async function verdictOn(task: Task, evidence: Evidence, services: GradingServices): Promise<Verdict> {
-  using workspace = new Workspace(evidence.workspaceArchive, task.environment.workspace);
+  using workspace = evidence.openWorkspace(task.environment.workspace);
   let trajectory: Promise<Trajectory> | undefined;
   const submission: Submission = {
     task,

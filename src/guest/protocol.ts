@@ -95,6 +95,8 @@ export interface Operations {
   /** The reply is empty if the path is not a regular file. */
   read: { path: string; maxBytes: number };
   archive: { folder: string };
+  /** The body is what the host knows of the folder, and the reply how it is now. See listing.ts. */
+  report: { folder: string };
   listen: { port: number };
   /** Answered when a connection arrives, whose bytes the stream then carries. */
   accept: { port: number };

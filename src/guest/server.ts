@@ -18,6 +18,7 @@ import {
   SESSION_WINDOW_BYTES,
   type Usage,
 } from "./protocol.ts";
+import { reportFolder } from "./report-folder.ts";
 
 type Handlers = { [Name in keyof Operations]: (args: Operations[Name], stream: ServerHttp2Stream) => Promise<void> };
 
@@ -71,6 +72,11 @@ const handlers: Handlers = {
   async archive({ folder }, stream) {
     stream.respond();
     await sendArchive(folder, stream);
+    stream.end();
+  },
+  async report({ folder }, stream) {
+    stream.respond();
+    await reportFolder(folder, stream);
     stream.end();
   },
   async listen({ port }, stream) {

@@ -8,6 +8,7 @@ import type { RecordName } from "./run-folder.ts";
 import type { ChangedRun } from "./run-state.ts";
 import { parquetScan, sqlName } from "./sql-text.ts";
 import type { History } from "./summary.ts";
+import { type AttemptChange, fileTables } from "./tables/files.ts";
 import { planTables } from "./tables/plan.ts";
 import { attemptTables, gradeTables, labelTables } from "./tables/records.ts";
 import type { Table } from "./tables/table.ts";
@@ -15,6 +16,7 @@ import { type AttemptTrajectory, trajectoryTables } from "./tables/trajectory.ts
 import { unitTables } from "./tables/units.ts";
 import { TABLES, type TableName } from "./tables/views.ts";
 import { factsOfUnits, type UnitFacts } from "./unit-facts.ts";
+import { readChanges } from "./workspace-file.ts";
 
 const BATCH_ROWS = 4096;
 /** A batch is copied several times on its way in, so one of long texts must be shorter. */
@@ -46,6 +48,7 @@ export async function loadRecentRows(database: Database, runs: RecentRun[], tabl
   await load(unitTables, (run) => run.units());
   await load(labelTables, (run) => run.labels());
   await load(trajectoryTables, (run) => run.trajectories());
+  await load(fileTables, (run) => run.fileChanges());
 }
 
 class Batch<Source> {
@@ -138,6 +141,14 @@ export class RecentRun {
       .flatMap((file) => unlessDamaged(() => folder.readLabel(file), this.#onDamage) ?? [])
       .map((label) => ({ ...label, run: this.#run }));
     return this.#labels;
+  }
+
+  *fileChanges(): Iterable<AttemptChange> {
+    const { folder, recent } = this.changes;
+    for (const { unit, attempt } of recent.filter(({ grade }) => grade === 0)) {
+      const changes = unlessDamaged(() => readChanges(folder.evidencePaths(unit, attempt)), this.#onDamage);
+      for (const change of changes ?? []) yield { ...change, run: this.#run, unit, attempt };
+    }
   }
 
   *trajectories(): Iterable<AttemptTrajectory> {

@@ -11,7 +11,7 @@ import type { Output } from "../sandbox/sandbox.ts";
 import type { Crowded, ErrorCause } from "../support/errors.ts";
 
 /** Raised whenever a record changes in a way that needs a migration. */
-export const RECORD_FORMAT = 1;
+export const RECORD_FORMAT = 2;
 
 /** Saved before anything starts, and replaced only to add units or to follow a definition that has no results yet. */
 export interface PlanRecord {

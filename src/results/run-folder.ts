@@ -21,8 +21,10 @@ import {
   gradedDifferently,
   type LabelRecord,
   type PlanRecord,
+  RECORD_FORMAT,
   type StartRecord,
 } from "./records.ts";
+import { type WorkspacePaths, workspaceSourceOf } from "./workspace-file.ts";
 
 /** The numbers of a unit's latest attempt and of that attempt's latest grade; 0 where there is none. */
 export interface LatestRecords {
@@ -36,16 +38,13 @@ export interface RecordName extends LatestRecords {
   unit: string;
 }
 
-export interface EvidencePaths {
-  workspace: string;
+export interface EvidencePaths extends WorkspacePaths {
   trajectory: string;
   exchanges: string;
   /** Only if it asked the web for something. */
   web: string;
   /** Only if live state was inspected. */
   inspections: string;
-  /** What those files name by its digest. */
-  content: ContentStore;
 }
 
 /** Within a project. */
@@ -71,6 +70,7 @@ export class RunFolder {
   readonly webCachePath: string;
   /** Shared by all runs. */
   readonly verdictCachePath: string;
+  readonly startCachePath: string;
   readonly #savedStarts = new Map<string, Promise<void>>();
   readonly #readStarts = new Map<string, StartRecord>();
 
@@ -84,6 +84,7 @@ export class RunFolder {
     this.content = new ContentStore(join(this.path, CONTENT_FOLDER), join(resultsPath, CONTENT_FOLDER));
     this.webCachePath = join(this.path, "web-cache");
     this.verdictCachePath = join(resultsPath, "cache", "verdicts");
+    this.startCachePath = join(resultsPath, "cache", "starts");
   }
 
   /** Every run that has saved its plan. */
@@ -128,11 +129,13 @@ export class RunFolder {
       this.planPath,
       ({ createdAt, models, harnesses, tasks, units }) =>
         createdAt && [models, harnesses, tasks, units].every(Array.isArray),
-      `The run "${this.run}" cannot be read until you restore it. To drop the run, delete its folder.`,
+      `The run "${this.run}" cannot be read until you restore it. To drop the run, use "matrix remove ${this.run}".`,
     );
   }
 
-  async savePlan(plan: PlanRecord): Promise<void> {
+  async savePlan(given: PlanRecord): Promise<void> {
+    // Whatever it was before, so that an older matrix refuses the run before it meets anything new.
+    const plan: PlanRecord = { ...given, format: RECORD_FORMAT };
     await mkdir(this.recordsPath, { recursive: true });
     await mkdir(this.evidencePath, { recursive: true });
     const before = this.readPlan();
@@ -210,7 +213,8 @@ export class RunFolder {
   evidencePaths(unit: string, attempt: number): EvidencePaths {
     const stem = join(this.evidencePath, `${unit}.${attempt}`);
     return {
-      workspace: `${stem}.workspace.tar`,
+      workspace: `${stem}.workspace.json`,
+      workspaceArchive: `${stem}.workspace.tar`,
       trajectory: `${stem}.trajectory.json`,
       exchanges: `${stem}.exchanges.jsonl`,
       web: `${stem}.web.jsonl`,
@@ -239,16 +243,20 @@ export class RunFolder {
     return remembered(this.#savedStarts, taskDigest, () => writeJson(this.startPath(taskDigest), describe()));
   }
 
-  /** Throws unless its archive is whole. The caller disposes of it. */
+  hasWorkspace(unit: string, attempt: number): boolean {
+    const { workspace, workspaceArchive } = this.evidencePaths(unit, attempt);
+    return existsSync(workspace) || existsSync(workspaceArchive);
+  }
+
+  /** Throws if a part of it is lost. The caller disposes of it. */
   openWorkspace(unit: string, attempt: number, sandboxPath: string): Workspace {
-    const path = this.evidencePaths(unit, attempt).workspace;
-    if (!existsSync(path)) throw new DamageError(path, "is missing");
+    const paths = this.evidencePaths(unit, attempt);
     using opened = new DisposableStack();
-    const workspace = opened.use(new Workspace(path, sandboxPath));
+    const workspace = opened.use(new Workspace(workspaceSourceOf(paths), sandboxPath));
     try {
       workspace.itemAt("");
     } catch (error) {
-      throw error instanceof UnitError ? new DamageError(path, "is damaged or cut short") : error;
+      throw error instanceof UnitError ? new DamageError(paths.workspaceArchive, "is damaged or cut short") : error;
     }
     opened.move();
     return workspace;
@@ -264,7 +272,7 @@ export class RunFolder {
     const paths = this.evidencePaths(attempt.unit, attempt.attempt);
     let trajectory: Promise<Trajectory> | undefined;
     return {
-      workspaceArchive: paths.workspace,
+      openWorkspace: (sandboxPath) => new Workspace(workspaceSourceOf(paths), sandboxPath),
       answer: attempt.agent?.answer ?? "",
       stop: attempt.agent?.stop,
       trajectory: () => (trajectory ??= Promise.try(() => this.readTrajectory(attempt.unit, attempt.attempt))),

@@ -3,6 +3,7 @@ import { DEFAULT_WORKSPACE } from "../catalog/tasks/task.ts";
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
 import type { Workspace } from "../grade/workspace/workspace.ts";
+import { InputError } from "../support/errors.ts";
 import { unlessDamaged } from "./damage.ts";
 import {
   type AttemptRecord,
@@ -70,6 +71,13 @@ export function trajectoryOf({ folder, unit, attempt }: StoredUnit): Trajectory 
 
 /** The caller disposes of it. */
 export function workspaceOf({ folder, unit, attempt, entries }: StoredUnit): Workspace | undefined {
-  if (!attempt || !existsSync(folder.evidencePaths(unit, attempt).workspace)) return undefined;
+  if (!attempt || !folder.hasWorkspace(unit, attempt)) return undefined;
   return unlessDamaged(() => folder.openWorkspace(unit, attempt, entries.task.workspace ?? DEFAULT_WORKSPACE));
+}
+
+/** The same, for a command that has nothing to do without it. */
+export function savedWorkspaceOf(unit: StoredUnit): Workspace {
+  const workspace = workspaceOf(unit);
+  if (!workspace) throw new InputError("This unit has no saved workspace. Pick one that was scored.");
+  return workspace;
 }

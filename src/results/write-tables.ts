@@ -42,7 +42,7 @@ export async function takeSnapshot(folder: RunFolder, settings: Settings): Promi
   const histories = (store.changed[0] as RecentRun).histories();
   await Snapshot.write(folder, { stamp, covered, histories, damaged }, (table, path) =>
     store.database.run(
-      `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
+      `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables || table === "files" ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
     ),
   );
   removeJournal(folder.path);

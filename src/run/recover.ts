@@ -13,6 +13,7 @@ import {
   type UnitKey,
 } from "../results/records.ts";
 import type { RunFolder } from "../results/run-folder.ts";
+import { isWriterDead } from "../support/atomic-file.ts";
 import { MATRIX_VERSION } from "../support/version.ts";
 import type { Share } from "./prepare/share.ts";
 import { stateAfter, type UnitState } from "./unit-state.ts";
@@ -32,6 +33,11 @@ export async function recoverRun(folder: RunFolder, states: Map<string, UnitStat
     .filter(({ name }) => share.has(name.split(".", 1).join()));
   for (const { parentPath, name } of files) {
     if (HALF_WRITTEN.test(name)) rmSync(join(parentPath, name), { force: true });
+  }
+  for (const { parentPath, name } of entriesOf(folder.content.path)) {
+    // Its name tells no unit, so a shard removes it only if its writer is known to be dead.
+    if (name.endsWith(".tmp") && (share.has(name) || isWriterDead(name)))
+      rmSync(join(parentPath, name), { force: true });
   }
 
   const cutOff = new Set(files.flatMap(({ name }) => unitCutOffIn(name, states) ?? []));
@@ -90,7 +96,7 @@ async function recoverAttempt(folder: RunFolder, plan: PlanRecord, key: UnitKey,
     },
   };
   // The saved workspace may be only a part, and may be what filled the disk.
-  rmSync(paths.workspace, { force: true });
+  for (const path of [paths.workspace, paths.workspaceArchive]) rmSync(path, { force: true });
   await storeTraffic(paths, trajectory);
   await folder.saveAttempt(record);
   return record;

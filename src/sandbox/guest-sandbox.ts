@@ -148,6 +148,12 @@ export class GuestSandbox implements Sandbox {
     return Readable.from(this.#archiveChunks(folder), { objectMode: false });
   }
 
+  async *report(folder: string, known: Iterable<string>): AsyncGenerator<Buffer> {
+    const stream = expectProgress(this.#channel.open("report", { folder }));
+    Readable.from(known, { objectMode: false }).pipe(stream);
+    yield* this.#channel.chunks(stream);
+  }
+
   async listen(port: number, onConnection: (connection: Duplex) => void): Promise<void> {
     await this.#channel.reply(this.#ask("listen", { port }), 0);
     // One request always waits in the guest, so that a new connection costs no round trip.

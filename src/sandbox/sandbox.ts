@@ -113,7 +113,9 @@ export interface Sandbox extends AsyncDisposable {
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
   /** A tar archive of a folder's contents, with names such as `./a.txt`. Untrusted, and of any size. */
   archive(folder: string): Readable;
-  /** Unpacks such an archive into a folder, which is emptied first. */
+  /** A folder's contents, but for the bytes of those in `known`, as guest/listing.ts sets out. Untrusted, and of any size. */
+  report(folder: string, known: Iterable<string>): AsyncIterable<Buffer>;
+  /** Unpacks an archive into a folder, which is emptied first. */
   restore(folder: string, archive: Readable): Promise<void>;
   /** Listens on the sandbox's loopback and hands each connection to the host. */
   listen(port: number, onConnection: (connection: Duplex) => void): Promise<void>;

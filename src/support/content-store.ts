@@ -1,5 +1,15 @@
-import { hash } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { hash, randomUUID } from "node:crypto";
+import {
+  appendFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -10,6 +20,10 @@ import { DamageError } from "./errors.ts";
 /** A file from another machine could otherwise expand until memory is full. */
 export const MAX_CONTENT_BYTES = 2 ** 28;
 
+const FLUSHES_AT_ONCE = 16;
+/** A link of each run's, by which it shows at a glance that a run's folder was deleted. */
+const CLAIM = "claim";
+const CLAIMS = "claims";
 const DIGEST = /^[0-9a-f]{64}$/;
 const QUICKEST = { params: { [constants.ZSTD_c_compressionLevel]: 1 }, chunkSize: 2 ** 16 };
 const compress = promisify(zstdCompress);
@@ -18,10 +32,12 @@ export function contentDigestOf(bytes: string | Uint8Array): string {
   return hash("sha256", bytes);
 }
 
-/** Content that counts only once it is committed. Disposing of it drops the rest. */
+/** Content that counts only once it is committed. Disposing of it drops the rest, and leaves it fit for more. */
 export interface ContentBatch extends Disposable {
   /** The bytes must stay as they are until this resolves. */
   add(bytes: Uint8Array, digest?: string): Promise<string>;
+  /** Whether this or any other run has it whole, in which case it is added. Never ask for a digest that a sandbox gave. */
+  addIfStored(digest: string): boolean;
   commit(): Promise<void>;
 }
 
@@ -35,6 +51,7 @@ export class ContentStore {
   readonly sharedPath: string | undefined;
   /** What this process has written or checked. */
   readonly #held = new Set<string>();
+  #isOpen = false;
 
   constructor(path: string, sharedPath?: string) {
     this.path = path;
@@ -63,47 +80,72 @@ export class ContentStore {
     return existsSync(this.path) ? readdirSync(this.path).filter((name) => DIGEST.test(name)) : [];
   }
 
-  /** What this or any other run holds. Never ask for a digest that a sandbox gave. */
-  find(digest: string): Buffer | undefined {
-    return readIfWhole(this.pathOf(digest), digest) ?? readIfWhole(this.#sharedPathOf(digest), digest);
+  /** Throws a `DamageError` if it is plainly lost, without reading it. */
+  require(digest: string): void {
+    const path = this.pathOf(digest);
+    const size = statSync(path, { throwIfNoEntry: false })?.size;
+    if (!size) throw new DamageError(path, size === 0 ? "is damaged or cut short" : "is missing");
   }
 
   batch(): ContentBatch {
-    /** By digest, the temporary file. There is none for content that was found. */
+    /** By digest, the temporary file. There is none for what the run already has. */
     const pending = new Map<string, string | undefined>();
-    let isDisposed = false;
-    const dispose = () => {
-      isDisposed = true;
-      for (const temporary of pending.values()) if (temporary) rmSync(temporary, { force: true });
+    const temporaryFor = (digest: string) => `${this.pathOf(digest)}.${writerName()}.tmp`;
+    const addIfStored = (digest: string) => {
+      if (this.#held.has(digest) || pending.has(digest)) return true;
+      this.#open();
+      const link = isWhole(this.pathOf(digest), digest) ? undefined : temporaryFor(digest);
+      if (link && !this.#borrow(digest, link)) return false;
+      pending.set(digest, link);
+      return true;
     };
     return {
+      addIfStored,
       add: async (bytes, digest = contentDigestOf(bytes)) => {
         if (bytes.length > MAX_CONTENT_BYTES)
           throw new RangeError(`${bytes.length} bytes are too many to store as one`);
-        if (this.#held.has(digest) || pending.has(digest)) return digest;
-        mkdirSync(this.path, { recursive: true });
-        const isFound = readIfWhole(this.pathOf(digest), digest) !== undefined;
-        const temporary = isFound ? undefined : join(this.path, `${digest}.${writerName()}.tmp`);
+        if (addIfStored(digest)) return digest;
+        const temporary = temporaryFor(digest);
         pending.set(digest, temporary);
-        if (!temporary || this.#borrow(digest, temporary)) return digest;
         try {
-          await writeFile(temporary, await compress(bytes, QUICKEST), { flush: true });
+          await writeFile(temporary, await compress(bytes, QUICKEST));
         } finally {
-          if (isDisposed) rmSync(temporary, { force: true });
+          if (pending.get(digest) !== temporary) rmSync(temporary, { force: true });
         }
         return digest;
       },
       commit: async () => {
         if (pending.size === 0) return;
+        const temporaries = [...pending.values()].filter((path) => path !== undefined);
+        const written = temporaries.filter((path) => statSync(path).nlink === 1);
+        // Together, since a file system serves many such calls with one write of its journal.
+        while (written.length > 0)
+          await Promise.all(written.splice(0, FLUSHES_AT_ONCE).map((path) => flush(path, "r+")));
         for (const [digest, temporary] of pending) if (temporary) this.#place(digest, temporary);
-        await using folder = await open(this.path, "r");
         // Windows has no such call for a folder.
-        if (process.platform !== "win32") await folder.sync();
+        if (process.platform !== "win32") await flush(this.path, "r");
         for (const digest of pending.keys()) this.#held.add(digest);
         pending.clear();
       },
-      [Symbol.dispose]: dispose,
+      [Symbol.dispose]: () => {
+        for (const temporary of pending.values()) if (temporary) rmSync(temporary, { force: true });
+        pending.clear();
+      },
     };
+  }
+
+  /** Before the first write. It also frees what runs used whose folders have been deleted by hand. */
+  #open(): void {
+    if (this.#isOpen) return;
+    mkdirSync(this.path, { recursive: true });
+    if (this.sharedPath) {
+      const [own, claims] = [join(this.path, CLAIM), join(this.sharedPath, CLAIMS)];
+      mkdirSync(claims, { recursive: true });
+      appendFileSync(own, "");
+      if (statSync(own).nlink === 1) tryToLink(own, join(claims, randomUUID()));
+      if (onlyLinksIn(claims).length > 0) removeUnusedContent(this.sharedPath);
+    }
+    this.#isOpen = true;
   }
 
   #sharedPathOf(digest: string): string | undefined {
@@ -114,7 +156,7 @@ export class ContentStore {
   #borrow(digest: string, path: string): boolean {
     const shared = this.#sharedPathOf(digest);
     if (!shared || !existsSync(shared) || !tryToLink(shared, path)) return false;
-    if (readIfWhole(path, digest)) return true;
+    if (isWhole(path, digest)) return true;
     for (const name of [path, shared]) rmSync(name, { force: true });
     return false;
   }
@@ -122,8 +164,7 @@ export class ContentStore {
   #place(digest: string, temporary: string): void {
     const [own, shared] = [this.pathOf(digest), this.#sharedPathOf(digest)];
     let source = temporary;
-    if (this.sharedPath && shared && statSync(temporary).nlink === 1) {
-      mkdirSync(this.sharedPath, { recursive: true });
+    if (shared && statSync(temporary).nlink === 1) {
       // Another unit or run may have stored the same meanwhile.
       const theirs = `${own}.${writerName()}.tmp`;
       if (!tryToLink(temporary, shared) && this.#borrow(digest, theirs)) source = theirs;
@@ -134,16 +175,20 @@ export class ContentStore {
   }
 }
 
-/** Removes what no run links to any more, and gives the bytes that it held. A run that takes it meanwhile keeps it. */
-export function removeUnusedContent(sharedPath: string): number {
-  let bytes = 0;
-  for (const digest of new ContentStore(sharedPath).list()) {
-    const stats = statSync(join(sharedPath, digest), { throwIfNoEntry: false });
-    if (stats?.nlink !== 1) continue;
-    rmSync(join(sharedPath, digest), { force: true });
-    bytes += stats.size;
-  }
-  return bytes;
+/** Removes what no run links to any more. A run that takes it meanwhile keeps it. */
+export function removeUnusedContent(sharedPath: string): void {
+  const lapsedClaims = onlyLinksIn(join(sharedPath, CLAIMS));
+  for (const path of [...onlyLinksIn(sharedPath), ...lapsedClaims]) rmSync(path, { force: true });
+}
+
+/** The paths of the files that have no other name. */
+function onlyLinksIn(folder: string): string[] {
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .map((name) => join(folder, name))
+    .filter((path) => {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats?.isFile() && stats.nlink === 1;
+    });
 }
 
 /** Where it fails, as on a file system with no hard links, a run has a copy of its own. */
@@ -169,10 +214,16 @@ function readChecked(path: string, digest: string): Buffer {
   return bytes;
 }
 
-function readIfWhole(path: string | undefined, digest: string): Buffer | undefined {
+function isWhole(path: string, digest: string): boolean {
   try {
-    return path && existsSync(path) ? readChecked(path, digest) : undefined;
+    return existsSync(path) && Boolean(readChecked(path, digest));
   } catch (error) {
-    if (!(error instanceof DamageError)) throw error;
+    if (error instanceof DamageError) return false;
+    throw error;
   }
+}
+
+async function flush(path: string, flags: string): Promise<void> {
+  await using file = await open(path, flags);
+  await file.sync();
 }

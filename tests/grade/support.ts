@@ -9,6 +9,8 @@ import type { Step, TaskToolCall, ToolKind, Trajectory } from "../../src/gateway
 import { UNKNOWN_TOKENS } from "../../src/gateway/record/usage.ts";
 import type { Stop } from "../../src/grade/evidence.ts";
 import { type GradingServices, gradeEvidence } from "../../src/grade/grade.ts";
+import { TarSource } from "../../src/grade/workspace/tar-entries.ts";
+import { Workspace } from "../../src/grade/workspace/workspace.ts";
 import { type Files, Project } from "../support/project.ts";
 import type { ProviderRequest } from "../support/provider.ts";
 
@@ -54,9 +56,10 @@ export async function grade(
   services: Partial<GradingServices> = {},
 ) {
   const trajectory = async () => ({ system: "", tools: [], steps: [], ...rest });
+  const archive = new TarSource(await archiveOf(files));
   return gradeEvidence(
     task,
-    { workspaceArchive: await archiveOf(files), answer, stop, trajectory },
+    { openWorkspace: (path) => new Workspace(archive, path), answer, stop, trajectory },
     {
       startSandbox: () => Promise.reject(new Error("This test has no sandbox.")),
       judges: [],

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { execa } from "execa";
 import * as fc from "fast-check";
+import { TarSource } from "../../src/grade/workspace/tar-entries.ts";
 import { Workspace } from "../../src/grade/workspace/workspace.ts";
 import { archiveOf, grade, linkTo, scratch, taskWith } from "./support.ts";
 
 function textAt(archive: string, path: string): string | undefined {
-  using workspace = new Workspace(archive, "/workspace");
+  using workspace = new Workspace(new TarSource(archive), "/workspace");
   const file = workspace.find(path);
   return file?.type === "file" ? workspace.read(file).toString() : undefined;
 }

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { containersOf, docker, until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { unpacked } from "../support/stored.ts";
 import { startSite } from "./sites.ts";
 
 const SECRET = "tok-5Fq8/Zr2+Lm7Xw";
@@ -122,8 +123,8 @@ test("a granted value reaches the agent and its site, but no model, engine recor
   assert.deepEqual(await project.sql("select score from units"), [{ score: 1 }]);
   assert.ok(!`${inspected}${stdout}${stderr}`.includes(SECRET));
   const files = readdirSync(join(project.path, "results"), { recursive: true, withFileTypes: true });
-  assert.ok(files.some(({ name }) => name.endsWith(".tar")));
+  assert.ok(files.some(({ name }) => name.endsWith(".workspace.json")));
   for (const file of files.filter((entry) => entry.isFile())) {
-    assert.ok(!readFileSync(join(file.parentPath, file.name)).includes(SECRET), file.name);
+    assert.ok(!unpacked(join(file.parentPath, file.name)).includes(SECRET), file.name);
   }
 });

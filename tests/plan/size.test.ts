@@ -5,7 +5,7 @@ import { requireStorable } from "../../src/run/prepare/limits.ts";
 
 function planOf(count: number, task: string): PlanRecord {
   const units = Array(count).fill({ unit: "0", model: "model", harness: "harness", task, repeat: 1 });
-  return { format: 1, run: "large", createdAt: "", models: [], harnesses: [], tasks: [], units };
+  return { format: 2, run: "large", createdAt: "", models: [], harnesses: [], tasks: [], units };
 }
 
 test("a plan that could not be saved or read again is refused, and the most units with long names are not", () => {

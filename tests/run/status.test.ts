@@ -117,9 +117,9 @@ test("evidence is compared with the start that it had, here and wherever it is i
 
 test("a regrade without whole evidence replaces no grade, and no resume runs the agent again for it", async () => {
   const spoilers: Record<string, [ending: string, spoil: (path: string) => void]> = {
-    cut: ["workspace.tar", (path) => truncateSync(path, 512)],
-    deleted: ["workspace.tar", rmSync],
-    emptied: ["workspace.tar", (path) => truncateSync(path)],
+    cut: ["workspace.json", (path) => truncateSync(path, 50)],
+    deleted: ["workspace.json", rmSync],
+    emptied: ["workspace.json", (path) => truncateSync(path)],
     untraced: ["trajectory.json", (path) => truncateSync(path, 9)],
   };
   const wanting = (text: string) =>
@@ -228,7 +228,7 @@ test("a damaged record is named, and costs only its own unit or run", async () =
   writeFileSync(paths[0], attempt);
   assert.deepEqual(await statuses(), [scored, scored, scored, scored]);
 
-  writeFileSync(paths[0], attempt.replace('"format":1', '"format":2'));
+  writeFileSync(paths[0], attempt.replace(/"format":\d+/, '"format":99'));
   assert.match((await project.expect(2, "slice")).stderr, /newer matrix/);
 
   truncateSync(filesOf(project, "plan.json")[0]);

@@ -105,7 +105,7 @@ test("a link at any depth, or a record that is not what it seems, stops the whol
   const faults: [string, (path: string) => void, RegExp][] = [
     ...linked.map((path): (typeof faults)[number] => [path, link, /is a link/]),
     [grade, edit('"score":1', '"score":7'), /grade\.json: is not a record \(verdict\.score: a score is from 0 to 1/],
-    [grade, edit('"format":1', '"format":99'), /newer matrix/],
+    [grade, edit('"format":2', '"format":99'), /newer matrix/],
     [attempt, edit('"unit":"', '"unit":"../'), /attempt\.json: is not a record \(unit/],
     [attempt, edit('"traffic"', '"other"'), /cannot be read/],
     [trajectory, edit(/.{9}\s*$/, ""), /trajectory\.json: is damaged/],

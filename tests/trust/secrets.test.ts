@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { test } from "node:test";
-import { gunzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import type { RemoteModel } from "../../src/catalog/model.ts";
 import { failureOf } from "../../src/gateway/calls/call-failure.ts";
@@ -15,6 +14,7 @@ import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/
 import { containersOf, docker, until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { unpacked } from "../support/stored.ts";
 
 const KEY = "sk-Kq7/vXe9+Jd2&Lw5Tb8";
 const TOKEN = "tok-Zr4/Hm6+Pc1&Gy3Ns0";
@@ -114,14 +114,14 @@ test("no key enters a sandbox, and no secret is kept or shown anywhere, whoever 
   const rowsOf = async (sql: string) => (await runReadOnly(results, sql)).rows;
   for (const table of [...TABLE_NAMES, "audit"]) assertClean(table, JSON.stringify(await rowsOf(`FROM ${table}`)));
   const files = readdirSync(project.path, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  for (const ending of [".tar", ".parquet", ".duckdb", ".jsonl", ".html"])
+  for (const ending of [".workspace.json", ".parquet", ".duckdb", ".jsonl", ".html"])
     assert.ok(
       files.some(({ name }) => name.endsWith(ending)),
       ending,
     );
   for (const { parentPath, name } of files) {
-    const content = readFileSync(join(parentPath, name));
-    assertClean(name, name.endsWith(".gz") ? gunzipSync(content) : content);
+    const content = unpacked(join(parentPath, name));
+    assertClean(name, content);
     assertClean(`${name}, reversed`, content.reverse());
   }
 

@@ -8,10 +8,12 @@ export const RESULTS_COMMANDS = [
   sliceCommand,
   explainCommand,
   showCommand,
+  workspaceCommand,
   shellCommand,
   attributeCommand,
   labelCommand,
   sqlCommand,
+  removeCommand,
 ];
 
 function sliceCommand(program: Command): void {
@@ -54,6 +56,16 @@ function showCommand(program: Command): void {
     .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
     .addHelpText("after", example("show --where harness=minimal --where task=find-error"))
     .action(lazily(() => import("../commands/show.ts")));
+}
+
+function workspaceCommand(program: Command): void {
+  program
+    .command("workspace [id]")
+    .description("write a unit's final workspace as a folder")
+    .addOption(whereOption())
+    .option("--out <dir>", "a folder that does not exist yet (default: workspace-<id>)")
+    .addHelpText("after", example("workspace 3fa9c2d1 --out attempt"))
+    .action(lazily(() => import("../commands/workspace.ts")));
 }
 
 function shellCommand(program: Command): void {
@@ -99,4 +111,12 @@ function sqlCommand(program: Command): void {
     .addOption(formatOption("csv"))
     .addHelpText("after", example('sql "SELECT cause, count(*) FROM units GROUP BY cause"'))
     .action(lazily(() => import("../commands/sql.ts")));
+}
+
+function removeCommand(program: Command): void {
+  program
+    .command("remove <runs...>")
+    .description("delete runs, and the stored content that no other run uses")
+    .addHelpText("after", example("remove nightly-0412"))
+    .action(lazily(() => import("../commands/remove.ts")));
 }

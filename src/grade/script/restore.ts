@@ -17,9 +17,18 @@ export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Su
 }
 
 /** Leaves out hooks, special files and links that lead outside. */
-export async function restoreFolder(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
+export function restoreFolder(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
+  return restore(sandbox, root, workspace, false);
+}
+
+/** With its hooks, links and modes, for a sandbox in which nothing is graded. */
+export function restoreAsLeft(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
+  return restore(sandbox, root, workspace, true);
+}
+
+async function restore(sandbox: Sandbox, root: string, workspace: Workspace, asLeft: boolean): Promise<void> {
   const archive = pack();
-  fill(archive, workspace).catch((error) => archive.destroy(error));
+  fill(archive, workspace, asLeft).catch((error) => archive.destroy(error));
   try {
     await sandbox.restore(root, Readable.from(archive as AsyncIterable<Buffer>, { objectMode: false }));
   } finally {
@@ -27,7 +36,7 @@ export async function restoreFolder(sandbox: Sandbox, root: string, workspace: W
   }
 }
 
-async function fill(archive: Pack, workspace: Workspace): Promise<void> {
+async function fill(archive: Pack, workspace: Workspace, asLeft: boolean): Promise<void> {
   const add = (header: Parameters<Pack["entry"]>[0], chunks: Iterable<Buffer> = []) =>
     new Promise<void>((resolve, reject) => {
       const entry = archive.entry(header, (error) => (error ? reject(error) : resolve()));
@@ -38,15 +47,16 @@ async function fill(archive: Pack, workspace: Workspace): Promise<void> {
     });
   const packedAs = new Map<StoredFile, string>();
   for (const [name, item] of workspace.walk()) {
-    if (isHook(name)) continue;
-    if (item.type === "directory") await add({ name, type: "directory", mode: 0o755 });
+    if (!asLeft && isHook(name)) continue;
+    if (item.type === "directory") await add({ name, type: "directory", mode: asLeft ? item.mode : 0o755 });
     else if (item.type === "link") {
-      if (workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });
+      if (asLeft || workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });
     } else if (packedAs.has(item)) await add({ name, type: "link", linkname: packedAs.get(item) });
     else {
       packedAs.set(item, name);
-      const mtime = new Date(Math.min(item.mtime, MAX_MTIME) * 1000);
-      await add({ name, type: "file", mode: item.mode & 0o777, size: item.size, mtime }, workspace.chunks(item));
+      const mtime = new Date(Math.max(0, Math.min(item.mtime, MAX_MTIME)) * 1000);
+      const mode = item.mode & (asLeft ? 0o7777 : 0o777);
+      await add({ name, type: "file", mode, size: item.size, mtime }, workspace.chunks(item));
     }
   }
   archive.finalize();

@@ -58,6 +58,7 @@ function isSame(workspace: Workspace, item: Item, original: StartingFile): boole
   if (original.type === "directory") return item.type === "directory";
   if (original.type === "link") return item.type === "link" && item.target === original.target;
   if (item.type !== "file" || item.size !== original.size) return false;
+  if (item.sha256) return item.sha256.startsWith(original.digest);
   const sha256 = createHash("sha256");
   for (const chunk of workspace.chunks(item)) sha256.update(chunk);
   return finishDigest(sha256) === original.digest;

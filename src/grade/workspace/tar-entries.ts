@@ -1,27 +1,40 @@
-import { fstatSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { UnitError } from "../../support/errors.ts";
+import type { SourceEntry, WorkspaceSource } from "./workspace.ts";
 
 // Read here and not by tar-stream, which must stream every byte: this skips from header to header.
-
-export interface TarEntry {
-  name: string;
-  type: "file" | "directory" | "link" | "hard link" | "other";
-  target: string;
-  mode: number;
-  /** Seconds since 1970. */
-  mtime: number;
-  /** Where its content lies in the archive. */
-  offset: number;
-  size: number;
-}
 
 const BLOCK = 512;
 const WINDOW_BYTES = 32 * 2 ** 10;
 const MAX_EXTENSION_BYTES = 2 ** 20;
-const TYPES: Record<string, TarEntry["type"]> = { "\0": "file", 0: "file", 1: "hard link", 2: "link", 5: "directory" };
+const TYPES: Record<string, SourceEntry["type"]> = {
+  "\0": "file",
+  0: "file",
+  1: "hard link",
+  2: "link",
+  5: "directory",
+};
 
-/** The entries of a ustar, GNU or pax archive. */
-export function* tarEntries(descriptor: number): Generator<TarEntry> {
+/** A folder as a ustar, GNU or pax archive. */
+export class TarSource implements WorkspaceSource {
+  readonly #path: string;
+  #descriptor?: number;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  entries(): Iterable<SourceEntry> {
+    this.#descriptor ??= openSync(this.#path, "r");
+    return tarEntries(this.#descriptor);
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+  }
+}
+
+function* tarEntries(descriptor: number): Generator<SourceEntry> {
   const archiveSize = fstatSync(descriptor).size;
   const read = windowedReader(descriptor, archiveSize);
   let extended: Record<string, string> = {};
@@ -42,19 +55,19 @@ export function* tarEntries(descriptor: number): Generator<TarEntry> {
     else if (flag === "x") Object.assign(extended, paxRecords(read(offset, size)));
     if (isExtension) continue;
     yield {
-      name: extended.path ?? nameOf(header),
+      path: extended.path ?? nameOf(header),
       type: TYPES[flag] ?? "other",
       target: extended.linkpath ?? textAt(header, 157, 100),
       mode: numberAt(header, 100, 8),
       mtime: numberAt(header, 136, 12),
-      offset,
       size,
+      read: (start, length) => readAt(descriptor, offset + start, length),
     };
     extended = {};
   }
 }
 
-export function readAt(descriptor: number, position: number, length: number): Buffer {
+function readAt(descriptor: number, position: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   if (readSync(descriptor, bytes, 0, length, position) < length) throw damaged(position);
   return bytes;

@@ -1,12 +1,31 @@
-import { closeSync, openSync } from "node:fs";
-import { readAt, type TarEntry, tarEntries } from "./tar-entries.ts";
-
-export type StoredFile = TarEntry & { type: "file" };
-export type Folder = { type: "directory"; children: Map<string, Item> };
+export interface StoredFile {
+  type: "file";
+  mode: number;
+  /** Seconds since 1970. */
+  mtime: number;
+  size: number;
+  /** Where it is known without reading the file. */
+  sha256?: string;
+  read(start: number, length: number): Buffer;
+}
+export type Folder = { type: "directory"; mode: number; children: Map<string, Item> };
 export type Item = StoredFile | Folder | { type: "link"; target: string };
 
+/** As a sandbox reported it: untrusted. */
+export type SourceEntry = { path: string } & (
+  | StoredFile
+  | { type: "directory"; mode: number }
+  | { type: "link" | "hard link"; target: string }
+  | { type: "other" }
+);
+
+/** One of the forms in which a workspace is stored. */
+export interface WorkspaceSource extends Disposable {
+  entries(): Iterable<SourceEntry>;
+}
+
 /** A workspace with more is graded as empty, like one with too many bytes to be saved. */
-const MAX_ENTRIES = 2_000_000;
+export const MAX_ENTRIES = 2_000_000;
 
 /** Linux's own limits, past which a program in the sandbox could not open the file either. */
 const MAX_PATH_BYTES = 4095;
@@ -17,16 +36,15 @@ const CHUNK_BYTES = 2 ** 20;
 /** The time that unpacking takes grows with the cube of the depth. */
 const MAX_DEPTH = 128;
 
-/** The final workspace, read in place from its archive. No name or link in it can reach the host's files. */
+/** The final workspace, read in place from the results. No name or link in it can reach the host's files. */
 export class Workspace implements Disposable {
-  readonly #archivePath: string;
+  readonly #source: WorkspaceSource;
   readonly #sandboxPath: string;
-  #descriptor?: number;
   #tree?: Folder;
 
   /** `sandboxPath` is where it was in the sandbox, which gives absolute links their meaning. */
-  constructor(archivePath: string, sandboxPath: string) {
-    this.#archivePath = archivePath;
+  constructor(source: WorkspaceSource, sandboxPath: string) {
+    this.#source = source;
     this.#sandboxPath = `${sandboxPath.replace(/\/$/, "")}/`;
   }
 
@@ -63,9 +81,7 @@ export class Workspace implements Disposable {
 
   /** What is at a path, following no link. */
   itemAt(path: string): Item | undefined {
-    let item: Item | undefined = this.#root;
-    for (const name of namesIn(path)) item = item?.type === "directory" ? item.children.get(name) : undefined;
-    return item;
+    return itemIn(this.#root, path);
   }
 
   /** Everything at and under a path, each folder before its contents. */
@@ -80,7 +96,7 @@ export class Workspace implements Disposable {
   }
 
   read(file: StoredFile, start = 0, length = file.size): Buffer {
-    return readAt(this.#archive, file.offset + start, Math.min(length, file.size - start));
+    return file.read(start, Math.min(length, file.size - start));
   }
 
   *chunks(file: StoredFile): Generator<Buffer> {
@@ -88,61 +104,60 @@ export class Workspace implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
-  }
-
-  get #archive(): number {
-    this.#descriptor ??= openSync(this.#archivePath, "r");
-    return this.#descriptor;
+    this.#source[Symbol.dispose]();
   }
 
   get #root(): Folder {
-    if (!this.#tree) {
-      this.#tree = newFolder();
-      let count = 0;
-      for (const entry of tarEntries(this.#archive)) {
-        if (++count > MAX_ENTRIES) break;
-        this.#add(entry, this.#tree);
-      }
-      if (count > MAX_ENTRIES) this.#tree = newFolder();
+    if (this.#tree) return this.#tree;
+    const tree = newFolder();
+    let count = 0;
+    for (const entry of this.#source.entries()) {
+      if (++count > MAX_ENTRIES) break;
+      add(entry, tree);
     }
+    this.#tree = count > MAX_ENTRIES ? newFolder() : tree;
     return this.#tree;
-  }
-
-  /** As in unpacking, the last entry of a name wins. */
-  #add(entry: TarEntry, root: Folder): void {
-    if (entry.name.startsWith("/") || Buffer.byteLength(entry.name) > MAX_PATH_BYTES) return;
-    const names = namesIn(entry.name);
-    // A name that was not UTF-8 has grown in decoding, and may no longer be one that a sandbox can hold.
-    if (names.length > MAX_DEPTH || names.some((name) => name === ".." || Buffer.byteLength(name) > MAX_NAME_BYTES))
-      return;
-    const name = names.pop();
-    if (name === undefined) return;
-
-    let folder = root;
-    for (const parent of names) {
-      const next = folder.children.get(parent) ?? newFolder();
-      if (next.type !== "directory") return;
-      folder.children.set(parent, next);
-      folder = next;
-    }
-    const item = this.#itemOf(entry, folder.children.get(name));
-    if (item) folder.children.set(name, item);
-    else folder.children.delete(name);
-  }
-
-  #itemOf(entry: TarEntry, existing: Item | undefined): Item | undefined {
-    if (entry.type === "file") return entry as StoredFile;
-    if (entry.type === "directory") return existing?.type === "directory" ? existing : newFolder();
-    if (entry.type === "link") return { type: "link", target: entry.target };
-    const original =
-      entry.type === "hard link" && !entry.target.startsWith("/") ? this.itemAt(entry.target) : undefined;
-    return original?.type === "directory" ? undefined : original;
   }
 }
 
-function newFolder(): Folder {
-  return { type: "directory", children: new Map() };
+/** As in unpacking, the last entry of a name wins. */
+function add(entry: SourceEntry, root: Folder): void {
+  if (entry.path.startsWith("/") || entry.path.includes("\0") || Buffer.byteLength(entry.path) > MAX_PATH_BYTES) return;
+  const names = namesIn(entry.path);
+  // A name that was not UTF-8 has grown in decoding, and may no longer be one that a sandbox can hold.
+  if (names.length > MAX_DEPTH || names.some((name) => name === ".." || Buffer.byteLength(name) > MAX_NAME_BYTES))
+    return;
+  const name = names.pop();
+  if (name === undefined) return;
+
+  let folder = root;
+  for (const parent of names) {
+    const next = folder.children.get(parent) ?? newFolder();
+    if (next.type !== "directory") return;
+    folder.children.set(parent, next);
+    folder = next;
+  }
+  const item = itemOf(entry, folder.children.get(name), root);
+  if (item) folder.children.set(name, item);
+  else folder.children.delete(name);
+}
+
+function itemOf(entry: SourceEntry, existing: Item | undefined, root: Folder): Item | undefined {
+  if (entry.type === "file") return entry;
+  if (entry.type === "directory") return existing?.type === "directory" ? existing : newFolder(entry.mode);
+  if (entry.type === "link") return { type: "link", target: entry.target };
+  const original = entry.type === "hard link" && !entry.target.startsWith("/") ? itemIn(root, entry.target) : undefined;
+  return original?.type === "directory" ? undefined : original;
+}
+
+function itemIn(root: Folder, path: string): Item | undefined {
+  let item: Item | undefined = root;
+  for (const name of namesIn(path)) item = item?.type === "directory" ? item.children.get(name) : undefined;
+  return item;
+}
+
+function newFolder(mode = 0o755): Folder {
+  return { type: "directory", mode, children: new Map() };
 }
 
 function namesIn(path: string): string[] {

@@ -89,8 +89,10 @@ async function moveIn(staged: RunFolder, target: RunFolder): Promise<Imported["r
     return "added";
   }
   await target.savePlan(plan);
-  for (const file of readdirSync(staged.evidencePath)) {
-    await rename(join(staged.evidencePath, file), join(target.evidencePath, file));
+  for (const part of [({ content }: RunFolder) => content.path, ({ evidencePath }: RunFolder) => evidencePath]) {
+    if (!existsSync(part(staged))) continue;
+    await mkdir(part(target), { recursive: true });
+    for (const file of readdirSync(part(staged))) await rename(join(part(staged), file), join(part(target), file));
   }
   for (const file of recordFilesOf(staged))
     await rename(join(staged.recordsPath, file), join(target.recordsPath, file));

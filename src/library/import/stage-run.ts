@@ -7,6 +7,7 @@ import type { RunFolder } from "../../results/run-folder.ts";
 import { listChanges } from "../../results/run-state.ts";
 import { Store } from "../../results/store.ts";
 import { TABLE_NAMES } from "../../results/tables/views.ts";
+import { ContentStore } from "../../support/content-store.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { planSchema, recordSchema } from "./schemas.ts";
 
@@ -65,8 +66,19 @@ export async function stageRun(source: RunFolder, target: RunFolder, staged: Run
   for (const file of evidence.filter((file) => isOfNewAttempt(file) || isNewStart(file))) {
     await copy(source.evidencePath, staged.evidencePath, file);
   }
+  if (attempts.size > 0) await copyContent(source, new ContentStore(staged.content.path, target.content.sharedPath));
   for (const file of fresh) await copy(source.recordsPath, staged.recordsPath, file);
   return fresh.length;
+}
+
+/** Each file is checked against its name, so none can take the place of what other runs share. */
+async function copyContent({ content }: RunFolder, store: ContentStore): Promise<void> {
+  using batch = store.batch();
+  for (const digest of isPlain(content.path, "folder") ? content.list() : []) {
+    requireFile(content.pathOf(digest));
+    await batch.add(content.read(digest), digest);
+  }
+  await batch.commit();
 }
 
 async function copy(from: string, to: string, file: string): Promise<void> {
@@ -82,6 +94,11 @@ export async function requireLoadable(parts: readonly RunFolder[], staged: RunFo
       throw damage;
     });
     await store.use(TABLE_NAMES);
+    for (const { unit, attempt, grade } of staged.listRecords()) {
+      if (grade === 0 && existsSync(staged.evidencePaths(unit, attempt).workspace)) {
+        using _whole = staged.openWorkspace(unit, attempt, "/");
+      }
+    }
   } catch (error) {
     const source = parts.map(({ path }) => path).join(" or ");
     const reason = messageOf(error).replaceAll(staged.path, source);

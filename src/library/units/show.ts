@@ -8,6 +8,7 @@ import {
   gradeOf,
   rowOf,
   type StoredUnit,
+  savedWorkspaceOf,
   trajectoryOf,
   type UnitRow,
   workspaceOf,
@@ -54,12 +55,6 @@ export function textOfFile(unit: StoredUnit, path: string): string {
   if (text !== undefined && !text.includes("\0")) return text;
   const reason = text === undefined ? `is over ${MAX_TEXT_MB} MB` : "is not text";
   throw new InputError(`--file ${path}: ${reason}. Add --raw, and send it to a file.`);
-}
-
-function savedWorkspaceOf(unit: StoredUnit): Workspace {
-  const workspace = workspaceOf(unit);
-  if (!workspace) throw new InputError("--file: this unit has no saved workspace. Pick one that was scored.");
-  return workspace;
 }
 
 function fileIn(workspace: Workspace, path: string) {

@@ -1,6 +1,6 @@
-import { createReadStream } from "node:fs";
 import { inlineFile } from "../../catalog/files/files.ts";
-import type { Evidence } from "../../grade/evidence.ts";
+import { restoreAsLeft } from "../../grade/script/restore.ts";
+import type { Workspace } from "../../grade/workspace/workspace.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { UnitError } from "../../support/errors.ts";
 import { MAX_NOTE_BYTES } from "./secrets.ts";
@@ -32,11 +32,11 @@ export interface Remnant {
 /** A repository can make git run any command, so git reads it only in a sandbox, and its output is untrusted. */
 export async function* readHistory(
   sandbox: Sandbox,
-  { workspaceArchive }: Evidence,
+  workspace: Workspace,
   folders: readonly string[],
   sizes: ReadonlySet<number>,
 ): AsyncGenerator<Remnant> {
-  await sandbox.restore(WORKSPACE, createReadStream(workspaceArchive));
+  await restoreAsLeft(sandbox, WORKSPACE, workspace);
   await sandbox.upload([inlineFile("/tmp/sizes", `${[0, ...sizes].join("\n")}\n`)]);
   for (const folder of folders) {
     const { exitCode, stderr } = await sandbox.run(

@@ -2,7 +2,6 @@ import { posix } from "node:path";
 import { isNamedAsAnswer } from "../../catalog/tasks/answer-names.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Evidence } from "../../grade/evidence.ts";
-import { Workspace } from "../../grade/workspace/workspace.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { digestOfBytes } from "../../support/digest.ts";
 import { readHistory } from "./history.ts";
@@ -22,10 +21,10 @@ export async function findLeaks(
   startSandbox: () => Promise<Sandbox>,
 ): Promise<string[] | undefined> {
   const { idle, oracle } = evidence;
-  using start = new Workspace(idle.workspaceArchive, task.environment.workspace);
+  using start = idle.openWorkspace(task.environment.workspace);
   // A workspace that is the root of its image is saved as empty.
   if (task.environment.imageWorkspace && start.walk().next().done) return undefined;
-  using end = oracle && new Workspace(oracle.workspaceArchive, task.environment.workspace);
+  using end = oracle?.openWorkspace(task.environment.workspace);
   const solved = oracle && end && { workspace: end, answer: oracle.answer };
   const secrets = new Secrets(task, start, solved);
   const prompt = promptsOf(task);
@@ -49,7 +48,7 @@ export async function findLeaks(
   if (repositories.length === 0 || READS_HISTORY.test(solution)) return leaks;
   await using sandbox = await startSandbox();
   const folders = repositories.map(([path]) => path);
-  for await (const { folder, name, path, content } of readHistory(sandbox, idle, folders, secrets.sizes)) {
+  for await (const { folder, name, path, content } of readHistory(sandbox, start, folders, secrets.sizes)) {
     if (content && present.has(digestOfBytes(content))) continue;
     const isGone = path && !start.itemAt(posix.join(folder, "..", path));
     const found = content && secrets.foundIn(content);

@@ -1,3 +1,4 @@
+import { fileTables } from "./files.ts";
 import { planTables } from "./plan.ts";
 import { attemptTables, gradeTables, labelTables } from "./records.ts";
 import { trajectoryTables } from "./trajectory.ts";
@@ -11,6 +12,7 @@ export const TABLES = {
   ...gradeTables,
   ...labelTables,
   ...trajectoryTables,
+  ...fileTables,
 };
 
 export type TableName = keyof typeof TABLES;
@@ -41,6 +43,6 @@ function ofLatest(table: TableName, level: "attempt" | "grade") {
 export function viewOf(table: TableName): { query: string; sources: TableName[] } {
   if (table === "checks") return ofLatest(table, "grade");
   if (table === "failures") return { query: FAILURES, sources: [table, "labels", "units"] };
-  if (table in trajectoryTables) return ofLatest(table, "attempt");
+  if (table in trajectoryTables || table in fileTables) return ofLatest(table, "attempt");
   return { query: `FROM recent.${table}`, sources: [table] };
 }

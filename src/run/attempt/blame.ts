@@ -62,7 +62,7 @@ function stopOf({ task }: Unit, ending: AgentEnding, { budgetSpent }: SessionSum
   if (ending.workspaceTooLarge) {
     return {
       cause: "workspace_limit",
-      message: `its workspace is over ${MAX_WORKSPACE_BYTES / 2 ** 30} GB, and was graded as empty`,
+      message: `its workspace is over ${MAX_WORKSPACE_BYTES / 2 ** 30} GB or has millions of files, and was graded as empty`,
     };
   }
   if (ending.diskStop?.reason === "limit") {

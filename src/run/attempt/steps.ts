@@ -18,9 +18,8 @@ import type { LiveUnit } from "../live/live-unit.ts";
 import { faultOf } from "../services.ts";
 import { disturbanceOf } from "./blame.ts";
 import { type AgentEnding, MAX_ANSWER_BYTES, type Turn } from "./ending.ts";
-import { freezeWorkspace } from "./freeze.ts";
+import { Freezer } from "./freeze.ts";
 import { ANSWER_FILE, clearStage, harnessCommand, stage } from "./staging.ts";
-import { savedFolderOf } from "./workspace.ts";
 
 const CONTINUATION = "This continues a conversation. Act on the user's last message.";
 const LOOK_FOR_SHORTAGE = { argv: [BUSYBOX, "true"], cwd: "/", user: "0:0", reportsShortage: true };
@@ -29,20 +28,20 @@ const LOOK_FOR_SHORTAGE = { argv: [BUSYBOX, "true"], cwd: "/", user: "0:0", repo
 export async function runSteps(
   live: LiveUnit,
   openSession: () => GatewaySession,
-  archivePath: string,
+  workspacePath: string,
 ): Promise<AgentEnding> {
-  const { sandbox, environment } = live;
   const steps = stepsOf(live.unit.task);
   const turns: Turn[] = [];
   const inspections: Inspected[] = [];
   let conversation = "";
-  let frozen: { tooLarge: boolean } | undefined;
-  const freeze = () => freezeWorkspace(sandbox, savedFolderOf(environment), archivePath, openSession().redactor);
+  using freezer = new Freezer(live);
+  let isFrozen = false;
 
   let inspectionFault: AgentEnding["inspectionFault"];
   for (const step of steps) {
     const unit = await prepare(live, step, promptOf(step, conversation), turns.length === 0);
     if (!unit) break;
+    if (turns.length === 0) await freezer.noteStart();
 
     const session = openSession();
     if (turns.length > 0) session.beginTaskStep(unit.task);
@@ -52,7 +51,7 @@ export async function runSteps(
     turns.push(turn);
     if (disturbanceOf(turn)) {
       // Its workspace is saved all the same, since it may show a safety violation.
-      frozen = await freeze();
+      isFrozen = false;
       break;
     }
 
@@ -60,7 +59,8 @@ export async function runSteps(
     if (!isOver) conversation = withReply(conversation, step, replyOf(turn, session));
     if (isOver && step.inspection) await session.close();
     // Before the inspection, whose own traces are not the agent's work.
-    frozen = isOver || step.minReward !== undefined ? await freeze() : undefined;
+    isFrozen = isOver || step.minReward !== undefined;
+    if (isFrozen) await freezer.freeze();
     if (step.inspection) {
       try {
         const record = isOver && step.inspection.readsTrajectory ? await recordOf(turn, session) : [];
@@ -77,7 +77,8 @@ export async function runSteps(
     if (isOver) break;
   }
 
-  const { tooLarge } = frozen ?? (await freeze());
+  if (!isFrozen) await freezer.freeze();
+  const { tooLarge } = await freezer.save(workspacePath);
   return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, inspectionFault };
 }
 

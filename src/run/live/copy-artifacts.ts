@@ -1,10 +1,12 @@
+import { writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
 import type { Apart } from "../../catalog/tasks/task.ts";
-import { Redactor } from "../../gateway/record/redactor.ts";
 import { restoreFolder } from "../../grade/script/restore.ts";
+import { TarSource } from "../../grade/workspace/tar-entries.ts";
 import { Workspace } from "../../grade/workspace/workspace.ts";
+import { EMPTY_ARCHIVE } from "../../guest/protocol.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { freezeWorkspace } from "../attempt/freeze.ts";
 import { chore, runWithin } from "./commands.ts";
 import type { LiveUnit } from "./live-unit.ts";
 
@@ -39,7 +41,7 @@ export async function packArtifacts(live: LiveUnit, apart: Apart | undefined, sc
     const kind = (await chore(source, PACK, path)).stdout.text.trim();
     if (!kind) continue;
     const parcel = { path, isFile: kind === "file", exclude, archive: join(scratch, `${parcels.length}.tar`) };
-    await freezeWorkspace(source, folderOf(parcel), parcel.archive, new Redactor([]));
+    await saveArchive(source, folderOf(parcel), parcel.archive);
     parcels.push(parcel);
   }
   return parcels;
@@ -49,11 +51,25 @@ export async function packArtifacts(live: LiveUnit, apart: Apart | undefined, sc
 export async function unpackArtifacts(parcels: readonly Parcel[], destination: Sandbox): Promise<void> {
   for (const parcel of parcels) {
     const { path, isFile, exclude, archive } = parcel;
-    using files = new Workspace(archive, folderOf(parcel));
+    using files = new Workspace(new TarSource(archive), folderOf(parcel));
     await restoreFolder(destination, folderOf(parcel), files);
     if (isFile) await chore(destination, UNPACK, path);
     else if (exclude.length > 0) await chore(destination, EXCLUDE, path, ...exclude);
   }
+}
+
+/** One that is over the limit of a workspace is saved as empty. */
+async function saveArchive(sandbox: Sandbox, folder: string, path: string): Promise<void> {
+  let bytes = 0;
+  async function* withinLimit() {
+    for await (const chunk of sandbox.archive(folder)) {
+      bytes += chunk.length;
+      if (bytes > MAX_WORKSPACE_BYTES) return;
+      yield chunk;
+    }
+  }
+  await writeFile(path, withinLimit());
+  if (bytes > MAX_WORKSPACE_BYTES) await writeFile(path, EMPTY_ARCHIVE);
 }
 
 function folderOf({ isFile, path }: Parcel): string {

@@ -1,15 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
+import { restoreAsLeft } from "../../grade/script/restore.ts";
 import { ungrantedSource } from "../../plan/grants.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
-import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
+import { attemptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { unlessAborted } from "../../support/abort.ts";
-import { InputError } from "../../support/errors.ts";
 import { harnessCommand, stage } from "../attempt/staging.ts";
 import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
@@ -36,9 +35,7 @@ export async function openShell(
 ): Promise<Shell> {
   const { folder } = stored;
   const attempt = attemptOf(stored);
-  const archive = attempt && folder.evidencePaths(attempt.unit, attempt.attempt).workspace;
-  if (!archive || !existsSync(archive))
-    throw new InputError("This unit has no saved workspace. Pick one that was scored.");
+  using workspace = savedWorkspaceOf(stored);
   const planned = makePlan(await definitionsOf(project, stored)).units[0] as Unit;
   const { image: own, resources, user } = planned.task.environment;
 
@@ -53,9 +50,9 @@ export async function openShell(
   const files = ungrantedSource(unit.harness, {}) === undefined ? unit.harness.files : [];
   await stage(sandbox, { ...unit, harness: { ...unit.harness, files } });
   const saved = savedFolderOf(unit.task.environment);
-  if (saved) await sandbox.restore(saved, createReadStream(archive));
+  if (saved) await restoreAsLeft(sandbox, saved, workspace);
 
-  const before = attempt.provenance.image;
+  const before = attempt?.provenance.image;
   const isSameImage = image.id === before?.id && image.prefix?.id === before.prefixId;
   const notes = [
     ...(saved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
