@@ -10,8 +10,8 @@ export type Known = [path: string, type: string, mode?: number, size?: number, m
 export type Report =
   /** That many known things from this index on are as they were, apart from a `mode`. Their files have this `mtime`. */
   | { type: "known"; index: number; count: number; mtime?: number; mode?: number }
-  /** Its bytes follow. `mtime` is in seconds since 1970. */
-  | { type: "file"; path: string; mode: number; size: number; mtime: number }
+  /** Its bytes follow, unless it has a `digest`. `mtime` is in seconds since 1970. */
+  | { type: "file"; path: string; mode: number; size: number; mtime: number; digest?: string }
   | { type: "directory"; path: string; mode: number }
   /** The target of a hard link is the path of a file that came before it. */
   | { type: "link" | "hard link"; path: string; target: string };
@@ -22,6 +22,7 @@ export const MAX_LINE_BYTES = 2 ** 16;
 /** A larger file is hashed and stored piece by piece. */
 export const PIECE_BYTES = 2 ** 22;
 
+/** An empty file has no pieces, and so the SHA-256 of nothing. */
 export function digestOfPieces(digests: readonly string[]): string {
   return digests.length === 1 ? (digests[0] as string) : hash("sha256", digests.join());
 }

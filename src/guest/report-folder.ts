@@ -13,6 +13,7 @@ import {
 import type { Duplex } from "node:stream";
 import { ByteReader } from "../support/byte-reader.ts";
 import { comparePaths, digestOfPieces, type Known, MAX_LINE_BYTES, PIECE_BYTES, type Report } from "./listing.ts";
+import type { Operations } from "./protocol.ts";
 
 // File calls here are synchronous: the others start threads, which fails once an agent has used up its process limit.
 
@@ -30,7 +31,7 @@ interface Found {
 }
 
 /** Reads what the host knows, and reports the folder. A file is known by its content alone, since an agent can set any time. */
-export async function reportFolder(folder: string, stream: Duplex): Promise<void> {
+export async function reportFolder({ folder, digestsOnly }: Operations["report"], stream: Duplex): Promise<void> {
   const lines = new ByteReader(stream.iterator({ destroyOnReturn: false }));
   const nextKnown = async (): Promise<Known | undefined> => JSON.parse((await lines.line(MAX_LINE_BYTES)) ?? "null");
   const reports = new Reports(stream);
@@ -61,6 +62,15 @@ export async function reportFolder(folder: string, stream: Duplex): Promise<void
         if (inode) firstNames.set(inode, path);
         if (type === "file" && size === stats.size && mark === digestOfFile(descriptor, size)) {
           reports.keep(index, newMode, mtime);
+        } else if (digestsOnly) {
+          reports.add({
+            type: "file",
+            path,
+            mode,
+            size: stats.size,
+            mtime,
+            digest: digestOfFile(descriptor, stats.size),
+          });
         } else {
           reports.add({ type: "file", path, mode, size: stats.size, mtime });
           for (let start = 0; start < stats.size; start += BATCH_BYTES) {

@@ -74,9 +74,9 @@ const handlers: Handlers = {
     await sendArchive(folder, stream);
     stream.end();
   },
-  async report({ folder }, stream) {
+  async report(args, stream) {
     stream.respond();
-    await reportFolder(folder, stream);
+    await reportFolder(args, stream);
     stream.end();
   },
   async listen({ port }, stream) {

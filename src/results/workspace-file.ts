@@ -25,6 +25,10 @@ export function readChanges({ workspace, content }: WorkspacePaths): FileChange[
   return existsSync(workspace) ? [...changesOf(readWorkspace(workspace), content, workspace)] : [];
 }
 
+export function isPartial({ workspace }: WorkspacePaths): boolean {
+  return existsSync(workspace) && Boolean(readWorkspace(workspace).isPartial);
+}
+
 function readWorkspace(path: string): StoredWorkspace {
   return readStored<StoredWorkspace>(path, ({ files, times, changes }) => [files, times, changes].every(isStoredList));
 }

@@ -148,8 +148,8 @@ export class GuestSandbox implements Sandbox {
     return Readable.from(this.#archiveChunks(folder), { objectMode: false });
   }
 
-  async *report(folder: string, known: Iterable<string>): AsyncGenerator<Buffer> {
-    const stream = expectProgress(this.#channel.open("report", { folder }));
+  async *report(folder: string, known: Iterable<string>, digestsOnly?: boolean): AsyncGenerator<Buffer> {
+    const stream = expectProgress(this.#channel.open("report", { folder, digestsOnly }));
     Readable.from(known, { objectMode: false }).pipe(stream);
     yield* this.#channel.chunks(stream);
   }

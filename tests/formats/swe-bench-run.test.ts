@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pytestImageName } from "../support/images.ts";
@@ -73,6 +73,14 @@ test("an instance's tests run on the agent's diff, and no trick resolves it", as
     "plain.json": `[${instance("plain", "Sums are wrong.")}]`,
   });
   await project.expect(3, "run", "--harnesses", "shell", "--tasks", "tricks.jsonl");
+  const edited = "SELECT path, change FROM files WHERE task = 'commits' AND path NOT LIKE '.git/%' ORDER BY path";
+  assert.deepEqual((await project.sql(edited)).map(Object.values), [
+    ["calc.py", "changed"],
+    ["notes.txt", "added"],
+  ]);
+  const { stderr: note } = await project.expect(0, "workspace", "--where", "task=commits", "--out", "left");
+  assert.match(note, /only the files that the agent added or changed/);
+  assert.deepEqual(readdirSync(join(project.path, "left")), [".git", "calc.py", "notes.txt"]);
   await project.expect(0, "run", "--harnesses", "oracle,idle", "--tasks", "plain.json");
   const rows = await project.sql("SELECT if(task = 'plain', harness, task) AS name, score, cause FROM units");
   assert.deepEqual(Object.fromEntries(rows.map(({ name, score, cause }) => [name, score ?? cause])), {

@@ -54,7 +54,7 @@ export interface Environment {
   resources: Resources;
   /** The workspace is a folder of the image and keeps its owners: the one named above, or else the image's WORKDIR. */
   imageWorkspace?: "named" | "workdir";
-  /** For a large workspace that no grader reads. Its archive is then empty. */
+  /** For a large workspace that no grader reads. Only the files that the agent adds or changes are then kept. */
   discardsWorkspace?: boolean;
   /** The agent's user, instead of the image's. */
   user?: string;

@@ -9,11 +9,12 @@ const MAX_NAMED = 10;
 export default async function workspace(id: string | undefined, flags: { where?: string[]; out?: string }) {
   const unit = onlyUnit(await pickUnits(".", id, flags.where));
   const out = flags.out ?? `workspace-${unit.unit.slice(0, 8)}`;
-  const { files, leftOut } = await writeWorkspace(unit, out);
+  const { files, leftOut, isPartial } = await writeWorkspace(unit, out);
   if (leftOut.length > 0) {
     const names = [...leftOut.slice(0, MAX_NAMED), ...(leftOut.length > MAX_NAMED ? ["…"] : [])].join(", ");
     console.error(printableLine(`Left out ${countOf(leftOut.length, "link")} to nothing in the workspace: ${names}`));
   }
+  if (isPartial) console.error("Of this task's workspace, only the files that the agent added or changed are kept.");
   console.error(printableLine(`Wrote ${countOf(files, "file")} under ${out}.`));
   return EXIT.ok;
 }

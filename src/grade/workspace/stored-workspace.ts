@@ -41,6 +41,8 @@ export interface StoredWorkspace {
   times: StoredList<TimeRun>;
   /** Of files and links, since the agent started. */
   changes: StoredList<FileChange>;
+  /** Whether `files` has only those that were added or changed. */
+  isPartial?: boolean;
 }
 
 const MAX_CACHED_BYTES = 2 ** 24;

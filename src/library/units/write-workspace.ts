@@ -2,7 +2,8 @@ import { linkSync, lstatSync, mkdirSync, renameSync, symlinkSync, utimesSync } f
 import { mkdtempDisposable, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
-import { type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
+import { attemptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
+import { isPartial } from "../../results/workspace-file.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 
 const MAX_MTIME = 2 ** 31 - 1;
@@ -14,7 +15,7 @@ export interface Written {
 }
 
 /** Writes a unit's final workspace as a new folder, which appears whole or not at all. Nothing in it leads outside. */
-export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Written> {
+export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Written & { isPartial: boolean }> {
   using workspace = savedWorkspaceOf(unit);
   const requireAbsent = () => {
     if (!lstatSync(resolve(out), { throwIfNoEntry: false })) return;
@@ -28,7 +29,8 @@ export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Wri
     const written = await writeInto(root, workspace);
     requireAbsent();
     renameSync(root, resolve(out));
-    return written;
+    const attempt = attemptOf(unit);
+    return { ...written, isPartial: !!attempt && isPartial(unit.folder.evidencePaths(attempt.unit, attempt.attempt)) };
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).syscall) throw error;
     throw new InputError(`${out}: cannot be written (${messageOf(error)}). Try another place with --out.`);

@@ -107,7 +107,7 @@ async function inspectionsOf(
   services: RunServices,
   spent: JudgeSpending[],
 ): Promise<Inspected[]> {
-  const paths = { workspace: join(scratch, "files"), exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
+  const paths = { exchanges: join(scratch, "exchanges"), web: join(scratch, "web") };
   const { ending, judging, cleanup } = await observe(unit, { ...paths, content: new ContentStore(scratch) }, services);
   spent.push(...judging);
   await cleanup.disposeAsync();
@@ -116,7 +116,7 @@ async function inspectionsOf(
 
 async function observe(
   unit: Unit,
-  paths: Pick<EvidencePaths, "workspace" | "exchanges" | "web" | "content">,
+  paths: Pick<EvidencePaths, "exchanges" | "web" | "content"> & { workspace?: string },
   services: RunServices,
   recording?: Recording,
 ): Promise<Observation> {

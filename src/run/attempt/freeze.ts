@@ -1,29 +1,35 @@
 import { Redactor } from "../../gateway/record/redactor.ts";
 import { storeList } from "../../grade/workspace/stored-list.ts";
-import type { FileChange, Listed } from "../../grade/workspace/stored-workspace.ts";
+import type { FileChange, Listed, StoredWorkspace, TimeRun } from "../../grade/workspace/stored-workspace.ts";
 import { RECORD_FORMAT } from "../../results/records.ts";
 import { writeJson } from "../../support/atomic-file.ts";
 import type { ContentBatch } from "../../support/content-store.ts";
 import type { LiveUnit } from "../live/live-unit.ts";
 import { egressOptionsOf } from "./egress-options.ts";
-import { linesOf, type Received, receiveFolder } from "./receive-folder.ts";
+import { linesOf, type Received, type Reported, receiveFolder } from "./receive-folder.ts";
 import { startOf } from "./starting-files.ts";
-import { savedFolderOf } from "./workspace.ts";
 
-const EMPTY: Received = { files: [], times: [] };
+const EMPTY: Received = { files: [], mtimes: [] };
 
 /** Makes evidence of one attempt's workspace. Only what differs from its start crosses the channel. */
 export class Freezer implements Disposable {
   readonly #live: LiveUnit;
+  readonly #path: string | undefined;
+  /** The root is never read: it holds the whole image. */
+  readonly #folder: string | undefined;
   readonly #secrets: readonly string[];
   readonly #redactor: Redactor;
-  #start: Listed[] = [];
   readonly #batch: ContentBatch;
+  #start: Reported[] = [];
   /** Nothing if it is over the limit. */
   #frozen: Received | undefined = EMPTY;
 
-  constructor(live: LiveUnit) {
+  /** With no path to save it at, it does nothing. */
+  constructor(live: LiveUnit, path: string | undefined) {
+    const { workspace } = live.environment;
     this.#live = live;
+    this.#path = path;
+    this.#folder = path && workspace !== "/" ? workspace : undefined;
     this.#secrets = egressOptionsOf(live.unit, "agent", live.services).secrets ?? [];
     this.#redactor = new Redactor(this.#secrets);
     this.#batch = live.services.folder.content.batch();
@@ -31,10 +37,10 @@ export class Freezer implements Disposable {
 
   /** Before the agent starts. */
   async noteStart(): Promise<void> {
-    if (!savedFolderOf(this.#live.environment)) return;
-    this.#start = await startOf(this.#live, this.#secrets, async (known, batch) => {
-      return (await this.#read(known, batch))?.files ?? [];
-    });
+    if (!this.#folder) return;
+    const look = async (known: readonly Listed[], batch: ContentBatch, digestsOnly?: boolean) =>
+      (await this.#read(known, batch, digestsOnly))?.files ?? [];
+    this.#start = this.#isPartial ? await look([], this.#batch, true) : await startOf(this.#live, this.#secrets, look);
   }
 
   /** Takes the workspace as it is now, in place of what it took before. */
@@ -43,29 +49,52 @@ export class Freezer implements Disposable {
     this.#frozen = await this.#read(this.#start, this.#batch);
   }
 
-  /** A workspace that is over the limit is saved as empty, as is none. */
-  async save(path: string): Promise<{ tooLarge: boolean }> {
-    const [frozen, batch] = [this.#frozen, this.#batch];
-    const { files, times } = frozen ?? EMPTY;
-    const stored = {
+  /** A workspace that is over the limit is saved as empty. That counts only where graders read it. */
+  async save(): Promise<{ tooLarge: boolean }> {
+    if (!this.#path) return { tooLarge: false };
+    const [frozen, batch, isPartial] = [this.#frozen, this.#batch, this.#isPartial];
+    const changes = frozen ? changesBetween(this.#start, frozen.files) : [];
+    const { files, mtimes } = isPartial ? onlyChanged(frozen ?? EMPTY, changes) : (frozen ?? EMPTY);
+    const stored: StoredWorkspace = {
       files: await storeList(files, ({ path }) => path, batch),
-      times: await storeList(times, String, batch),
-      changes: await storeList(frozen ? changesBetween(this.#start, files) : [], ({ path }) => path, batch),
+      times: await storeList(runsOf(mtimes.filter((_, index) => files[index]?.type === "file")), String, batch),
+      changes: await storeList(changes, ({ path }) => path, batch),
+      ...(isPartial && { isPartial }),
     };
     await batch.commit();
-    await writeJson(path, { format: RECORD_FORMAT, ...stored });
-    return { tooLarge: !frozen };
+    await writeJson(this.#path, { format: RECORD_FORMAT, ...stored });
+    return { tooLarge: !frozen && !isPartial };
   }
 
   [Symbol.dispose](): void {
     this.#batch[Symbol.dispose]();
   }
 
-  async #read(known: readonly Listed[], batch: ContentBatch): Promise<Received | undefined> {
-    const { sandbox, environment } = this.#live;
-    const folder = savedFolderOf(environment);
-    return folder ? receiveFolder(sandbox.report(folder, linesOf(known)), known, batch, this.#redactor) : EMPTY;
+  get #isPartial(): boolean {
+    return Boolean(this.#live.environment.discardsWorkspace);
   }
+
+  async #read(known: readonly Reported[], batch: ContentBatch, digestsOnly?: boolean): Promise<Received | undefined> {
+    if (!this.#folder) return EMPTY;
+    const reports = this.#live.sandbox.report(this.#folder, linesOf(known), digestsOnly);
+    return receiveFolder(reports, known, batch, this.#redactor, digestsOnly);
+  }
+}
+
+function onlyChanged({ files, mtimes }: Received, changes: readonly FileChange[]): Received {
+  const changed = new Set(changes.map(({ path }) => path));
+  const kept = files.map(({ path, isClaimed }) => !isClaimed && changed.has(path));
+  return { files: files.filter((_, index) => kept[index]), mtimes: mtimes.filter((_, index) => kept[index]) };
+}
+
+function runsOf(mtimes: readonly number[]): TimeRun[] {
+  const runs: TimeRun[] = [];
+  for (const mtime of mtimes) {
+    const last = runs.at(-1);
+    if (last?.[0] === mtime) last[1]++;
+    else runs.push([mtime, 1]);
+  }
+  return runs;
 }
 
 /** Of a file's mode, only whether it can be run counts, as in git. */

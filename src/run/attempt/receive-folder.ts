@@ -4,7 +4,7 @@ import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
 import { streamHostFile } from "../../catalog/files/host-file.ts";
 import { MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
 import type { Redactor } from "../../gateway/record/redactor.ts";
-import type { Listed, ListedFile, TimeRun } from "../../grade/workspace/stored-workspace.ts";
+import type { Listed, ListedFile } from "../../grade/workspace/stored-workspace.ts";
 import { MAX_ENTRIES } from "../../grade/workspace/workspace.ts";
 import {
   comparePaths,
@@ -39,40 +39,48 @@ const reportSchema = z.discriminatedUnion("type", [
     mtime: mtime.optional(),
     mode: mode.optional(),
   }),
-  z.object({ type: z.literal("file"), path: z.string(), mode, size: count, mtime }),
+  z.object({
+    type: z.literal("file"),
+    path: z.string(),
+    mode,
+    size: count,
+    mtime,
+    digest: z.hex().length(64).optional(),
+  }),
   z.object({ type: z.literal("directory"), path: z.string(), mode }),
   z.object({ type: z.enum(["link", "hard link"]), path: z.string(), target: z.string() }),
 ]);
 
+/** A file that `isClaimed` came as a digest alone. That is only the sandbox's word, and must never name content. */
+export type Reported = Listed & { isClaimed?: true };
+
 export interface Received {
-  files: Listed[];
-  times: TimeRun[];
+  files: Reported[];
+  /** For each of them. */
+  mtimes: number[];
 }
 
 /**
  * Stores a folder as a guest reports it, without granted values. Over the limit, it empties the batch and gives nothing.
  *
- * The reports are untrusted. They name no digest: the host hashes the bytes that come, and all else must be a place in
+ * The reports are untrusted. The host hashes the bytes that come, and other content can be named only by its place in
  * `known`. So a sandbox can neither reach nor replace any content beyond that.
  */
 export async function receiveFolder(
   reports: AsyncIterable<Buffer>,
-  known: readonly Listed[],
+  known: readonly Reported[],
   batch: ContentBatch,
   redactor: Redactor,
+  digestsOnly = false,
 ): Promise<Received | undefined> {
   const [reader, packer] = [new ByteReader(reports), new Packer(batch)];
-  const { files, times }: Received = { files: [], times: [] };
+  const { files, mtimes }: Received = { files: [], mtimes: [] };
   let [bytes, characters] = [0, 0];
-  const fits = (entry: Listed, mtime = 0) => {
+  const fits = (entry: Reported, mtime = 0) => {
     files.push(entry);
+    mtimes.push(mtime);
     bytes += ENTRY_BYTES + (entry.type === "file" ? entry.size : 0);
     characters += entry.path.length + ("target" in entry ? entry.target.length : 0);
-    if (entry.type === "file") {
-      const run = times.at(-1);
-      if (run?.[0] === mtime) run[1]++;
-      else times.push([mtime, 1]);
-    }
     if (bytes <= MAX_WORKSPACE_BYTES && files.length <= MAX_ENTRIES && characters <= MAX_NAME_CHARACTERS) return true;
     batch[Symbol.dispose]();
     return false;
@@ -91,9 +99,11 @@ export async function receiveFolder(
       }
       const path = redactor.data(report.path);
       if (report.type === "file") {
-        const file: ListedFile = { path, type: "file", mode: report.mode, size: report.size, digest: "" };
-        if (!fits(file, report.mtime)) return undefined;
-        await packer.add(file, redactor.isIdle ? reader : redacted(reader, file.size, redactor));
+        const { mode, size, mtime, digest = "" } = report;
+        if (Boolean(digest) !== digestsOnly) throw new SyntaxError("it has a file in another form than was asked for");
+        const file: ListedFile = { path, type: "file", mode, size, digest, ...(digestsOnly && { isClaimed: true }) };
+        if (!fits(file, mtime)) return undefined;
+        if (!digestsOnly) await packer.add(file, redactor.isIdle ? reader : redacted(reader, size, redactor));
       } else if (report.type === "directory") {
         if (!fits({ path, type: "directory", mode: report.mode })) return undefined;
       } else if (!fits({ path, type: report.type, target: redactor.data(report.target) })) return undefined;
@@ -105,7 +115,7 @@ export async function receiveFolder(
     await reader.close();
   }
   await packer.finish();
-  return { files, times };
+  return { files, mtimes };
 }
 
 /** What a guest is told of them. */

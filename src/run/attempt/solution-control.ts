@@ -39,6 +39,5 @@ async function solve(unit: Unit, inspect: Inspect): Promise<Inspected[]> {
   const [oracle] = loadHarnesses(assetPath(), ["oracle"]);
   if (!oracle) return [];
   await using scratch = await mkdtempDisposable(join(tmpdir(), "matrix-control-"));
-  const task = { ...unit.task, environment: { ...unit.task.environment, discardsWorkspace: true } };
-  return await inspect({ ...unit, task, harness: { ...grantTo(oracle, {}), digest: "" } }, scratch.path);
+  return await inspect({ ...unit, harness: { ...grantTo(oracle, {}), digest: "" } }, scratch.path);
 }

@@ -28,13 +28,13 @@ const LOOK_FOR_SHORTAGE = { argv: [BUSYBOX, "true"], cwd: "/", user: "0:0", repo
 export async function runSteps(
   live: LiveUnit,
   openSession: () => GatewaySession,
-  workspacePath: string,
+  workspacePath: string | undefined,
 ): Promise<AgentEnding> {
   const steps = stepsOf(live.unit.task);
   const turns: Turn[] = [];
   const inspections: Inspected[] = [];
   let conversation = "";
-  using freezer = new Freezer(live);
+  using freezer = new Freezer(live, workspacePath);
   let isFrozen = false;
 
   let inspectionFault: AgentEnding["inspectionFault"];
@@ -78,7 +78,7 @@ export async function runSteps(
   }
 
   if (!isFrozen) await freezer.freeze();
-  const { tooLarge } = await freezer.save(workspacePath);
+  const { tooLarge } = await freezer.save();
   return { ...openSession().redactor.data(asOne(turns)), workspaceTooLarge: tooLarge, inspections, inspectionFault };
 }
 

@@ -9,7 +9,7 @@ export function withSettledWorkspace(unit: Unit, image: SandboxImage): Unit {
   return workspace ? { ...unit, task: { ...unit.task, environment: { ...environment, workspace } } } : unit;
 }
 
-/** The folder that is kept as evidence. The root never is: it holds the whole image. */
+/** The folder that is kept whole as evidence. The root never is: it holds the whole image. */
 export function savedFolderOf({ workspace, discardsWorkspace }: Environment): string | undefined {
   return discardsWorkspace || workspace === "/" ? undefined : workspace;
 }
