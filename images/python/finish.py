@@ -57,7 +57,7 @@ add_commands()
 # So that the Python processes that a harness starts for itself are isolated too.
 isolate = f"import sys; sys.executable = {str(launcher)!r}"
 # The prefix is read-only, so a unit's own code is made importable from there.
-extend = "import site; site.addsitedir('/opt/matrix/code/site-packages')"
+extend = "import site; site.addsitedir('/opt/matrix/harness-code/site-packages')"
 Path(sysconfig.get_path("purelib"), "matrix.pth").write_text(f"{isolate}\n{extend}\n")
 
 for requirement in json.loads(lock.read_text())["pip"]:

@@ -3,5 +3,5 @@ ARG IMAGE
 FROM ${IMAGE}
 # Each by name: beside a mount of a part of the context, BuildKit leaves a mount of the whole out of its cache key.
 RUN --mount=source=warm.ts,target=/dev/build/warm.ts --mount=source=command.sh,target=/dev/build/command.sh \
-  --mount=source=files,target=/opt/matrix/code/harness \
+  --mount=source=files,target=/opt/matrix/harness-code/harness \
   /opt/matrix/guest/bin/matrix-guest /dev/build/warm.ts

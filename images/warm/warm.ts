@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
 const PREFIX = "/opt/matrix/harness";
-const CODE_DIR = "/opt/matrix/code";
+const CODE_DIR = "/opt/matrix/harness-code";
 const UNIT_DIR = "/opt/matrix/unit";
 
 async function reply(request: IncomingMessage, response: ServerResponse): Promise<void> {

@@ -9,8 +9,11 @@ export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 /** The harness's interpreter and packages, with its commands in `bin/`. Read-only, and never on the agent's PATH. */
 export const PREFIX_DIR = "/opt/matrix/harness";
 
-/** What a harness brings to each unit, and what joins that to its prefix, which cannot be written to. */
-export const CODE_DIR = "/opt/matrix/code";
+/**
+ * What a harness brings to each unit, and what joins that to its prefix, which cannot be written to. The Python driver
+ * takes a path that starts as the prefix's does for the agent's own code, and a change to it would change agents' digests.
+ */
+export const CODE_DIR = `${PREFIX_DIR}-code`;
 
 export const HARNESS_DIR = `${CODE_DIR}/harness`;
 

@@ -10,6 +10,8 @@ export interface ImageReference {
   /** On a cluster, the name by which Pods ask for it. */
   name: string;
   id: string;
+  /** The same for each image that replaces it, as its harness is edited or matrix is upgraded. */
+  series?: string;
 }
 
 /** A task's image as it is, with the images of ours whose folders are mounted on it. */

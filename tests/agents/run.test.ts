@@ -24,7 +24,7 @@ test("an agent gets Forge's payload, and nothing of how it is graded even from i
   const project = new Project({
     "harnesses/echo/harness.yaml": {
       agent: {
-        subprocess: 'echo "Got $(cat)"; grep -r "hidden-[a]nswer" /opt/matrix/unit /opt/matrix/code',
+        subprocess: 'echo "Got $(cat)"; grep -r "hidden-[a]nswer" /opt/matrix/unit /opt/matrix/harness-code',
         folder: "../..",
       },
       api: "none",

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { parse } from "yaml";
+import { sharedVolumeOf } from "../../src/sandbox/docker/container-options.ts";
+import { connectToDocker } from "../../src/sandbox/docker/engine.ts";
 import { PREFIX_DIR } from "../../src/sandbox/layout.ts";
 import { assetPath } from "../../src/support/paths.ts";
 import { tamperingWith } from "../support/agents.ts";
@@ -16,6 +18,7 @@ test("a change to the warm command alone is built again, and no unit changes wha
     "tasks/other/task.yaml": { prompt: "Reply too.", checks: [{ answer: { contains: "-" } }] },
     "tasks/any/task.yaml": { prompt: "Reply.", checks: [{ answer: { contains: "-" } }] },
   });
+  const volumes: string[] = [];
   for (const word of [randomUUID(), randomUUID()]) {
     const install = { ...parse(ofMinimal("harness.yaml")).install, warm: `echo ${word} >"$MATRIX_PREFIX/word"` };
     const run = `cat "$MATRIX_PREFIX/word"\n${tamperingWith(PREFIX_DIR, "word")}`;
@@ -23,5 +26,10 @@ test("a change to the warm command alone is built again, and no unit changes wha
     await project.expect(0, "run", "--name", word, "--concurrency", "1");
     const answers = await project.sql(`SELECT trim(answer, chr(10)) AS text FROM attempts WHERE run = '${word}'`);
     assert.deepEqual(answers, Array(2).fill({ text: `${word}\n0 changed nothing` }));
+    const [record = ""] = globSync(`${project.path}/results/runs/${word}/records/*.attempt.json`);
+    volumes.push(sharedVolumeOf(JSON.parse(readFileSync(record, "utf8")).provenance.image.prefixId));
   }
+  const { docker } = await connectToDocker();
+  await assert.rejects(docker.getVolume(volumes[0]).inspect(), { statusCode: 404 }, "the earlier copy is gone");
+  await docker.getVolume(volumes[1]).remove();
 });

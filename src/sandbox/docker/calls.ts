@@ -1,4 +1,4 @@
-/** Calls to the engine about one container, each with a time limit. */
+/** Calls to the engine, each with a time limit. */
 import type { Socket } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import type Docker from "dockerode";

@@ -5,10 +5,11 @@ import { unlessAborted, withinLimit } from "../../support/abort.ts";
 import { remembered } from "../../support/remembered.ts";
 import { type ContainerSpec, type SharedFolder, sharedFoldersOf } from "../containers.ts";
 import { BUSYBOX, VOLUMES_DIR } from "../layout.ts";
-import type { SandboxImage } from "../sandbox.ts";
+import type { ImageReference, SandboxImage } from "../sandbox.ts";
 import { attach, call, outputOf, remove, start } from "./calls.ts";
 import { containerOptions, sharedVolumeOf } from "./container-options.ts";
 
+const SERIES_LABEL = "matrix.series";
 const FILL_LIMIT_MS = 30 * 60_000;
 
 /**
@@ -37,7 +38,7 @@ export class SharedVolumes {
   async make(image: SandboxImage): Promise<void> {
     for (const { source } of sharedFoldersOf(image)) {
       const Name = sharedVolumeOf(source.id);
-      const options = { Name, Labels: { "matrix.shared": source.name } };
+      const options = { Name, Labels: { [SERIES_LABEL]: source.series ?? "" } };
       // Whoever else was making it has done so. Any other fault will stop the container too.
       const create = () => call((limit) => this.#docker.createVolume({ ...options, ...limit })).catch(() => {});
       await remembered(this.#made, Name, create);
@@ -58,13 +59,22 @@ export class SharedVolumes {
     const fill = async () => {
       const path = `${folder.path}/${markOf(folder)}`;
       const mark = await call((limit) => container.infoArchive({ path, ...limit })).catch(() => undefined);
-      if (mark) mark.resume();
-      else await this.#runFiller(image, folder);
+      if (mark) return void mark.resume();
+      await Promise.all([this.#runFiller(image, folder), this.#removeEarlier(folder.source).catch(() => {})]);
     };
     await remembered(this.#filled, key, fill).catch((error) => {
       this.#filled.delete(key);
       throw error;
     });
+  }
+
+  /** Or each edit of a harness would leave a whole copy. The engine keeps one that is in use, and any can be made again. */
+  async #removeEarlier({ id, series }: ImageReference): Promise<void> {
+    if (!series) return;
+    const filters = { label: [`${SERIES_LABEL}=${series}`] };
+    const { Volumes } = await call((limit) => this.#docker.listVolumes({ filters, ...limit }));
+    const earlier = (Volumes ?? []).filter(({ Name }) => Name !== sharedVolumeOf(id));
+    await Promise.allSettled(earlier.map(({ Name }) => call((limit) => this.#docker.getVolume(Name).remove(limit))));
   }
 
   /** It outlives a runner that is killed, and finishes its copy. */

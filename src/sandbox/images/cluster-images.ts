@@ -2,6 +2,7 @@ import type Docker from "dockerode";
 import { digestOf } from "../../support/digest.ts";
 import { InputError, messageOf, UnitError } from "../../support/errors.ts";
 import { remembered } from "../../support/remembered.ts";
+import { call } from "../docker/calls.ts";
 import { connectToDocker } from "../docker/engine.ts";
 import { openDocker } from "../docker/open.ts";
 import type { ImageReference, ImageSource, SandboxEvent } from "../sandbox.ts";
@@ -86,7 +87,8 @@ function tagOf(image: ImageReference): string {
 }
 
 async function digestIn(docker: Docker, name: string, authconfig?: Docker.AuthConfig): Promise<string> {
-  return (await docker.getImage(name).distribution({ authconfig } as object)).Descriptor.digest;
+  const found = await call((limit) => docker.getImage(name).distribution({ authconfig, ...limit } as object));
+  return found.Descriptor.digest;
 }
 
 /** Two builds of one tag may differ, so Pods ask for the registry's copy by its digest, and records name that. */

@@ -2,7 +2,9 @@ import type Docker from "dockerode";
 import type { Harness } from "../../catalog/harnesses/harness.ts";
 import type { TaskImage } from "../../catalog/tasks/task.ts";
 import type { BuildGrants } from "../../plan/grant-flags.ts";
+import { digestOf } from "../../support/digest.ts";
 import { messageOf, RefusedError, UnitError } from "../../support/errors.ts";
+import { assetPath } from "../../support/paths.ts";
 import { remembered } from "../../support/remembered.ts";
 import { nativePlatformOf } from "../docker/engine.ts";
 import type { BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
@@ -90,11 +92,15 @@ export class DockerImages implements ImageSource {
       await this.#requireNetwork({ source: harness.source, harness });
     }
     const parts = await partsOf(task, harness, this.#finder);
-    const referenceTo = async (recipe: Recipe) => ({ name: recipe.name, id: (await this.#built(recipe)).Id });
+    const referenceTo = async (recipe: Recipe, source: string) => ({
+      name: recipe.name,
+      id: (await this.#built(recipe)).Id,
+      series: digestOf([source, lineageOf(recipe).at(-1)]),
+    });
     const [image, guest, prefix] = await Promise.all([
       "id" in parts.image ? parts.image.details : this.#built(parts.image),
-      referenceTo(parts.guest),
-      parts.prefix && referenceTo(parts.prefix),
+      referenceTo(parts.guest, assetPath()),
+      harness && parts.prefix && referenceTo(parts.prefix, harness.source),
     ]);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
     const { User, WorkingDir, Entrypoint, Cmd } = image.Config;
