@@ -1,9 +1,9 @@
 import { EventEmitter, on, once } from "node:events";
-import { performServerHandshake, type ServerHttp2Stream } from "node:http2";
 import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { inlineFile } from "../../src/catalog/files/files.ts";
-import { CHANNEL_SETTINGS, type CommandResult, SESSION_WINDOW_BYTES } from "../../src/guest/protocol.ts";
+import { Multiplexer, type Stream } from "../../src/guest/multiplexer.ts";
+import type { CommandResult, Request } from "../../src/guest/protocol.ts";
 import { reportsOf } from "../../src/run/attempt/receive-folder.ts";
 import { converse } from "./agent.ts";
 
@@ -25,24 +25,20 @@ export function serveGuest(channel: Duplex, unit: string): void {
   const host = new EventEmitter();
   const accepts = on(host, "accept");
   const connect = async () => {
-    const [stream]: ServerHttp2Stream[] = (await accepts.next()).value;
-    stream.respond();
+    const [stream]: Stream[] = (await accepts.next()).value;
+    stream.begin();
     return stream;
   };
-  const answer = async (operation: string | undefined, stream: ServerHttp2Stream) => {
+  const answer = async (operation: Request["operation"], stream: Stream) => {
     stream.resume();
-    if (operation === "/unpack") await once(stream, "end");
-    if (operation === "/report") return WORKSPACE;
-    if (operation === "/run") return converse(unit, connect).then(() => JSON.stringify(RESULT));
+    if (operation === "unpack") await once(stream, "end");
+    if (operation === "report") return WORKSPACE;
+    if (operation === "run") return converse(unit, connect).then(() => JSON.stringify(RESULT));
   };
 
-  const session = performServerHandshake(channel, { settings: CHANNEL_SETTINGS }).on("error", () => {});
-  session.setLocalWindowSize(SESSION_WINDOW_BYTES);
-  session.on("stream", async (stream, { ":path": operation }) => {
-    stream.on("error", () => {});
-    if (operation === "/accept") return void host.emit("accept", stream);
-    const body = await answer(operation, stream);
-    stream.respond();
-    stream.end(body);
+  new Multiplexer(channel, async (stream, request) => {
+    const { operation }: Request = JSON.parse(request);
+    if (operation === "accept") host.emit("accept", stream);
+    else stream.end(await answer(operation, stream));
   });
 }

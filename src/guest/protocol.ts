@@ -1,4 +1,4 @@
-/** What host and guest say to each other, as HTTP/2 requests over the sandbox's stdio. */
+/** What host and guest say to each other, over the sandbox's stdio. Each request has a stream of its own. */
 
 export interface Command {
   argv: string[];
@@ -73,16 +73,17 @@ export interface FolderChanges {
   make?: readonly { path: string; owner?: string; mode?: number }[];
 }
 
-/** The arguments of each operation. The request's path names it. */
+/** The arguments of each operation. */
 export interface Operations {
   /** The body is a tar archive. */
   unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
-  /** The body is a `Command` as JSON, too long for a header. Ending the body kills it. The reply is a `CommandResult`. */
+  /** The body is a `Command` as JSON, which may be too long for an argument. Ending the body kills it. The reply is a `CommandResult`. */
   run: { commandBytes: number; cpus: number };
   /** `strays` are the processes that outlived their commands. */
   kill: { only?: "strays" };
   /** The reply is the number of processes that commands have started and that are still there. */
   count: Record<string, never>;
+  ping: Record<string, never>;
   settle: Record<string, never>;
   folders: FolderChanges;
   /** The reply is a `Usage`. */
@@ -98,12 +99,15 @@ export interface Operations {
   /** The body is what the host knows of the folder, and the reply how it is now. See listing.ts. */
   report: { folder: string; digestsOnly?: boolean };
   listen: { port: number };
-  /** Answered when a connection arrives, whose bytes the stream then carries. */
+  /** Begins when a connection arrives, whose bytes the stream then carries. */
   accept: { port: number };
 }
 
-/** Holds the arguments, as JSON in base64, which leaves the body free for a byte stream. */
-export const ARGUMENTS_HEADER = "matrix-arguments";
+/** It opens a stream, as JSON, which leaves the body free for bytes. */
+export interface Request<Name extends keyof Operations = keyof Operations> {
+  operation: Name;
+  args: Operations[Name];
+}
 
 /** With less than this free, a disk of that size is low: no unit starts, and sandboxes that write much are stopped. */
 export function lowDiskBytes(totalBytes: number): number {
@@ -118,7 +122,3 @@ export const EMPTY_ARCHIVE = Buffer.alloc(1024);
 
 /** Of each output stream, half from its start and half from its end. */
 export const KEPT_OUTPUT_BYTES = 64 * 1024;
-
-/** The default of 64 kB would cost a round trip through the engine for every 64 kB of a workspace. */
-export const SESSION_WINDOW_BYTES = 2 ** 26;
-export const CHANNEL_SETTINGS = { initialWindowSize: 2 ** 20, maxFrameSize: 2 ** 18, enablePush: false };

@@ -1,6 +1,6 @@
-import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
 import type { Duplex } from "node:stream";
-import { ARGUMENTS_HEADER, CHANNEL_SETTINGS, type Operations, SESSION_WINDOW_BYTES } from "../guest/protocol.ts";
+import { Multiplexer, ReportedFailure, type Stream } from "../guest/multiplexer.ts";
+import type { Operations, Request } from "../guest/protocol.ts";
 import { messageOf, UnitError } from "../support/errors.ts";
 
 /**
@@ -21,61 +21,38 @@ export interface GuestConnection {
 /** The host's end of the channel. Whatever comes back is untrusted, and so is read under a limit. */
 export class Channel {
   readonly #connection: GuestConnection;
-  readonly #session: ClientHttp2Session;
+  readonly #multiplexer: Multiplexer;
   #nextPing: NodeJS.Timeout | undefined;
 
   constructor(connection: GuestConnection) {
     this.#connection = connection;
-    this.#session = connect("http://guest", {
-      createConnection: () => connection.stream,
-      settings: CHANNEL_SETTINGS,
-      maxSessionMemory: 256,
-    });
-    // Each open stream fails with the session, and reports it.
-    this.#session.on("error", () => {});
-    this.#session.once("connect", () => {
-      if (!this.#session.destroyed) this.#session.setLocalWindowSize(SESSION_WINDOW_BYTES);
-    });
+    this.#multiplexer = new Multiplexer(connection.stream);
     this.#keepAlive();
   }
 
   get isOpen(): boolean {
-    return !this.#session.closed && !this.#session.destroyed;
+    return this.#multiplexer.isOpen;
   }
 
-  open<Name extends keyof Operations>(operation: Name, args: Operations[Name]): ClientHttp2Stream {
+  open<Name extends keyof Operations>(operation: Name, args: Operations[Name]): Stream {
     try {
-      const encoded = Buffer.from(JSON.stringify(args)).toString("base64");
-      const stream = this.#session.request({
-        ":method": "POST",
-        ":path": `/${operation}`,
-        [ARGUMENTS_HEADER]: encoded,
-      });
-      // A stream can fail before anything reads it. Its reader still sees the failure.
-      return stream.on("error", () => {});
+      return this.#multiplexer.open(JSON.stringify({ operation, args } satisfies Request<Name>));
     } catch (error) {
       throw this.#failure(error);
     }
   }
 
-  /** The chunks of a reply, to be asked for as soon as the stream is open. It fails unless the reply is whole. */
-  async *chunks(stream: ClientHttp2Stream): AsyncGenerator<Buffer> {
-    let status: number | undefined;
-    stream.once("response", (headers) => {
-      status = headers[":status"];
-    });
+  /** The chunks of a reply. It fails unless the reply is whole. */
+  async *chunks(stream: Stream): AsyncGenerator<Buffer> {
     try {
-      for await (const chunk of stream) {
-        if (status !== 200) throw new UnitError("sandbox", chunk.toString());
-        yield chunk;
-      }
-      if (status !== 200 || stream.rstCode || !this.isOpen) throw new Error("it ended before its reply did");
+      yield* stream;
+      if (!stream.isWhole) throw new Error("it ended before its reply did");
     } catch (error) {
       throw this.#failure(error);
     }
   }
 
-  async reply(stream: ClientHttp2Stream, maxBytes: number): Promise<Buffer> {
+  async reply(stream: Stream, maxBytes: number): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of this.chunks(stream)) {
@@ -88,18 +65,22 @@ export class Channel {
 
   close(): Promise<void> {
     clearTimeout(this.#nextPing);
-    this.#session.destroy();
+    this.#connection.stream.destroy();
     return this.#connection.close();
   }
 
-  /** One at a time, because Node.js would take more for the progress of a stream that is stuck. */
+  /** One at a time, so that they do not pile up before a guest that is stuck. */
   #keepAlive(): void {
-    const ping = () => this.isOpen && this.#session.ping((error) => error || this.#keepAlive());
-    this.#nextPing = setTimeout(ping, PING_MS).unref();
+    const ping = async () => {
+      await this.reply(this.open("ping", {}).end(), 0);
+      this.#keepAlive();
+    };
+    this.#nextPing = setTimeout(() => ping().catch(() => {}), PING_MS).unref();
   }
 
   #failure(error: unknown): UnitError {
     if (error instanceof UnitError) return error;
+    if (error instanceof ReportedFailure) return new UnitError("sandbox", error.message);
     return new UnitError("sandbox", `lost the sandbox: ${messageOf(error)}\n${this.#connection.diagnostics()}`.trim());
   }
 }

@@ -1,7 +1,7 @@
-import type { ClientHttp2Stream } from "node:http2";
 import { type Duplex, Readable } from "node:stream";
 import * as z from "zod";
 import type { FileEntry } from "../catalog/files/files.ts";
+import type { Stream } from "../guest/multiplexer.ts";
 import { type FolderChanges, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
 import { UnitError } from "../support/errors.ts";
@@ -161,7 +161,7 @@ export class GuestSandbox implements Sandbox {
     const awaitConnection = () => {
       if (!this.#channel.isOpen) return;
       const stream = this.#channel.open("accept", { port });
-      stream.once("response", () => {
+      stream.once("begin", () => {
         if (++connections < MAX_CONNECTIONS) awaitConnection();
         stream.once("close", () => connections-- === MAX_CONNECTIONS && awaitConnection());
         onConnection(stream);
@@ -194,7 +194,7 @@ export class GuestSandbox implements Sandbox {
     await this.#channel.reply(stream, 0).finally(() => archive.destroy());
   }
 
-  #ask<Name extends keyof Operations>(operation: Name, args: Operations[Name]): ClientHttp2Stream {
+  #ask<Name extends keyof Operations>(operation: Name, args: Operations[Name]): Stream {
     return expectProgress(this.#channel.open(operation, args)).end();
   }
 }
@@ -208,7 +208,6 @@ function reportIn<Report>(reply: Buffer, schema: z.ZodType<Report>, subject: str
 }
 
 /** An engine or guest that stops answering must not hold a unit's place for ever. */
-function expectProgress(stream: ClientHttp2Stream): ClientHttp2Stream {
-  stream.setTimeout(SILENCE_LIMIT_MS, () => stream.destroy(new Error(`no answer for ${SILENCE_LIMIT_MS / 1000} s`)));
-  return stream;
+function expectProgress(stream: Stream): Stream {
+  return stream.limitSilence(SILENCE_LIMIT_MS);
 }

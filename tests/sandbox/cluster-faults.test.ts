@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { performServerHandshake } from "node:http2";
 import type { Agent, RequestOptions } from "node:https";
 import type { AddressInfo } from "node:net";
 import { duplexPair } from "node:stream";
 import { after, test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
+import { Multiplexer } from "../../src/guest/multiplexer.ts";
 import { Channel } from "../../src/sandbox/channel.ts";
 import { Admission } from "../../src/sandbox/kubernetes/admission.ts";
 import { connectToCluster } from "../../src/sandbox/kubernetes/cluster.ts";
@@ -90,10 +90,9 @@ test("a Pod is given up after five minutes of an outage or an expired login, and
 test("a quiet channel keeps pinging its guest", async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const [stream, far] = duplexPair();
-  const guest = performServerHandshake(far);
-  const channel = new Channel({ stream, diagnostics: () => "", close: async () => guest.destroy() });
+  const channel = new Channel({ stream, diagnostics: () => "", close: async () => {} });
   let pings = 0;
-  guest.on("ping", () => pings++);
+  new Multiplexer(far, (ping) => ping.end(() => pings++));
   for (let turns = 0; turns < 50; turns++) {
     await turn();
     t.mock.timers.tick(2000);
