@@ -9,8 +9,14 @@ export interface Shard {
 
 interface Placed {
   unit: string;
+  harness: string;
   task: string;
   repeat: number;
+}
+
+/** The same for the units that differ only in their model. */
+export function acrossModels({ harness, task, repeat }: Omit<Placed, "unit">): string {
+  return `${harness} ${repeat} ${task}`;
 }
 
 export function parseShard(text: string): Shard {
@@ -27,11 +33,31 @@ export function shardName({ index, count }: Shard): string {
  * The ids of the units in these shards. Shards differ in size by at most one, and depend on the set of units alone.
  * Each is a stretch of the rounds (a task and repeat, across all pairs) in an order as good as random. So it loads every
  * provider alike, builds few of the tasks' images and, if it is missing, costs every pair the same tasks.
+ * Where an edge would part the models' units of a harness in `modelless`, they follow their first, so that it runs once.
  */
-export function unitsInShards(units: readonly Placed[], shards: readonly Shard[]): Set<string> {
+export function unitsInShards(
+  units: readonly Placed[],
+  shards: readonly Shard[],
+  modelless: ReadonlySet<string> = new Set(),
+): Set<string> {
   const rounds = Map.groupBy(units, ({ task, repeat }) => `${task}#${repeat}`);
   const places = new Map([...rounds].map(([name, round]) => [`${digestOfBytes(name)} ${name}`, round]));
-  const ids = [...places.keys()].sort().flatMap((place) => (places.get(place) ?? []).map(({ unit }) => unit).sort());
-  const boundary = (index: number, count: number) => Math.ceil((ids.length * index) / count);
-  return new Set(shards.flatMap(({ index, count }) => ids.slice(boundary(index - 1, count), boundary(index, count))));
+  const ordered = [...places.keys()]
+    .sort()
+    .flatMap((place) => (places.get(place) ?? []).sort((a, b) => (a.unit < b.unit ? -1 : 1)));
+  const boundary = (index: number, count: number) => Math.ceil((ordered.length * index) / count);
+  const own = new Set(
+    shards.flatMap(({ index, count }) =>
+      ordered.slice(boundary(index - 1, count), boundary(index, count)).map(({ unit }) => unit),
+    ),
+  );
+  const groups = Map.groupBy(
+    ordered.filter(({ harness }) => modelless.has(harness)),
+    acrossModels,
+  );
+  for (const [first, ...others] of groups.values()) {
+    const isOwn = first && own.has(first.unit);
+    for (const { unit } of others) isOwn ? own.add(unit) : own.delete(unit);
+  }
+  return own;
 }

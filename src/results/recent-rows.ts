@@ -28,10 +28,13 @@ export async function loadRecentRows(database: Database, runs: RecentRun[], tabl
   for (const table of tables) {
     const columns = Object.entries(TABLES[table].types);
     await database.run(`CREATE TABLE recent.${table} (${columns.map(([name, type]) => `${sqlName(name)} ${type}`)})`);
-    // The plan and the labels are always read again, and the units follow them.
-    if (table in planTables || table in labelTables || table in unitTables || snapshots.length === 0) continue;
-    const scan = parquetScan(snapshots.map((snapshot) => snapshot.pathOf(table)));
-    await database.run(`INSERT INTO recent.${table} SELECT ${columns.map(([name]) => sqlName(name))} FROM ${scan}`);
+    // All else is read again, since a snapshot has only the checks and failures of the grades and labels that stood then.
+    if (snapshots.length === 0 || !(table in attemptTables || table in trajectoryTables || table in fileTables))
+      continue;
+    const scanOf = (name: TableName) => parquetScan(snapshots.map((snapshot) => snapshot.pathOf(name)));
+    // Without the rows of units that showed another's result.
+    await database.run(`INSERT INTO recent.${table} SELECT ${columns.map(([name]) => sqlName(name))}
+      FROM ${scanOf(table)} SEMI JOIN ${scanOf("attempts")} earlier USING (run, unit)`);
   }
 
   const load = async <Source>(group: Record<string, Table<Source>>, read: (run: RecentRun) => Iterable<Source>) => {
@@ -121,9 +124,12 @@ export class RecentRun {
     return this.#histories;
   }
 
+  /** The recent attempts, or all grades. */
   *records<Stored extends AttemptRecord | GradeRecord>(kind: "attempts" | "grades"): Iterable<Stored> {
-    const { folder, recent } = this.changes;
-    for (const name of recent.filter(({ grade }) => (grade ? "grades" : "attempts") === kind)) {
+    const { folder, records, recent } = this.changes;
+    for (const name of kind === "grades"
+      ? records.filter(({ grade }) => grade)
+      : recent.filter(({ grade }) => !grade)) {
       const record = readInto(this.#historiesSoFar(), folder, name, this.#onDamage);
       this.#unread.delete(name);
       if (record) yield { ...record, run: this.#run } as Stored;

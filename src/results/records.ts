@@ -48,7 +48,7 @@ export interface HarnessEntry extends PlanEntry {
   versions: Record<string, string>;
   /** Whether it is handed the task's solution, as the oracle is. */
   readsSolution?: boolean;
-  /** Whether it has `api: none`. One shard then gets its units of all models. */
+  /** Whether it can run once for all models. One shard then gets all their units of a task and repeat. */
   callsNoModel?: true;
 }
 

@@ -87,18 +87,24 @@ export class RunFolder {
     this.startCachePath = join(resultsPath, "cache", "starts");
   }
 
-  /** Every run that has saved its plan. */
-  static list(resultsPath: string, only?: (run: string) => boolean): RunFolder[] {
+  /** Of the folders, some of which may have no plan yet. */
+  static names(resultsPath: string): string[] {
     const runs = join(resultsPath, "runs");
-    const names = existsSync(runs) ? readdirSync(runs).sort() : [];
-    return names
-      .filter((run) => (only?.(run) ?? true) && existsSync(`${runs}/${run}/plan.json`))
-      .map((run) => new RunFolder(resultsPath, run));
+    return existsSync(runs) ? readdirSync(runs).sort() : [];
+  }
+
+  /** Every run that has saved its plan, or those of them that are named. */
+  static list(resultsPath: string, only?: readonly string[]): RunFolder[] {
+    const wanted = only && new Set(only);
+    return RunFolder.names(resultsPath)
+      .filter((run) => wanted?.has(run) ?? true)
+      .map((run) => new RunFolder(resultsPath, run))
+      .filter((folder) => existsSync(folder.planPath));
   }
 
   /** The run of that name, or else the newest. */
   static find(resultsPath: string, name?: string): RunFolder {
-    const [named] = name === undefined ? [] : RunFolder.list(resultsPath, (run) => run === name);
+    const [named] = name === undefined ? [] : RunFolder.list(resultsPath, [name]);
     if (named) return named;
     const folders = RunFolder.list(resultsPath);
     // A run whose plan is damaged is dated by its last record, or a gate could pass on the run before it.

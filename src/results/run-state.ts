@@ -9,6 +9,8 @@ export interface ChangedRun {
   folder: RunFolder;
   plan: PlanRecord;
   snapshot: Snapshot | undefined;
+  records: RecordName[];
+  /** Those of them that its snapshot lacks. */
   recent: RecordName[];
   labels: string[];
   /** Of its attempts and grades, by file. Each costs a system call, so they wait until they are needed. */
@@ -49,7 +51,7 @@ export function listChanges(folder: RunFolder): ChangedRun {
   let known: Map<string, string> | undefined;
   const versions = () =>
     (known ??= new Map(records.map(({ file }) => [file, recordVersion(`${folder.recordsPath}/${file}`, file)])));
-  const whole = { folder, plan, snapshot: undefined, recent: records, labels, versions };
+  const whole = { folder, plan, snapshot: undefined, records, recent: records, labels, versions };
   if (!snapshot) return whole;
 
   const covered = snapshot.covered();

@@ -33,7 +33,7 @@ export class Store implements Disposable {
 
   /** Every run, or only those named. One whose plan is damaged is left out, unless no other is left. */
   static open(resultsPath: string, runs?: readonly string[]): Promise<Store> {
-    const folders = RunFolder.list(resultsPath, runs && ((run) => runs.includes(run)));
+    const folders = RunFolder.list(resultsPath, runs);
     if (folders.length === 0) throw noRunsError(resultsPath);
     const snapshots = folders.map(currentSnapshot);
     const lost: Damage[] = [];

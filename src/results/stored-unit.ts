@@ -33,6 +33,8 @@ export interface UnitRow extends UnitKey {
   /** The numbers of its latest attempt and of the grade that stands. */
   attempt: number | null;
   grade: number | null;
+  /** The unit whose result it shows, if its harness ran once for all models. */
+  sharedFrom: string | null;
 }
 
 /** The same, with the way to its records and evidence. */
@@ -45,32 +47,42 @@ export function rowOf({ folder: _folder, entries: _entries, ...row }: StoredUnit
   return row;
 }
 
+/** The id that its records and evidence are under. */
+export function recordedAs({ unit, sharedFrom }: UnitRow): string {
+  return sharedFrom ?? unit;
+}
+
 /** For a unit that failed. */
 export function labelUnit(
-  { folder, run, unit, attempt, grade }: StoredUnit,
+  stored: StoredUnit,
   label: Attribution & Pick<LabelRecord, "source" | "author" | "usage">,
 ): Promise<void> {
-  const key = { run, unit, attempt: attempt ?? 0, grade: grade ?? 0 };
+  const { folder, run, attempt, grade } = stored;
+  const key = { run, unit: recordedAs(stored), attempt: attempt ?? 0, grade: grade ?? 0 };
   return folder.saveLabel({ format: RECORD_FORMAT, ...key, labelledAt: new Date().toISOString(), ...label });
 }
 
 // Each of these gives nothing for a file that is damaged, and has it named.
 
-export function attemptOf({ folder, unit, attempt }: StoredUnit): AttemptRecord | undefined {
+export function attemptOf(stored: StoredUnit): AttemptRecord | undefined {
+  const [{ folder, attempt }, unit] = [stored, recordedAs(stored)];
   return attempt ? unlessDamaged(() => folder.readAttempt(unit, attempt)) : undefined;
 }
 
-export function gradeOf({ folder, unit, attempt, grade }: StoredUnit): GradeRecord | undefined {
+export function gradeOf(stored: StoredUnit): GradeRecord | undefined {
+  const [{ folder, attempt, grade }, unit] = [stored, recordedAs(stored)];
   return attempt && grade ? unlessDamaged(() => folder.readGrade(unit, attempt, grade)) : undefined;
 }
 
-export function trajectoryOf({ folder, unit, attempt }: StoredUnit): Trajectory | undefined {
+export function trajectoryOf(stored: StoredUnit): Trajectory | undefined {
+  const [{ folder, attempt }, unit] = [stored, recordedAs(stored)];
   if (!attempt || !existsSync(folder.evidencePaths(unit, attempt).trajectory)) return undefined;
   return unlessDamaged(() => folder.readTrajectory(unit, attempt));
 }
 
 /** The caller disposes of it. */
-export function workspaceOf({ folder, unit, attempt, entries }: StoredUnit): Workspace | undefined {
+export function workspaceOf(stored: StoredUnit): Workspace | undefined {
+  const [{ folder, attempt, entries }, unit] = [stored, recordedAs(stored)];
   if (!attempt || !folder.hasWorkspace(unit, attempt)) return undefined;
   return unlessDamaged(() => folder.openWorkspace(unit, attempt, entries.task.workspace ?? DEFAULT_WORKSPACE));
 }

@@ -36,11 +36,11 @@ export async function takeSnapshot(folder: RunFolder, settings: Settings): Promi
   await sleep(CLOCK_TICK_MS);
   const changes = listChanges(folder);
   const covered = [...changes.versions().values()];
-  const damaged: Damage[] = [];
-  using store = await Store.over([], [changes], settings, (damage) => damaged.push(damage));
+  const damaged = new Map<string, Damage>();
+  using store = await Store.over([], [changes], settings, (damage) => damaged.set(damage.path, damage));
   await store.use(TABLE_NAMES);
   const histories = (store.changed[0] as RecentRun).histories();
-  await Snapshot.write(folder, { stamp, covered, histories, damaged }, (table, path) =>
+  await Snapshot.write(folder, { stamp, covered, histories, damaged: [...damaged.values()] }, (table, path) =>
     store.database.run(
       `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables || table === "files" ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
     ),

@@ -36,7 +36,7 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
   await using gateway = new Gateway(
-    [...plan.models, ...plan.judges, ...auxiliaries],
+    [...new Set([...plan.models, ...run.todo.map(({ model }) => model)]), ...plan.judges, ...auxiliaries],
     cacheSettingsOf(plan.grants, folder),
   );
   const runBudget = maxCost === undefined ? undefined : new RunBudget(maxCost, folder, run.share);

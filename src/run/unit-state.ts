@@ -1,10 +1,13 @@
 import { withSummary } from "../results/history.ts";
 import type { AttemptRecord, GradeRecord, PlanRecord, TaskEntry } from "../results/records.ts";
+import { sharedResults } from "../results/sharing.ts";
 import { statusOf, type UnitStatus } from "../results/status.ts";
 import { type History, summaryOf } from "../results/summary.ts";
 
 /** A unit's status, with what the runner needs to go on from it. */
 export interface UnitState extends UnitStatus {
+  /** The unit whose result it shows. It then has no records, and has spent nothing. */
+  sharedFrom?: string;
   history: History;
   /** The highest number of an attempt, and of a grade of that attempt. */
   attempts: number;
@@ -48,12 +51,21 @@ export function stateAfter(
   return stateOf(task, records.map(summaryOf).reduce(withSummary, before?.history ?? []));
 }
 
-/** Of the planned units that have records. */
+/** Of a unit that shows the result of `source`. */
+export function sharedState(source: string, state: UnitState): UnitState {
+  const nothing = { history: [], attempts: 0, grades: 0, hasEvidence: false, chargedUsd: 0, durationMs: 0 };
+  return { ...state, ...nothing, sharedFrom: source, costUsd: 0 };
+}
+
+/** Of the planned units that have records, or show another's. */
 export function statesOf(plan: PlanRecord, histories: ReadonlyMap<string, History>): Map<string, UnitState> {
   const tasks = new Map(plan.tasks.map((task) => [task.name, task]));
   const states = new Map<string, UnitState>();
   for (const { unit, task } of plan.units) {
     if (histories.has(unit)) states.set(unit, stateOf(tasks.get(task) as TaskEntry, histories.get(unit)));
+  }
+  for (const [unit, source] of sharedResults(plan.units, histories)) {
+    states.set(unit, sharedState(source, states.get(source) as UnitState));
   }
   return states;
 }

@@ -8,6 +8,7 @@ import type { PreparedRun } from "./prepare/prepare.ts";
 import { Admission } from "./schedule/admission.ts";
 import type { Brakes } from "./schedule/brakes.ts";
 import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
+import { SharedUnits } from "./schedule/shared-units.ts";
 import { resumeRule } from "./schedule/stopping-rule.ts";
 import type { RunEvent, RunServices } from "./services.ts";
 
@@ -36,12 +37,13 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   const onAlone = (unit: Unit) => say(`Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`);
   const crowd = new Crowd();
   using admission = run.concurrency ? undefined : new Admission(shared.backend, say);
+  const sharing = new SharedUnits(run);
   const drawn = new Set<Unit>();
   const crowded: Unit[] = [];
   let [inFlight, ended] = [0, 0];
 
   const work = async (unit: Unit, whenCrowded: WhenCrowded): Promise<"again" | undefined> => {
-    const before = states.get(unit.id);
+    const before = states.get(unit.id)?.sharedFrom ? undefined : states.get(unit.id);
     if (!canRun(unit) || !brakes.admit(unit, before)) return;
     const place = admission?.enter(unit, !before?.hasEvidence);
     const signal = AbortSignal.any([shared.signal, place?.stopped].filter((each) => each !== undefined));
@@ -61,8 +63,10 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
     if (mayGoOn && (signal.aborted || (place && wasKilled))) return "again";
     if (mayGoOn && whenCrowded === "leave" && state.fault?.crowded === "host") return void crowded.push(unit);
     ended++;
-    stoppingRule?.record(unit, state);
-    onEvent({ type: "unit", unit, state });
+    for (const [each, its] of [[unit, state] as const, ...sharing.share(unit, state)]) {
+      stoppingRule?.record(each, its);
+      onEvent({ type: "unit", unit: each, state: its });
+    }
   };
 
   const undecided: Gate = { admits: () => inFlight < Math.max(defaultConcurrency(), ended * UNDECIDED_SHARE) };
@@ -77,12 +81,13 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
       work(unit, whenCrowded).catch((error) => void onFatal(error)),
     );
 
-  // A stopping rule needs its results in order.
-  if (stoppingRule) return await workOn(resumeRule(stoppingRule, run.todo, states), "alone");
-  await workOn(run.todo, admission ? "leave" : "alone");
-  if (!admission || crowded.length === 0 || shared.signal.aborted) return;
-  // A host that is kept full crowds many a timeout. Emptying it for each, one by one, would take longer than the run.
-  say("Replaying the units that ran out of time on a busy host, now that it is quiet.");
-  admission.pace = "quiet";
-  await workOn(crowded, "share");
+  for (const wave of sharing.waves(stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo)) {
+    // A stopping rule needs its results in order.
+    await workOn(wave, admission && !stoppingRule ? "leave" : "alone");
+    if (!admission || crowded.length === 0 || shared.signal.aborted) continue;
+    // A host that is kept full crowds many a timeout. Emptying it for each, one by one, would take longer than the run.
+    say("Replaying the units that ran out of time on a busy host, now that it is quiet.");
+    admission.pace = "quiet";
+    await workOn(crowded.splice(0), "share");
+  }
 }

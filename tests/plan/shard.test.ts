@@ -8,7 +8,7 @@ function unitsOf(tasks: string[], pairs: number, repeats: number) {
   const upTo = (length: number) => Array.from({ length }, (_, index) => index + 1);
   return tasks.flatMap((task) =>
     upTo(repeats).flatMap((repeat) =>
-      upTo(pairs).map((pair) => ({ unit: unitId(`m${pair}`, "h", task, repeat), task, repeat, pair })),
+      upTo(pairs).map((pair) => ({ unit: unitId(`m${pair}`, "h", task, repeat), harness: "h", task, repeat, pair })),
     ),
   );
 }

@@ -4,10 +4,13 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { textOfSite } from "../site/support.ts";
-import { FINISH, promptRunner, tasks } from "../support/agents.ts";
+import { FINISH, PROMPT_RUNNER_PER_MODEL, promptRunner, tasks } from "../support/agents.ts";
 import { type Files, Project, type Row } from "../support/project.ts";
 
-const TWO_MODELS = { "models.yaml": { models: { a: { api: "scripted" }, b: { api: "scripted" } } } };
+const TWO_MODELS = {
+  ...PROMPT_RUNNER_PER_MODEL,
+  "models.yaml": { models: { a: { api: "scripted" }, b: { api: "scripted" } } },
+};
 const WANTING = (text: string) => tasks({ t: { prompt: FINISH, checks: [{ file: "out.txt", contains: text }] } });
 const PROTECTED = (prompt: string, path: string) => ({
   prompt: `${prompt}; ${FINISH}`,
@@ -59,6 +62,9 @@ test("two gradings are never ranked together, within a run or across runs", asyn
   assert.deepEqual(await rowsOf(project, "score, grade"), [
     [0, 1],
     [0, 1],
+  ]);
+  assert.deepEqual(await project.sql("SELECT count(*) FROM checks JOIN failures USING (unit)"), [
+    { "count_star()": 2 },
   ]);
 
   project.write(WANTING("done"));

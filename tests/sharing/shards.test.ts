@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { globSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
+import { ASK_MODEL, FINISH, PROMPT_RUNNER_PER_MODEL, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 
 const FILES = {
-  ...promptRunner(),
+  ...PROMPT_RUNNER_PER_MODEL,
   "models.yaml": { models: { one: { api: "scripted" }, two: { api: "scripted" } } },
   ...tasks({
     a: { prompt: FINISH, tags: { kind: "easy" } },

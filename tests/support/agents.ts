@@ -5,6 +5,11 @@ export function promptRunner(api: "none" | "openai-chat" = "none"): Files {
   return { "harnesses/shell/harness.yaml": { run: 'bash "$MATRIX_PROMPT_FILE"', api } };
 }
 
+/** The same, but run for each model, since it mentions the model's name. */
+export const PROMPT_RUNNER_PER_MODEL: Files = {
+  "harnesses/shell/harness.yaml": { run: 'bash "$MATRIX_PROMPT_FILE" # MATRIX_MODEL', api: "none" },
+};
+
 /** Shell that asks the model once and prints the reply. */
 export const ASK_MODEL = `curl -sS "$OPENAI_BASE_URL/chat/completions" -H "Authorization: Bearer $OPENAI_API_KEY" \
   -d '{"model": "hard-coded", "messages": [{"role": "user", "content": "hello"}]}'`;

@@ -2,9 +2,16 @@ import { Store } from "../../results/store.ts";
 import { EXPLAIN_COLUMNS, type Explanation, explain, type ToolUse } from "../explain/explain.ts";
 import { type Filter, selectUnits } from "../select.ts";
 import { readDataset } from "./load-dataset.ts";
+import { inNamedRuns } from "./named-runs.ts";
 
-export async function loadExplanation(resultsPath: string, where: readonly Filter[] = []): Promise<Explanation> {
-  using store = await Store.open(resultsPath);
+export function loadExplanation(resultsPath: string, where: readonly Filter[] = []): Promise<Explanation> {
+  return inNamedRuns(resultsPath, where, async (runs) => {
+    using store = await Store.open(resultsPath, runs);
+    return await readExplanation(store, where);
+  });
+}
+
+async function readExplanation(store: Store, where: readonly Filter[]): Promise<Explanation> {
   const dataset = await readDataset(store, EXPLAIN_COLUMNS);
   const units = selectUnits(dataset, where);
   await store.use(["units", "tool_calls"]);

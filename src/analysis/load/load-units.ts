@@ -8,26 +8,34 @@ import { runResultsOf } from "../dataset.ts";
 import { type Filter, selectUnits, unitMatcher } from "../select.ts";
 import { MEASURE_NAMES } from "./known-measures.ts";
 import { columnsFor, readDataset } from "./load-dataset.ts";
+import { inNamedRuns } from "./named-runs.ts";
 
 /** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
-export async function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
-  using store = await Store.open(resultsPath);
-  const dataset = await readDataset(store, []);
-  const isSelected = unitMatcher(dataset, selectUnits(dataset, where));
-  return (await readUnits(store, resultsPath, idPrefix)).filter(isSelected);
+export function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
+  return inNamedRuns(resultsPath, where, async (runs) => {
+    using store = await Store.open(resultsPath, runs);
+    const dataset = await readDataset(store, []);
+    return await readUnits(store, resultsPath, idPrefix, unitMatcher(dataset, selectUnits(dataset, where)));
+  });
 }
 
-/** Those of every run, replaced ones too. */
-export async function readUnits(store: Store, resultsPath: string, idPrefix = ""): Promise<StoredUnit[]> {
+/** Those of every run, replaced ones too. Only the plans of those that are wanted are read. */
+export async function readUnits(
+  store: Store,
+  resultsPath: string,
+  idPrefix = "",
+  isWanted: (row: UnitRow) => boolean = () => true,
+): Promise<StoredUnit[]> {
   await store.use(["runs", "units", "failures"]);
   const rows = await store.select<UnitRow>(`
-    SELECT run, unit, model, harness, task, repeat, scripted, status, cause, message, score, passed, restarted, attempt, grade, attribution
+    SELECT run, unit, model, harness, task, repeat, scripted, status, cause, message, score, passed, restarted, attempt, grade,
+      shared_from AS sharedFrom, attribution
     FROM units JOIN runs USING (run)
     LEFT JOIN (SELECT run, unit, struct_pack(label, step, detail, source, author) AS attribution FROM failures) USING (run, unit)
     WHERE starts_with(unit, ${sqlString(idPrefix)})
     ORDER BY created_at, run, model, harness, task, repeat`);
 
-  return [...Map.groupBy(rows, ({ run }) => run)].flatMap(([run, units]) => {
+  return [...Map.groupBy(rows.filter(isWanted), ({ run }) => run)].flatMap(([run, units]) => {
     const folder = new RunFolder(resultsPath, run);
     const plan = folder.readPlan() as PlanRecord;
     const [model, harness, task] = [finder(plan.models), finder(plan.harnesses), finder(plan.tasks)];
@@ -56,6 +64,7 @@ const VERSIONS = `
     UNION ALL SELECT 'task', task, digest FROM tasks
     UNION ALL SELECT '${GRADINGS}', task, grading_digest FROM tasks
     UNION ALL SELECT 'image', harness || ' on ' || task, left(replace(image_id, 'sha256:', ''), 12) FROM latest
+    UNION ALL SELECT 'image', harness, left(replace(prefix_id, 'sha256:', ''), 12) FROM latest
     UNION ALL SELECT 'runner', 'matrix', matrix_version FROM latest
     UNION ALL SELECT 'runner', 'engine', engine FROM latest
     UNION ALL SELECT 'runner', 'platform', platform FROM latest

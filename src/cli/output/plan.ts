@@ -2,6 +2,7 @@ import { canAttempt, type Plan, pairOf, type Unit } from "../../plan/plan.ts";
 import { shardName } from "../../plan/shard.ts";
 import type { PreparedRun } from "../../run/prepare/prepare.ts";
 import { projectPairs, sumOfKnown } from "../../run/schedule/projection.ts";
+import { SharedUnits } from "../../run/schedule/shared-units.ts";
 import type { UnitState } from "../../run/unit-state.ts";
 import { labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";
@@ -38,13 +39,16 @@ export function describeUnsolved({ harnesses, tasks }: Plan): string[] {
   });
 }
 
-export function renderUnits({ todo, states }: PreparedRun): string {
+export function renderUnits(run: PreparedRun): string {
+  const { todo, states } = run;
+  const [first] = new SharedUnits(run).waves(todo);
+  const running = new Set(first?.map(({ id }) => id));
   const rows = todo.map(({ id, task, repeat, harness, model }) => [
     task.id,
     repeat,
     harness.name,
     labelled(model.name, model.api === "scripted"),
-    states.get(id)?.hasEvidence ? "grade" : "run",
+    states.get(id)?.hasEvidence ? "grade" : running.has(id) ? "run" : "share",
   ]);
   return renderTable({ columns: ["task", "repeat", "harness", "model", "to do"], rows }, "table");
 }

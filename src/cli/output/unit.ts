@@ -72,6 +72,8 @@ function summary(report: UnitReport, quote: Quote): string[] {
   const lines = [printableLine(`${report.unit}  ${unitTitle(report)}`), facts.filter(Boolean).join(", ")];
   if (traffic?.replayed)
     lines.push(`${countOf(traffic.replayed.calls, "model call")} came from an earlier attempt's recording`);
+  if (report.sharedFrom)
+    lines.push(`Its harness calls no model, and ran once for all of them, as ${report.sharedFrom}`);
   if (report.restarted) lines.push("It started afresh after an error, and so had a second draw");
   if (cause && cause !== attribution?.label) lines.push(...quote(`Ended by: ${cause}`, message ?? ""));
   if (!attribution) return lines;

@@ -46,6 +46,7 @@ export const attemptTables = {
     task_digest: ["VARCHAR", ({ provenance }) => provenance.taskDigest],
     image: ["VARCHAR", ({ provenance }) => provenance.image?.name],
     image_id: ["VARCHAR", ({ provenance }) => provenance.image?.id],
+    prefix_id: ["VARCHAR", ({ provenance }) => provenance.image?.prefixId],
     platform: ["VARCHAR", ({ provenance }) => provenance.image?.platform],
     engine: ["VARCHAR", ({ provenance }) => provenance.engine],
   }),

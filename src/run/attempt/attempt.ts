@@ -5,6 +5,7 @@ import { storeTraffic } from "../../gateway/record/stored-traffic.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import type { Inspected } from "../../grade/evidence.ts";
 import { accessOf, valuesOf } from "../../plan/grants.ts";
+import { ignoresModel } from "../../plan/ignores-model.ts";
 import type { Unit } from "../../plan/plan.ts";
 import { type AttemptRecord, type Fault, RECORD_FORMAT } from "../../results/records.ts";
 import type { EvidencePaths } from "../../results/run-folder.ts";
@@ -49,6 +50,7 @@ export async function runAttempt(
 ): Promise<AttemptRecord> {
   const { folder, backend } = services;
   const paths = folder.evidencePaths(unit.id, attempt);
+  const couldIgnoreModel = ignoresModel(unit);
   const { startedAt, spec, ending, mishap, judging, ...observed } = await observe(unit, paths, services, recording);
   // The record is saved before the sandbox is removed, so a slow engine cannot put paid work at risk.
   await using cleanup = observed.cleanup;
@@ -81,6 +83,7 @@ export async function runAttempt(
     traffic: report.traffic,
     ...judgeFields(judging),
     provenance: provenanceOf(unit, spec, backend),
+    ...(couldIgnoreModel && report.traffic.requests === 0 && { anyModel: true }),
   };
   const wasCutShort = !ending || disturbanceOf(ending);
   if (recording && !wasCutShort) Object.assign(record, replayFields(record, recording, report));

@@ -7,7 +7,7 @@ import type { Usage } from "../../gateway/record/trajectory.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
 import { askCause } from "../../grade/attribution/ask-cause.ts";
 import type { Attribution } from "../../grade/attribution/labels.ts";
-import { attemptOf, gradeOf, labelUnit, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
+import { attemptOf, gradeOf, labelUnit, recordedAs, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { preflightJudge } from "../prepare/preflight.ts";
@@ -43,7 +43,10 @@ export async function labelFailures(request: LabelRequest): Promise<Usage> {
     await labelUnit(unit, { ...attribution, source: "judge", author: model.name, usage: meters[0]?.() ?? null });
     request.onLabel(unit, attribution);
   };
-  const jobs = request.units
+  // Units that show one result need one label.
+  const distinct = new Map(request.units.toReversed().map((unit) => [`${unit.run} ${recordedAs(unit)}`, unit]));
+  const jobs = [...distinct.values()]
+    .reverse()
     .filter(({ attribution }) => attribution?.label === "unexplained" && attribution.source === "rule")
     .map((unit) => async () => {
       if (!signal.aborted)

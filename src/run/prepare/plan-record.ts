@@ -2,6 +2,7 @@ import { dirname, sep } from "node:path";
 import type { Selection } from "../../catalog/filters.ts";
 import { versionsOf } from "../../catalog/harnesses/install.ts";
 import { flagsOf } from "../../plan/grants.ts";
+import { needsNoModel } from "../../plan/ignores-model.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
 import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
@@ -30,12 +31,13 @@ export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, select
       scripted: settings.api === "scripted",
       settings,
     })),
-    harnesses: plan.harnesses.map(({ name, digest, tags, install, readsSolution }) => ({
-      name,
-      digest,
-      tags,
-      versions: install ? versionsOf(install) : {},
-      readsSolution,
+    harnesses: plan.harnesses.map((harness) => ({
+      name: harness.name,
+      digest: harness.digest,
+      tags: harness.tags,
+      versions: harness.install ? versionsOf(harness.install) : {},
+      readsSolution: harness.readsSolution,
+      callsNoModel: needsNoModel(harness) || undefined,
     })),
     tasks: plan.tasks.map(({ id, digest, tags, gradingDigest, format, source, address, prompt, environment }) => ({
       name: id,
@@ -88,7 +90,11 @@ export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit
     selection: isPart ? { ...saved.selection, judge: next.selection?.judge } : next.selection,
     createdAt: saved.createdAt,
     models: merge("model", saved.models, next.models),
-    harnesses: merge("harness", saved.harnesses, next.harnesses),
+    harnesses: merge("harness", saved.harnesses, next.harnesses).map((entry) => ({
+      ...entry,
+      // Shards were split by it.
+      callsNoModel: (saved.harnesses.find(({ name }) => name === entry.name) ?? entry).callsNoModel,
+    })),
     tasks: merge("task", saved.tasks, next.tasks),
     units: [...saved.units, ...added],
   };

@@ -13,6 +13,7 @@ import { lockRun, type RunLock } from "../../results/run-lock.ts";
 import { readShards } from "../../results/saved-shards.ts";
 import type { History } from "../../results/summary.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
+import { withSources } from "../schedule/shared-units.ts";
 import type { StoppingRule } from "../schedule/stopping-rule.ts";
 import { statesOf, type UnitState } from "../unit-state.ts";
 import { checkGrants } from "./check-grants.ts";
@@ -102,9 +103,10 @@ export async function preparePlan(
   requireStorable(record);
   const states = statesOf(record, histories);
   const share = shareOf(folder, record, shards);
-  const todo = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
+  const picked = (pilot ? pilotUnits(plan.units, pilot) : plan.units).filter(
     (unit) => share.has(unit.id) && canAdvance(states.get(unit.id)),
   );
+  const todo = withSources(picked, plan, record, states);
   preflight(plan, todo, { needsPrices: maxCost !== undefined });
   const concurrency = request.concurrency ?? (sandbox?.kind === "kubernetes" ? defaultConcurrency(sandbox) : undefined);
   if (concurrency) requireOpenFiles(Math.min(concurrency, todo.length));

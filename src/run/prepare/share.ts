@@ -17,13 +17,14 @@ export interface Share {
 }
 
 /** The split is of all that the run has planned, so filters that pick a part of it move no unit to another shard. */
-export function shareOf(folder: RunFolder, { units }: PlanRecord, chosen: readonly Shard[]): Share {
+export function shareOf(folder: RunFolder, { units, harnesses }: PlanRecord, chosen: readonly Shard[]): Share {
   if (chosen.length === 0) return { shards: [], fraction: 1, has: () => true };
   const ids = units.map(({ unit }) => unit);
   const of = digestOfBytes(ids.sort().join());
   const shards = chosen.map(({ index, count }) => ({ index, count, of }));
   for (const shard of shards) requireSameSplit(folder, shard);
-  const own = unitsInShards(units, shards);
+  const modelless = new Set(harnesses.flatMap(({ name, callsNoModel }) => (callsNoModel ? name : [])));
+  const own = unitsInShards(units, shards, modelless);
   return { shards, fraction: own.size / units.length, has: (unit) => own.has(unit) };
 }
 

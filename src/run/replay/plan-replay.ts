@@ -50,8 +50,11 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
   const unit = whole.units.at(-1);
   if (!unit) throw new InputError(`The harness "${original.harness}" can no longer run this task. Undo the change.`);
   const plan = { ...whole, units: [unit] };
+  // A result that several models share is recorded under one of them.
+  const modelDigest = attempt.anyModel ? original.entries.model.digest : attempt.provenance.modelDigest;
+  const digests = { ...attempt.provenance, modelDigest };
   const changed = (["model", "harness", "task"] as const).filter(
-    (kind) => unit[kind].digest !== attempt.provenance[`${kind}Digest`] && !(kind === "model" && request.model),
+    (kind) => unit[kind].digest !== digests[`${kind}Digest`] && !(kind === "model" && request.model),
   );
   if (changed.length > 0) requireSameGrants(unit, grants, saved?.grants);
   checkGrants(plan);
@@ -61,7 +64,7 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
     mode: fromStep === undefined ? "repeat" : "branch",
     steps: fromStep,
     model: attempt.replay?.shownModel ?? recorded,
-    changesModel: unit.model.digest !== attempt.provenance.modelDigest || attempt.replay?.shownModel !== undefined,
+    changesModel: unit.model.digest !== modelDigest || attempt.replay?.shownModel !== undefined,
   });
   if (recording.order.exchanges.length === 0 && attempt.traffic.requests > 0) {
     const path = original.folder.evidencePaths(attempt.unit, attempt.attempt).exchanges;
