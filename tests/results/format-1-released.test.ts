@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { globSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { releasedProject } from "../support/stored.ts";
+
+const project = releasedProject();
+const run = join(project.path, "results/runs/released");
+const stored = globSync(join(run, "{records,evidence}/*"));
+const before = stored.map((path) => readFileSync(path));
+
+test("a released run gives its workspace back, is exported, and is replayed", async () => {
+  await project.expect(0, "workspace", "6091", "--out", "left");
+  assert.deepEqual(readdirSync(join(project.path, "left")), ["link", "notes.txt", "out.txt", "same.txt"]);
+  assert.equal(readFileSync(join(project.path, "left/link"), "utf8"), "notes\nmore\n");
+  assert.match((await project.expect(0, "export", "atif")).stderr, /Wrote 2 files/);
+  await project.expect(0, "replay", "6091");
+});
+
+test("a released run is resumed and regraded with units of both formats, and only its plan is rewritten", async () => {
+  await project.expect(0, "run", "--name", "released", "--repeats", "3");
+  const checks = [{ file: "link", equals: "notes\nmore" }];
+  const task = readFileSync(join(project.path, "tasks/edit/task.yaml"), "utf8");
+  project.write({ "tasks/edit/task.yaml": task.replace(/^checks:.*/ms, `checks: ${JSON.stringify(checks)}`) });
+  await project.expect(0, "regrade");
+  const rows = await project.sql(
+    "SELECT attempt, grade, score, (SELECT count(*) FROM files f WHERE f.unit = u.unit) FROM units u ORDER BY repeat",
+  );
+  assert.deepEqual(rows.map(Object.values), [
+    [1, 2, 1, 0],
+    [1, 2, 1, 0],
+    [1, 2, 1, 4],
+  ]);
+  // By which an older matrix refuses it.
+  assert.equal(JSON.parse(readFileSync(join(run, "plan.json"), "utf8")).format, 2);
+  assert.deepEqual(
+    stored.map((path) => readFileSync(path)),
+    before,
+  );
+});

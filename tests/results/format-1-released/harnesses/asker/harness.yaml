@@ -1,0 +1,2 @@
+api: openai-chat
+run: bash "$MATRIX_PROMPT_FILE"

@@ -1,0 +1,3 @@
+models:
+  careful:
+    api: scripted
