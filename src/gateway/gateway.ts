@@ -46,8 +46,13 @@ export class Gateway implements AsyncDisposable {
     return new JudgeSession(model, this.#providers.of(model), secrets, runBudget);
   }
 
-  /** How many calls its provider takes at once, whether for units, judges or auxiliary models. */
+  /** How many units its provider should have now, by the pace that it keeps. */
   concurrencyOf(model: Model): number {
+    return this.#providers.of(model).limits.units;
+  }
+
+  /** How many calls its provider's entries allow at once, whether for units, judges or auxiliary models. */
+  limitOf(model: Model): number {
     return this.#providers.of(model).limits.concurrency;
   }
 

@@ -77,7 +77,7 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
     signal: shared.signal,
   };
   const workOn = (units: readonly Unit[], whenCrowded: WhenCrowded) =>
-    schedule(lanesOf(units, shared.gateway), scheduling, (unit) =>
+    schedule(lanesOf(units, shared.gateway, !admission), scheduling, (unit) =>
       work(unit, whenCrowded).catch((error) => void onFatal(error)),
     );
 

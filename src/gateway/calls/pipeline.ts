@@ -130,11 +130,13 @@ async function ask(
 }
 
 /** Ends the harness's response, and notes what that says about the provider. */
-function deliver({ call }: Arrival, answer: Answer, writer: ReplyWriter, { turns, admission }: ModelCalls): Delivery {
+function deliver({ call }: Arrival, answer: Answer, writer: ReplyWriter, unit: ModelCalls): Delivery {
+  const { turns, admission, clock, routes } = unit;
   const { watch } = admission;
+  const wasStopped = admission.stopped.aborted || clock.elapsedMs >= routes.task.timeoutSeconds * 1000;
   const delivery = send(call, answer, writer);
   if (delivery.failure) watch.failed(call, delivery.failure, delivery.status === 200);
-  else if (answer.error) watch.abandoned(call, answer, writer.hasBegun);
+  else if (answer.error) watch.abandoned(call, answer, writer.hasBegun, wasStopped);
   else {
     turns.keep(call, answer.reply);
     watch.answered(call);

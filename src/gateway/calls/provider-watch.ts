@@ -8,12 +8,21 @@ import type { Answer, ModelCall } from "./model-call.ts";
 
 /** A call held for less than this was given up for a reason of the harness's own. */
 const LONG_HOLD_MS = 10_000;
+/** A shorter wait behind other units' calls is not why a harness gave a call up. */
+const NOTICEABLE_WAIT_MS = 1000;
 
 /** A model call that failed through no doing of the agent's, and was not made good. */
 export interface FailedCall {
   cause: Exclude<Culprit, "agent">;
   message: string;
+  crowded?: "provider";
 }
+
+const CROWDED_OUT: FailedCall = {
+  cause: "runner",
+  message: "it gave up a call that had waited behind those of other units, so it must be replayed alone",
+  crowded: "provider",
+};
 
 /** Follows a unit's calls, to report one that may have decided how the unit ended. */
 export class ProviderWatch {
@@ -58,7 +67,7 @@ export class ProviderWatch {
   failed(call: ModelCall, failure: CallFailure, hasBegun: boolean): void {
     if (failure.culprit === "agent") return;
     const harnessMayRetry = failure.culprit === "harness" || (hasBegun && this.#cutStreams++ < retriesOf(call.model));
-    if (harnessMayRetry) this.#leaveOpen(call, failure);
+    if (harnessMayRetry) this.#leaveOpen(call, failedCallOf(call.model, failure));
     else this.gaveUp(call.model, failure);
   }
 
@@ -67,10 +76,11 @@ export class ProviderWatch {
   }
 
   /** The harness hung up, or was stopped, before its reply. */
-  abandoned(call: ModelCall, answer: Answer, hasBegun: boolean): void {
+  abandoned(call: ModelCall, answer: Answer, hasBegun: boolean, wasStopped: boolean): void {
     this.#hasHungUp = true;
     const failure = answer.refusal ?? this.#delayOf(answer, hasBegun);
-    if (failure) this.#leaveOpen(call, failure);
+    const wasCrowdedOut = !wasStopped && !answer.refusal && (answer.crowdedMs ?? 0) > NOTICEABLE_WAIT_MS;
+    this.#leaveOpen(call, wasCrowdedOut ? CROWDED_OUT : failure && failedCallOf(call.model, failure));
   }
 
   #delayOf({ queuedAt, silentSince, failedTries }: Answer, hasBegun: boolean): CallFailure | undefined {
@@ -84,11 +94,10 @@ export class ProviderWatch {
     return hasBegun ? undefined : failedTries.at(-1)?.failure;
   }
 
-  #leaveOpen({ model, prompt, startedAt }: ModelCall, failure: CallFailure): void {
+  #leaveOpen({ prompt, startedAt }: ModelCall, fault: FailedCall | undefined): void {
     const hadTools = prompt.tools.length > 0;
     if (!hadTools && startedAt < this.#workedAt) return;
     const asked = latestTurn(prompt.messages).flatMap(({ role, parts }) => (role === "system" ? [] : parts));
-    const fault = failedCallOf(model, failure);
     if (fault) this.#open = { fault, hadTools, asked, at: awakeMs() };
   }
 }

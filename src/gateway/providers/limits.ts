@@ -4,17 +4,15 @@ import type { Model } from "../../catalog/model.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { Crowd } from "../../support/crowd.ts";
-import type { AgentClock } from "../calls/agent-clock.ts";
+import { type OpenCall, OpenCalls } from "./open-calls.ts";
 
 const MINUTE_MS = 60_000;
 const MIN_SPACING_MS = 25;
 const MAX_SPACING_MS = 5000;
 const SPACING_DECAY = 0.8;
 
-export interface Caller {
+export interface Caller extends OpenCall {
   signal: AbortSignal;
-  /** One unit's or one judge's. */
-  clock: AgentClock;
   /** Set within `crowd.alone`. */
   isAlone?: boolean;
 }
@@ -22,6 +20,9 @@ export interface Caller {
 /** One provider's limits. Calls are spread evenly over a minute, because providers also enforce shorter windows. */
 export class Limits {
   readonly crowd = new Crowd();
+  readonly open = new OpenCalls();
+  /** On the calls in flight, as the entries set it. */
+  readonly concurrency: number;
   readonly #slots: PQueue;
   readonly #line = new PQueue({ concurrency: 1 });
   readonly #msPerRequest: number;
@@ -31,30 +32,25 @@ export class Limits {
   /** Learnt from 429s: doubled by each, and worn down by replies. */
   #spacingMs = 0;
   #slowedAt = 0;
-  /** How many calls each caller has with the provider. */
-  readonly #inFlight = new Map<AgentClock, number>();
-  #sharedMs = 0;
-  #countedAt = 0;
+  #waiting = 0;
 
   constructor(models: readonly Model[]) {
     const lowest = (limit: "concurrency" | "requests_per_minute" | "tokens_per_minute") =>
       Math.min(...models.map((model) => model[limit] ?? Infinity));
-    this.#slots = new PQueue({ concurrency: lowest("concurrency") });
+    this.concurrency = lowest("concurrency");
+    this.#slots = new PQueue({ concurrency: this.concurrency });
     this.#msPerRequest = MINUTE_MS / lowest("requests_per_minute");
     this.#msPerToken = MINUTE_MS / lowest("tokens_per_minute");
   }
 
-  get concurrency(): number {
-    return this.#slots.concurrency;
-  }
-
-  /** A running total of the time for which the provider has had calls of more than one unit or judge. */
-  get sharedMs(): number {
-    return this.#sharedMs + (this.#inFlight.size > 1 ? awakeMs() - this.#countedAt : 0);
+  /** How many units the provider should have now. While calls wait, one more would only wait too. */
+  get units(): number {
+    return this.#waiting > 0 ? 1 : Math.min(this.concurrency, this.open.capacity.units);
   }
 
   /** Runs `send` when the limits allow it. */
-  async run<T>(tokens: number, { signal, clock, isAlone }: Caller, send: () => Promise<T>): Promise<T> {
+  async run<T>(tokens: number, caller: Caller, send: () => Promise<T>): Promise<T> {
+    const { signal, isAlone } = caller;
     const slot = Promise.withResolvers<void>();
     const done = Promise.withResolvers<void>();
     const isFull = this.#slots.pending >= this.#slots.concurrency || this.crowd.isClosed;
@@ -67,10 +63,10 @@ export class Limits {
     (isAlone ? queue() : this.crowd.together(queue)).catch(slot.reject);
     try {
       const turn = slot.promise.then(() => this.#line.add(() => this.#pace(tokens, signal), { signal }));
-      await (mustWait ? clock.pauseFor(unlessAborted(turn, signal)) : turn);
-      this.#count(clock, 1);
-      return await send().finally(() => this.#count(clock, -1));
+      await (mustWait ? this.#waitFor(turn, caller) : turn);
+      return await this.open.run(tokens, caller, send);
     } finally {
+      this.#slots.concurrency = Math.min(this.concurrency, this.open.capacity.limit);
       done.resolve();
     }
   }
@@ -90,12 +86,16 @@ export class Limits {
     this.#spacingMs = Math.min(MAX_SPACING_MS, Math.max(MIN_SPACING_MS, this.#spacingMs) * 2);
   }
 
-  #count(caller: AgentClock, change: 1 | -1): void {
-    this.#sharedMs = this.sharedMs;
-    this.#countedAt = awakeMs();
-    const calls = (this.#inFlight.get(caller) ?? 0) + change;
-    if (calls > 0) this.#inFlight.set(caller, calls);
-    else this.#inFlight.delete(caller);
+  async #waitFor(turn: Promise<void>, { signal, clock, onQueued }: Caller): Promise<void> {
+    const since = awakeMs();
+    const isBehindOthers = this.open.hasOthersThan(clock);
+    this.#waiting++;
+    try {
+      await clock.pauseFor(unlessAborted(turn, signal));
+    } finally {
+      this.#waiting--;
+      if (isBehindOthers) onQueued?.(awakeMs() - since, false);
+    }
   }
 
   get #delayMs(): number {

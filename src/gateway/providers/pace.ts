@@ -40,9 +40,7 @@ export class Pace {
 
   async wasSlowed(limitSeconds: number, signal: AbortSignal): Promise<boolean> {
     if (!isNoticeable(this.#sharedMs, limitSeconds)) return false;
-    const hasVerdict = this.#isProviderKnown || (await this.#upstream.alone(() => this.#test(signal)));
-    // A test that fails is no evidence against the agent.
-    return !hasVerdict || this.#upstream.provider.wasCrowded;
+    return this.#knownVerdict ?? this.#upstream.alone(() => this.#test(signal));
   }
 
   /** What a replayed call would have taken with the provider to itself. Nothing else may be running. */
@@ -52,24 +50,31 @@ export class Pace {
     return Math.round(Math.min(providerMs, aloneMs));
   }
 
-  get #isProviderKnown(): boolean {
-    const { wasCrowded, testsKeptPace } = this.#upstream.provider;
-    return wasCrowded || testsKeptPace >= TESTS_TO_TRUST;
+  /** Under a limit that was learnt, the load keeps changing, so one unit's test says nothing of another's calls. */
+  get #knownVerdict(): boolean | undefined {
+    const { wasCrowded, testsKeptPace, limits } = this.#upstream.provider;
+    if (limits.open.capacity.slots < Infinity) return undefined;
+    return wasCrowded || (testsKeptPace >= TESTS_TO_TRUST ? false : undefined);
   }
 
-  /** Times the most shared calls again, and notes the verdict on the provider. False if one of them fails. */
+  /** Times the most shared calls again, and says whether one of them was slowed. */
   async #test(signal: AbortSignal): Promise<boolean> {
     const { provider } = this.#upstream;
     this.#hasDrained = false;
+    // Another unit's test may have ended while this one waited for its turn.
+    if (this.#knownVerdict !== undefined) return this.#knownVerdict;
     for (const [isAnswered, call] of this.#mostShared) {
-      // Another unit's test may have ended while this one waited for its turn.
-      if (this.#isProviderKnown) break;
       const aloneMs = await this.#timeAlone(call, signal, true).catch(() => undefined);
-      if (aloneMs === undefined) return false;
-      provider.wasCrowded = call.providerMs > aloneMs * SLOWDOWN;
-      if (isAnswered && !provider.wasCrowded) provider.testsKeptPace++;
+      // A test that fails is no evidence against the agent.
+      if (aloneMs === undefined) return true;
+      if (call.providerMs > aloneMs * SLOWDOWN) {
+        provider.wasCrowded = true;
+        provider.limits.open.capacity.slowedBy(call.providerMs / aloneMs);
+        return true;
+      }
+      if (isAnswered) provider.testsKeptPace++;
     }
-    return true;
+    return false;
   }
 
   /** The new reply is dropped. It may be of another length, so its time is scaled to that of the first. */

@@ -17,6 +17,8 @@ const MAX_RETRY_AFTER_MS = 300_000;
 /** Unless the entry sets `retries`. A connection that times out takes far longer to fail than one that is refused. */
 const MAX_UNREACHABLE_MS = 30_000;
 const FAULTS_BEFORE_REFUSAL = 3;
+/** Of one call, beyond its `retries`: 429s that the provider gave it while it answered others. */
+const MOST_CROWDED_TRIES = 20;
 
 export interface ProviderRequest extends Caller {
   model: RemoteModel;
@@ -44,6 +46,7 @@ export class Provider {
   testsKeptPace = 0;
   /** By model: the faults since its last reply that no retry of a unit would cure. */
   readonly #faults = new Map<string, CallFailure[]>();
+  #replies = 0;
   #dispatcher: Promise<Dispatcher> | undefined;
 
   constructor(models: readonly Model[], scrub: Scrub) {
@@ -59,7 +62,8 @@ export class Provider {
   async send(request: ProviderRequest): Promise<void> {
     const { model, signal, clock, estimatedTokens } = request;
     const begunAt = awakeMs();
-    for (let tries = 0; ; tries++) {
+    let repliesSeen = this.#replies;
+    for (let tries = 0, crowdedTries = 0; ; ) {
       let sentAt = 0;
       try {
         const tokens = await this.limits.run(estimatedTokens, request, () => {
@@ -67,6 +71,7 @@ export class Provider {
           return this.#try(request);
         });
         this.limits.replied((tokens ?? estimatedTokens) - estimatedTokens);
+        this.#replies++;
         this.#faults.delete(model.name);
         return;
       } catch (failure) {
@@ -78,12 +83,15 @@ export class Provider {
           retryAfterMs > MAX_RETRY_AFTER_MS ||
           (kind === "unreachable" && !model.retries && awakeMs() - begunAt > MAX_UNREACHABLE_MS);
         if (kind === "throttled" && !hopeless) this.limits.throttled(sentAt, retryAfterMs);
+        const isCrowded = kind === "throttled" && this.#replies > repliesSeen && crowdedTries++ < MOST_CROWDED_TRIES;
+        repliesSeen = this.#replies;
         if (hopeless || tries >= retriesOf(model) || !request.mayRetry(failure)) {
           if (hopeless || kind === "unreachable") this.noteFault(model, failure);
           await clock.pauseFor(Promise.resolve(), sentAt);
           throw failure;
         }
         const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** tries) * (1 - Math.random() / 4);
+        if (!isCrowded) tries++;
         await clock.pauseFor(sleep(Math.max(backoff, retryAfterMs), undefined, { signal }), sentAt);
       }
     }

@@ -18,6 +18,7 @@ import type { Prompt } from "../protocols/conversation.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Images } from "../record/images.ts";
+import { estimateTokens } from "../record/usage.ts";
 import { outgoingBody, type RequestRules } from "./outgoing.ts";
 import { type Provider, readAll } from "./provider.ts";
 import { type Frame, SplitKeyFilter } from "./secrets.ts";
@@ -130,7 +131,8 @@ export class RemoteUpstream implements Upstream {
     const { protocol, provider } = this;
     const queuedAt = awakeMs();
     const failedTries: FailedTry[] = [];
-    let sent: { at: number; sharedMs: number } | undefined;
+    let sent: { at: number; sharedMs: number; queuedMs: number } | undefined;
+    let crowdedMs = 0;
     let silentSince: number | undefined;
     const sending = provider.send({
       model,
@@ -142,9 +144,17 @@ export class RemoteUpstream implements Upstream {
       signal: call.signal,
       clock: this.#clock,
       isAlone,
+      measured: {
+        model: model.name,
+        outputTokens: () => writer.reply.tokens?.outputTokens ?? estimateTokens(writer.reply.parts),
+      },
+      onQueued: (ms, isAtProvider) => {
+        crowdedMs += ms;
+        if (sent && isAtProvider) sent.queuedMs += ms;
+      },
       onSend: () => {
         silentSince = awakeMs();
-        sent = { at: silentSince, sharedMs: provider.limits.sharedMs };
+        sent = { at: silentSince, sharedMs: provider.limits.open.sharedMs, queuedMs: 0 };
       },
       read: async (text, contentType) => {
         const { stream } = call.prompt;
@@ -163,9 +173,9 @@ export class RemoteUpstream implements Upstream {
       },
     });
     const error: unknown = await sending.catch((error) => error);
-    const providerMs = Math.round(sent ? awakeMs() - sent.at : 0);
-    const sharedMs = Math.round(sent ? provider.limits.sharedMs - sent.sharedMs : 0);
-    return { reply: writer.reply, error, failedTries, providerMs, sharedMs, queuedAt, silentSince };
+    const providerMs = Math.round(sent ? awakeMs() - sent.at - sent.queuedMs : 0);
+    const sharedMs = Math.round(sent ? Math.max(0, provider.limits.open.sharedMs - sent.sharedMs - sent.queuedMs) : 0);
+    return { reply: writer.reply, error, failedTries, providerMs, sharedMs, crowdedMs, queuedAt, silentSince };
   }
 
   #readWhole(raw: string, writer: ReplyWriter, passes: boolean): void {

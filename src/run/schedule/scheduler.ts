@@ -77,8 +77,8 @@ export async function schedule<Job>(
   await done.promise;
 }
 
-/** A unit beyond its provider's limit would only sit in a sandbox and wait. */
-export function lanesOf(todo: readonly Unit[], gateway: Gateway): Lane<Unit>[] {
+/** A unit beyond its provider's limit would only sit in a sandbox and wait. A number set by hand overrides a measured one. */
+export function lanesOf(todo: readonly Unit[], gateway: Gateway, isHandSet = false): Lane<Unit>[] {
   const jobs = Map.groupBy(
     todo.map((job, order) => ({ job, order })),
     ({ job }) => job.model,
@@ -86,6 +86,6 @@ export function lanesOf(todo: readonly Unit[], gateway: Gateway): Lane<Unit>[] {
   return [...jobs].map(([model, jobs]) => ({
     jobs,
     provider: providerOf(model),
-    limit: () => gateway.concurrencyOf(model),
+    limit: () => (isHandSet ? gateway.limitOf(model) : gateway.concurrencyOf(model)),
   }));
 }
