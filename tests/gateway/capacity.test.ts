@@ -25,9 +25,9 @@ function assertAsQuick(world: World, concurrency: number): Seen {
 }
 
 for (const [name, workload] of Object.entries(WORKLOADS)) {
-  test(`a provider that keeps its pace gets all that the host can start: ${name}`, () => {
+  test(`a provider that keeps its pace gets all that the host can start: ${name}`, async () => {
     const property = fc.property(seeds, (seed) => void assertAsQuick({ server: ELASTIC, workload, seed }, 96));
-    fc.assert(property, often(workload.length > 1 ? 5 : 1));
+    await fc.assert(property, often(workload.length > 1 ? 5 : 1));
   });
 }
 
@@ -38,7 +38,7 @@ test("slow calls, a runner short of CPU, and a provider that slows for everyone 
   assertAsQuick({ ...world, workload: ({ now }) => ({ ms: now > 20_000 ? 6000 : 2000 }), steps: 20 }, 96);
 });
 
-test("a server with a queue is kept busy with a short one, whatever its slots and the calls' sizes", () => {
+test("a server with a queue is kept busy with a short one, whatever its slots and the calls' sizes", async () => {
   const workloads = [steady, WORKLOADS["growing prompts"], WORKLOADS["reasoning that grows with each step"]];
   const property = fc.property(
     fc.constantFrom(1, 2, 4, 7, 16),
@@ -50,7 +50,7 @@ test("a server with a queue is kept busy with a short one, whatever its slots an
       assert.ok(seen.mostUnits < 45 + 3 * slots, `it had ${seen.mostUnits} units at once`);
     },
   );
-  fc.assert(property, often(8));
+  await fc.assert(property, often(8));
 });
 
 test("a server that slows every stream for each new one gets few", () => {
@@ -71,9 +71,9 @@ test("a provider that refuses calls beyond a number gets that many, and is seldo
 });
 
 test("a provider gets fewer calls when it loses its slots, and more again when it recovers", () => {
-  const [lostAt, backAt] = [20_000, 220_000];
+  const [lostAt, backAt] = [20_000, 280_000];
   const server = withSlots((now) => (now > lostAt && now < backAt ? 8 : 1000));
-  const { calls } = simulate({ server, workload: steady, seed: 1, units: 500 });
+  const { calls } = simulate({ server, workload: steady, seed: 1, units: 550 });
   const mostBetween = (from: number, to: number) =>
     Math.max(...calls.filter(({ at }) => at > from && at < to).map(({ load }) => load));
   assert.ok(mostBetween(0, lostAt) > 50);

@@ -1,4 +1,4 @@
-import { certaintyOf, isAnswered, type Moment, slowdownOf, type Try, typical } from "./slowdown.ts";
+import { certaintyOf, isAnswered, likelySlowdownOf, type Moment, slowdownOf, type Try, typical } from "./slowdown.ts";
 
 /** Open calls that a provider gets before it has answered any: three seconds' worth of starting units. */
 const FIRST_CALLS = 24;
@@ -61,6 +61,8 @@ export class Capacity {
   /** The number of the latest call when refusals last lowered the limit, until a later one is answered. */
   #loweredAt: number | undefined;
   #roundsOfRest = 0;
+  /** How often in a row even the lower load has seemed too much. */
+  #descents = 0;
 
   /** Calls beyond these are taken to wait at the provider. */
   get slots(): number {
@@ -124,11 +126,12 @@ export class Capacity {
     const [quiet, busy, later] = [settled.slice(0, third), settled.slice(-third), calls.slice(settled.length - third)];
     calls.splice(WATCHED_CALLS, settled.length - 3 * WATCHED_CALLS);
     const load = loadOf(busy);
-    if (settled.length < FEWEST_WATCHED || load < 1.5 || typical(busy, ({ ms }) => ms) < HARMLESS_MS) return;
+    if (settled.length < FEWEST_WATCHED || load < 2 || typical(busy, ({ ms }) => ms) < HARMLESS_MS) return;
 
     const moment = { now, noiseMs: noiseMs + HARMLESS_MS };
     if (slowdownOf(quiet, busy, moment) > SUSPECT_SLOWDOWN && certaintyOf(quiet, later, moment) > SUSPECT_CERTAINTY) {
-      this.#settleOn(slotsFrom(quiet, busy, slowdownOf(quiet, busy, { now, noiseMs })));
+      this.#descents = 0;
+      this.#correct(quiet, busy, slowdownOf(quiet, busy, { now, noiseMs }));
     } else if (this.#answeredSinceTrial > this.#roundsBeforeTrial * Math.max(ROUND_CALLS, load)) {
       this.#roundsBeforeTrial *= 4;
       this.#round = roundOf(Math.round(load / 2));
@@ -142,17 +145,31 @@ export class Capacity {
     if (calls.filter(isAnswered).length < size * ANSWERED_SHARE) return;
     if (against) {
       const [quiet, busy] = isTrial ? [calls, against] : [against, calls];
-      const slowdown = slowdownOf(quiet, busy, moment);
+      const slowdown = (isTrial ? slowdownOf : likelySlowdownOf)(quiet, busy, moment);
       this.#roundsOfRest = 0;
       if (slowdown > (isTrial ? TO_CONFIRM : TO_HOLD)) {
-        this.#settleOn(slotsFrom(quiet, busy, slowdown));
+        this.#correct(quiet, busy, slowdown);
         return;
       }
-      const isNeeded = !isTrial && doublings < DOUBLINGS_TO_LIFT && calls.some(({ load }) => 4 * load > limit);
+      this.#descents = 0;
+      const isNeeded = !isTrial && doublings < DOUBLINGS_TO_LIFT && 4 * loadOf(calls) > limit;
       this.#slots = isNeeded ? limit : Infinity;
     }
     const doubled = { ...roundOf(2 * limit), against: calls, doublings: doublings + 1 };
     this.#round = this.#slots === Infinity ? roundOf(Infinity) : doubled;
+  }
+
+  /**
+   * A provider that takes three times as long over twelve calls serves four at once. If the time grew nearly as fast as
+   * the load, the lower load may have been too much already, so it is lowered further, and faster if that goes on.
+   */
+  #correct(quiet: readonly Try[], busy: readonly Try[], slowdown: number): void {
+    const { limit, doublings = 0 } = this.#round;
+    // The first calls' load was not held steady, so it says less.
+    const slots = Math.max(loadOf(busy) / slowdown, loadOf(quiet) * (limit < Infinity ? 1 : 0.5));
+    const hasKeptPace = doublings > 1;
+    this.#descents = !hasKeptPace && slots < 1.2 * loadOf(quiet) ? this.#descents + 1 : 0;
+    this.#settleOn(this.#descents === 0 ? slots : Math.floor(slots * (this.#descents > 2 ? 0.5 : 0.75)));
   }
 
   #settleOn(slots: number): void {
@@ -165,17 +182,9 @@ function roundOf(limit: number): Round {
   return { limit, calls: [], size: Math.max(ROUND_CALLS, limit), toSkip: limit < Infinity ? 2 * limit : 0 };
 }
 
-/**
- * A provider that takes three times as long over twelve calls serves four at once. If the time grew nearly as fast as
- * the load, the lower load may have been too much already, so the answer then errs low.
- */
-function slotsFrom(quiet: readonly Try[], busy: readonly Try[], slowdown: number): number {
-  const slots = Math.max(loadOf(busy) / slowdown, loadOf(quiet) / 2);
-  return slots < 1.25 * loadOf(quiet) ? Math.floor(0.75 * slots) : slots;
-}
-
+/** The highest, since calls that are sent together are numbered as they go. */
 function loadOf(calls: readonly Try[]): number {
-  return typical(calls, ({ load }) => load);
+  return Math.max(...calls.map(({ load }) => load));
 }
 
 /** The longest run from the first call that is mostly answered. The later replies alone would be the quick ones. */

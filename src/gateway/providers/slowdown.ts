@@ -23,6 +23,10 @@ export interface Moment {
 /** Calls that can be compared. */
 type Kind = [quiet: Try[], busy: Try[]];
 
+/** The logarithm of a measure's ratio between two groups. */
+type Growth = (measure: (call: Try) => number | undefined) => number;
+
+const PROMPT_TOKENS_READ_FOR_ONE_WRITTEN = 100;
 /** Every call takes as long as a few tokens would, whatever its size. */
 const FIXED_TOKENS = 10;
 /** Times that differ by less are ranked as equal. */
@@ -37,8 +41,17 @@ export function isAnswered({ ms }: Try): boolean {
  * That allowance errs high, so calls with prompts of about the same size are also compared apart.
  */
 export function slowdownOf(quiet: readonly Try[], busy: readonly Try[], moment: Moment): number {
+  const atMost = (growth: Growth) => Math.max(0, growth(promptOf), growth(replyOf));
   const bySize = ({ model, inputTokens }: Try) => `${model} ${Math.round(Math.log2(inputTokens + FIXED_TOKENS))}`;
-  return Math.max(1, ...[byModel, bySize].map((kindOf) => slowdownWithin(alike(quiet, busy, kindOf), moment)));
+  return Math.max(1, ...[byModel, bySize].map((kindOf) => slowdownWithin(alike(quiet, busy, kindOf), moment, atMost)));
+}
+
+/** The same with the usual effect of size, for a provider that is known to slow down. It may err either way. */
+export function likelySlowdownOf(quiet: readonly Try[], busy: readonly Try[], moment: Moment): number {
+  return Math.max(
+    1,
+    slowdownWithin(alike(quiet, busy, byModel), moment, (growth) => growth(workOf)),
+  );
 }
 
 /** How many standard deviations the `busy` calls outlast the `quiet` ones by, in all or for each token of their replies. */
@@ -49,16 +62,18 @@ export function certaintyOf(quiet: readonly Try[], busy: readonly Try[], moment:
   );
 }
 
-/** Logarithms keep a few very slow calls from deciding it. */
-function slowdownWithin(kinds: readonly Kind[], { now, noiseMs }: Moment): number {
+function slowdownWithin(
+  kinds: readonly Kind[],
+  { now, noiseMs }: Moment,
+  effectOfSize: (growth: Growth) => number,
+): number {
   let sum = 0;
   let weights = 0;
   for (const [quiet, busy] of kinds) {
     const growth = (measure: (call: Try) => number | undefined, allowance = 0) =>
       Math.log(typical(busy, measure) / (typical(quiet, measure) + allowance));
-    const inSize = Math.max(0, growth(promptOf), growth(replyOf));
     const weight = Math.min(quiet.length, busy.length);
-    sum += weight * (growth((call) => msOf(call, now), noiseMs) - inSize);
+    sum += weight * (growth((call) => msOf(call, now), noiseMs) - effectOfSize(growth));
     weights += weight;
   }
   return Math.exp(sum / Math.max(1, weights));
@@ -84,10 +99,13 @@ function rankTest(kinds: readonly Kind[], { now, noiseMs }: Moment, sizeOf: (cal
   return variance === 0 ? 0 : lead / Math.sqrt(variance);
 }
 
-/** The geometric mean of the values that are known. */
+/**
+ * The mean of the square roots, squared, of the values that are known. A plain mean would let a few very slow calls
+ * decide, and a geometric one the short calls, which a queue delays most.
+ */
 export function typical(calls: readonly Try[], measure: (call: Try) => number | undefined): number {
-  const logs = calls.flatMap((call) => measure(call) ?? []).map(Math.log);
-  return Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length);
+  const roots = calls.flatMap((call) => measure(call) ?? []).map(Math.sqrt);
+  return (roots.reduce((sum, root) => sum + root, 0) / roots.length) ** 2;
 }
 
 function msOf({ ms, sentAt }: Try, now: number): number {
@@ -97,6 +115,8 @@ function msOf({ ms, sentAt }: Try, now: number): number {
 const byModel = ({ model }: Try) => model;
 const promptOf = ({ inputTokens }: Try) => inputTokens + FIXED_TOKENS;
 const replyOf = ({ outputTokens }: Try) => (outputTokens === undefined ? undefined : outputTokens + FIXED_TOKENS);
+const workOf = (call: Try) =>
+  isAnswered(call) ? (replyOf(call) ?? 0) + promptOf(call) / PROMPT_TOKENS_READ_FOR_ONE_WRITTEN : undefined;
 
 /** Of the kinds that have been answered in both groups. */
 function alike(quiet: readonly Try[], busy: readonly Try[], kindOf: (call: Try) => string): Kind[] {
