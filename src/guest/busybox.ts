@@ -1,10 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { openSync } from "node:fs";
-import { GUEST_DIR } from "../sandbox/layout.ts";
-
-/** By an open descriptor, so that the workspace can be collected even after an agent deletes the guest's files. */
-export const BUSYBOX = `/proc/${process.pid}/fd/${openSync(`${GUEST_DIR}/bin/busybox`, "r")}`;
+import { BUSYBOX } from "../sandbox/layout.ts";
 
 export function startApplet(applet: string, args: string[]): ChildProcessWithoutNullStreams {
   return spawn(BUSYBOX, args, { argv0: applet, cwd: "/" });

@@ -1,10 +1,9 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { GUEST_DIR } from "../sandbox/layout.ts";
-import { BUSYBOX } from "./busybox.ts";
+import { BUSYBOX, GUEST_DIR } from "../sandbox/layout.ts";
 import { DiskWatch } from "./disk-watch.ts";
 import { familyOf, foregroundOf, killChosen, livingProcesses } from "./processes.ts";
 import { type Command, type CommandResult, KEPT_OUTPUT_BYTES, type Output } from "./protocol.ts";
@@ -21,13 +20,11 @@ const DRAIN_MS = 1000;
 const PRELUDE = `echo 1000 > /proc/self/oom_score_adj; exec "$@" > >(cat) 2> >(cat >&2)`;
 
 const children = new Set<ChildProcess>();
-let placeholder: ChildProcess | undefined;
 
 export async function runCommand(command: Command, cpus: number, stop: AbortSignal): Promise<CommandResult> {
   const account = findAccount(command.user);
   const memoryKillsBefore = countMemoryKills();
-  reserveProcessSlot();
-  const argv = [`${GUEST_DIR}/bin/busybox`, "sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
+  const argv = [BUSYBOX, "sh", "-c", PRELUDE, "sh", ...REAPER, ...command.argv];
   const child = spawnAs(account, argv, command.cwd, { HOME: account.home, ...command.env });
   track(child);
   const stdout = captureOutput(child.stdout);
@@ -81,18 +78,11 @@ export async function killStrays(): Promise<void> {
 }
 
 export function countProcesses(): number {
-  return livingProcesses().filter(({ id }) => id !== placeholder?.pid).length;
+  return livingProcesses().length;
 }
 
 function idsOf(processes: Iterable<ChildProcess>): number[] {
   return [...processes].flatMap(({ pid }) => pid ?? []);
-}
-
-/** Killed orphans stay as zombies and count against the process limit. This child's place is left for the archiver. */
-function reserveProcessSlot(): void {
-  if (children.size > 0) return;
-  placeholder = spawn(BUSYBOX, ["infinity"], { argv0: "sleep", stdio: "ignore" });
-  track(placeholder);
 }
 
 function track(child: ChildProcess): void {
@@ -122,7 +112,7 @@ function captureOutput(stream: Readable): () => Output {
 
 const TINI = `${GUEST_DIR}/bin/tini`;
 /** QEMU and older versions of gVisor have no subreapers, and tini then refuses to start. */
-const canReap = spawnSync(TINI, ["-s", "--", `${GUEST_DIR}/bin/busybox`, "true"]).status === 0;
+const canReap = spawnSync(TINI, ["-s", "--", BUSYBOX, "true"]).status === 0;
 
 /** What to start a command under. tini adopts and reaps its orphans, which Node.js cannot. */
 const REAPER = canReap ? [TINI, "-s", "--"] : [];

@@ -63,7 +63,7 @@ export function limitTests({ start, needs }: Subject): void {
     const { stderr } = await bash(sandbox, `echo kept-work > result.txt; python3 -c '${forks}'`);
     assert.match(stderr.text, /Resource temporarily unavailable/);
     await sandbox.killProcesses();
-    assert.match(await text(sandbox.archive("/work")), /kept-work/);
+    assert.match(await text(sandbox.report("/work", [])), /kept-work/);
   });
 
   const ACCIDENTS = {
@@ -76,7 +76,7 @@ export function limitTests({ start, needs }: Subject): void {
       await using sandbox = await start();
       await bash(sandbox, `echo kept-work > result.txt; ${script}`);
       await sandbox.killProcesses();
-      assert.match(await text(sandbox.archive("/work")), /kept-work/);
+      assert.match(await text(sandbox.report("/work", [])), /kept-work/);
     });
   }
 }
