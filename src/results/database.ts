@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type { DuckDBConnection } from "@duckdb/node-api";
 import { toJson } from "../support/atomic-file.ts";
 import { sqlString } from "./sql-text.ts";
 
@@ -11,6 +11,7 @@ export type Settings = Record<string, string>;
 
 /** An in-memory DuckDB, which locks nothing, downloads nothing and spills outside the results. */
 export async function openDatabase(settings: Settings = {}): Promise<Database> {
+  const { DuckDBInstance } = await import("@duckdb/node-api");
   const instance = await DuckDBInstance.create(":memory:", {
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",

@@ -3,7 +3,8 @@ import { DuckDBDecimalValue, type DuckDBValueConverter, type Json, JsonDuckDBVal
 import { InputError, messageOf } from "../support/errors.ts";
 import { aggregatePaths } from "./aggregates.ts";
 import { AUDIT_COLUMNS, auditPaths, readAudit } from "./audit.ts";
-import { type Database, rowsQuery } from "./database.ts";
+import { type Database, openDatabase, rowsQuery } from "./database.ts";
+import { runsQueriedBy } from "./queried-runs.ts";
 import { RunFolder } from "./run-folder.ts";
 import { sqlPath, sqlString } from "./sql-text.ts";
 import { Store } from "./store.ts";
@@ -27,25 +28,29 @@ export async function runReadOnly(resultsPath: string, sql: string): Promise<Que
   const folder = resolve(resultsPath);
   const readsAudit = LISTS_TABLES.test(sql) || /audit/i.test(sql);
   const needsNoRun = aggregatePaths(folder).length > 0 || (readsAudit && auditPaths(folder).length > 0);
-  using store = await (needsNoRun && RunFolder.list(folder).length === 0 ? Store.over([], []) : Store.open(folder));
-  await requireOneQuery(store.database, sql);
+  using opened = new DisposableStack();
+  const database = opened.use(await openDatabase());
+  const runs = runsQueriedBy(await requireOneQuery(database, sql));
+  using store = openStore(folder, runs, needsNoRun);
+  opened.move();
+  await store.connect(database);
   // `steps` and `tool_calls` are columns too, so these costly views wait until DuckDB misses them.
   const named = TABLE_NAMES.filter((table) => !(table in trajectoryTables) && sql.toLowerCase().includes(table));
   await store.use(LISTS_TABLES.test(sql) ? TABLE_NAMES : named);
   if (LISTS_TABLES.test(sql) || /aggregates/i.test(sql)) await store.useAggregates(folder);
   if (readsAudit) {
     const [query, values] = rowsQuery(AUDIT_COLUMNS, readAudit(folder));
-    await store.database.run(`CREATE TABLE audit AS ${query}`, values);
+    await database.run(`CREATE TABLE audit AS ${query}`, values);
   }
-  await store.database.run(`
+  await database.run(`
     SET allowed_directories = [${sqlString(folder)}, ${sqlPath(folder)}];
     SET enable_external_access = false;
     SET lock_configuration = true`);
   try {
-    return await select(store.database, sql).catch(async (error) => {
+    return await select(database, sql).catch(async (error) => {
       if (!MISSING_TABLE.test(messageOf(error))) throw error;
       await store.use(TABLE_NAMES);
-      return select(store.database, sql);
+      return select(database, sql);
     });
   } catch (error) {
     if (error instanceof InputError) throw error;
@@ -56,8 +61,13 @@ export async function runReadOnly(resultsPath: string, sql: string): Promise<Que
   }
 }
 
-/** By parsing alone: merely preparing an EXPORT creates its folder. */
-async function requireOneQuery(database: Database, sql: string): Promise<void> {
+function openStore(folder: string, runs: string[] | undefined, needsNoRun: boolean): Store {
+  if (runs && RunFolder.list(folder, runs).length > 0) return Store.open(folder, runs);
+  return needsNoRun && RunFolder.list(folder).length === 0 ? new Store([], []) : Store.open(folder);
+}
+
+/** Gives its syntax tree. By parsing alone: merely preparing an EXPORT creates its folder. */
+async function requireOneQuery(database: Database, sql: string): Promise<object> {
   const [[tree] = []] = await (await database.run("SELECT json_serialize_sql($1::VARCHAR)", [sql])).getRows();
   const parsed: { statements?: unknown[]; error_type?: string; error_message?: string } = JSON.parse(String(tree));
   if (parsed.error_type === "parser") throw new InputError(`The query is not valid SQL: ${parsed.error_message}`);
@@ -66,6 +76,7 @@ async function requireOneQuery(database: Database, sql: string): Promise<void> {
       "The results are read-only. Give exactly one query: SELECT, DESCRIBE, SHOW, SUMMARIZE or PIVOT … IN (…).",
     );
   }
+  return parsed;
 }
 
 async function select(database: Database, sql: string): Promise<QueryResult> {

@@ -12,19 +12,15 @@ import { type TableName, viewOf } from "./tables/views.ts";
 
 /** The results as they stood when it was opened: snapshots plus recent records. It writes nothing. */
 export class Store implements Disposable {
-  readonly database: Database;
   readonly snapshots: Snapshot[];
   readonly changed: RecentRun[];
+  readonly #settings: Settings | undefined;
+  #database: Database | undefined;
   readonly #views = new Set<TableName>();
   readonly #loaded = new Set<TableName>();
 
-  private constructor(
-    database: Database,
-    snapshots: Snapshot[],
-    changed: ChangedRun[],
-    onDamage: (damage: Damage) => void,
-  ) {
-    this.database = database;
+  constructor(snapshots: Snapshot[], changed: ChangedRun[], settings?: Settings, onDamage = announce) {
+    this.#settings = settings;
     this.snapshots = snapshots;
     this.changed = changed.map((changes) => new RecentRun(changes, onDamage));
     const read = [...snapshots, ...changed.flatMap(({ snapshot }) => snapshot ?? [])];
@@ -32,7 +28,7 @@ export class Store implements Disposable {
   }
 
   /** Every run, or only those named. One whose plan is damaged is left out, unless no other is left. */
-  static open(resultsPath: string, runs?: readonly string[]): Promise<Store> {
+  static open(resultsPath: string, runs?: readonly string[]): Store {
     const folders = RunFolder.list(resultsPath, runs);
     if (folders.length === 0) throw noRunsError(resultsPath);
     const snapshots = folders.map(currentSnapshot);
@@ -48,21 +44,19 @@ export class Store implements Disposable {
       );
     if (lost.length === folders.length) throw new InputError(lost.map(({ message }) => message).join("\n"));
     for (const damage of lost) announce(damage);
-    return Store.over(
+    return new Store(
       snapshots.flatMap((snapshot) => snapshot ?? []),
       changed,
     );
   }
 
-  static async over(
-    snapshots: Snapshot[],
-    changed: ChangedRun[],
-    settings?: Settings,
-    onDamage = announce,
-  ): Promise<Store> {
-    const store = new Store(await openDatabase(settings), snapshots, changed, onDamage);
-    if (store.#readsRecords) await store.database.run("CREATE SCHEMA recent");
-    return store;
+  /** DuckDB is loaded only now, since a slice of runs that have no snapshot does without it. It owns one that it is given. */
+  async connect(opened?: Database): Promise<Database> {
+    if (!this.#database) {
+      this.#database = opened ?? (await openDatabase(this.#settings));
+      if (this.#readsRecords) await this.#database.run("CREATE SCHEMA recent");
+    }
+    return this.#database;
   }
 
   /** With no run at all, the empty tables of recent rows give each view its columns. */
@@ -72,10 +66,11 @@ export class Store implements Disposable {
 
   /** Creates these views. A view exists only once it is asked for, so that a query pays only for what it reads. */
   async use(tables: readonly TableName[]): Promise<void> {
+    const database = await this.connect();
     const missing = new Set(tables).difference(this.#views);
     if (this.#readsRecords) {
       const sources = new Set([...missing].flatMap((table) => viewOf(table).sources)).difference(this.#loaded);
-      await loadRecentRows(this.database, this.changed, [...sources]);
+      await loadRecentRows(database, this.changed, [...sources]);
       for (const table of sources) this.#loaded.add(table);
     }
     for (const table of missing) {
@@ -83,7 +78,7 @@ export class Store implements Disposable {
         ...(this.snapshots.length > 0 ? [`FROM ${this.scanOf(table)}`] : []),
         ...(this.#readsRecords ? [`(${viewOf(table).query})`] : []),
       ];
-      await this.database.run(`CREATE VIEW ${table} AS ${parts.join(" UNION ALL ")}`);
+      await database.run(`CREATE VIEW ${table} AS ${parts.join(" UNION ALL ")}`);
       this.#views.add(table);
     }
   }
@@ -97,17 +92,17 @@ export class Store implements Disposable {
   async useAggregates(resultsPath: string, name = "aggregates"): Promise<void> {
     const rows = loadAggregates(resultsPath).flatMap(aggregatesTable.rowsOf);
     const [query, values] = rowsQuery(aggregatesTable.types, rows);
-    await this.database.run(`CREATE OR REPLACE TABLE ${name} AS ${query}`, values);
+    await (await this.connect()).run(`CREATE OR REPLACE TABLE ${name} AS ${query}`, values);
   }
 
   /** For matrix's own queries. The rows cross as JSON, which is quicker than value by value and keeps numbers. */
   async select<Row>(sql: string): Promise<Row[]> {
-    const result = await this.database.run(`SELECT to_json(found) FROM (${sql}) found`);
+    const result = await (await this.connect()).run(`SELECT to_json(found) FROM (${sql}) found`);
     const [rows = []] = await result.getColumns();
     return JSON.parse(`[${rows}]`);
   }
 
   [Symbol.dispose](): void {
-    this.database[Symbol.dispose]();
+    this.#database?.[Symbol.dispose]();
   }
 }

@@ -37,11 +37,12 @@ export async function takeSnapshot(folder: RunFolder, settings: Settings): Promi
   const changes = listChanges(folder);
   const covered = [...changes.versions().values()];
   const damaged = new Map<string, Damage>();
-  using store = await Store.over([], [changes], settings, (damage) => damaged.set(damage.path, damage));
+  using store = new Store([], [changes], settings, (damage) => damaged.set(damage.path, damage));
   await store.use(TABLE_NAMES);
+  const database = await store.connect();
   const histories = (store.changed[0] as RecentRun).histories();
   await Snapshot.write(folder, { stamp, covered, histories, damaged: [...damaged.values()] }, (table, path) =>
-    store.database.run(
+    database.run(
       `COPY ${table} TO ${sqlString(path)} (FORMAT parquet${table in trajectoryTables || table === "files" ? `, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}` : ""})`,
     ),
   );
@@ -63,8 +64,8 @@ export async function updateTables(
   settings: Settings,
 ): Promise<void> {
   const { isNewFile, removed, added, hasNewAggregates } = update;
-  using store = await Store.over([], [], settings);
-  const { database } = store;
+  using store = new Store([], [], settings);
+  const database = await store.connect();
   // With no snapshot, the views are empty and give each table its columns.
   if (added.length === 0 && isNewFile) await store.use(TABLE_NAMES);
   await database.run(`

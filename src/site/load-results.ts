@@ -21,7 +21,7 @@ export async function loadResults(resultsPath: string): Promise<Results> {
   const aggregates = loadAggregates(resultsPath);
   const hasOnlyAggregates = aggregates.length > 0 && RunFolder.list(resultsPath).length === 0;
   if (hasOnlyAggregates) return { dataset: datasetOf([]), units: [], aggregates };
-  using store = await Store.open(resultsPath);
+  using store = Store.open(resultsPath);
   const dataset = await readDataset(store, COLUMNS);
   const keyOf = (unit: Pick<StoredUnit, "run" | "model" | "harness" | "task" | "repeat">) =>
     JSON.stringify([unit.run, unit.model, unit.harness, unit.task, unit.repeat]);

@@ -34,7 +34,7 @@ function termsOf(name: string): string[] | undefined {
 }
 
 export async function readSnapshotsPart(store: Store, columns: readonly string[]): Promise<DatasetPart> {
-  const { database } = store;
+  const database = await store.connect();
   const runs = await store.select<DatasetPart["runs"][number]>(
     `SELECT run, epoch_ms(created_at) AS createdMs FROM ${store.scanOf("runs")}`,
   );
@@ -77,7 +77,7 @@ export async function readSnapshotsPart(store: Store, columns: readonly string[]
 
 /** Copied into a table, whose row numbers are then the keys. */
 async function readNumbered<Row>(store: Store, key: Kind | "outcome", query: string): Promise<Row[]> {
-  await store.database.run(`CREATE OR REPLACE TEMP TABLE ${key}_entries AS ${query}`);
+  await (await store.connect()).run(`CREATE OR REPLACE TEMP TABLE ${key}_entries AS ${query}`);
   return store.select<Row>(`FROM ${key}_entries`);
 }
 

@@ -13,7 +13,7 @@ export async function columnsFor(measures: readonly string[]): Promise<string[]>
 
 /** Every run, or only those named, with `score` and the given columns. */
 export async function loadDataset(resultsPath: string, columns: readonly string[] = [], runs?: readonly string[]) {
-  using store = await Store.open(resultsPath, runs);
+  using store = Store.open(resultsPath, runs);
   return await readDataset(store, columns);
 }
 

@@ -6,7 +6,7 @@ import { inNamedRuns } from "./named-runs.ts";
 
 export function loadExplanation(resultsPath: string, where: readonly Filter[] = []): Promise<Explanation> {
   return inNamedRuns(resultsPath, where, async (runs) => {
-    using store = await Store.open(resultsPath, runs);
+    using store = Store.open(resultsPath, runs);
     return await readExplanation(store, where);
   });
 }

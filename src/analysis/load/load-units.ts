@@ -13,7 +13,7 @@ import { inNamedRuns } from "./named-runs.ts";
 /** The units that `slice` would count under these filters, and whose ids start with `idPrefix`. Oldest run first. */
 export function loadUnits(resultsPath: string, where: readonly Filter[] = [], idPrefix = "") {
   return inNamedRuns(resultsPath, where, async (runs) => {
-    using store = await Store.open(resultsPath, runs);
+    using store = Store.open(resultsPath, runs);
     const dataset = await readDataset(store, []);
     return await readUnits(store, resultsPath, idPrefix, unitMatcher(dataset, selectUnits(dataset, where)));
   });
@@ -73,7 +73,7 @@ const VERSIONS = `
 /** One run with all that a comparison needs; the newest, if none is named. */
 export async function loadRun(resultsPath: string, name?: string): Promise<Baseline> {
   const { run } = RunFolder.find(resultsPath, name);
-  using store = await Store.open(resultsPath, [run]);
+  using store = Store.open(resultsPath, [run]);
   const columns = [...(await columnsFor(MEASURE_NAMES)), "safety_violation"];
   const results = runResultsOf(await readDataset(store, columns), run);
   await store.use(["models", "harnesses", "tasks", "units", "attempts"]);

@@ -90,7 +90,7 @@ async function copy(from: string, to: string, file: string): Promise<void> {
 /** The source can still be copied again, so damage that a query would pass over is refused here. */
 export async function requireLoadable(parts: readonly RunFolder[], staged: RunFolder): Promise<void> {
   try {
-    using store = await Store.over([], [listChanges(staged)], {}, (damage) => {
+    using store = new Store([], [listChanges(staged)], {}, (damage) => {
       throw damage;
     });
     await store.use(TABLE_NAMES);
