@@ -7,7 +7,7 @@ import type { RunFolder } from "../src/results/run-folder.ts";
 import { Snapshot } from "../src/results/snapshot.ts";
 import { parquetScan, sqlString } from "../src/results/sql-text.ts";
 import { Project } from "../tests/support/project.ts";
-import { numbered, writeRun } from "../tests/support/synthetic-results.ts";
+import { numbered, planOf, writeAttempt, writeRun } from "../tests/support/synthetic-results.ts";
 import { bareDuckDb } from "./support/bare.ts";
 import { median, timed } from "./support/measure.ts";
 import { taggedTasks } from "./support/tasks.ts";
@@ -17,18 +17,20 @@ const PAIRS = { models: numbered("model", 9), harnesses: numbered("harness", 3) 
 const UNITS = 4050;
 const COPIES = 247;
 
-async function projectWith(taskCount: number) {
-  const project = new Project();
+const outcome = ({ unit }: { unit: string }) => ({
+  score: Number.parseInt(unit.slice(0, 2), 16) / 255,
+  toolCalls: [{}, { failed: true }, {}],
+});
+
+/** Its records are saved one by one, as a run saves them, and nothing is published. */
+async function projectWith(taskCount: number, project = new Project(), isDone = (_task: string) => true) {
   const results = join(project.path, "results");
-  const folder = await writeRun(results, {
-    ...PAIRS,
-    tasks: taggedTasks(taskCount),
-    outcome: ({ unit }) => ({
-      score: Number.parseInt(unit.slice(0, 2), 16) / 255,
-      toolCalls: [{}, { failed: true }, {}],
-    }),
-  });
-  return { project, results, folder };
+  const spec = { ...PAIRS, tasks: taggedTasks(taskCount) };
+  const folder = await writeRun(results, { ...spec, outcome: (key) => (isDone(key.task) ? outcome(key) : undefined) });
+  const finish = async () => {
+    for (const key of planOf(spec).units) if (!isDone(key.task)) await writeAttempt(folder, key, 1, outcome(key));
+  };
+  return { project, results, folder, finish };
 }
 
 /**
@@ -76,12 +78,25 @@ async function measure(project: Project, units: number, by: string) {
   };
 }
 
-const [warmUp, small, { project, results, folder }] = [
+const [warmUp, small, medium, { project, results, folder }] = [
   await projectWith(1),
   await projectWith(1),
+  await projectWith(40),
   await projectWith(150),
 ];
-const table: Record<string, object> = { "run in progress": await measure(project, UNITS, "model,harness") };
+const table: Record<string, object> = {
+  "smaller run in progress": await measure(medium.project, 27 * 40, "model,harness"),
+  "run in progress": await measure(project, UNITS, "model,harness"),
+};
+
+const earlier = await projectWith(10);
+renameSync(earlier.folder.path, join(earlier.results, "runs", "earlier"));
+await publishResults(earlier.results);
+const half = new Set(Object.keys(taggedTasks(75)));
+const resumed = await projectWith(150, earlier.project, (task) => half.has(task));
+await publishResults(resumed.results);
+await resumed.finish();
+table["resumed, beside a finished run"] = await measure(resumed.project, UNITS, "model,harness");
 
 await publishResults(warmUp.results);
 const smallMs = await timed(() => publishResults(small.results));

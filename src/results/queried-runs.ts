@@ -29,7 +29,7 @@ export function runsQueriedBy(tree: object): string[] | undefined {
   const confined = new Set<Node>();
   const isConfined = (node: Node): boolean => {
     // These name a view in a string.
-    if (node.type === "TABLE_FUNCTION") return false;
+    if (node.type === "TABLE_FUNCTION" || (node.type === "SHOW_REF" && node.table_name)) return false;
     if (node.type === "BASE_TABLE" && (TABLE_NAMES as string[]).includes(node.table_name?.toLowerCase() ?? ""))
       return confined.has(node);
     const tables = node.type === "SELECT_NODE" && !node.sample && joinedByRun(node.from_table);

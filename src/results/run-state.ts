@@ -42,6 +42,22 @@ export function currentSnapshot(folder: RunFolder): Snapshot | undefined {
   return snapshot?.stamp && snapshot.stamp === stampOf(folder) ? snapshot : undefined;
 }
 
+/** A run whose snapshot is current, as one to which nothing was added. It spares the look at each record. */
+export function withoutChanges(snapshot: Snapshot): ChangedRun {
+  const { folder } = snapshot;
+  return {
+    folder,
+    plan: folder.readPlan() as PlanRecord,
+    snapshot,
+    get records() {
+      return folder.listRecords();
+    },
+    recent: [],
+    labels: folder.listLabels(),
+    versions: () => new Map(),
+  };
+}
+
 /** Throws if its plan is damaged. */
 export function listChanges(folder: RunFolder): ChangedRun {
   const snapshot = Snapshot.of(folder);

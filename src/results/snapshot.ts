@@ -42,16 +42,21 @@ interface Contents {
 
 /** A run's tables as Parquet, in a folder that never changes once its manifest is written, so readers need no lock. */
 export class Snapshot {
+  readonly folder: RunFolder;
   readonly path: string;
   readonly stamp: string | null;
   readonly damaged: Damage[];
+  /** Of all its files, and of those that tell how each unit stands. */
   readonly bytes: number;
+  readonly unitBytes: number;
 
-  private constructor(path: string, stamp: string | null, damaged: Damage[], bytes: number) {
-    this.bytes = bytes;
-    this.damaged = damaged;
+  private constructor(folder: RunFolder, path: string, { stamp, sizes, damaged }: Manifest) {
+    this.folder = folder;
     this.path = path;
     this.stamp = stamp;
+    this.damaged = damaged;
+    this.bytes = Object.values(sizes).reduce((total, size) => total + size);
+    this.unitBytes = (sizes[HISTORIES] ?? 0) + (sizes["units.parquet"] ?? 0);
   }
 
   /** The newest one that is whole. */
@@ -64,17 +69,13 @@ export class Snapshot {
   }
 
   static #read(path: string, folder: RunFolder): Snapshot | undefined {
-    const { layout, run, stamp, sizes, damaged } = readJson<Manifest>(join(path, MANIFEST));
+    const manifest = readJson<Manifest>(join(path, MANIFEST));
+    const { layout, run, sizes, damaged } = manifest;
     const whole = Object.entries(sizes).every(([file, size]) => statSync(`${path}/${file}`).size === size);
     if (layout !== LAYOUT || run !== folder.run || !whole) return undefined;
     const lacking = damaged.map((damage) => ({ ...damage, path: join(folder.path, damage.path) }));
     return lacking.every((file) => versionOf(file.path) === file.version)
-      ? new Snapshot(
-          path,
-          stamp,
-          lacking,
-          Object.values(sizes).reduce((total, size) => total + size),
-        )
+      ? new Snapshot(folder, path, { ...manifest, damaged: lacking })
       : undefined;
   }
 

@@ -1,4 +1,4 @@
-/** A dataset is read in parts: all finished runs through DuckDB, and each changed run without it, which is far quicker. */
+/** A dataset is read in parts: snapshots together through DuckDB, and a run by itself from the summaries of its records. */
 import type { DuckDBDataChunk } from "@duckdb/node-api";
 import type { RecentRun } from "../../results/recent-rows.ts";
 import { sqlString } from "../../results/sql-text.ts";
@@ -22,7 +22,7 @@ const OWN_COLUMNS = { model: ", scripted", harness: "", task: ", grading_digest"
 const KEYS = [...KINDS, "outcome", "repeat"] as const;
 
 /** The one column that needs trajectories. */
-const TOOL_RETRIES = "tool_retries";
+export const TOOL_RETRIES = "tool_retries";
 
 const retriesIn = (toolCalls: string) =>
   `SELECT run, unit, count(*) FILTER (retry) AS retries FROM ${toolCalls} WHERE thread = 0 GROUP BY run, unit`;

@@ -1,8 +1,17 @@
+import { statSync } from "node:fs";
+import { RecentRun } from "../../results/recent-rows.ts";
+import { withoutChanges } from "../../results/run-state.ts";
 import { Store } from "../../results/store.ts";
 import { remembered } from "../../support/remembered.ts";
 import { at, byKind, type Dataset, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
 import { measureOf } from "../measures.ts";
-import { type DatasetPart, readRecentPart, readSnapshotsPart, type StoredEntry } from "./dataset-parts.ts";
+import {
+  type DatasetPart,
+  readRecentPart,
+  readSnapshotsPart,
+  type StoredEntry,
+  TOOL_RETRIES,
+} from "./dataset-parts.ts";
 
 export async function columnsFor(measures: readonly string[]): Promise<string[]> {
   // Loading the benchmarks would add a tenth to the time of a slice that has no use for them.
@@ -14,13 +23,31 @@ export async function columnsFor(measures: readonly string[]): Promise<string[]>
 /** Every run, or only those named, with `score` and the given columns. */
 export async function loadDataset(resultsPath: string, columns: readonly string[] = [], runs?: readonly string[]) {
   using store = Store.open(resultsPath, runs);
-  return await readDataset(store, columns);
+  return await readDataset(store, columns, { sparesDatabase: !columns.includes(TOOL_RETRIES) && holdsLittle(store) });
 }
 
-export async function readDataset(store: Store, wanted: readonly string[]): Promise<Dataset> {
+/** About 5,000 units, which are read from their summaries in less time than it takes to load DuckDB. */
+const LITTLE_BYTES = 4 * 2 ** 20;
+
+function holdsLittle({ snapshots }: Store): boolean {
+  let bytes = 0;
+  return snapshots.every(({ folder, unitBytes }) => {
+    bytes += unitBytes + statSync(folder.planPath).size;
+    return bytes <= LITTLE_BYTES;
+  });
+}
+
+export async function readDataset(
+  store: Store,
+  wanted: readonly string[],
+  { sparesDatabase = false } = {},
+): Promise<Dataset> {
   const columns = [...new Set(["score", ...wanted])];
-  const parts = store.snapshots.length > 0 ? [await readSnapshotsPart(store, columns)] : [];
-  for (const run of store.changed) parts.push(await readRecentPart(store, run, columns));
+  const { snapshots, changed } = store;
+  const parts = snapshots.length > 0 && !sparesDatabase ? [await readSnapshotsPart(store, columns)] : [];
+  // The store has already named what is damaged in them.
+  const finished = sparesDatabase ? snapshots.map((snapshot) => new RecentRun(withoutChanges(snapshot), () => {})) : [];
+  for (const run of [...finished, ...changed]) parts.push(await readRecentPart(store, run, columns));
 
   const runs = parts.flatMap(({ runs }) => runs).sort((a, b) => a.createdMs - b.createdMs || (a.run < b.run ? -1 : 1));
   const entries = byKind((kind) => parts.flatMap((part) => part.entries[kind]));
