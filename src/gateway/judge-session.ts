@@ -13,7 +13,7 @@ import { describeFault, type Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
 import { Redactor } from "./record/redactor.ts";
 import { answerAbout, endpointOf, readJson } from "./routes.ts";
-import type { GatewayUnit } from "./unit.ts";
+import { type Account, NO_LIMIT } from "./unit.ts";
 
 export type JudgeSpending = Pick<Served, "usages" | "chargedUsd">;
 
@@ -38,11 +38,11 @@ export class JudgeSession {
   readonly spending: JudgeSpending[] = [];
   readonly #upstream: RemoteUpstream;
   readonly #redactor: Redactor;
-  readonly #runBudget: GatewayUnit["runBudget"];
+  readonly #runBudget: Account;
   readonly #callers = new Map<string, JudgeCaller>();
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.#receive(request, response));
 
-  constructor(model: RemoteModel, provider: Provider, secrets: readonly string[], runBudget: GatewayUnit["runBudget"]) {
+  constructor(model: RemoteModel, provider: Provider, secrets: readonly string[], runBudget = NO_LIMIT) {
     this.model = model;
     this.#upstream = new RemoteUpstream(
       model,
@@ -107,12 +107,14 @@ export class JudgeSession {
       const body = this.#redactor.data(await readJson(request));
       // A client may ask again without an option that was refused.
       question = digestOf([body.messages, body.input]);
-      if (this.#runBudget?.admitsCall() === false) throw new CallFailure("rejected", 400, "The run's money is spent.");
 
       const call = modelCallOf({ protocol, body, headers: request.headers, signal }, model);
-      const { failure, usages, chargedUsd } = await serveAlone(call, response, this.#upstream);
+      const { failure, usages, chargedUsd } = await this.#runBudget.pay(
+        { ...call, purpose: "verifier" },
+        () => serveAlone(call, response, this.#upstream),
+        (served) => served.chargedUsd,
+      );
       this.spending.push({ usages, chargedUsd });
-      this.#runBudget?.spend(chargedUsd);
       if (failure) caller.unanswered.set(question, describeFault(model, failure));
       else if (signal.aborted) caller.unanswered.set(question, "It stopped waiting for one.");
       else caller.unanswered.delete(question);

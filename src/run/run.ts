@@ -11,7 +11,7 @@ import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
-import { RunBudget } from "./schedule/run-budget.ts";
+import { budgetOf } from "./schedule/run-budget.ts";
 import type { RunEvent } from "./services.ts";
 import { workThrough } from "./work-through.ts";
 
@@ -24,7 +24,7 @@ export interface RunWatcher {
 
 /** Saves the plan and works through its units, keeping `run.states` up to date. */
 export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise<void> {
-  const { plan, folder, states, maxCost, stoppingRule } = run;
+  const { plan, folder, states, stoppingRule } = run;
   const { audit, onEvent } = watcher;
   await using backend = await openBackend(run.lock.owner, run.sandbox, onEvent, watcher.signal);
   await checkBuilds(backend.images, run.todo, watcher.signal);
@@ -39,14 +39,14 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
     [...new Set([...plan.models, ...run.todo.map(({ model }) => model)]), ...plan.judges, ...auxiliaries],
     cacheSettingsOf(plan.grants, folder),
   );
-  const runBudget = maxCost === undefined ? undefined : new RunBudget(maxCost, folder, run.share);
-  const brakes = new Brakes(gateway, runBudget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
+  const budget = budgetOf(run);
+  const brakes = new Brakes(gateway, budget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
   const fatal = new AbortController();
-  const signal = AbortSignal.any([watcher.signal, fatal.signal, brakes.emergency]);
+  const signal = AbortSignal.any([watcher.signal, fatal.signal]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
   await workThrough(run, {
-    ...{ folder, backend, gateway, judges: plan.judges, runBudget, origins, audit, signal, brakes, onEvent },
+    ...{ folder, backend, gateway, judges: plan.judges, budget, origins, audit, signal, brakes, onEvent },
     gates: [],
     canRun: ({ task }) => !withoutGpus.has(task),
     onFatal: (error) => fatal.abort(error),

@@ -1,5 +1,6 @@
 import type { RemoteModel } from "../catalog/model.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { Account } from "../gateway/unit.ts";
 import { JudgeError } from "../grade/services.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Fault } from "../results/records.ts";
@@ -9,7 +10,6 @@ import type { Company } from "../support/crowd.ts";
 import { messageOf, UnitError } from "../support/errors.ts";
 import type { ImageOrigins } from "./attempt/image-origins.ts";
 import type { RunAudit } from "./run-audit.ts";
-import type { RunBudget } from "./schedule/run-budget.ts";
 import type { UnitState } from "./unit-state.ts";
 
 export type RunEvent =
@@ -26,7 +26,8 @@ export interface RunServices {
   backend: UnitBackend;
   gateway: Gateway;
   judges: RemoteModel[];
-  runBudget: RunBudget | undefined;
+  /** Of one unit, in a run with a cost limit. */
+  runBudget?: Account;
   origins?: ImageOrigins;
   audit?: RunAudit;
   /** Given to one piece of a unit's work at a time. Absent where there is no run around it. */

@@ -7,6 +7,7 @@ import { defaultConcurrency, withinOpenFiles } from "./prepare/limits.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { Admission } from "./schedule/admission.ts";
 import type { Brakes } from "./schedule/brakes.ts";
+import type { RunBudget } from "./schedule/run-budget.ts";
 import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
 import { SharedUnits } from "./schedule/shared-units.ts";
 import { resumeRule } from "./schedule/stopping-rule.ts";
@@ -20,6 +21,7 @@ const UNDECIDED_SHARE = 0.25;
 export interface Workplace extends RunServices {
   backend: SandboxBackend;
   brakes: Brakes;
+  budget: RunBudget | undefined;
   /** Beside the host's own. */
   gates: Gate[];
   /** False for a unit that this back end cannot run. */
@@ -32,7 +34,7 @@ export interface Workplace extends RunServices {
 /** Takes each unit that is left as far as it goes, as many at a time as there is room for. It keeps `run.states` up to date. */
 export async function workThrough(run: PreparedRun, workplace: Workplace): Promise<void> {
   const { states, stoppingRule } = run;
-  const { brakes, gates, canRun, onEvent, onFatal, ...shared } = workplace;
+  const { brakes, budget, gates, canRun, onEvent, onFatal, ...shared } = workplace;
   const say = (reason: string) => onEvent({ type: "waiting", reason });
   const onAlone = (unit: Unit) => say(`Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`);
   const crowd = new Crowd();
@@ -46,13 +48,17 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
     const before = states.get(unit.id)?.sharedFrom ? undefined : states.get(unit.id);
     if (!canRun(unit) || !brakes.admit(unit, before)) return;
     const place = admission?.enter(unit, !before?.hasEvidence);
-    const signal = AbortSignal.any([shared.signal, place?.stopped].filter((each) => each !== undefined));
+    const runBudget = budget?.open(unit);
+    const signal = AbortSignal.any(
+      [shared.signal, runBudget?.stopped, place?.stopped].filter((each) => each !== undefined),
+    );
     setMaxListeners(0, signal);
-    const services = { ...shared, backend: place?.backend ?? shared.backend, signal, crowd, onAlone };
+    const services = { ...shared, backend: place?.backend ?? shared.backend, runBudget, signal, crowd, onAlone };
     inFlight++;
     const state = await advance(unit, before, services, { afresh: run.afresh && !drawn.has(unit), whenCrowded });
     inFlight--;
     states.set(unit.id, state);
+    budget?.close(unit, state);
     brakes.record(unit, before, state);
     // It goes on alone. If it is killed then too, the host is too small for it.
     const wasKilled = state.fault?.crowded === "memory" && before?.fault?.crowded !== "memory";
@@ -73,7 +79,7 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   const scheduling = {
     concurrency: run.concurrency ?? withinOpenFiles(Math.min(MOST_MEASURED_UNITS, run.todo.length)),
     keepsOrder: stoppingRule !== undefined,
-    gates: [...gates, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
+    gates: [...gates, budget, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
     signal: shared.signal,
   };
   const workOn = (units: readonly Unit[], whenCrowded: WhenCrowded) =>

@@ -5,7 +5,7 @@ import { AgentClock } from "../../src/gateway/calls/agent-clock.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { awakeMs, Deadline } from "../../src/support/clock.ts";
 import { startProvider } from "../support/provider.ts";
-import { ASK, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
+import { ASK, accountInto, functionTool, openUnit, remoteModel, TASK_PROMPT, type Unit, unitWith } from "./support.ts";
 
 const WORK = { ...ASK, tools: [functionTool("bash")] };
 const TITLE = { messages: [{ role: "user", content: "Generate a title for this conversation." }] };
@@ -50,7 +50,7 @@ test("a token budget holds on a provider that reports no usage, and the usage st
 
 test("the run's budget is spent by estimate on a provider that reports no usage", async () => {
   const paid: number[] = [];
-  const runBudget = { admitsCall: () => true, spend: (usd: number) => void paid.push(usd) };
+  const runBudget = accountInto(paid);
   const price = { input: 1e6, output: 1e6 };
   await using unit = await unitWith(() => ({ text: "Hi", usage: null }), { price }, { runBudget });
   await statusOf(unit, ASK);

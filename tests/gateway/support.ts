@@ -14,6 +14,7 @@ import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import type { SessionUnit } from "../../src/gateway/session.ts";
+import type { Account } from "../../src/gateway/unit.ts";
 import type { NetworkRules } from "../../src/plan/grants.ts";
 import { ContentStore } from "../../src/support/content-store.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
@@ -36,6 +37,19 @@ export function modelOf(entry: object, name = "tested"): Model {
 
 export function remoteModel(url: string, entry: object = {}, name?: string): Model {
   return modelOf({ api: "openai-chat", base_url: url, model: "real-model", retries: 0, ...entry }, name);
+}
+
+/** It affords every call, and notes what each cost. */
+export function accountInto(paid: number[]): Account {
+  const spend = (usd: number) => void paid.push(usd);
+  return {
+    spend,
+    async pay(_call, send, costOf) {
+      const result = await send();
+      spend(costOf(result));
+      return result;
+    },
+  };
 }
 
 export interface UnitOptions extends Pick<SessionUnit, "hostEnv" | "replay" | "runBudget"> {

@@ -154,9 +154,9 @@ test("--max-cost stops a verifier that goes on calling, and a resume counts what
   const project = projectWith(provider.url, harborTask("a", ASKS_FOR_KEY, `while ${APPROVES}; do :; done`));
   for (const _ of ["run", "resume"]) {
     await project.expect(3, "run", "--name", "a", "--max-cost", "2.5");
-    assert.equal(provider.requests.length, 3);
+    assert.equal(provider.requests.length, 2);
     assert.deepEqual(await project.sql("SELECT score, judge_cost_usd FROM units"), [
-      { score: null, judge_cost_usd: 3 },
+      { score: null, judge_cost_usd: 2 },
     ]);
   }
 });

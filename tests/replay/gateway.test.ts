@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReplayOrder } from "../../src/gateway/replay/order.ts";
 import { APIS, agentOf } from "../gateway/clients.ts";
-import { ASK, functionTool, openUnit, respond, type UnitOptions, unitWith } from "../gateway/support.ts";
+import { ASK, accountInto, functionTool, openUnit, respond, type UnitOptions, unitWith } from "../gateway/support.ts";
 import type { Handler } from "../support/provider.ts";
 
 const PRICED = { price: { input: 1000, output: 2000 } };
@@ -118,7 +118,7 @@ test("replayed steps count against the budget and the clock, but not against the
   await agent().then(() => agent(["x"]));
 
   const paid: number[] = [];
-  const runBudget = { admitsCall: () => true, spend: (usd: number) => void paid.push(usd) };
+  const runBudget = accountInto(paid);
   await using again = await replayOf(first, { mode: "continue" }, { task: { budget: { steps: 3 } }, runBudget });
   const next = agentOf("openai-chat", again, true);
   await next().then(() => next(["x"]));

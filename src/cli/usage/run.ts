@@ -19,7 +19,7 @@ function runCommand(program: Command): void {
     .addOption(concurrencyOption("as many as the host and providers have room for"))
     .option("--name <run>", "name the run; the same name again resumes it and retries its errors")
     .option("--afresh", "start units that were cut off from their beginning, and pay for their steps again")
-    .option("--max-cost <dollars>", "leave the remaining units pending once the run has spent this much", dollars)
+    .option("--max-cost <dollars>", "leave pending the units that would take the run past this cost", dollars)
     .option("--pilot <n>", "run this many units of each pair, then project the whole run's cost and time", wholeNumber)
     .option(
       "--until-decided [baseline]",

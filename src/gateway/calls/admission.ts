@@ -10,14 +10,12 @@ export class Admission {
   readonly watch: ProviderWatch;
   readonly #stop = new AbortController();
   readonly stopped = this.#stop.signal;
-  readonly #runBudget: GatewayUnit["runBudget"];
   readonly #replayHalt: () => string | undefined;
   #budgetSpent: string | undefined;
 
-  constructor({ task, runBudget }: GatewayUnit, replayHalt: () => string | undefined) {
+  constructor({ task }: GatewayUnit, replayHalt: () => string | undefined) {
     this.budget = new UnitBudget(task.budget);
     this.watch = new ProviderWatch(task.timeoutSeconds);
-    this.#runBudget = runBudget;
     this.#replayHalt = replayHalt;
   }
 
@@ -32,9 +30,7 @@ export class Admission {
     // An agent that has finished within its budget is not stopped for want of a title.
     if (!thread?.housekeeping) this.#budgetSpent ??= limit;
     const reason = this.#stopReason ?? limit;
-    if (reason) return new CallFailure("rejected", 400, reason);
-    if (this.#runBudget?.admitsCall() === false) return new CallFailure("rejected", 400, "The run's money is spent.");
-    return undefined;
+    return reason === undefined ? undefined : new CallFailure("rejected", 400, reason);
   }
 
   stopIfDue(): void {

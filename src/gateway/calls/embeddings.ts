@@ -35,10 +35,13 @@ export async function serveEmbeddings(request: Json, signal: AbortSignal, unit: 
     const replayed = await replayer?.take(embeddingQuestion(request), signal);
     const { response, tokens } = replayed
       ? { response: replayed.response, tokens: replayed.spent?.usage ?? UNKNOWN_TOKENS }
-      : await embed(request, model, routes.of(model).provider, { signal, clock, mayRetry });
+      : await runBudget.pay(
+          { model, purpose: "agent", estimatedInput: tokensIn(request), signal, clock },
+          () => embed(request, model, routes.of(model).provider, { signal, clock, mayRetry }),
+          ({ tokens }) => priced(tokens, model).costUsd ?? 0,
+        );
     outcome = { status: 200, response, usage: priced(tokens, model), replayed };
     admission.budget.spend(outcome.usage);
-    if (!replayed) runBudget?.spend(outcome.usage.costUsd ?? 0);
   } catch (error) {
     outcome = { status: 0, response: "", usage: totalUsage([]) };
     failure = CallFailure.from(error);
@@ -58,13 +61,17 @@ export async function serveEmbeddings(request: Json, signal: AbortSignal, unit: 
   return outcome.response;
 }
 
+function tokensIn({ input }: Json): number {
+  return estimateTokens(stringsOf(input).map((text) => ({ type: "text", text })));
+}
+
 async function embed(
   request: Json,
   model: Model,
   provider: Provider,
   options: Pick<ProviderRequest, "signal" | "clock" | "mayRetry">,
 ): Promise<{ response: string; tokens: Tokens }> {
-  const estimatedTokens = estimateTokens(stringsOf(request.input).map((text) => ({ type: "text", text })));
+  const estimatedTokens = tokensIn(request);
   let response = "";
   let inputTokens: number | null = estimatedTokens;
   if (model.api === "scripted") response = JSON.stringify(scriptedEmbeddings(request, model.name, estimatedTokens));

@@ -8,7 +8,7 @@ import { Recorder } from "../record/recorder.ts";
 import type { Redactor } from "../record/redactor.ts";
 import type { TaskToolCall } from "../record/trajectory.ts";
 import { Replayer } from "../replay/replayer.ts";
-import type { GatewayUnit, SessionSummary } from "../unit.ts";
+import { type Account, type GatewayUnit, NO_LIMIT, type SessionSummary } from "../unit.ts";
 import { Admission } from "./admission.ts";
 import { AgentClock } from "./agent-clock.ts";
 import { spentOn } from "./budget.ts";
@@ -18,7 +18,7 @@ import { ModelRoutes } from "./model-routes.ts";
 /** All that one unit's model calls share. `pipeline.ts` takes a call through it. */
 export class ModelCalls {
   readonly model: Model;
-  readonly runBudget: GatewayUnit["runBudget"];
+  readonly runBudget: Account;
   readonly clock = new AgentClock();
   readonly turns = new StoredTurns();
   readonly admission: Admission;
@@ -29,7 +29,7 @@ export class ModelCalls {
 
   constructor(unit: GatewayUnit, providers: Providers, redactor: Redactor) {
     this.model = unit.model;
-    this.runBudget = unit.runBudget;
+    this.runBudget = unit.runBudget ?? NO_LIMIT;
     this.admission = new Admission(unit, () => this.replayer?.halted);
     this.images = new Images(unit.content, redactor.text);
     this.routes = new ModelRoutes(unit, providers, this.clock, {
@@ -67,9 +67,7 @@ export class ModelCalls {
   #meterProbe(call: ModelCall, answer: Answer): void {
     const spent = spentOn(call, answer);
     this.recorder.addProbe({ ...spent, probe: true, ...(call.model !== this.model && { auxiliary: call.model.name }) });
-    this.runBudget?.spend(spent.chargedUsd);
-    // It stops the run if that was the last of its budget.
-    this.runBudget?.admitsCall();
+    this.runBudget.spend(spent.chargedUsd);
   }
 }
 

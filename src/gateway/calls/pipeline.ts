@@ -103,18 +103,19 @@ function warn(call: ModelCall, thread: Thread | undefined, { admission }: ModelC
   return { ...call, notice: admission.budget.warning(thread) };
 }
 
-/** Gets the reply, from the recording or the model, as one step of the unit's budget. */
+/** Gets the reply, from the recording or, once the run can pay, from the model, as one step of the unit's budget. */
 async function ask(
   call: ModelCall,
   thread: Thread | undefined,
   replayed: Exchange | undefined,
   writer: ReplyWriter,
-  { routes, replayer, admission: { budget } }: ModelCalls,
+  { routes, replayer, runBudget, clock, admission: { budget } }: ModelCalls,
 ): Promise<Answer> {
   const { upstream, window, pace } = routes.of(call.model);
   const live = async () => {
     window.check(call);
-    return upstream.answer(call, writer);
+    const costOf = (answer: Answer) => spentOn(call, answer).chargedUsd;
+    return runBudget.pay({ ...call, purpose: "agent", clock }, () => upstream.answer(call, writer), costOf);
   };
   budget.countStep(thread, 1);
   const answer = await (replayed && replayer
@@ -154,12 +155,10 @@ function send({ signal }: ModelCall, { error }: Answer, writer: ReplyWriter): De
   }
 }
 
-/** Counts the call's cost against the run's budget, and its time towards the provider's pace. */
-function meter(call: ModelCall, answer: Answer, { routes, runBudget }: ModelCalls): Spent {
-  const spent = spentOn(call, answer);
+/** Gives the call's cost, and counts its time towards the provider's pace. */
+function meter(call: ModelCall, answer: Answer, { routes }: ModelCalls): Spent {
   routes.of(call.model).pace?.note(call, answer);
-  if (!answer.replayed) runBudget?.spend(spent.chargedUsd);
-  return spent;
+  return spentOn(call, answer);
 }
 
 /** Saves the exchange and, if it got a whole reply, adds its step to the trajectory. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { needsJudge } from "../../catalog/grading/grading.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Evidence } from "../../grade/evidence.ts";
 import { findViolation, type GradingServices, gradeEvidence } from "../../grade/grade.ts";
@@ -10,6 +11,7 @@ import { unlessAborted } from "../../support/abort.ts";
 import type { Company, Crowd } from "../../support/crowd.ts";
 import { UnitError } from "../../support/errors.ts";
 import { MATRIX_VERSION } from "../../support/version.ts";
+import { dearestJudgeOf } from "../schedule/run-budget.ts";
 import { faultOf, type RunServices, type UnitBackend } from "../services.ts";
 
 export type GradedTask = Task & { digest: string; gradingDigest: string };
@@ -30,16 +32,18 @@ export async function gradeAttempt(
   grade: number,
   services: GradingContext,
 ): Promise<GradeRecord> {
-  const { folder, crowd, signal } = services;
+  const { folder, crowd, runBudget, signal } = services;
   const startedAt = Date.now();
   const examine = (company?: Company) =>
     unlessAborted(verdictOn(task, attempt, grade, { ...services, company }), signal).then(
       (verdict) => (verdict ? { verdict, fault: null } : { verdict: null, fault: attempt.fault }),
       (error) => ({ verdict: null, fault: faultOf(error, signal) }),
     );
-  let outcome = await (crowd ? crowd.together(examine) : examine());
-  if (crowd && !attempt.fault && outcome.fault?.crowded) outcome = await crowd.alone(examine);
-  const record: GradeRecord = {
+  const conclude = async () => {
+    const outcome = await (crowd ? crowd.together(examine) : examine());
+    return recordOf(crowd && !attempt.fault && outcome.fault?.crowded ? await crowd.alone(examine) : outcome);
+  };
+  const recordOf = (outcome: Pick<GradeRecord, "verdict" | "fault">): GradeRecord => ({
     format: RECORD_FORMAT,
     run: folder.run,
     unit: attempt.unit,
@@ -50,9 +54,12 @@ export async function gradeAttempt(
     gradingDigest: task.gradingDigest,
     matrixVersion: MATRIX_VERSION,
     ...outcome,
-  };
-  services.runBudget?.spend(judgeUsageOf(record)?.costUsd ?? 0);
-  return record;
+  });
+  const model = !attempt.fault && needsJudge(task.grading) && dearestJudgeOf(services.judges);
+  if (!runBudget || !model) return conclude();
+  return runBudget
+    .pay({ model, purpose: "grade", signal }, conclude, (record) => judgeUsageOf(record)?.costUsd ?? 0)
+    .catch((error) => recordOf({ verdict: null, fault: faultOf(error, signal) }));
 }
 
 async function verdictOn(

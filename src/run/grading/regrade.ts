@@ -89,7 +89,6 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     backend,
     gateway,
     judges: catalog.judges,
-    runBudget: undefined,
     signal,
     crowd: new Crowd(),
   };

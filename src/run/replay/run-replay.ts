@@ -47,7 +47,7 @@ export async function runReplay(
   const models = [unit.model, ...plan.judges, ...auxiliaryModelsOf(unit.harness, plan.entries)];
   await using gateway = isFree ? new UnpaidGateway(models) : new Gateway(models);
   const audit = new RunAudit({ resultsPath, run: folder.run }, "replay", plan.grants);
-  const services: RunServices = { folder, backend, gateway, judges: plan.judges, runBudget: undefined, audit, signal };
+  const services: RunServices = { folder, backend, gateway, judges: plan.judges, audit, signal };
   await audit.during({ detail: `of ${recording.of.unit} in ${recording.of.run}` }, signal, async () => {
     const attempt = await runAttempt(unit, 1, services, recording);
     if (!attempt.fault) await grade(unit, attempt, services);

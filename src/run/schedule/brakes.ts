@@ -11,12 +11,10 @@ const SANDBOX_FAULTS_IN_A_ROW = 20;
 /** Of a judge that tasks call. It fails only once the agent has been paid for. */
 const JUDGE_FAULTS_IN_A_ROW = 5;
 
-const COST_LIMIT_REASON = "Starting no more units: they would take the run past its --max-cost.";
+const COST_LIMIT_REASON = "Leaving pending the units that would take the run past its --max-cost.";
 
 /** Holds back units that would only repeat a fault, overspend or change no decision. They stay pending, and the others go on. */
 export class Brakes {
-  /** Fires when even the units in flight must stop. */
-  readonly emergency: AbortSignal;
   readonly #gateway: Gateway;
   readonly #runBudget: RunBudget | undefined;
   readonly #rule: StoppingRule | undefined;
@@ -36,23 +34,19 @@ export class Brakes {
     this.#runBudget = runBudget;
     this.#rule = rule;
     this.#onHold = onHold;
-    this.emergency = runBudget?.reached ?? new AbortController().signal;
-    this.emergency.addEventListener("abort", () => this.#hold(COST_LIMIT_REASON));
   }
 
-  /** Whether the unit may start. Grading what was already paid for is never held back. */
+  /** Whether the unit may start. Only a judge's cost holds back the grading of what was already paid for. */
   admit(unit: Unit, before: UnitState | undefined): boolean {
-    if (before?.hasEvidence) return true;
-    const reason = this.#rule?.reasonAgainst(unit) ?? this.#reasonAgainst(unit);
+    const against = before?.hasEvidence ? undefined : (this.#rule?.reasonAgainst(unit) ?? this.#reasonAgainst(unit));
+    const reason = against ?? (this.#runBudget?.covers(unit) === false ? COST_LIMIT_REASON : undefined);
     if (reason) this.#hold(reason);
-    else this.#runBudget?.unitStarted();
     return !reason;
   }
 
   record(unit: Unit, before: UnitState | undefined, state: UnitState): void {
     const { fault } = state;
     if (before?.hasEvidence) return;
-    this.#runBudget?.unitEnded(chargedSince(before, state));
     const failedBefore = before?.fault?.cause === fault?.cause;
     if (fault?.cause === "harness") this.#harnessFaultsOf(unit).add(unit, failedBefore);
     if (fault?.cause === "sandbox") this.#sandboxFaults.add(unit, failedBefore);
@@ -82,7 +76,6 @@ export class Brakes {
     if (judgeScope) {
       return `${noMore(judgeScope)} that call the judge: ${JUDGE_FAULTS_IN_A_ROW} in a row got no reply. Their errors say why.`;
     }
-    if (this.#runBudget && !this.#runBudget.allowsAnother) return COST_LIMIT_REASON;
     const refusal = harness.api === "none" ? undefined : this.#gateway.refusal(model);
     return refusal && `Starting no more units of ${model.name}: ${refusal}`;
   }
@@ -91,12 +84,6 @@ export class Brakes {
     if (!this.#reasonsGiven.has(reason)) this.#onHold(reason);
     this.#reasonsGiven.add(reason);
   }
-}
-
-/** A unit may take several attempts at one go, as when it is replayed alone. */
-function chargedSince(before: UnitState | undefined, { history, attempts, chargedUsd }: UnitState): number {
-  const retried = history.filter(({ attempt }) => attempt > (before?.attempts ?? 0) && attempt < attempts);
-  return retried.reduce((sum, attempt) => sum + attempt.chargedUsd, chargedUsd);
 }
 
 /** Fewer tasks than this may be broken themselves, and say nothing of the others. */

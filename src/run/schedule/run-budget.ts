@@ -1,59 +1,249 @@
+import { needsJudge } from "../../catalog/grading/grading.ts";
+import type { Model } from "../../catalog/model.ts";
+import type { Account, PaidCall } from "../../gateway/unit.ts";
+import { pairOf, type Unit } from "../../plan/plan.ts";
 import { unlessDamaged } from "../../results/damage.ts";
 import { judgeUsageOf } from "../../results/records.ts";
-import type { RunFolder } from "../../results/run-folder.ts";
 import { chargedUsdOfAttempt } from "../../results/summary.ts";
-import type { Share } from "../prepare/share.ts";
+import { unlessAborted } from "../../support/abort.ts";
+import { UnitError } from "../../support/errors.ts";
+import type { PreparedRun } from "../prepare/prepare.ts";
+import type { UnitState } from "../unit-state.ts";
+import { ExpectedCosts, largestCallUsd, type Progress, ROUNDING_USD, sum } from "./expected-costs.ts";
+import type { Gate } from "./scheduler.ts";
+
+/** Of the money left: what units whose cost is a guess may have paid between them, beside the oldest of each pair. */
+const STAKE = 1 / 8;
+/** A unit that waits longer for money is stopped, before its harness gives up on the call. It goes on later. */
+const LONGEST_WAIT_MS = 20_000;
+const SHORTAGE = new UnitError("interrupted", "it was stopped to keep the run within its --max-cost");
+
+/** A unit that has started in this start of the run, and has not ended for good. */
+interface Spender extends Progress {
+  /** Present while it is in flight. */
+  stop?: AbortController;
+  orders: Set<Order>;
+  /** What the call was expected to cost at which it ran out of money. */
+  refusedUsd?: number;
+}
+
+interface Order {
+  call: PaidCall;
+  usd: number;
+  riskUsd: number;
+  /** Present until it may be sent. */
+  release?: () => void;
+}
 
 /**
- * Holds a run to `--max-cost`. A unit starts only if what is left should cover it and those in flight, because one
- * that is cut off is wasted. If the limit is reached all the same, the next model call stops the run.
+ * Holds a run to `--max-cost`. Money is set aside for the units in flight, the oldest first. A unit starts, and a call
+ * is sent, only if there is enough for that unit after those before it, so a shortage stops the newest and not all.
  */
-export class RunBudget {
-  readonly #stop = new AbortController();
-  readonly reached = this.#stop.signal;
-  readonly #maxUsd: number;
-  #spentUsd = 0;
-  /** Leaves out what the units in flight have spent so far. */
-  #settledUsd = 0;
-  #settledUnits = 0;
-  #inFlight = 0;
+export class RunBudget implements Gate {
+  readonly #costs = new ExpectedCosts();
+  readonly #judges: readonly Model[];
+  readonly #states: ReadonlyMap<string, UnitState>;
+  /** From the oldest. */
+  readonly #spenders = new Map<Unit, Spender>();
+  #leftUsd: number;
 
-  /** A shard gets its part of the limit, so that all of them together keep to it. */
-  constructor(maxUsd: number, folder: RunFolder, share: Share) {
-    this.#maxUsd = maxUsd * share.fraction;
-    for (const { unit, attempt, grade } of folder.listRecords().filter(({ unit }) => share.has(unit))) {
-      if (grade) {
-        this.#spentUsd += judgeUsageOf(unlessDamaged(() => folder.readGrade(unit, attempt, grade)))?.costUsd ?? 0;
-        continue;
-      }
-      const chargedUsd = unlessDamaged(() => chargedUsdOfAttempt(folder.readAttempt(unit, attempt))) ?? 0;
-      this.#spentUsd += chargedUsd;
-      if (chargedUsd > 0) this.#settledUnits++;
+  constructor(
+    leftUsd: number,
+    { units, judges }: { units: readonly Unit[]; judges: readonly Model[] },
+    states: ReadonlyMap<string, UnitState>,
+  ) {
+    this.#leftUsd = leftUsd;
+    this.#judges = judges;
+    this.#states = states;
+    for (const unit of units) this.#learnFromEarlierStarts(unit);
+  }
+
+  /** Whether the money left should finish the unit, if those in flight spend no more. */
+  covers(unit: Unit): boolean {
+    const spender = this.#spenderOf(unit);
+    if (this.#isFree(spender)) return true;
+    return this.#affords(Math.max(this.#costs.ofRest(spender).leastUsd, spender.refusedUsd ?? 0));
+  }
+
+  /** One that is not covered is let through, to be left pending, since it would hold up those behind it. */
+  admits(unit: Unit): boolean {
+    const spender = this.#spenderOf(unit);
+    if (this.#isFree(spender) || !this.covers(unit)) return true;
+    const running = this.#running;
+    const ofItsPair = running.filter((other) => pairOf(other.unit) === pairOf(unit)).length;
+    const { usd, leastUsd, isGuess } = this.#costs.ofRest(spender);
+    const setAsideUsd = sum(running.map((other) => this.#restOf(other))) + ofItsPair * this.#costs.ofUntried(unit);
+    return this.#affords(setAsideUsd + usd) && (!isGuess || ofItsPair === 0 || leastUsd <= this.#stake.leftUsd);
+  }
+
+  /** For as long as the unit is in flight. `stopped` fires if it has waited long for money, or none is left for it. */
+  open(unit: Unit): Account & { stopped: AbortSignal } {
+    const stop = new AbortController();
+    const spender = Object.assign(this.#spenderOf(unit), { stop });
+    this.#spenders.set(unit, spender);
+    return {
+      stopped: stop.signal,
+      spend: (usd) => this.#spend(spender, usd),
+      pay: (call, send, costOf) => this.#pay(spender, call, send, costOf),
+    };
+  }
+
+  close(unit: Unit, { needs, hasEvidence }: Pick<UnitState, "needs" | "hasEvidence">): void {
+    const spender = this.#spenderOf(unit);
+    if (needs === null) this.#costs.noteFinished(spender);
+    if (needs === null || !spender.stop?.signal.aborted) this.#spenders.delete(unit);
+    Object.assign(spender, { stop: undefined, needsGradeOnly: hasEvidence });
+    this.#review();
+  }
+
+  async #pay<Result>(
+    spender: Spender,
+    call: PaidCall,
+    send: () => Promise<Result>,
+    costOf: (result: Result) => number,
+  ): Promise<Result> {
+    const turn = Promise.withResolvers<void>();
+    const isFree = largestCallUsd(call.model) === 0;
+    const order: Order = { call, usd: 0, riskUsd: 0, release: isFree ? undefined : turn.resolve };
+    spender.orders.add(order);
+    spender.needsGradeOnly = call.purpose === "grade";
+    let usd = 0;
+    try {
+      this.#review();
+      if (order.release) await waitForMoney(spender, call, turn.promise);
+      const result = await send();
+      usd = costOf(result);
+      this.#costs.noteCall(spender.unit, call, usd);
+      return result;
+    } finally {
+      spender.orders.delete(order);
+      this.#spend(spender, usd);
     }
-    this.#settledUsd = this.#spentUsd;
   }
 
-  get allowsAnother(): boolean {
-    const usualUsd = this.#settledUsd / Math.max(1, this.#settledUnits);
-    return this.#spentUsd < this.#maxUsd && this.#settledUsd + (this.#inFlight + 1) * usualUsd <= this.#maxUsd;
+  #spend(spender: Spender, usd: number): void {
+    this.#leftUsd -= usd;
+    spender.paidUsd += usd;
+    this.#review();
   }
 
-  unitStarted(): void {
-    this.#inFlight++;
+  /** Releases the calls that there is money for, and stops the units that it can no longer reach. */
+  #review(): void {
+    const running = this.#running;
+    const orders = running.flatMap(({ orders }) => [...orders]);
+    const sent = orders.filter(({ release }) => !release);
+    if (sent.length === orders.length) return;
+    const stake = this.#stake;
+    let [sentUsd, riskUsd, setAsideUsd] = [sum(sent.map(({ usd }) => usd)), sum(sent.map((each) => each.riskUsd)), 0];
+    for (const spender of running) {
+      for (const order of spender.orders) {
+        if (!order.release || spender.stop?.signal.aborted) continue;
+        Object.assign(order, this.#costs.ofCall(spender.unit, order.call));
+        if (!this.#affords(order.usd)) {
+          spender.refusedUsd = order.usd;
+          spender.stop?.abort(SHORTAGE);
+          continue;
+        }
+        const isStaked = stake.spenders.has(spender);
+        const mayGo =
+          this.#affords(sentUsd + order.usd) &&
+          (riskUsd === 0 || order.riskUsd === 0 || this.#affords(sentUsd + riskUsd + order.riskUsd)) &&
+          (setAsideUsd === 0 || this.#affords(setAsideUsd + this.#restOf(spender))) &&
+          (!isStaked || order.usd <= stake.leftUsd);
+        if (!mayGo) continue;
+        sentUsd += order.usd;
+        riskUsd += order.riskUsd;
+        if (isStaked) stake.leftUsd -= order.usd;
+        order.release();
+        order.release = undefined;
+      }
+      if (!spender.stop?.signal.aborted) setAsideUsd += this.#restOf(spender);
+    }
   }
 
-  unitEnded(costUsd: number): void {
-    this.#inFlight--;
-    this.#settledUsd += costUsd;
-    if (costUsd > 0) this.#settledUnits++;
+  /** Who draws on `STAKE`. Units that were stopped do too, or each that took the place of one would waste as much again. */
+  get #stake(): { spenders: Set<Spender>; leftUsd: number } {
+    const oldest = new Map(this.#running.reverse().map((spender) => [pairOf(spender.unit), spender]));
+    const staked = [...this.#spenders.values()].filter(
+      (spender) => oldest.get(pairOf(spender.unit)) !== spender && this.#costs.ofRest(spender).isGuess,
+    );
+    const paidUsd = sum(staked.map(({ paidUsd }) => paidUsd));
+    const sentUsd = sum(staked.flatMap(({ orders }) => [...orders].map(({ usd, release }) => (release ? 0 : usd))));
+    return { spenders: new Set(staked), leftUsd: STAKE * (this.#leftUsd + paidUsd) - paidUsd - sentUsd };
   }
 
-  spend(usd: number): void {
-    this.#spentUsd += usd;
+  #restOf(spender: Spender): number {
+    if (this.#isFree(spender)) return 0;
+    return Math.max(this.#costs.ofRest(spender).usd, sum(spender.orders.values().map(({ usd }) => usd)));
   }
 
-  admitsCall(): boolean {
-    if (this.#spentUsd >= this.#maxUsd) this.#stop.abort();
-    return !this.reached.aborted;
+  #affords(usd: number): boolean {
+    return this.#leftUsd > ROUNDING_USD && usd <= this.#leftUsd + ROUNDING_USD;
   }
+
+  /** Whether it has paid nothing, and neither its model nor a judge that it needs has a price above zero. */
+  #isFree({ unit: { model, harness, task }, paidUsd, needsGradeOnly, refusedUsd }: Spender): boolean {
+    const judges = needsJudge(task.grading) || (task.sandboxJudge && !needsGradeOnly) ? this.#judges : [];
+    const called = needsGradeOnly || harness.api === "none" ? judges : [model, ...judges];
+    return refusedUsd === undefined && (needsGradeOnly || paidUsd === 0) && sum(called.map(largestCallUsd)) === 0;
+  }
+
+  get #running(): Spender[] {
+    return [...this.#spenders.values()].filter(({ stop }) => stop);
+  }
+
+  /** What an earlier attempt paid for is replayed at no cost. */
+  #spenderOf(unit: Unit): Spender {
+    const state = this.#states.get(unit.id);
+    const paidUsd = Math.max(state?.costUsd ?? 0, state?.chargedUsd ?? 0);
+    return (
+      this.#spenders.get(unit) ?? { unit, paidUsd, needsGradeOnly: Boolean(state?.hasEvidence), orders: new Set() }
+    );
+  }
+
+  #learnFromEarlierStarts(unit: Unit): void {
+    const state = this.#states.get(unit.id);
+    const attempt = state?.history.at(-1);
+    if (!attempt) return;
+    const spender = this.#spenderOf(unit);
+    const gradeUsd = attempt.grades.at(-1)?.judgeUsd ?? 0;
+    const judge = dearestJudgeOf(this.#judges);
+    // Only the sum of its calls is stored.
+    const callUsd = (spender.paidUsd - gradeUsd) / Math.max(1, attempt.measured?.replies ?? 0);
+    this.#costs.noteCall(unit, { model: unit.model, purpose: "agent" }, callUsd);
+    if (judge) this.#costs.noteCall(unit, { model: judge, purpose: "grade" }, gradeUsd);
+    if (state?.needs === null) this.#costs.noteFinished(spender);
+  }
+}
+
+/** A shard gets its part of the limit, so that all of them together keep to it. */
+export function budgetOf({ maxCost, folder, share, plan, states }: PreparedRun): RunBudget | undefined {
+  if (maxCost === undefined) return undefined;
+  const spent = folder
+    .listRecords()
+    .filter(({ unit }) => share.has(unit))
+    .map(({ unit, attempt, grade }) =>
+      unlessDamaged(() =>
+        grade
+          ? judgeUsageOf(folder.readGrade(unit, attempt, grade))?.costUsd
+          : chargedUsdOfAttempt(folder.readAttempt(unit, attempt)),
+      ),
+    );
+  return new RunBudget(maxCost * share.fraction - sum(spent.map((usd) => usd ?? 0)), plan, states);
+}
+
+/** A grade is paid for as one call, of this judge. */
+export function dearestJudgeOf(judges: readonly Model[]): Model | undefined {
+  return judges.toSorted((a, b) => largestCallUsd(a) - largestCallUsd(b)).at(-1);
+}
+
+/** A call that is never released gets no reply at all, so that a recording holds no error for the harness to meet again. */
+async function waitForMoney({ stop }: Spender, { signal, clock }: PaidCall, turn: Promise<void>): Promise<void> {
+  using _patience = setTimeout(() => stop?.abort(SHORTAGE), LONGEST_WAIT_MS);
+  const waiting = unlessAborted(turn, signal);
+  await (clock?.pauseFor(waiting) ?? waiting).catch((reason) => {
+    // A harness that gives up meanwhile must not be scored on that.
+    stop?.abort(SHORTAGE);
+    throw reason;
+  });
 }
