@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { WEB_FETCH } from "../../src/catalog/tasks/tools.ts";
+import { storeTraffic } from "../../src/gateway/record/stored-traffic.ts";
 import type { ReplayOrder } from "../../src/gateway/replay/order.ts";
 import { WebRecord } from "../../src/gateway/web/web-record.ts";
 import { ASK, type Unit } from "../gateway/support.ts";
@@ -153,4 +154,21 @@ test("a unit that continues can be replayed in turn, with the large replies that
   const again = await run.open({ replay: orderFor(first, "continue", await recordOf(first, run.folder)) });
   await ask(again, `${site.url}/big`);
   assert.deepEqual((await recordOf(again, run.folder)).gaps, []);
+});
+
+test("a long reply moves to the content store, and is served from there", async () => {
+  using site = await echoSite();
+  await using run = runWith([site.authority]);
+  const first = await run.open({});
+  const post = async (unit: Unit) => (await ask(unit, site.url, { method: "POST" }, "→".repeat(5000))).body;
+  const page = await post(first);
+  const { content, webPath: web, exchangesPath: exchanges } = first.definition;
+  await storeTraffic({ content, web, exchanges, trajectory: `${web}.json` }, (await first.session.close()).trajectory);
+  assert.ok(statSync(web).size < 1000);
+  const again = await run.open({ replay: orderFor(first, "repeat", await recordOf(first, run.folder)) });
+  assert.equal(await post(again), page);
+  assert.equal(site.requests.length, 1);
+
+  rmSync(content.path, { recursive: true });
+  await assert.rejects(recordOf(first, run.folder), /is missing/);
 });
