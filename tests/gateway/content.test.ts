@@ -82,8 +82,17 @@ test("any JSON comes back as it was, however it is spelled and cut into chunks",
     assert.deepEqual(JSON.parse(back), given);
     assert.equal(bytesWithImages(held), Buffer.byteLength(back));
   });
-  await fc.assert(property, { seed: 15, numRuns: 300 });
+  await fc.assert(property, { seed: 15, numRuns: 300, endOnFailure: true });
   assert.ok(taken > 30, `${taken}`);
+});
+
+test("a request with short addresses is passed on as it is, wherever a chunk ends", async () => {
+  const images = new Images(new ContentStore("unused"), (text) => text);
+  const json = Buffer.from('[{"url":"a","data":""},{"url": "b"},"c"]');
+  for (let cut = 1; cut < json.length; cut++) {
+    const chunks = Readable.from([json.subarray(0, cut), json.subarray(cut)]);
+    assert.equal(await textOf(images.takeFrom(chunks)), json.toString());
+  }
 });
 
 test("base 64 that is no image stays text: a tool's argument, and a plain document", async () => {

@@ -114,8 +114,7 @@ export async function openUnit(gateway: Gateway, model: Model, options: UnitOpti
     anthropic: new Anthropic({ baseURL: origin, apiKey: "dummy", maxRetries: 0 }),
     post: (path: string, body: unknown) => fetch(origin + path, { method: "POST", body: JSON.stringify(body) }),
     async [Symbol.asyncDispose]() {
-      await session.close();
-      server.close();
+      await session.close().finally(() => server.close());
     },
   };
 }

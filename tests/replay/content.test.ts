@@ -41,9 +41,9 @@ test("units keep their prompt, screenshot and tool result once, and a run's fold
   assert.ok(readdirSync(join(folder, "content")).includes(contentDigestOf(Buffer.from(SCREEN, "base64"))));
 
   const other = new Project(files);
-  cpSync(folder, join(other.path, "copy"), { recursive: true });
+  cpSync(folder, join(other.path, "copied/r"), { recursive: true });
   rmSync(join(project.path, "results"), { recursive: true });
-  await other.expect(0, "import", "copy");
+  await other.expect(0, "import", "copied/r");
   const [{ unit, result }] = await other.sql("SELECT unit, result FROM tool_calls");
   assert.equal(result, `${RESULT.slice(0, 2000)}… [${RESULT.length - 2000} more characters]`);
   await other.expect(0, "replay", `${unit}`);

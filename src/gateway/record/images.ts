@@ -44,22 +44,24 @@ export class Images {
     let before = "";
     for await (const chunk of json) {
       let text: string | undefined;
+      /** Within `text`, where the last value ended. No key is looked for twice. */
+      let from = 0;
       for (let at = 0; at < chunk.length; ) {
         if (value) {
           const end = chunk.indexOf(QUOTE, at);
           value.push(chunk.subarray(at, end < 0 ? undefined : end));
           if (end < 0) break;
           yield* await this.#swap(value);
-          [value, at] = [undefined, end];
+          [value, at, from] = [undefined, end, before.length + end];
         }
         text ??= before + chunk.toString("latin1");
-        VALUE_START.lastIndex = at && before.length + at;
+        VALUE_START.lastIndex = from;
         const start = VALUE_START.test(text) ? VALUE_START.lastIndex - before.length : undefined;
         if (start) value = [];
         yield chunk.subarray(at, start);
         at = start ?? chunk.length;
       }
-      before = value ? "" : (text ?? "").slice(-MAX_VALUE_START_LENGTH);
+      before = value ? "" : (text ?? before).slice(from).slice(-MAX_VALUE_START_LENGTH);
     }
     yield* value ?? [];
   }
