@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import {
   closeSync,
@@ -142,8 +143,8 @@ function* walk(root: string): Generator<Found> {
     const names = orNothing(() => readdirSync(place)) ?? [];
     const exact = typeof place !== "string" || names.some((name) => name.includes("\ufffd"));
     const children = exact
-      ? (orNothing(() => readdirSync(place, "buffer")) ?? []).map((name) => ({
-          path: `${parent}${name}`,
+      ? [...byText(orNothing(() => readdirSync(place, "buffer")) ?? [])].map(([text, name]) => ({
+          path: `${parent}${text}`,
           place: Buffer.concat([Buffer.from(place as string), Buffer.from("/"), name]) as PathLike,
         }))
       : names.map((name) => ({ path: `${parent}${name}`, place: `${place}/${name}` }));
@@ -156,6 +157,18 @@ function* walk(root: string): Generator<Found> {
     yield { ...next, stats };
     if (stats.isDirectory()) for (const child of childrenOf(`${next.path}/`, next.place)) pending.push(child);
   }
+}
+
+/** Names that are not UTF-8 may read alike, and are then numbered, so that none hides another. */
+function byText(names: Buffer[]): Map<string, Buffer> {
+  const [named, counts] = [new Map<string, Buffer>(), new Map<string, number>()];
+  for (const name of names.sort((a, b) => Number(isUtf8(b)) - Number(isUtf8(a)) || a.compare(b))) {
+    let [text, count] = [`${name}`, counts.get(`${name}`) ?? 1];
+    while (named.has(text)) text = `${name}~${++count}`;
+    counts.set(`${name}`, count);
+    named.set(text, name);
+  }
+  return named;
 }
 
 /** Only a bigint holds every inode's number. */

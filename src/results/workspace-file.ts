@@ -1,6 +1,12 @@
 import { existsSync } from "node:fs";
 import { isStoredList } from "../grade/workspace/stored-list.ts";
-import { changesOf, type FileChange, StoredSource, type StoredWorkspace } from "../grade/workspace/stored-workspace.ts";
+import {
+  changesOf,
+  type FileChange,
+  StoredSource,
+  type StoredWorkspace,
+  UNKNOWN_CHANGES,
+} from "../grade/workspace/stored-workspace.ts";
 import { TarSource } from "../grade/workspace/tar-entries.ts";
 import type { WorkspaceSource } from "../grade/workspace/workspace.ts";
 import type { ContentStore } from "../support/content-store.ts";
@@ -20,13 +26,14 @@ export function workspaceSourceOf({ workspace, workspaceArchive, content }: Work
   return new StoredSource(workspace, () => readWorkspace(workspace), content);
 }
 
-/** None for an attempt of format 1, which did not note what its image held. */
-export function readChanges({ workspace, content }: WorkspacePaths): FileChange[] {
-  return existsSync(workspace) ? [...changesOf(readWorkspace(workspace), content, workspace)] : [];
+export function readChanges({ workspace, workspaceArchive, content }: WorkspacePaths): FileChange[] {
+  if (existsSync(workspace)) return [...changesOf(readWorkspace(workspace), content, workspace)];
+  // An attempt of format 1 did not note what its image held.
+  return existsSync(workspaceArchive) ? UNKNOWN_CHANGES : [];
 }
 
-export function isPartial({ workspace }: WorkspacePaths): boolean {
-  return existsSync(workspace) && Boolean(readWorkspace(workspace).isPartial);
+export function keptOf({ workspace }: WorkspacePaths): StoredWorkspace["kept"] {
+  return existsSync(workspace) ? readWorkspace(workspace).kept : undefined;
 }
 
 function readWorkspace(path: string): StoredWorkspace {

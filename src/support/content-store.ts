@@ -191,8 +191,8 @@ function onlyLinksIn(folder: string): string[] {
     });
 }
 
-/** Where it fails, as on a file system with no hard links, a run has a copy of its own. */
-function tryToLink(from: string, to: string): boolean {
+/** Where it fails, as on a file system with no hard links, the caller keeps a copy instead. */
+export function tryToLink(from: string, to: string): boolean {
   try {
     linkSync(from, to);
     return true;

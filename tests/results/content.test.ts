@@ -100,6 +100,16 @@ test("any folder is read back as it is, whatever the host knew of it before", as
   );
 });
 
+test("names that are not UTF-8 stay apart, from each other and from one that reads alike", {
+  skip: process.platform !== "linux" && "other systems refuse such names",
+}, async () => {
+  const folder = write(newPath(), { "a\ufffd": "valid" });
+  for (const byte of [0xfe, 0xff])
+    writeFileSync(Buffer.concat([Buffer.from(`${folder}/a`), Buffer.of(byte)]), `${byte}`);
+  const { read } = await store(folder, new ContentStore(newPath()));
+  assert.deepEqual(Object.entries(read).map(String), ["a\ufffd,valid", "a\ufffd~2,254", "a\ufffd~3,255"]);
+});
+
 test("of many files only the changed one is sent and stored, though it keeps its size and time", async () => {
   const files = Object.fromEntries(Array.from({ length: 1500 }, (_, n) => [`d${n % 9}/f${n}`, randomBytes(600)]));
   const [folder, content] = [write(newPath(), files), new ContentStore(newPath())];

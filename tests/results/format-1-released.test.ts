@@ -24,12 +24,12 @@ test("a released run is resumed and regraded with units of both formats, and onl
   project.write({ "tasks/edit/task.yaml": task.replace(/^checks:.*/ms, `checks: ${JSON.stringify(checks)}`) });
   await project.expect(0, "regrade");
   const rows = await project.sql(
-    "SELECT attempt, grade, score, (SELECT count(*) FROM files f WHERE f.unit = u.unit) FROM units u ORDER BY repeat",
+    "SELECT attempt, grade, score, (SELECT string_agg(DISTINCT change ORDER BY change) FROM files f WHERE f.unit = u.unit) FROM units u ORDER BY repeat",
   );
   assert.deepEqual(rows.map(Object.values), [
-    [1, 2, 1, 0],
-    [1, 2, 1, 0],
-    [1, 2, 1, 4],
+    [1, 2, 1, "unknown"],
+    [1, 2, 1, "unknown"],
+    [1, 2, 1, "added,changed,removed"],
   ]);
   // By which an older matrix refuses it.
   assert.equal(JSON.parse(readFileSync(join(run, "plan.json"), "utf8")).format, 2);

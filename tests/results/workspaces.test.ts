@@ -25,6 +25,7 @@ const project = new Project({
   ...promptRunner(),
   ...tasks({
     given: `${EDIT}; ${LINKS}`,
+    vast: `${FINISH}; truncate -s 5G sparse`,
     imaged: { prompt: EDIT, setup: "echo $RANDOM > set-up.txt" },
   }),
   ...under("tasks/given/workspace"),
@@ -46,6 +47,12 @@ test("files lists what the agent changed, whether its start came from the task o
   assert.deepEqual(await changesOf("imaged"), edits);
   const links = ["outside,added,", "sub/absolute,added,", "sub/up,added,", "twin,added,5"];
   assert.deepEqual(await changesOf("given"), [...edits, ...links].sort());
+});
+
+test("a workspace that is over the limit passes neither for unchanged nor for empty", async () => {
+  const { rows } = await runReadOnly(results, "SELECT DISTINCT path, change FROM files WHERE task = 'vast'");
+  assert.deepEqual(rows, [[".", "unknown"]]);
+  assert.match((await project.expect(2, "workspace", "--where", "task=vast")).stderr, /was not kept/);
 });
 
 test("a file that tasks and runs share is on disk once", () => {

@@ -30,19 +30,22 @@ export type TimeRun = [mtime: number, count: number];
 
 export interface FileChange {
   path: string;
-  change: "added" | "changed" | "removed";
+  change: "added" | "changed" | "removed" | "unknown";
   /** Of a file that is there at the end. */
   size?: number;
   digest?: string;
 }
+
+/** Stands for a list that could not be made, which must not pass for an empty one. */
+export const UNKNOWN_CHANGES: FileChange[] = [{ path: ".", change: "unknown" }];
 
 export interface StoredWorkspace {
   files: StoredList<Listed>;
   times: StoredList<TimeRun>;
   /** Of files and links, since the agent started. */
   changes: StoredList<FileChange>;
-  /** Whether `files` has only those that were added or changed. */
-  isPartial?: boolean;
+  /** Set unless `files` has them all: it may have only those that were added or changed. */
+  kept?: "changes" | "nothing";
 }
 
 const MAX_CACHED_BYTES = 2 ** 24;

@@ -1,9 +1,10 @@
-import { linkSync, lstatSync, mkdirSync, renameSync, symlinkSync, utimesSync } from "node:fs";
+import { lstatSync, mkdirSync, renameSync, symlinkSync, utimesSync } from "node:fs";
 import { mkdtempDisposable, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
 import { attemptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
-import { isPartial } from "../../results/workspace-file.ts";
+import { keptOf } from "../../results/workspace-file.ts";
+import { tryToLink } from "../../support/content-store.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 
 const MAX_MTIME = 2 ** 31 - 1;
@@ -17,6 +18,14 @@ export interface Written {
 /** Writes a unit's final workspace as a new folder, which appears whole or not at all. Nothing in it leads outside. */
 export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Written & { isPartial: boolean }> {
   using workspace = savedWorkspaceOf(unit);
+  const attempt = attemptOf(unit);
+  const kept = attempt && keptOf(unit.folder.evidencePaths(attempt.unit, attempt.attempt));
+  // Format 1 says so only in the attempt.
+  if (kept === "nothing" || attempt?.agent?.stop?.cause === "workspace_limit") {
+    throw new InputError(
+      `This unit's workspace was not kept, as it is "/" or was over the limit. "matrix show ${unit.unit.slice(0, 8)}" tells what its agent did.`,
+    );
+  }
   const requireAbsent = () => {
     if (!lstatSync(resolve(out), { throwIfNoEntry: false })) return;
     throw new InputError(`${out}: exists, and is never overwritten. Give a new folder with --out.`);
@@ -29,8 +38,7 @@ export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Wri
     const written = await writeInto(root, workspace);
     requireAbsent();
     renameSync(root, resolve(out));
-    const attempt = attemptOf(unit);
-    return { ...written, isPartial: !!attempt && isPartial(unit.folder.evidencePaths(attempt.unit, attempt.attempt)) };
+    return { ...written, isPartial: kept === "changes" };
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).syscall) throw error;
     throw new InputError(`${out}: cannot be written (${messageOf(error)}). Try another place with --out.`);
@@ -60,8 +68,7 @@ async function writeInto(root: string, workspace: Workspace): Promise<Written> {
         item.target.startsWith("/") ? `${toRoot}${workspace.relative(`${item.target}/`).slice(0, -1)}` : item.target,
         place,
       );
-    } else if (places.has(item)) linkSync(places.get(item) as string, place);
-    else {
+    } else if (!places.has(item) || !tryToLink(places.get(item) as string, place)) {
       places.set(item, place);
       await writeFile(place, workspace.chunks(item), { flag: "wx", mode: (item.mode & 0o755) | 0o600 });
       const mtime = Math.max(0, Math.min(item.mtime, MAX_MTIME));

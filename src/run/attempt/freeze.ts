@@ -1,6 +1,12 @@
 import { Redactor } from "../../gateway/record/redactor.ts";
 import { storeList } from "../../grade/workspace/stored-list.ts";
-import type { FileChange, Listed, StoredWorkspace, TimeRun } from "../../grade/workspace/stored-workspace.ts";
+import {
+  type FileChange,
+  type Listed,
+  type StoredWorkspace,
+  type TimeRun,
+  UNKNOWN_CHANGES,
+} from "../../grade/workspace/stored-workspace.ts";
 import { RECORD_FORMAT } from "../../results/records.ts";
 import { writeJson } from "../../support/atomic-file.ts";
 import type { ContentBatch } from "../../support/content-store.ts";
@@ -20,8 +26,8 @@ export class Freezer implements Disposable {
   readonly #secrets: readonly string[];
   readonly #redactor: Redactor;
   readonly #batch: ContentBatch;
-  #start: Reported[] = [];
-  /** Nothing if it is over the limit. */
+  /** Each is nothing if it is over the limit. */
+  #start: Reported[] | undefined = [];
   #frozen: Received | undefined = EMPTY;
 
   /** With no path to save it at, it does nothing. */
@@ -39,27 +45,28 @@ export class Freezer implements Disposable {
   async noteStart(): Promise<void> {
     if (!this.#folder) return;
     const look = async (known: readonly Listed[], batch: ContentBatch, digestsOnly?: boolean) =>
-      (await this.#read(known, batch, digestsOnly))?.files ?? [];
+      (await this.#read(known, batch, digestsOnly))?.files;
     this.#start = this.#isPartial ? await look([], this.#batch, true) : await startOf(this.#live, this.#secrets, look);
   }
 
   /** Takes the workspace as it is now, in place of what it took before. */
   async freeze(): Promise<void> {
     this.#batch[Symbol.dispose]();
-    this.#frozen = await this.#read(this.#start, this.#batch);
+    this.#frozen = await this.#read(this.#start ?? [], this.#batch);
   }
 
   /** A workspace that is over the limit is saved as empty. That counts only where graders read it. */
   async save(): Promise<{ tooLarge: boolean }> {
     if (!this.#path) return { tooLarge: false };
-    const [frozen, batch, isPartial] = [this.#frozen, this.#batch, this.#isPartial];
-    const changes = frozen ? changesBetween(this.#start, frozen.files) : [];
-    const { files, mtimes } = isPartial ? onlyChanged(frozen ?? EMPTY, changes) : (frozen ?? EMPTY);
+    const [start, frozen, batch, isPartial] = [this.#start, this.#frozen, this.#batch, this.#isPartial];
+    const changes = this.#folder && start && frozen ? changesBetween(start, frozen.files) : UNKNOWN_CHANGES;
+    const kept = !this.#folder || !frozen ? "nothing" : isPartial && start ? "changes" : undefined;
+    const { files, mtimes } = frozen && kept === "changes" ? onlyChanged(frozen, changes) : (frozen ?? EMPTY);
     const stored: StoredWorkspace = {
       files: await storeList(files, ({ path }) => path, batch),
       times: await storeList(runsOf(mtimes.filter((_, index) => files[index]?.type === "file")), String, batch),
       changes: await storeList(changes, ({ path }) => path, batch),
-      ...(isPartial && { isPartial }),
+      kept,
     };
     await batch.commit();
     await writeJson(this.#path, { format: RECORD_FORMAT, ...stored });

@@ -15,8 +15,8 @@ import { needsBringingUp } from "../live/bring-up.ts";
 import type { LiveUnit } from "../live/live-unit.ts";
 import { receiveFolder, reportsOf } from "./receive-folder.ts";
 
-/** Asks the sandbox for its workspace, of which the host has these. */
-type Look = (known: readonly Listed[], batch: ContentBatch) => Promise<Listed[]>;
+/** Asks the sandbox for its workspace, of which the host has these. It gives nothing if that is over the limit. */
+type Look = (known: readonly Listed[], batch: ContentBatch) => Promise<Listed[] | undefined>;
 
 /** The start of the first unit of a task. It is in memory only while units use it, since a run can have many large ones. */
 interface Base {
@@ -27,7 +27,7 @@ interface Base {
 const BASES = new WeakMap<RunFolder, Map<string, Promise<Base | undefined>>>();
 
 /** The unit's workspace before its agent starts, with all its content committed. */
-export async function startOf(live: LiveUnit, secrets: readonly string[], look: Look): Promise<Listed[]> {
+export async function startOf(live: LiveUnit, secrets: readonly string[], look: Look): ReturnType<Look> {
   const { task } = live.unit;
   const { folder } = live.services;
   const { content } = folder;
@@ -57,16 +57,16 @@ export async function startOf(live: LiveUnit, secrets: readonly string[], look: 
     const notePath = holdsOnlyTaskFiles || !redactor.isIdle ? undefined : join(folder.startCachePath, taskKey);
     const known = (notePath && fromEarlierRun(notePath, content, batch)) || (await given(task.files, batch, redactor));
     const start = holdsOnlyTaskFiles ? known : await look(known, batch);
-    const stored = await storeList(start, ({ path }) => path, batch);
+    const stored = await storeList(start ?? [], ({ path }) => path, batch);
     // A start that is all in its short list costs nothing to send again.
-    const isWorthNoting = notePath && start.some((entry) => contentOf(entry).length > 0);
+    const isWorthNoting = notePath && start?.some((entry) => contentOf(entry).length > 0);
     const digest = isWorthNoting && (await batch.add(Buffer.from(JSON.stringify(stored))));
     await batch.commit();
     if (notePath && digest) {
       await mkdir(dirname(notePath), { recursive: true });
       await writeFile(notePath, digest);
     }
-    resolve({ stored, files: new WeakRef(start) });
+    resolve({ stored, files: new WeakRef(start ?? []) });
     return start;
   } catch (error) {
     // It may be this unit's own fault, so the next one tries.
