@@ -15,6 +15,8 @@ const CASES = [
   { megabytes: 90, units: 10 },
 ];
 
+const RUN = ["run", "--harnesses", "shell", "--concurrency", "4"];
+
 /** Each unit adds its own line to a file of its own choice. */
 const EDIT = `echo "// $RANDOM $RANDOM" >> "$(find . -name '*.js' | shuf -n 1)"; echo done`;
 
@@ -49,7 +51,7 @@ for (const { megabytes, units, inImage } of CASES) {
     ...Object.fromEntries(files.map(([path, content]) => [`${folder}/${path}`, content])),
   });
   const run = (name: string, repeats: number) =>
-    usageOf(startMeasured(project, "run", "--harnesses", "shell", "--name", name, "--repeats", `${repeats}`));
+    usageOf(startMeasured(project, ...RUN, "--name", name, "--repeats", `${repeats}`));
   const onDisk = () => bytesUnder(join(project.path, "results"), ({ blocks }) => blocks * 512);
 
   const { cpuSeconds, peakMb } = await run("first", units);
