@@ -21,10 +21,10 @@ import { timed } from "./support/measure.ts";
 
 const BASE = process.env.MATRIX_BASE_IMAGE || "debian:bookworm-slim";
 const filler = (megabytes: number) => `RUN head -c ${megabytes}000000 /dev/zero > /filler`;
-const DOCKERFILES = [await busyboxDockerfile(), `FROM ${BASE}`, `FROM ${BASE}\n${filler(2000)}`];
+const DOCKERFILES = [await busyboxDockerfile(), `FROM ${BASE}`, `FROM ${BASE}\n${filler(1000)}`];
 
 const names = process.argv.slice(2);
-const harnesses = loadHarnesses(assetPath(), names.length > 0 ? names : ["minimal", "codex", "openclaw"]);
+const harnesses = loadHarnesses(assetPath(), names.length > 0 ? names : ["codex", "openclaw"]);
 await using usual = await openDocker("bench");
 const prefixes = await Promise.all(harnesses.map((harness) => usual.images.sandboxImage(undefined, harness)));
 await using engine = await PrivateEngine.start();
@@ -62,11 +62,11 @@ const rows = [];
 for (const [index, harness] of harnesses.entries()) {
   const first = await newImage(`FROM ${BASE}`);
   once[harness.name] = await cost(() => firstSandbox(first, harness));
+  const copy = `FROM ${first}\nCOPY --from=${prefixes[index]?.prefix?.name} /opt/matrix /opt/matrix`;
+  const built = await cost(() => build(copy));
   for (const dockerfile of DOCKERFILES) {
     const name = await newImage(dockerfile);
     const mounted = await cost(() => firstSandbox(name, harness));
-    const copy = `FROM ${name}\nCOPY --from=${prefixes[index]?.prefix?.name} /opt/matrix /opt/matrix`;
-    const built = await cost(() => build(copy));
     rows.push({
       harness: harness.name,
       "image, MB": Math.round((await engine.docker.getImage(name).inspect()).Size / 1e6),
@@ -74,6 +74,7 @@ for (const [index, harness] of harnesses.entries()) {
       "ms, with a sandbox": mounted.ms,
       "MB if built on": Math.round(built.megabytes),
       "ms to build": built.ms,
+      "disk ÷ that": Number((mounted.megabytes / built.megabytes).toFixed(4)),
       "time ÷ that": Number((mounted.ms / built.ms).toFixed(2)),
     });
   }
