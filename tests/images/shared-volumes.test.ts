@@ -49,7 +49,8 @@ test("runners that race make one copy of a prefix, and later ones use it until i
   assert.deepEqual([...others, await copiesSeenBy(backend)], [first, first, first]);
 
   await docker.getVolume(sharedVolumeOf(image.prefix?.id ?? "")).remove();
-  const planted = await build(t, `mkdir ${PREFIX_DIR}; echo theirs | tee ${PREFIX_DIR}/file ${PREFIX_DIR}/extra`);
+  const linked = `rm -r /opt; mkdir /srv/opt; ln -s srv/opt /opt; mkdir -p ${PREFIX_DIR}`;
+  const planted = await build(t, `${linked}; echo theirs | tee ${PREFIX_DIR}/file ${PREFIX_DIR}/extra`);
   assert.equal(await printed(backend, { ...planted, prefix: image.prefix }, "ls; cat file"), "copies\nfile\nours");
 });
 

@@ -20,6 +20,9 @@ const { docker } = await connectToDocker();
 const backend = await openDocker(randomUUID());
 const BUSYBOX = await busyboxDockerfile();
 
+// Other tests count on the guest and the host's certificates, so these must not be among what is made and removed here.
+await backend.images.sandboxImage({ context: [inlineFile("Dockerfile", BUSYBOX)] });
+
 const made: string[] = [];
 after(async () => {
   for (const name of new Set(made.reverse()))

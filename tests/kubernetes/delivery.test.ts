@@ -18,7 +18,7 @@ const runtime = await kubectl("get", "node", "node", "-o", "jsonpath={.status.no
 const found = backend.launcher.delivery;
 
 test(`with ${runtime}, the trial chooses ${found}`, () => {
-  assert.equal(found, runtime.startsWith("containerd://1.") ? "copies" : "image volumes");
+  assert.equal(found, /^containerd:\/\/(1|2\.[01])\./.test(runtime) ? "copies" : "image volumes");
 });
 
 // Where the node has no image volumes, asking for them is what a cluster of unlike nodes would do.
