@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import { OWN_DIR } from "../sandbox/layout.ts";
 import { finished, startApplet } from "./busybox.ts";
 import { EMPTY_ARCHIVE, type Operations } from "./protocol.ts";
 import { inBatches } from "./streams.ts";
@@ -11,7 +12,7 @@ import { findAccount } from "./users.ts";
 
 export async function unpack({ folder, replace, user, owned }: Operations["unpack"], archive: Readable): Promise<void> {
   mkdirSync(folder, { recursive: true });
-  if (replace) for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true, force: true });
+  if (replace) for (const name of namesIn(folder)) rmSync(join(folder, name), { recursive: true, force: true });
 
   const tar = startApplet("tar", ["-x", "-o", "-C", folder]);
   // tar stops reading at the end marker, and its exit code tells whether all went well.
@@ -19,15 +20,26 @@ export async function unpack({ folder, replace, user, owned }: Operations["unpac
   await finished(tar);
 
   const { uid, gid } = findAccount(user);
-  if (uid !== 0 && owned.length > 0) await finished(startApplet("chown", ["-Rh", `${uid}:${gid}`, ...owned]));
+  const trees = owned.flatMap((path) => treesOf(path).map((name) => join(path, name)));
+  if (uid !== 0 && trees.length > 0) await finished(startApplet("chown", ["-Rh", `${uid}:${gid}`, ...trees]));
+}
+
+function namesIn(folder: string): string[] {
+  return readdirSync(folder).filter((name) => join(folder, name) !== OWN_DIR);
+}
+
+/** What stands for a whole folder in a command that descends: itself, as "", unless ours is in it. */
+function treesOf(folder: string): string[] {
+  return resolve(folder) === dirname(OWN_DIR) ? namesIn(folder) : [""];
 }
 
 export async function sendArchive(folder: string, destination: Writable): Promise<void> {
-  if (!inspect(folder)?.isDirectory()) {
+  const members = inspect(folder)?.isDirectory() ? treesOf(folder).map((name) => (name ? `./${name}` : ".")) : [];
+  if (members.length === 0) {
     destination.write(EMPTY_ARCHIVE);
     return;
   }
-  const tar = startApplet("tar", ["-c", "-C", folder, "."]);
+  const tar = startApplet("tar", ["-c", "-C", folder, ...members]);
   const batches = tar.stdout.pipe(inBatches());
   batches.pipe(destination, { end: false });
   destination.once("close", () => tar.kill("SIGKILL"));

@@ -11,7 +11,9 @@ import {
   readSync,
   type Stats,
 } from "node:fs";
+import { relative } from "node:path";
 import type { Duplex } from "node:stream";
+import { OWN_DIR } from "../sandbox/layout.ts";
 import { ByteReader } from "../support/byte-reader.ts";
 import { comparePaths, digestOfPieces, type Known, MAX_LINE_BYTES, PIECE_BYTES, type Report } from "./listing.ts";
 import type { Operations } from "./protocol.ts";
@@ -150,7 +152,8 @@ function* walk(root: string): Generator<Found> {
       : names.map((name) => ({ path: `${parent}${name}`, place: `${place}/${name}` }));
     return children.sort((a, b) => (a.path < b.path ? 1 : -1));
   };
-  const pending = childrenOf("", root);
+  const own = relative(root, OWN_DIR);
+  const pending = childrenOf("", root).filter(({ path }) => path !== own);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const stats = lstatOrNothing(next.place, false) as Stats | undefined;
     if (!stats) continue;

@@ -1,13 +1,16 @@
 /** Where things are inside every sandbox. */
 
+/** All that is ours. It is no part of a workspace, even of one at `/opt`. */
+export const OWN_DIR = "/opt/matrix";
+
 /** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. Read-only. */
-export const GUEST_DIR = "/opt/matrix/guest";
+export const GUEST_DIR = `${OWN_DIR}/guest`;
 
 /** Linked statically, so that it runs in any image. */
 export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
 
 /** The harness's interpreter and packages, with its commands in `bin/`. Read-only, and never on the agent's PATH. */
-export const PREFIX_DIR = "/opt/matrix/harness";
+export const PREFIX_DIR = `${OWN_DIR}/harness`;
 
 /**
  * What a harness brings to each unit, and what joins that to its prefix, which cannot be written to. The Python driver
@@ -21,13 +24,13 @@ export const HARNESS_DIR = `${CODE_DIR}/harness`;
 export const SITE_PACKAGES_DIR = `${CODE_DIR}/site-packages`;
 
 /** Files of one unit: its prompt, its answer and, for the oracle, the solution. */
-export const UNIT_DIR = "/opt/matrix/unit";
+export const UNIT_DIR = `${OWN_DIR}/unit`;
 
 /** Where a back end or the runner mounts a volume for its own use. */
-export const VOLUMES_DIR = "/opt/matrix/volumes";
+export const VOLUMES_DIR = `${OWN_DIR}/volumes`;
 
 /** Files that a task binds inside a volume, which holds only links to them. */
-export const BOUND_FILES_DIR = "/opt/matrix/bound";
+export const BOUND_FILES_DIR = `${OWN_DIR}/bound`;
 
 /** Below the ephemeral range and assigned to nothing, so that no task's own server wants it. */
 export const GATEWAY_PORT = 29170;

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { Readable } from "node:stream";
+import { buffer, text } from "node:stream/consumers";
 import { test } from "node:test";
+import { inlineFile } from "../../src/catalog/files/files.ts";
 import { GUEST_DIR } from "../../src/sandbox/layout.ts";
 import { tamperingWith } from "../support/agents.ts";
 import { printed, type Subject } from "./subject.ts";
@@ -14,5 +17,20 @@ export function sharedTests({ start, image }: Subject): void {
       assert.equal(await printed(one, tamperingWith(GUEST_DIR, "guest.cjs")), "0 changed nothing");
     }
     assert.equal(await printed(sandbox, describe), before);
+  });
+
+  test("a workspace at /opt is reported, archived and replaced without what we keep there", async () => {
+    await using sandbox = await start({ user: "nobody" });
+    await sandbox.upload([inlineFile("/opt/app/matrix/kept", "")]);
+    const reported = (await text(sandbox.report("/opt", [], true))).trim().split("\n");
+    assert.deepEqual(
+      reported.map((line) => JSON.parse(line).path),
+      ["app", "app/matrix", "app/matrix/kept"],
+    );
+    const archive = await buffer(sandbox.archive("/opt"));
+    assert.ok(!archive.includes("guest.cjs"));
+    await sandbox.upload([inlineFile("/opt/stale", "")]);
+    await sandbox.restore("/opt", Readable.from([archive]));
+    assert.equal(await printed(sandbox, "ls /opt; stat -c %U /opt/app/matrix/kept"), "app\nmatrix\nnobody");
   });
 }

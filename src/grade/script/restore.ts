@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { type Pack, pack } from "tar-stream";
+import { OWN_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Submission } from "../checks/kind.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
@@ -28,7 +29,7 @@ export function restoreAsLeft(sandbox: Sandbox, root: string, workspace: Workspa
 
 async function restore(sandbox: Sandbox, root: string, workspace: Workspace, asLeft: boolean): Promise<void> {
   const archive = pack();
-  fill(archive, workspace, asLeft).catch((error) => archive.destroy(error));
+  fill(archive, root, workspace, asLeft).catch((error) => archive.destroy(error));
   try {
     await sandbox.restore(root, Readable.from(archive as AsyncIterable<Buffer>, { objectMode: false }));
   } finally {
@@ -36,7 +37,7 @@ async function restore(sandbox: Sandbox, root: string, workspace: Workspace, asL
   }
 }
 
-async function fill(archive: Pack, workspace: Workspace, asLeft: boolean): Promise<void> {
+async function fill(archive: Pack, root: string, workspace: Workspace, asLeft: boolean): Promise<void> {
   const add = (header: Parameters<Pack["entry"]>[0], chunks: Iterable<Buffer> = []) =>
     new Promise<void>((resolve, reject) => {
       const entry = archive.entry(header, (error) => (error ? reject(error) : resolve()));
@@ -47,7 +48,8 @@ async function fill(archive: Pack, workspace: Workspace, asLeft: boolean): Promi
     });
   const packedAs = new Map<StoredFile, string>();
   for (const [name, item] of workspace.walk()) {
-    if (!asLeft && isHook(name)) continue;
+    // A workspace at /opt of format 1 holds our own files too.
+    if ((!asLeft && isHook(name)) || `${root}/${name}/`.startsWith(`${OWN_DIR}/`)) continue;
     if (item.type === "directory") await add({ name, type: "directory", mode: asLeft ? item.mode : 0o755 });
     else if (item.type === "link") {
       if (asLeft || workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });
