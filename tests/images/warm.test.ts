@@ -13,13 +13,15 @@ import { Project } from "../support/project.ts";
 const ofMinimal = (name: string) => readFileSync(assetPath("harnesses", "minimal", name), "utf8");
 
 test("a change to the warm command alone is built again, and no unit changes what the next gets", async () => {
-  const project = new Project({
+  const files = {
     "harnesses/warmed/package-lock.json": ofMinimal("package-lock.json"),
     "tasks/other/task.yaml": { prompt: "Reply too.", checks: [{ answer: { contains: "-" } }] },
     "tasks/any/task.yaml": { prompt: "Reply.", checks: [{ answer: { contains: "-" } }] },
-  });
+  };
+  const [edited, neighbour] = [new Project(files), new Project(files)];
   const volumes: string[] = [];
-  for (const word of [randomUUID(), randomUUID()]) {
+  for (const project of [edited, edited, neighbour]) {
+    const word = randomUUID();
     const install = { ...parse(ofMinimal("harness.yaml")).install, warm: `echo ${word} >"$MATRIX_PREFIX/word"` };
     const run = `cat "$MATRIX_PREFIX/word"\n${tamperingWith(PREFIX_DIR, "word")}`;
     project.write({ "harnesses/warmed/harness.yaml": { api: "none", install, run } });
@@ -31,5 +33,6 @@ test("a change to the warm command alone is built again, and no unit changes wha
   }
   const { docker } = await connectToDocker();
   await assert.rejects(docker.getVolume(volumes[0]).inspect(), { statusCode: 404 }, "the earlier copy is gone");
-  await docker.getVolume(volumes[1]).remove();
+  // This fails if the harness of that name in another project has taken one away.
+  for (const volume of volumes.slice(1)) await docker.getVolume(volume).remove();
 });

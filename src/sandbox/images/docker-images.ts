@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type Docker from "dockerode";
 import type { Harness } from "../../catalog/harnesses/harness.ts";
 import type { TaskImage } from "../../catalog/tasks/task.ts";
@@ -100,7 +101,7 @@ export class DockerImages implements ImageSource {
     const [image, guest, prefix] = await Promise.all([
       "id" in parts.image ? parts.image.details : this.#built(parts.image),
       referenceTo(parts.guest, assetPath()),
-      harness && parts.prefix && referenceTo(parts.prefix, harness.source),
+      harness && parts.prefix && referenceTo(parts.prefix, resolve(harness.source)),
     ]);
     const env = Object.fromEntries((image.Config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2)));
     const { User, WorkingDir, Entrypoint, Cmd } = image.Config;
