@@ -21,7 +21,7 @@ await rm(join(root, "dist"), { recursive: true, force: true });
 
 const commonJs = { ...common, outExtension: { ".js": ".cjs" } };
 // The programs that run inside sandboxes.
-await bundle({ ...commonJs, entryPoints: { guest: "src/guest/main.ts" } });
+await bundle({ ...commonJs, entryPoints: { guest: "src/guest/main.ts", "guest-snapshot": "src/guest/snapshot.ts" } });
 await bundle({ ...commonJs, entryPoints: { acp: "src/guest/acp/main.ts" } });
 await bundle({ ...commonJs, entryPoints: { "page-reader": "src/benchmarks/webarena/page-reader/main.ts" } });
 await bundle({ ...commonJs, entryPoints: { mcp: "src/guest/mcp/main.ts" }, minify: true });

@@ -8,13 +8,12 @@ import { awaitRelay, relay } from "./relay.ts";
 import { serve } from "./server.ts";
 import { duplexOf } from "./streams.ts";
 
+export { serve };
+
 /** Only a Pod gives arguments: `relay GUEST`, or `await-relay GUEST [MEMORY_BYTES]`. */
-const [mode, guest = "", memoryBytes] = process.argv.slice(2);
+export async function main([mode, guest = "", memoryBytes]: string[]): Promise<void> {
+  if (mode === "relay") return relay(guest);
 
-if (mode === "relay") relay(guest);
-else void supervise();
-
-async function supervise(): Promise<void> {
   // PID 1 is spared signals only if it has no handler for them, and Node.js has its own for these.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 

@@ -1,5 +1,5 @@
 import { on, once } from "node:events";
-import { createServer, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { countProcesses, killProcesses, killStrays, runCommand } from "./commands.ts";
 import { readStart, sendArchive, unpack } from "./files.ts";
@@ -47,6 +47,9 @@ export function serve(channel: Duplex): void {
   new Multiplexer(channel, (stream, request) => {
     answer(JSON.parse(request), stream).catch((error: Error) => stream.fail(error.message));
   });
+  channel.once("close", () => {
+    for (const server of servers) server.close();
+  });
 }
 
 async function answer<Name extends keyof Operations>({ operation, args }: Request<Name>, stream: Stream) {
@@ -68,11 +71,13 @@ function readCommand(stream: Stream, bytes: number): Promise<Command> {
 
 const HOST = "127.0.0.1";
 
+const servers: Server[] = [];
 const arrivals = new Map<number, AsyncIterator<Socket[]>>();
 
 async function listen(port: number): Promise<void> {
   const server = createServer({ allowHalfOpen: true, noDelay: true, pauseOnConnect: true });
   await once(server.listen(port, HOST), "listening");
+  servers.push(server);
   arrivals.set(port, on(server, "connection"));
 }
 

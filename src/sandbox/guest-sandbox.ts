@@ -8,19 +8,11 @@ import { UnitError } from "../support/errors.ts";
 import { packFiles } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { lackOfDisk } from "./lack-of-disk.ts";
-import { BUSYBOX, GUEST_DIR } from "./layout.ts";
+import { BUSYBOX, START_GUEST } from "./layout.ts";
 import type { Command, CommandResult, HostReading, Sandbox, SandboxImage, SandboxSpec, Usage } from "./sandbox.ts";
 
-/**
- * The entry point of every sandbox. The channel moves to descriptors that no child inherits, and the task image's
- * variables, such as NODE_OPTIONS, are kept from the guest.
- */
-export const GUEST_COMMAND = [
-  BUSYBOX,
-  "sh",
-  "-c",
-  `exec env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 ${GUEST_DIR}/guest.cjs 3<&0 4>&1 </dev/null >/dev/null`,
-];
+/** The entry point of every sandbox. The channel moves to descriptors that no child inherits. */
+export const GUEST_COMMAND = [BUSYBOX, "sh", "-c", `exec ${START_GUEST} 3<&0 4>&1 </dev/null >/dev/null`];
 
 const DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const SILENCE_LIMIT_MS = 120_000;

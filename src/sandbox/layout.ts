@@ -3,8 +3,14 @@
 /** All that is ours. It is no part of a workspace, even of one at `/opt`. */
 export const OWN_DIR = "/opt/matrix";
 
-/** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox` and `guest.cjs`. Read-only. */
+/** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox`, `guest.cjs` and its snapshot. Read-only. */
 export const GUEST_DIR = `${OWN_DIR}/guest`;
+
+/**
+ * The task image's variables, such as NODE_OPTIONS, are kept from the guest. It runs too little code to gain from V8's
+ * baseline compiler.
+ */
+export const START_GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 --no-sparkplug --snapshot-blob ${GUEST_DIR}/guest.snapshot`;
 
 /** Linked statically, so that it runs in any image. */
 export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;

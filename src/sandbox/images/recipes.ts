@@ -20,9 +20,10 @@ export function shippedTaskRecipe(files: FileEntry[], base: ExistingImage): Reci
 }
 
 export function guestRecipe(defaultImage: Recipe): Recipe {
+  const bundles = ["guest.cjs", "guest-snapshot.cjs"].map((name) => describeFile(assetPath("dist", name), name));
   return recipe("guest", {
     subject: "the guest",
-    files: [...buildFiles("guest"), describeFile(assetPath("dist", "guest.cjs"), "guest.cjs")],
+    files: [...buildFiles("guest"), ...bundles],
     from: { IMAGE: defaultImage },
   });
 }

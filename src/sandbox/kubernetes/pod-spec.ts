@@ -3,7 +3,7 @@ import { quote } from "shlex";
 import { digestOf } from "../../support/digest.ts";
 import { CAPABILITIES, sharedMemoryBytes } from "../confinement.ts";
 import { type ContainerSpec, containersOf, type SharedFolder, seedingMounts, sharedFoldersOf } from "../containers.ts";
-import { BUSYBOX, GUEST_DIR, VOLUMES_DIR } from "../layout.ts";
+import { BUSYBOX, START_GUEST, VOLUMES_DIR } from "../layout.ts";
 import type { ImageReference, SandboxImage, SandboxSpec } from "../sandbox.ts";
 import type { Role } from "./labels.ts";
 import type { Placement } from "./placement.ts";
@@ -18,8 +18,6 @@ const REQUESTED_SHARE_OF_CPUS = 0.25;
 /** How far past its memory a command may get between two looks by the guest. */
 const GUARD_HEADROOM_MB = 512;
 const NOBODY = 65534;
-
-const GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 ${GUEST_DIR}/guest.cjs`;
 
 /** How a cluster's Pods are confined, as a probe found that they can be. */
 export interface Confinement {
@@ -39,7 +37,7 @@ export function guestName(index: number): string {
 
 /** Joins an exec's stdio to a guest. The first guest's relay takes its container with it, which lets the Pod end. */
 export function relayCommand(index: number): string[] {
-  return shell(`${GUEST} relay ${guestName(index)}${index === 0 ? "; kill 1" : ""}`);
+  return shell(`${START_GUEST} relay ${guestName(index)}${index === 0 ? "; kill 1" : ""}`);
 }
 
 /** Holds nothing of the task but its images, resources and mounts: prompts, files and variables go over the channel. */
@@ -144,7 +142,7 @@ function guest(
   const { cpus, memoryMb, gpus } = resources;
   const guard = guardsMemory ? ` ${memoryMb * 2 ** 20}` : "";
   return {
-    ...container(name, image, `exec ${GUEST} await-relay ${name}${guard} >/dev/null`),
+    ...container(name, image, `exec ${START_GUEST} await-relay ${name}${guard} >/dev/null`),
     securityContext: securityOf(0, CAPABILITIES),
     resources: {
       requests: amounts(cpus * REQUESTED_SHARE_OF_CPUS, memoryMb),
