@@ -15,6 +15,8 @@ const FRAME_COST = 256;
 /** Data waits its turn, so only the answers to an end that keeps asking and never reads can come to this much. */
 const MAX_UNSENT_BYTES = 2 ** 21;
 const MAX_FAILURE_CHARACTERS = 2 ** 14;
+/** Room is given back only while less than this is unread, since each of these bytes could be a frame. */
+const UNREAD_BYTES = 256;
 const NOTHING = Buffer.alloc(0);
 
 /** What the other end gave to `fail`. */
@@ -83,8 +85,9 @@ export class Multiplexer {
     return !this.#line.writableNeedDrain;
   }
 
-  forget(id: number): void {
+  forget(id: number, stream: Stream): void {
     this.#streams.delete(id);
+    this.#waiting.delete(stream);
   }
 
   #add(id: number): Stream {
@@ -142,7 +145,7 @@ export class Stream extends Duplex {
   isWhole = false;
 
   constructor(multiplexer: Multiplexer, id: number) {
-    super();
+    super({ readableHighWaterMark: UNREAD_BYTES });
     this.#multiplexer = multiplexer;
     this.#id = id;
   }
@@ -237,6 +240,6 @@ export class Stream extends Duplex {
   #close(): void {
     this.#isClosed = true;
     clearTimeout(this.#silence);
-    this.#multiplexer.forget(this.#id);
+    this.#multiplexer.forget(this.#id, this);
   }
 }

@@ -104,7 +104,7 @@ test("a reply counts only if it is whole, and a guest that breaks the rules lose
     [[frame(FRAME.fail + 1, 1)], /malformed/],
     [[frame(FRAME.end, 1), frame(FRAME.data, 1, 1)], /malformed/],
     [Array(5).fill(full), /malformed/],
-    [[full, ...Array(WINDOW_BYTES / 256).fill(frame(FRAME.data, 1, 1))], /malformed/],
+    [Array(WINDOW_BYTES / 256).fill(frame(FRAME.data, 1, 1)), /malformed/],
   ];
   for (const [frames, message] of cases) {
     const { guest, channel } = scriptedGuest();
