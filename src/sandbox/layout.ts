@@ -8,9 +8,9 @@ export const GUEST_DIR = `${OWN_DIR}/guest`;
 
 /**
  * The task image's variables, such as NODE_OPTIONS, are kept from the guest. It runs too little code to gain from V8's
- * baseline compiler.
+ * baseline compiler, and needs no hash seed of its own, since an agent has easier ways to slow its own sandbox.
  */
-export const START_GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 --no-sparkplug --snapshot-blob ${GUEST_DIR}/guest.snapshot`;
+export const START_GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 --no-sparkplug --no-rehash-snapshot --snapshot-blob ${GUEST_DIR}/guest.snapshot`;
 
 /** Linked statically, so that it runs in any image. */
 export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
