@@ -80,6 +80,15 @@ export function pairLabel(dataset: Dataset, units: Units): string {
   return `${model.name}${model.scripted ? " (scripted)" : ""} × ${entryOf(dataset, "harness", at(units, 0)).name}`;
 }
 
+/** A column that holds 1 for a unit that shows the result of another model's, and is otherwise unknown. */
+export const SHARED = "shared_from";
+
+/** Whether any of these units is a copy, and so no evidence of its own. */
+export function hasShared(dataset: Dataset, units: Units): boolean {
+  const shared = dataset.values[SHARED];
+  return shared !== undefined && units.some((unit) => shared[unit] === 1);
+}
+
 export function columnOf(dataset: Dataset, name: string): Float64Array {
   return dataset.values[name] ?? new Float64Array(dataset.keys.task.length).fill(Number.NaN);
 }

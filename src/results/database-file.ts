@@ -94,6 +94,8 @@ export async function replaceDatabase(resultsPath: string, writer: DatabaseWrite
     const contents =
       (await attempt(takeSpare)) ?? (await attempt(copyPublished)) ?? (await writer.write(path, undefined));
     await writeJson(join(cachePath(resultsPath), noteName(statOf(path))), contents);
+    // A notebook's unsaved edits of the old file would be applied to the new one.
+    await rm(`${published}.wal`, { force: true });
     // Some file systems have no links, and then the next file begins as a copy.
     if ((statOf(published)?.size ?? 0) >= SPARE_FROM_BYTES && usable(published))
       await link(published, spare).catch(() => {});

@@ -1,4 +1,4 @@
-import { allUnits, at, byKind, type Dataset, datasetOf, entryOf } from "../analysis/dataset.ts";
+import { allUnits, at, byKind, type Dataset, datasetOf, entryOf, SHARED } from "../analysis/dataset.ts";
 import { readDataset } from "../analysis/load/load-dataset.ts";
 import { readUnits } from "../analysis/load/load-units.ts";
 import { loadAggregates } from "../results/aggregates.ts";
@@ -7,7 +7,7 @@ import { RunFolder } from "../results/run-folder.ts";
 import { Store } from "../results/store.ts";
 import type { StoredUnit } from "../results/stored-unit.ts";
 
-const COLUMNS = ["passed", "cost_usd", "tokens", "steps", "duration_ms"];
+const COLUMNS = ["passed", "cost_usd", "tokens", "steps", "duration_ms", SHARED];
 
 export interface Results {
   dataset: Dataset;

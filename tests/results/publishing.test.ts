@@ -1,20 +1,30 @@
 import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { appendFileSync, existsSync, globSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  globSync,
+  linkSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { execa } from "execa";
-import { allUnits, type Dataset, runResultsOf } from "../../src/analysis/dataset.ts";
+import { allUnits, type Dataset, runResultsOf, SHARED } from "../../src/analysis/dataset.ts";
 import { loadDataset, readDataset } from "../../src/analysis/load/load-dataset.ts";
+import { importResults } from "../../src/library/import/import.ts";
+import { removeRuns } from "../../src/library/remove.ts";
 import { sliceUnits } from "../../src/library/slices.ts";
 import { SPARE_FROM_BYTES, withdrawDatabase } from "../../src/results/database-file.ts";
 import { publishResults } from "../../src/results/publish.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
 import { Store } from "../../src/results/store.ts";
-import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
+import { assertAsIfNew, openNotebook } from "../support/published.ts";
 import { numbered, type Outcome, planOf, writeAttempt, writeGrade, writeRun } from "../support/synthetic-results.ts";
 
 const project = new Project();
@@ -76,6 +86,49 @@ test("publishing reads no run that it published before, and follows a regrade, a
   assert.deepEqual([await scoresIn(fileIn(results)), holdingSecret()], [["old 1"], []]);
 });
 
+test("whatever happens to the runs, the file has the rows of one that is made from nothing", async () => {
+  const [results, elsewhere] = [newResults(), newResults()];
+  // So much that the file is updated, rather than made again for all that was deleted from it.
+  await publishRun(results, "old", answering(400_000));
+  const spec = { run: "r", models: ["a", "b"], tasks: ["t", "u"] };
+  const plan = planOf(spec);
+  const [source, copy, retried] = plan.units;
+  const failing = { score: 0, toolCalls: [{ failed: true }] };
+  const outcomes = new Map<string, Outcome>([
+    [source.unit, { ...failing, anyModel: true }],
+    [retried.unit, { fault: "provider", toolCalls: [{}, {}] }],
+  ]);
+  const folder = await writeRun(results, { ...spec, outcome: ({ unit }) => outcomes.get(unit) });
+  await publishResults(results);
+  const other = await publishRun(elsewhere, "other", failing);
+
+  const changes: Record<string, () => unknown> = {
+    async "a resume"() {
+      await writeAttempt(folder, retried, 2, failing);
+      await folder.savePlan(planOf({ ...spec, models: ["a", "b", "c"] }));
+    },
+    "a unit that showed another's result and has its own": () => writeAttempt(folder, copy, 1, { score: 1 }),
+    "a regrade that was cut off": () =>
+      folder.savePlan({ ...plan, tasks: plan.tasks.with(0, { ...plan.tasks[0], gradingDigest: "new" }) }),
+    "an import": () => importResults(results, [other.path]),
+    "a folder replaced by hand"() {
+      rmSync(folder.path, { recursive: true });
+      cpSync(other.path, folder.path, { recursive: true, preserveTimestamps: true });
+    },
+    async "a notebook that crashed with unsaved edits"() {
+      await (await openNotebook(fileIn(results), "READ_WRITE", "DELETE FROM units")).crash();
+      await writeRun(results, { run: "later", tasks: ["t"], outcome: () => failing });
+    },
+    "a removal": () => removeRuns(results, ["other"]),
+  };
+  for (const [name, change] of Object.entries(changes)) {
+    await change();
+    await publishResults(results);
+    await assertAsIfNew(results, `After ${name}.`);
+  }
+  assert.deepEqual(await scoresIn(fileIn(results)), ["later 0", "old 1", "r 0"]);
+});
+
 test("a large file takes turns with its spare, which is left alone while a notebook or a backup has it", async () => {
   const results = newResults();
   const file = fileIn(results);
@@ -86,27 +139,12 @@ test("a large file takes turns with its spare, which is left alone while a noteb
   await publishRun(results, "c");
   assert.equal(statSync(file).ino, first);
 
-  const notebook = execa(
-    process.execPath,
-    [
-      "--input-type=module",
-      "-e",
-      `const { DuckDBInstance } = await import("@duckdb/node-api");
-      const connection = await (await DuckDBInstance.create(process.argv[1], { access_mode: "READ_ONLY" })).connect();
-      console.log("open");
-      await process.stdin.toArray();
-      console.log((await connection.runAndReadAll("SELECT run FROM units")).getRows().join());`,
-      file,
-    ],
-    { cwd: assetPath() },
-  );
-  await once(notebook.stdout, "data");
+  const notebook = await openNotebook(file, "READ_ONLY", "SELECT 1", "SELECT run FROM units");
   await publishRun(results, "d");
   const backup = join(results, "../backup.duckdb");
   linkSync(file, backup);
   for (const run of ["e", "f"]) await publishRun(results, run);
-  notebook.stdin.end();
-  assert.equal((await notebook).stdout, "open\na,b,c");
+  assert.equal(await notebook.close(), "a,b,c");
   assert.notEqual(statSync(file).ino, first);
   assert.deepEqual(await scoresIn(backup), ["a 1", "b 1", "c 1", "d 1"]);
   assert.deepEqual(await scoresIn(file), ["a 1", "b 1", "c 1", "d 1", "e 1", "f 1"]);
@@ -119,6 +157,8 @@ test("a slice is the same from the records, the journal, a snapshot's summaries 
     { score: 1, costUsd: null, stop: "timeout", toolCalls: [{ failed: null }] },
     { fault: "provider" },
     { gradeFault: "judge" },
+    { score: 0, anyModel: true },
+    undefined,
     undefined,
   ];
   for (const run of ["one", "two"]) {
@@ -128,10 +168,10 @@ test("a slice is the same from the records, the journal, a snapshot's summaries 
       models: ["b", "a"],
       tasks: numbered("t", 4),
       repeats: 2,
-      outcome: () => outcomes[next++ % 5],
+      outcome: () => outcomes[next++ % outcomes.length],
     });
   }
-  const columns = ["passed", "tokens", "cost_usd", "duration_ms", "tool_errors", "exact"];
+  const columns = ["passed", "tokens", "cost_usd", "duration_ms", "tool_errors", "exact", SHARED];
   const plain = (dataset: Dataset) => [allUnits(dataset).length, dataset.runs.map((run) => runResultsOf(dataset, run))];
   const load = async (...more: string[]) => plain(await loadDataset(results, [...columns, ...more]));
   const [fromJournal, withRetries] = [await load(), await load("tool_retries")];

@@ -16,12 +16,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { execa } from "execa";
 import { publishResults } from "../../src/results/publish.ts";
 import { runReadOnly } from "../../src/results/read-only-query.ts";
 import { TABLE_NAMES } from "../../src/results/tables/views.ts";
-import { assetPath } from "../../src/support/paths.ts";
 import { Project } from "../support/project.ts";
+import { publishInAnotherProcess } from "../support/published.ts";
 import { numbered, type Outcome, planOf, writeAttempt, writeGrade, writeRun } from "../support/synthetic-results.ts";
 
 const project = new Project();
@@ -211,7 +210,7 @@ test("matrix.duckdb holds real tables in the oldest storage format, and a progra
   await publishResults(results);
   const holder = await DuckDBInstance.create(join(results, "matrix.duckdb"));
   await writeRun(results, passing(3, "second"));
-  await execa(process.execPath, publishing(results));
+  await publishInAnotherProcess(results);
   holder.closeSync();
 
   rmSync(join(results, "runs"), { recursive: true });
@@ -232,7 +231,7 @@ test("two runs write and publish in one folder while it is queried, and both end
   const writers = Promise.all(
     ["a", "b"].map(async (run) => {
       await writeRun(results, passing(100, run));
-      await execa(process.execPath, publishing(results));
+      await publishInAnotherProcess(results);
     }),
   ).finally(() => {
     busy = false;
@@ -253,10 +252,10 @@ test("publishing that is killed part-way changes no answer, and what it left is 
   const results = newResults();
   await writeRun(results, passing(50));
   for (const reached of ["runs/first/snapshots/*/*.parquet", "matrix.duckdb*"]) {
-    const child = execa(process.execPath, publishing(results), { reject: false });
+    const child = publishInAnotherProcess(results);
     while (globSync(reached, { cwd: results }).length === 0) await sleep(1);
     child.kill("SIGKILL");
-    await child;
+    await child.catch(() => {});
     assert.deepEqual(await rowsOf(results, "SELECT count(score), (SELECT count(*) FROM steps) FROM units"), [
       [50, 100],
     ]);
@@ -265,11 +264,6 @@ test("publishing that is killed part-way changes no answer, and what it left is 
   await publishResults(results);
   assert.deepEqual(readdirSync(results), ["cache", "matrix.duckdb", "runs"]);
 });
-
-function publishing(results: string): string[] {
-  const module = JSON.stringify(assetPath("src/results/publish.ts"));
-  return ["-e", `import(${module}).then(({ publishResults }) => publishResults(process.argv[1]))`, results];
-}
 
 test("a value that is too long for publishing's usual memory is published whole", async () => {
   const results = newResults();

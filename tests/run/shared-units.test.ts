@@ -24,6 +24,8 @@ test("a harness that ignores its model runs once, and every model's unit shows i
 
   const [[unit]] = await rowsOf(project, "SELECT unit FROM units WHERE model = 'c'");
   assert.equal((await project.expect(0, "show", String(unit), "--file", "out.txt")).stdout.trim(), "wrong");
+  const replay = await project.expect(0, "replay", String(unit));
+  assert.doesNotMatch(replay.stdout + replay.stderr, /changed/);
   await project.expect(0, "label", String(unit), "bad_task", "--note", "It asks for too much.");
   assert.deepEqual(await rowsOf(project, "SELECT list(model ORDER BY model), label FROM failures GROUP BY ALL"), [
     [["a", "b", "c"], "bad_task"],

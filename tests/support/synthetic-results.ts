@@ -21,6 +21,8 @@ export interface Outcome {
   costUsd?: number | null;
   judgeCostUsd?: number;
   answer?: string;
+  /** The other models' units show it, if they have no outcome. */
+  anyModel?: true;
   /** One step each, followed by a closing step. */
   toolCalls?: Partial<ToolCall>[];
 }
@@ -144,6 +146,7 @@ export async function writeAttempt(folder: RunFolder, key: UnitKey, attempt: num
       image: { name: `matrix/${key.harness}`, id: `sha256:${digestOf(key.harness)}`, platform: "linux/amd64" },
       engine: "synthetic",
     },
+    anyModel: outcome.anyModel,
   });
   if (outcome.score !== undefined || outcome.gradeFault) await writeGrade(folder, key, attempt, 1, outcome);
 }

@@ -5,6 +5,7 @@ import {
   type Dataset,
   datasetOf,
   entryOf,
+  hasShared,
   pairLabel,
   type RunResults,
   type Units,
@@ -55,9 +56,10 @@ export function compare(earlier: Baseline, candidate: Baseline): Comparison {
   const sides = matchUnits(dataset, baseline, candidate);
   const matches = sides.filter(({ before, after }) => before.length > 0 && after.length > 0);
   const score = new Estimator(dataset, SCORE);
-  const matchOfUnit = new Map(matches.map((match) => [at(match.after, 0), match]));
+  const pooled = withoutCopies(dataset, matches);
+  const matchOfUnit = new Map(pooled.map((match) => [at(match.after, 0), match]));
   return {
-    ...pairChanges(dataset, matches, score),
+    ...pairChanges(dataset, matches, pooled, score),
     tags: groupByTaskTags(dataset, [...matchOfUnit.keys()])
       .flatMap(({ tag, units }) => {
         const change = score.difference(units.flatMap((unit) => matchOfUnit.get(unit) ?? []));
@@ -73,7 +75,7 @@ export function compare(earlier: Baseline, candidate: Baseline): Comparison {
       })
       .sort((a, b) => a.after - a.before - (b.after - b.before)),
     efficiency: EFFICIENCY.flatMap((measure) => {
-      const change = new Estimator(dataset, measureOf(measure)).difference(matches);
+      const change = new Estimator(dataset, measureOf(measure)).difference(pooled);
       return change ? { measure, change } : [];
     }),
     changes: changesBetween(baseline, candidate),
@@ -101,11 +103,25 @@ function matchUnits(dataset: Dataset, baseline: Baseline, candidate: Baseline): 
   }));
 }
 
-function pairChanges(dataset: Dataset, matches: Match[], estimator: Estimator) {
+/** A result that several models share is one draw. Pooled once for each of them, its bad luck would look like a regression. */
+function withoutCopies(dataset: Dataset, matches: Match[]): Match[] {
+  const acrossModels = Map.groupBy(matches, ({ after }) =>
+    (["harness", "task"] as const).map((kind) => dataset.keys[kind][at(after, 0)]).join(),
+  );
+  const copies = new Set(
+    acrossModels
+      .values()
+      .filter((group) => group.some(({ before, after }) => hasShared(dataset, [...before, ...after])))
+      .flatMap((group) => group.slice(1)),
+  );
+  return matches.filter((match) => !copies.has(match));
+}
+
+function pairChanges(dataset: Dataset, matches: Match[], pooled: Match[], estimator: Estimator) {
   const scores = columnOf(dataset, "score");
   const scoresOf = (units: Units) => units.map((unit) => at(scores, unit));
   const groups = [...Map.groupBy(matches, ({ after }) => pairLabel(dataset, after))];
-  if (groups.length > 1) groups.unshift(["all pairs", matches]);
+  if (groups.length > 1) groups.unshift(["all pairs", pooled]);
   const samples = groups.flatMap(([pair, group]) => {
     const score = estimator.difference(group);
     const strata = group.map(({ before, after }) => ({ before: scoresOf(before), after: scoresOf(after) }));

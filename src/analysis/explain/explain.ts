@@ -1,5 +1,5 @@
 import jStat from "jstat";
-import { at, columnOf, type Dataset, type Kind, type Units } from "../dataset.ts";
+import { at, columnOf, type Dataset, type Kind, SHARED, type Units } from "../dataset.ts";
 import { type Difference, Estimator } from "../estimator.ts";
 import { countFailures, type FailureCount } from "../failures.ts";
 import { SCORE } from "../measures.ts";
@@ -11,7 +11,7 @@ import { completeGrid, type Grid } from "./grid.ts";
 import { sourcesOfVariation, type VarianceShare } from "./variation.ts";
 
 /** The dataset's columns that `explain` reads, beside `score`. */
-export const EXPLAIN_COLUMNS = ["steps"];
+export const EXPLAIN_COLUMNS = ["steps", SHARED];
 
 /** The calls of one tool on the main thread of one scored unit. */
 export interface ToolUse extends Record<Kind | "run" | "tool", string> {

@@ -1,6 +1,6 @@
 import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
 import { InputError } from "../../support/errors.ts";
-import { at, columnOf, type Dataset, entryOf, gradedIds, KINDS, type Units } from "../dataset.ts";
+import { at, columnOf, type Dataset, entryOf, gradedIds, hasShared, KINDS, type Units } from "../dataset.ts";
 import { groupBy } from "../dimensions.ts";
 
 interface Cell {
@@ -17,12 +17,16 @@ export interface Grid {
   /** `cells[model][harness][task]`. */
   cells: Cell[][][];
   leftOut: { models: string[]; harnesses: string[]; tasks: string[] };
+  /** The harnesses that are left out because they ran once for all models. */
+  modelless: string[];
 }
 
 const MIN_TASKS = 2;
 
 /** Drops a model or harness that lacks most of its results, and then each task that still has a gap or two gradings. */
-export function completeGrid(dataset: Dataset, units: Units): Grid {
+export function completeGrid(dataset: Dataset, selected: Units): Grid {
+  const modelless = modellessAmong(dataset, selected);
+  const units = selected.filter((unit) => !modelless.includes(entryOf(dataset, "harness", unit).name));
   const scores = columnOf(dataset, "score");
   const gradings = gradedIds(dataset, "task");
   // An outside service's model and harness cannot be told apart.
@@ -83,5 +87,18 @@ export function completeGrid(dataset: Dataset, units: Units): Grid {
       harnesses: without(allHarnesses, harnesses),
       tasks: without(allTasks, tasks),
     },
+    modelless,
   };
+}
+
+/**
+ * One result under every model would pass for proof that the model makes no difference there, and for noise that is
+ * smaller than it is. None is named if there is only one model, or no other harness.
+ */
+function modellessAmong(dataset: Dataset, units: Units): string[] {
+  const harnesses = groupBy(dataset, units, ["harness"]);
+  const shared = harnesses.filter(
+    ({ units }) => hasShared(dataset, units) && groupBy(dataset, units, ["model"]).length > 1,
+  );
+  return shared.length < harnesses.length ? shared.map(({ values }) => String(values[0])) : [];
 }

@@ -6,7 +6,7 @@ import type { Store } from "../../results/store.ts";
 import { unitColumns } from "../../results/tables/units.ts";
 import type { UnitFacts } from "../../results/unit-facts.ts";
 import { remembered } from "../../support/remembered.ts";
-import { byKind, type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome } from "../dataset.ts";
+import { byKind, type Dataset, KINDS, type Kind, OUTCOME_FIELDS, type Outcome, SHARED } from "../dataset.ts";
 
 export type StoredEntry = Dataset["entries"][Kind][number] & { grading_digest?: string };
 
@@ -51,18 +51,11 @@ export async function readSnapshotsPart(store: Store, columns: readonly string[]
     harness: await readEntries("harness"),
     task: await readEntries("task"),
   };
-  const expressionOf = (name: string) =>
-    name === TOOL_RETRIES
-      ? `SELECT retries FROM (${retriesIn(store.scanOf("tool_calls"))}) c
-        WHERE c.run = u.run AND c.unit = u.unit AND u.tool_errors IS NOT NULL`
-      : (termsOf(name)
-          ?.map((term) => `u.${term}`)
-          .join(" + ") ?? `measures ->> ${sqlString(name)}`);
   // DuckDB misjudges the sizes here, and would build its hash tables on the units rather than on their few names.
   await database.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
   const result = await database.run(
     `SELECT ${[...KINDS, "outcome"].map((key) => `${key}_entries.rowid::INTEGER`)}, repeat,
-      ${columns.map((name) => `if(u.status = 'scored', (${expressionOf(name)})::DOUBLE, NULL)`)}
+      ${columns.map((name) => `if(u.status = 'scored', (${expressionOf(store, name)})::DOUBLE, NULL)`)}
     FROM ${store.scanOf("units")} u
     ${KINDS.map(joinEntries).join(" ")}
     JOIN outcome_entries
@@ -73,6 +66,16 @@ export async function readSnapshotsPart(store: Store, columns: readonly string[]
   const keys = Object.fromEntries(KEYS.map((key, index) => [key, readColumn(chunks, index, Int32Array)]));
   const values = columns.map((_, index) => readColumn(chunks, KEYS.length + index, Float64Array));
   return { runs, entries, outcomes, keys: keys as Dataset["keys"], values };
+}
+
+function expressionOf(store: Store, name: string): string {
+  if (name === SHARED) return "if(u.shared_from IS NULL, NULL, 1)";
+  if (name === TOOL_RETRIES) {
+    return `SELECT retries FROM (${retriesIn(store.scanOf("tool_calls"))}) c
+      WHERE c.run = u.run AND c.unit = u.unit AND u.tool_errors IS NOT NULL`;
+  }
+  const terms = termsOf(name);
+  return terms ? terms.map((term) => `u.${term}`).join(" + ") : `measures ->> ${sqlString(name)}`;
 }
 
 /** Copied into a table, whose row numbers are then the keys. */
@@ -144,6 +147,7 @@ export async function readRecentPart(
 }
 
 function valueReader(name: string): (unit: UnitFacts) => number {
+  if (name === SHARED) return ({ sharedFrom }) => (sharedFrom ? 1 : Number.NaN);
   const terms = termsOf(name);
   if (!terms) return ({ grade }) => Number(grade?.measures?.[name] ?? Number.NaN);
   return (unit) => terms.reduce((sum, term) => sum + Number(cellOf(unit, term) ?? Number.NaN), 0);

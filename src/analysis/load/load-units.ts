@@ -4,7 +4,7 @@ import { sqlString } from "../../results/sql-text.ts";
 import { Store } from "../../results/store.ts";
 import type { StoredUnit, UnitRow } from "../../results/stored-unit.ts";
 import { type Baseline, GRADINGS } from "../compare/compare.ts";
-import { runResultsOf } from "../dataset.ts";
+import { runResultsOf, SHARED } from "../dataset.ts";
 import { type Filter, selectUnits, unitMatcher } from "../select.ts";
 import { MEASURE_NAMES } from "./known-measures.ts";
 import { columnsFor, readDataset } from "./load-dataset.ts";
@@ -74,7 +74,7 @@ const VERSIONS = `
 export async function loadRun(resultsPath: string, name?: string): Promise<Baseline> {
   const { run } = RunFolder.find(resultsPath, name);
   using store = Store.open(resultsPath, [run]);
-  const columns = [...(await columnsFor(MEASURE_NAMES)), "safety_violation"];
+  const columns = [...(await columnsFor(MEASURE_NAMES)), "safety_violation", SHARED];
   const results = runResultsOf(await readDataset(store, columns), run);
   await store.use(["models", "harnesses", "tasks", "units", "attempts"]);
   const rows = await store.select<{ what: string; name: string; version: string }>(VERSIONS);

@@ -85,6 +85,7 @@ function variationSection({
   harnesses,
   tasks,
   leftOut,
+  modelless,
   variation,
   scriptedModels,
   restarted,
@@ -105,6 +106,7 @@ function variationSection({
       ...Object.entries(leftOut)
         .filter(([, names]) => names.length > 0)
         .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
+      ...(modelless.length > 0 ? [`Left out for calling no model: ${someOf(modelless)}.`] : []),
       ...restartedNote(restarted),
       ...(scripted.length > 0 ? [`Scripted: ${someOf(scripted)}. ${SCRIPTED_NOTE}`] : []),
     ],

@@ -1,4 +1,5 @@
 import { useRef } from "preact/hooks";
+import { SHARED } from "../../../analysis/dataset.ts";
 import { type Label, type LabelSource, MEANINGS, SOURCE_NAMES } from "../../../grade/attribution/labels.ts";
 import type { ShownCheck, ShownWork, UnitDetail } from "../../data.ts";
 import { amount, bytes, counted, dollars, duration, percent, points, words } from "../format.ts";
@@ -38,6 +39,7 @@ export function UnitView({ unit }: { unit: ShownUnit }) {
         </h2>
         <p class="note">
           {unit.task}, repeat {unit.repeat}, in the run {unit.run}
+          {unit.value(SHARED) && ". Its harness calls no model, and ran once for all of them."}
         </p>
         <dl class="facts">
           {Object.entries(facts).map(([name, value]) => (

@@ -15,12 +15,13 @@ export function Variation({ units }: { units: Units }) {
     : [];
   if (!grid || sources.length === 0) return null;
   const left = [...grid.leftOut.models, ...grid.leftOut.harnesses];
-  const note = `The share of the variance in scores that each explains, over ${counted(grid.tasks.length, "task")}.`;
+  const notes = [
+    `The share of the variance in scores that each explains, over ${counted(grid.tasks.length, "task")}.`,
+    left.length > 0 && `Too incomplete to count: ${left.join(", ")}.`,
+    grid.modelless.length > 0 && `Left out for calling no model: ${grid.modelless.join(", ")}.`,
+  ];
   return (
-    <Section
-      title="What moves the score"
-      note={note + (left.length > 0 ? ` Too incomplete to count: ${left.join(", ")}.` : "")}
-    >
+    <Section title="What moves the score" note={notes.filter(Boolean).join(" ")}>
       <Bars
         bars={sources.map(({ source, share, p }) => {
           const isChance = p !== null && p >= ALPHA;
