@@ -3,6 +3,7 @@ import { RESULTS_FOLDER } from "../results/run-folder.ts";
 import { type PreparedRun, prepareRun, type RunRequest } from "../run/prepare/prepare.ts";
 import { executeRun, type RunWatcher } from "../run/run.ts";
 import { RunAudit } from "../run/run-audit.ts";
+import { mindingSharers } from "../run/schedule/shared-units.ts";
 
 /** Plans a run and refuses what would fail later. Nothing is spent, and nothing written but a refusal. */
 export async function openRun(request: RunRequest, { isDry = false } = {}): Promise<PreparedRun> {
@@ -13,7 +14,7 @@ export async function openRun(request: RunRequest, { isDry = false } = {}): Prom
   const run = held.use(await prepareRun(request).catch(isDry ? undefined : refusing));
   if (untilDecided) {
     const { stoppingRuleFor } = await import("./until-decided.ts");
-    run.stoppingRule = await stoppingRuleFor(run, project, untilDecided);
+    run.stoppingRule = mindingSharers(await stoppingRuleFor(run, project, untilDecided));
   }
   held.move();
   return run;

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { openRun } from "../../src/library/open-run.ts";
+import { mindingSharers } from "../../src/run/schedule/shared-units.ts";
 import { FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -83,4 +85,16 @@ test("shards that are joined have run it once", async () => {
   const joined = new Project();
   await joined.expect(0, "import", ...shards.map(({ path }) => join(path, "results")));
   assert.deepEqual(await rowsOf(joined, "SELECT sum(score), (SELECT count(*) FROM attempts) FROM units"), [[3, 1]]);
+});
+
+test("a stopping rule that drops the pair whose unit runs still gets the results that the other models wait for", async () => {
+  const project = new Project({ ...modelsNamed("a", "b"), ...promptRunner(), ...tasks({ t: FINISH }) });
+  using run = await openRun({ project: project.path }, { isDry: true });
+  const reasonWithout = (...dropped: string[]) =>
+    mindingSharers({
+      rounds: [run.todo],
+      record() {},
+      reasonAgainst: ({ model }) => (dropped.includes(model.name) ? "Decided." : undefined),
+    }).reasonAgainst(run.todo[0]);
+  assert.deepEqual([reasonWithout("a"), reasonWithout("a", "b")], [undefined, "Decided."]);
 });

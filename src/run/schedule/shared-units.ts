@@ -5,6 +5,7 @@ import { acrossModels } from "../../plan/shard.ts";
 import type { PlanRecord, UnitKey } from "../../results/records.ts";
 import { holdsForAnyModel } from "../../results/sharing.ts";
 import { sharedState, type UnitState } from "../unit-state.ts";
+import type { StoppingRule } from "./stopping-rule.ts";
 
 const groupOf = ({ harness, task, repeat }: Unit) => acrossModels({ harness: harness.name, task: task.id, repeat });
 
@@ -62,6 +63,17 @@ export class SharedUnits {
   #hasRecords(unit: string): boolean {
     return Boolean(this.#states.get(unit)?.attempts);
   }
+}
+
+/** A unit that runs for other models is wanted while any of theirs is. The rule would otherwise wait for them to the end. */
+export function mindingSharers(rule: StoppingRule): StoppingRule {
+  const groups = Map.groupBy(rule.rounds.flat().filter(ignoresModel), groupOf);
+  const isWantedByAny = (unit: Unit) => groups.get(groupOf(unit))?.some((each) => !rule.reasonAgainst(each));
+  return {
+    rounds: rule.rounds,
+    record: (unit, state) => rule.record(unit, state),
+    reasonAgainst: (unit) => (isWantedByAny(unit) ? undefined : rule.reasonAgainst(unit)),
+  };
 }
 
 /** Adds the unfinished units whose results these show, where the filters left out their model. */
