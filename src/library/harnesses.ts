@@ -48,7 +48,7 @@ export async function lockHarnesses(project: string, names: string[], request: L
 
   await auditedIfGranted("harness lock", request, async () => {
     const { docker } = await connectToDocker();
-    await using lease = new ImageLease(docker, randomUUID());
+    await using lease = new ImageLease(docker, randomUUID(), project);
     const images = new DockerImages(docker, undefined, { ...request.grants, lease });
     for (const harness of harnesses) {
       request.onResolving(harness.name);

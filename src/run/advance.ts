@@ -5,6 +5,7 @@ import type { Company, Crowd } from "../support/crowd.ts";
 import { runAttempt } from "./attempt/attempt.ts";
 import { gradeAttempt, keepGrade } from "./grading/grading.ts";
 import { ranAsDefinedNow, recordingToContinue } from "./replay/continue.ts";
+import type { DiskGate } from "./schedule/disk-gate.ts";
 import type { RunServices } from "./services.ts";
 import { stateAfter, stateOf, type UnitState } from "./unit-state.ts";
 
@@ -18,7 +19,7 @@ export type WhenCrowded = "alone" | "leave" | "share";
 export async function advance(
   unit: Unit,
   before: UnitState | undefined,
-  services: RunServices & { crowd: Crowd; onAlone(unit: Unit): void },
+  services: RunServices & { crowd: Crowd; disk: DiskGate; onAlone(unit: Unit): void },
   { afresh, whenCrowded }: { afresh?: boolean; whenCrowded: WhenCrowded },
 ): Promise<UnitState> {
   const { folder, crowd, signal } = services;
@@ -44,7 +45,10 @@ export async function advance(
     isAlone ||= crowded !== undefined && !(isFirst && whenCrowded === "share");
     if (isAlone) services.onAlone(unit);
     const number = state.attempts + 1;
-    const run = (company: Company) => runAttempt(unit, number, { ...services, company }, recording);
+    const run = async (company: Company) => {
+      using _room = crowded === "disk" ? await services.disk.clearFor(unit) : undefined;
+      return await runAttempt(unit, number, { ...services, company }, recording);
+    };
     const attempt = await (isAlone ? crowd.alone(run) : crowd.together(run));
     state = stateAfter(unit.task, state, attempt);
     await grade(attempt, true);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { dirname } from "node:path";
 import { auxiliaryModelsOf } from "../catalog/harnesses/auxiliary-models.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { openBackend } from "../sandbox/open.ts";
@@ -11,6 +12,7 @@ import { cacheSettingsOf } from "./prepare/web-cache.ts";
 import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
+import { DiskGate } from "./schedule/disk-gate.ts";
 import { budgetOf } from "./schedule/run-budget.ts";
 import type { RunEvent } from "./services.ts";
 import { workThrough } from "./work-through.ts";
@@ -26,8 +28,10 @@ export interface RunWatcher {
 export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise<void> {
   const { plan, folder, states, stoppingRule } = run;
   const { audit, onEvent } = watcher;
-  await using backend = await openBackend(run.lock.owner, run.sandbox, onEvent, watcher.signal);
-  await checkBuilds(backend.images, run.todo, watcher.signal);
+  const settings = { ...run.sandbox, project: dirname(folder.resultsPath) };
+  await using backend = await openBackend(run.lock.owner, settings, onEvent, watcher.signal);
+  const disk = new DiskGate(backend, run.todo, { signal: watcher.signal });
+  await checkBuilds(backend.images, run.todo, watcher.signal, (image) => disk.afterBuild(image));
   const withoutGpus = await tasksWithoutGpus(backend, run.todo);
   for (const reason of withoutGpus.values()) onEvent({ type: "held", reason });
   await rememberShare(folder, run.share);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { needsSandbox } from "../grade/checks/registry.ts";
 import { pairOf, type Unit } from "../plan/plan.ts";
 import type { SandboxBackend } from "../sandbox/sandbox.ts";
 import { Crowd } from "../support/crowd.ts";
@@ -7,6 +8,8 @@ import { defaultConcurrency, withinOpenFiles } from "./prepare/limits.ts";
 import type { PreparedRun } from "./prepare/prepare.ts";
 import { Admission } from "./schedule/admission.ts";
 import type { Brakes } from "./schedule/brakes.ts";
+import { DiskGate } from "./schedule/disk-gate.ts";
+import { groupedByImage } from "./schedule/image-queue.ts";
 import type { RunBudget } from "./schedule/run-budget.ts";
 import { type Gate, lanesOf, schedule } from "./schedule/scheduler.ts";
 import { SharedUnits } from "./schedule/shared-units.ts";
@@ -44,8 +47,9 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   const crowded: Unit[] = [];
   let [inFlight, ended] = [0, 0];
 
-  const work = async (unit: Unit, whenCrowded: WhenCrowded): Promise<"again" | undefined> => {
-    const before = states.get(unit.id)?.sharedFrom ? undefined : states.get(unit.id);
+  const ownStateOf = ({ id }: Unit) => (states.get(id)?.sharedFrom ? undefined : states.get(id));
+  const work = async (unit: Unit, whenCrowded: WhenCrowded, disk: DiskGate): Promise<"again" | undefined> => {
+    const before = ownStateOf(unit);
     if (!canRun(unit) || !brakes.admit(unit, before)) return;
     const place = admission?.enter(unit, !before?.hasEvidence);
     const runBudget = budget?.open(unit);
@@ -53,8 +57,9 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
       [shared.signal, runBudget?.stopped, place?.stopped].filter((each) => each !== undefined),
     );
     setMaxListeners(0, signal);
-    const services = { ...shared, backend: place?.backend ?? shared.backend, runBudget, signal, crowd, onAlone };
+    const services = { ...shared, backend: place?.backend ?? shared.backend, runBudget, signal, crowd, onAlone, disk };
     inFlight++;
+    using _images = await disk.enter(unit);
     const state = await advance(unit, before, services, { afresh: run.afresh && !drawn.has(unit), whenCrowded });
     inFlight--;
     states.set(unit.id, state);
@@ -82,10 +87,18 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
     gates: [...gates, budget, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
     signal: shared.signal,
   };
-  const workOn = (units: readonly Unit[], whenCrowded: WhenCrowded) =>
-    schedule(lanesOf(units, shared.gateway, !admission), scheduling, (unit) =>
-      work(unit, whenCrowded).catch((error) => void onFatal(error)),
-    );
+  const mayNeedSandbox = (unit: Unit) => !ownStateOf(unit)?.hasEvidence || needsSandbox(unit.task.grading);
+  const workOn = async (todo: readonly Unit[], whenCrowded: WhenCrowded) => {
+    const units = stoppingRule ? todo : groupedByImage(todo);
+    const watching = { watchesUnits: admission && units.length > 1, signal: shared.signal, onWait: say };
+    using disk = new DiskGate(shared.backend, units.filter(canRun).filter(mayNeedSandbox), watching);
+    const gates = [disk, ...scheduling.gates];
+    await schedule(lanesOf(units, shared.gateway, !admission), { ...scheduling, gates }, async (unit) => {
+      const outcome = await work(unit, whenCrowded, disk).catch((error) => void onFatal(error));
+      if (outcome !== "again") disk.finish(unit);
+      return outcome;
+    });
+  };
 
   for (const wave of sharing.waves(stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo)) {
     // A stopping rule needs its results in order.

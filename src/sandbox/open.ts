@@ -1,10 +1,10 @@
 import type { SandboxBackend, SandboxEvent } from "./sandbox.ts";
-import type { SandboxSettings } from "./settings.ts";
+import type { BackendSettings } from "./settings.ts";
 
 /** Opens the chosen back end, loading only its code. Settings that cannot work are refused here, with an `InputError`. */
 export async function openBackend(
   owner: string,
-  settings: SandboxSettings = {},
+  settings: BackendSettings = {},
   onEvent: (event: SandboxEvent) => void = () => {},
   signal?: AbortSignal,
 ): Promise<SandboxBackend> {

@@ -36,7 +36,22 @@ export interface ImageSource {
   /** Builds at most once however many ask. Without a harness, it is the image in which graders run. */
   sandboxImage(task: TaskImage | undefined, harness?: Harness): Promise<SandboxImage>;
   /** Throws a `RefusedError` if one's build needs a network that it is not granted. Absent where nothing is built. */
-  checkBuilds?(subjects: readonly BuildSubject[], signal?: AbortSignal): Promise<void>;
+  checkBuilds?(subjects: readonly BuildSubject[], signal?: AbortSignal, afterBuild?: AfterBuild): Promise<void>;
+  /** Absent where the images are not ours to remove. */
+  readonly room?: ImageRoom;
+}
+
+export type AfterBuild = (image: TaskImage) => Promise<void>;
+
+/** The disk that tasks' images take. */
+export interface ImageRoom {
+  /** Of those that have been pulled or built so far. */
+  readonly largestBytes: number;
+  /**
+   * Removes an image that was pulled or built for a task, and that nothing uses. False if there is none. The owner goes on
+   * counting on `kept` alone. It will ask for `later` again in that order, so those go last.
+   */
+  removeOne(kept: readonly TaskImage[], later: readonly TaskImage[]): Promise<boolean>;
 }
 
 /** A task's image or a harness's install, with the file that defines it. */

@@ -10,6 +10,11 @@ export interface SandboxSettings extends ClusterSettings, BuildGrants {
   runtime?: string;
 }
 
+export interface BackendSettings extends SandboxSettings {
+  /** The folder of the project that uses the images. The current one by default. */
+  project?: string;
+}
+
 export interface ClusterSettings {
   /** Of the kubeconfig. Both default to its current ones. */
   kubeContext?: string;

@@ -78,7 +78,6 @@ test("a live runner renews its lease; a killed one's Pods end at once, and go wi
     "the deadline moves",
     async () => Number(await kubectl("get", ...lease, "-o", "jsonpath={.spec.activeDeadlineSeconds}")) > 120,
   );
-  assert.match((await project.expect(0, "clean")).stdout, /Removed 0 Pods/);
   const neverReached = { name: "never-reached", ownerReferences: metadata?.ownerReferences };
   const containers = [
     { name: "c", image: spec?.containers[0].image, imagePullPolicy: "Never", command: [BUSYBOX, "sleep", "999"] },
@@ -90,13 +89,25 @@ test("a live runner renews its lease; a killed one's Pods end at once, and go wi
     spec: { containers, terminationGracePeriodSeconds: 1 },
   });
 
+  // A runner reads from a Pod that has ended why it did, so those are a live run's too.
+  const elsewhere = { ...metadata?.labels, "matrix.lease.machine": "another" };
+  for (const [name, labels] of Object.entries({ ended: metadata?.labels, "of-another-machine": elsewhere })) {
+    await apply(namespace, {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { ...neverReached, name, labels },
+      spec: { containers: [{ ...containers[0], command: [BUSYBOX, "true"] }], restartPolicy: "Never" },
+    });
+  }
+  const haveEnded = (count: number) => async () =>
+    (await podsIn(namespace)).filter(({ status }) => /Succeeded|Failed/.test(`${status?.phase}`)).length === count;
+  await eventually("those two end", haveEnded(2), 60);
+  assert.match((await project.expect(0, "clean")).stdout, /Removed 0 Pods/);
+
   running.kill("SIGKILL");
-  await eventually(
-    "its Pod ends",
-    async () => (await podsIn(namespace)).some(({ status }) => /Succeeded|Failed/.test(`${status?.phase}`)),
-    60,
-  );
-  assert.equal((await project.expect(0, "clean")).stdout, `pod        ${metadata?.name}\nRemoved 1 Pod.`);
+  await eventually("its Pod ends", haveEnded(3), 60);
+  const { stdout } = await project.expect(0, "clean");
+  assert.equal(stdout, `pod        ended\npod        ${metadata?.name}\nRemoved 2 Pods.`);
   // Brought forward, rather than waiting two minutes for it.
   await kubectl("patch", ...lease, "--patch", '{"spec": {"activeDeadlineSeconds": 1}}');
   await eventually(

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { realpathSync, rmSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { execa } from "execa";
@@ -21,7 +22,9 @@ const docker = async (...args: string[]) => (await execa("docker", args, { env: 
 const listed = async (...args: string[]) => (await docker(...args)).split("\n").filter(Boolean).sort();
 const images = () => listed("images", "--format", "{{.Repository}}:{{.Tag}}");
 const containers = () => listed("ps", "--all", "--format", "{{.Names}}");
-const volumes = async () => (await listed("volume", "ls", "--quiet")).filter((name) => !isSharedVolume(name));
+const allVolumes = () => listed("volume", "ls", "--quiet");
+const volumes = async () =>
+  (await allVolumes()).filter((name) => !isSharedVolume(name) && !/^matrix-claim-/.test(name));
 const dockerfile = (megabytes: number) =>
   `ARG MATRIX_BASE_IMAGE\nFROM $MATRIX_BASE_IMAGE\nVOLUME /data\nRUN head -c ${megabytes}000000 /dev/urandom > /filler`;
 
@@ -47,6 +50,14 @@ test("clean takes what is ours and old, and nothing of a live run's or anyone el
 
   await t.test("images that the project still uses stay", async () => {
     assert.match((await project.expect(0, "clean")).stdout, /^Removed 0 containers, 0 volumes and 0 images/);
+  });
+
+  await t.test("another project takes none of them, even with --all", async () => {
+    for (const flags of [[], ["--all"]]) {
+      const { stdout } = await elsewhere.expect(0, "clean", ...flags);
+      assert.ok(stdout.endsWith(`Left alone: the images of the project in ${realpathSync(project.path)}.`), stdout);
+      assert.deepEqual(await images(), first);
+    }
   });
 
   await t.test("a live run in another folder keeps even the images that no container is using", async () => {
@@ -93,6 +104,15 @@ test("clean takes what is ours and old, and nothing of a live run's or anyone el
     },
   );
 
+  await t.test("a project on another machine keeps its images, though its folder is not here", async () => {
+    const held = (await images()).filter((name) => name.startsWith("matrix/"));
+    const labels = ["matrix.claim=/their/project", "matrix.claim.host=another", `matrix.claim.images=${held}`];
+    await docker("volume", "create", ...labels.flatMap((label) => ["--label", label]), "remote");
+    const { stdout } = await project.expect(0, "clean", "--all", "--dry-run");
+    assert.match(stdout, / and 0 images.*^Left alone: the images of the project in \/their\/project\./ms);
+    await docker("volume", "rm", "remote");
+  });
+
   await t.test("a lease from another machine holds its images", async () => {
     const held = (await images()).filter((name) => name.startsWith("matrix/"));
     const labels = ["matrix.lease=remote", "matrix.lease.machine=another", `matrix.lease.images=${held}`];
@@ -115,6 +135,22 @@ test("clean takes what is ours and old, and nothing of a live run's or anyone el
 
     await docker("rm", theirs.container);
     await project.expect(0, "clean", "--all");
-    assert.deepEqual(await images(), [BASE, theirs.image]);
+    assert.deepEqual(await images(), [
+      BASE,
+      ...first.filter((name) => /^matrix\/(default|guest)/.test(name)),
+      theirs.image,
+    ]);
+    rmSync(elsewhere.path, { recursive: true });
+    await project.expect(0, "clean", "--all");
+    assert.deepEqual([await images(), await allVolumes()], [[BASE, theirs.image], [theirs.volume]]);
+  });
+
+  await t.test("images that no project is known to use go only with --all", async () => {
+    for (const name of ["matrix/layered:1", "matrix/task:1"]) {
+      const command = ["import", "--change", `LABEL matrix.image=${name}`, "-", name];
+      await execa("docker", command, { env: engine.env, input: packFiles([inlineFile("name", name)]) });
+    }
+    assert.match((await project.expect(0, "clean")).stdout, / 0 images.*\nLeft alone: 2 images of no known project/);
+    assert.match((await project.expect(0, "clean", "--all")).stdout, /^image +matrix\/task:1$/m);
   });
 });

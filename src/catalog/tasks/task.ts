@@ -88,6 +88,11 @@ export interface Start extends Pick<Service, "entrypoint" | "command"> {
 
 export type TaskImage = { name: string } | BuildContext;
 
+/** The same for all tasks that name one image, or share one context. */
+export function taskImageKey(image: TaskImage): string | BuildContext {
+  return "name" in image ? image.name : image;
+}
+
 export interface BuildContext {
   context: FileEntry[];
   /** It ships with matrix. Only then is its build told of the host's package mirrors. */

@@ -1,44 +1,82 @@
 import type Docker from "dockerode";
+import { isSharedVolume, sharedVolumeOf } from "../../sandbox/docker/container-options.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
+import { withTheirBuildCache } from "../../sandbox/images/build-cache.ts";
+import { changeClaim, findClaims } from "../../sandbox/images/claims.ts";
+import { removeNotes } from "../../sandbox/images/notes.ts";
+import { isListedIn, namesOf, type OwnImage } from "../../sandbox/images/own-images.ts";
 import { digestOf } from "../../support/digest.ts";
-import { findLeftovers, isNowLeased, type Leftovers, type OwnImage } from "./leftovers.ts";
+import { findLeftovers, isNowLeased, type Leftovers } from "./leftovers.ts";
 import { neededImages } from "./needed-images.ts";
 
 export interface CleanRequest {
   project: string;
-  /** Also the images that the project's definitions and the shipped harnesses still use. */
+  /** Also the images that the project still uses, and those that no project is known to use. */
   all?: boolean;
   dryRun?: boolean;
 }
 
 interface Cleaned extends Leftovers {
   bytes: number;
+  /** The folders of other projects for which images stayed. */
+  otherProjects: string[];
+  /** How many images stayed because it is unknown whose they are. */
+  unclaimed: number;
 }
 
-/** Removes what of ours no live run has, and gives what went. */
+/** Removes what of ours no live run and no other project has, and gives what went. */
 export async function cleanEngine({ project, all, dryRun }: CleanRequest): Promise<Cleaned> {
   const { docker } = await connectToDocker();
-  const needed = all ? new Set() : await neededImages(docker, project);
+  const needed = all ? new Set<string>() : await neededImages(docker, project);
   const found = await findLeftovers(docker);
-  const old = { ...found, images: found.images.filter(({ name }) => !needed.has(name)) };
-  const sizes = old.images.length > 0 ? await layerSizes(docker) : new Map();
-  const gone = dryRun ? old : await remove(docker, old);
-  const deleted = gone.images.filter(({ hasOtherNames }) => !hasOtherNames).map(({ id }) => id);
-  return { ...gone, bytes: bytesOnlyIn(new Set(deleted), sizes) };
+  const unneeded = found.images.filter((image) => !isListedIn(image, [{ images: needed }]));
+  const { own, others } = await findClaims(docker, project);
+  const {
+    images = [],
+    theirs = [],
+    unclaimed = [],
+  } = Object.groupBy(unneeded, (image) =>
+    isListedIn(image, others) ? "theirs" : all || isListedIn(image, own) ? "images" : "unclaimed",
+  );
+
+  const sizes = images.length > 0 ? await layerSizes(docker) : new Map();
+  const gone = dryRun ? { ...found, images } : await remove(docker, { ...found, images });
+  const deleted = new Set(gone.images.filter(({ hasOtherNames }) => !hasOtherNames).map(({ id }) => id));
+  const shared = await unusedSharedVolumes(docker, deleted);
+  gone.volumes.push(...(dryRun ? shared : await removeVolumes(docker, shared)));
+
+  // With theirs, or two projects that have both stopped using an image would keep it for each other.
+  if (!dryRun) await changeClaim(docker, project, { drop: [...gone.images, ...theirs].flatMap(namesOf) });
+  const keeping = others.filter((claim) => theirs.some((image) => isListedIn(image, [claim])));
+  const otherProjects = [...new Set(keeping.map(({ subject }) => subject))].sort();
+  return { ...gone, bytes: bytesOnlyIn(deleted, sizes), otherProjects, unclaimed: unclaimed.length };
 }
 
 async function remove(docker: Docker, old: Leftovers): Promise<Leftovers> {
   const containers = await removeEach(old.containers, (id) => docker.getContainer(id).remove({ force: true, v: true }));
-  const volumes = await removeEach(old.volumes, (name) => docker.getVolume(name).remove());
+  const volumes = await removeVolumes(docker, old.volumes);
   const images: OwnImage[] = [];
   const removeImages = async () => {
     for (const image of old.images) {
-      if (await isNowLeased(docker, image.name)) continue;
+      if (await isNowLeased(docker, image)) continue;
       images.push(...(await removeEach([image], ({ name }) => docker.getImage(name).remove())));
+      if (image.note && images.at(-1) === image) await removeNotes(docker, [image.note]);
     }
   };
   if (old.images.length > 0) await withTheirBuildCache(docker, removeImages);
   return { ...old, containers, volumes, images };
+}
+
+/** The copy of a guest or a prefix is needed for as long as its image stays. */
+async function unusedSharedVolumes(docker: Docker, deleted: ReadonlySet<string>): Promise<string[]> {
+  // An image is there before its volume, so the image of whatever this list shows is in the next.
+  const volumes = ((await docker.listVolumes()).Volumes ?? []).map(({ Name }) => Name).filter(isSharedVolume);
+  const images = (await docker.listImages({ filters: { dangling: ["false"] } })).filter(({ Id }) => !deleted.has(Id));
+  return [...new Set(volumes).difference(new Set(images.map(({ Id }) => sharedVolumeOf(Id))))];
+}
+
+function removeVolumes(docker: Docker, names: readonly string[]): Promise<string[]> {
+  return removeEach(names, (name) => docker.getVolume(name).remove());
 }
 
 /** Passes over what has meanwhile gone or come into use. */
@@ -64,12 +102,6 @@ interface HistoryEntry {
   Size: number;
 }
 
-interface CacheRecord {
-  ID: string;
-  /** With an image. */
-  Shared: boolean;
-}
-
 async function layerSizes(docker: Docker): Promise<LayerSizes> {
   const sizes: LayerSizes = new Map();
   for (const { Id } of await docker.listImages()) {
@@ -92,20 +124,4 @@ function bytesOnlyIn(ids: ReadonlySet<string>, sizes: LayerSizes): number {
   const layers = new Map([...ids].flatMap((id) => [...(sizes.get(id) ?? [])]));
   for (const [id, others] of sizes) if (!ids.has(id)) for (const key of others.keys()) layers.delete(key);
   return layers.values().reduce((total, size) => total + size, 0);
-}
-
-/** The build cache also holds an image's layers, so it must lose the records that `remove` leaves to it alone. */
-async function withTheirBuildCache(docker: Docker, remove: () => Promise<void>): Promise<void> {
-  const records = async (): Promise<CacheRecord[]> => (await docker.df()).BuildCache ?? [];
-  const shared = new Set((await records()).filter(({ Shared }) => Shared).map(({ ID }) => ID));
-  await remove();
-  const orphans = (await records()).filter(({ ID, Shared }) => shared.has(ID) && !Shared).map(({ ID }) => ID);
-  for (let start = 0; start < orphans.length; start += 100) await prune(docker, orphans.slice(start, start + 100));
-}
-
-/** dockerode's `pruneBuilder` sends no filter, and would empty everyone's cache. The filter takes one pattern. */
-function prune(docker: Docker, ids: string[]): Promise<void> {
-  const options = { filters: { id: [ids.join("|")] } };
-  const request = { path: "/build/prune?", method: "POST", options, statusCodes: { 200: true } };
-  return new Promise((resolve, reject) => docker.modem.dial(request, (error) => (error ? reject(error) : resolve())));
 }

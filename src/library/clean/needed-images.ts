@@ -18,7 +18,7 @@ import { type ImageFinder, partsOf } from "../../sandbox/images/sandbox-recipe.t
 import { UnitError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 
-/** The images that a run in this project could use as it is defined today. Nothing is pulled or built. */
+/** The names and ids of the images that a run in this project could use as it is defined today. Nothing is pulled or built. */
 export async function neededImages(docker: Docker, project: string): Promise<Set<string>> {
   const harnesses = [...loadHarnesses(project, ["*"]), ...loadHarnesses(assetPath(), ["*"])].filter(canBeBuilt);
   const tasks = await tasksOf(project);
@@ -34,6 +34,7 @@ export async function neededImages(docker: Docker, project: string): Promise<Set
     if (!seen.has(name)) seen.set(name, await inspectImage(docker, name));
     const image = seen.get(name);
     if (!image) throw new UnitError("image", `${name} is absent`);
+    names.add(image.Id);
     return image;
   };
   const platform = await nativePlatformOf(docker);

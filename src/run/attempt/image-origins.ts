@@ -3,6 +3,7 @@ import type { PlanRecord } from "../../results/records.ts";
 import type { SandboxSpec } from "../../sandbox/sandbox.ts";
 import { digestOf } from "../../support/digest.ts";
 import { UnitError } from "../../support/errors.ts";
+import { remembered } from "../../support/remembered.ts";
 import type { UnitState } from "../unit-state.ts";
 
 /** A task's digest holds only the names of the images that it is built from, and a name can come to mean another. */
@@ -18,9 +19,9 @@ export class ImageOrigins {
     }
   }
 
-  /** Throws unless the task's earlier results in this run came from the same images. */
+  /** Throws unless the task's earlier units in this run had the same images, which may since have been pulled again. */
   requireSame({ task }: Unit, origin: string | undefined): void {
-    if (origin === undefined || (this.#byTask.get(task.id) ?? origin) === origin) return;
+    if (origin === undefined || remembered(this.#byTask, task.id, () => origin) === origin) return;
     throw new UnitError(
       "image",
       `An image that this task is built from has changed since the run "${this.#run}" got results with it. ` +

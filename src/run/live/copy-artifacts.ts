@@ -61,14 +61,14 @@ export async function unpackArtifacts(parcels: readonly Parcel[], destination: S
 /** One that is over the limit of a workspace is saved as empty. */
 async function saveArchive(sandbox: Sandbox, folder: string, path: string): Promise<void> {
   let bytes = 0;
-  async function* withinLimit() {
+  async function* cappedArchive() {
     for await (const chunk of sandbox.archive(folder)) {
       bytes += chunk.length;
       if (bytes > MAX_WORKSPACE_BYTES) return;
       yield chunk;
     }
   }
-  await writeFile(path, withinLimit());
+  await writeFile(path, cappedArchive());
   if (bytes > MAX_WORKSPACE_BYTES) await writeFile(path, EMPTY_ARCHIVE);
 }
 

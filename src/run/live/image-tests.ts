@@ -11,7 +11,7 @@ const MAX_MEGABYTES = 256;
 
 /** What the image has in the tests' folder. The host keeps it, since the agent could change any copy in the sandbox. */
 export async function readImageTests(sandbox: Sandbox, folder: string): Promise<FileEntry[]> {
-  async function* withinLimit() {
+  async function* cappedArchive() {
     let bytes = 0;
     for await (const chunk of sandbox.archive(folder)) {
       bytes += chunk.length;
@@ -37,6 +37,6 @@ export async function readImageTests(sandbox: Sandbox, folder: string): Promise<
       else if (type === "directory" && path) files.set(path, { path, type, mode });
     }
   };
-  await Promise.all([pipeline(withinLimit, entries as unknown as Writable), collect()]);
+  await Promise.all([pipeline(cappedArchive, entries as unknown as Writable), collect()]);
   return [...files.values()];
 }

@@ -1,7 +1,7 @@
 import type { Harness } from "../../catalog/harnesses/harness.ts";
 import { imagesOf } from "../../catalog/tasks/dockerfile.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
-import type { BuildSubject, ImageSource } from "../../sandbox/sandbox.ts";
+import type { AfterBuild, BuildSubject, ImageSource } from "../../sandbox/sandbox.ts";
 import { unlessAborted } from "../../support/abort.ts";
 
 /** Refuses, before any unit starts, work whose images need a network that their builds are not granted. */
@@ -9,6 +9,7 @@ export async function checkBuilds(
   images: ImageSource,
   work: readonly { task: Task; harness?: Harness }[],
   signal = new AbortController().signal,
+  afterBuild?: AfterBuild,
 ): Promise<void> {
   const subjects = new Map<object, BuildSubject>();
   for (const harness of new Set(work.map(({ harness }) => harness))) {
@@ -19,7 +20,7 @@ export async function checkBuilds(
       if (image && "context" in image) subjects.set(image, { source: task.source, image });
     }
   }
-  const checked = Promise.resolve(images.checkBuilds?.([...subjects.values()], signal));
+  const checked = Promise.resolve(images.checkBuilds?.([...subjects.values()], signal, afterBuild));
   await unlessAborted(checked, signal).catch((error) => {
     if (!signal.aborted) throw error;
   });

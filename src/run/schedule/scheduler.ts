@@ -16,6 +16,8 @@ export interface Lane<Job> {
 /** Keeps the next job waiting. It is not asked when nothing is in flight, since waiting would then change nothing. */
 export interface Gate<Job = Unit> {
   admits(job: Job): boolean;
+  /** A job that is not ready waits without holding up other lanes, whose jobs may be what it is waiting for. */
+  isReady?(job: Job): boolean;
 }
 
 export interface Scheduling<Job> {
@@ -43,6 +45,7 @@ export async function schedule<Job>(
   });
   type State = (typeof states)[number];
   const nextOrder = (lane: State) => lane.waiting.at(-1)?.order ?? 0;
+  const isReady = (job: Job) => gates.every((gate) => gate.isReady?.(job) ?? true);
   const done = Promise.withResolvers<void>();
   let inFlight = 0;
 
@@ -63,6 +66,7 @@ export async function schedule<Job>(
     while (inFlight < concurrency && !signal?.aborted) {
       const [lane] = states
         .filter(({ waiting, atProvider, limit }) => waiting.length > 0 && atProvider.inFlight < Math.max(1, limit()))
+        .filter(({ waiting }) => inFlight === 0 || waiting.slice(-1).every(({ job }) => isReady(job)))
         .sort((a, b) => (keepsOrder ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
       const entry = lane?.waiting.at(-1);
       // No other job may pass one that a gate holds, or a demanding one would wait for ever.

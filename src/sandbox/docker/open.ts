@@ -2,18 +2,18 @@ import { InputError } from "../../support/errors.ts";
 import { DockerImages } from "../images/docker-images.ts";
 import { ImageLease } from "../images/lease.ts";
 import type { SandboxBackend, SandboxEvent } from "../sandbox.ts";
-import type { SandboxSettings } from "../settings.ts";
+import type { BackendSettings } from "../settings.ts";
 import { DockerBackend } from "./backend.ts";
 import { connectToDocker, type DockerEngine } from "./engine.ts";
 
 export async function openDocker(
   owner: string,
-  { runtime, allowBuildNetwork, trustBuilds }: SandboxSettings = {},
+  { runtime, project, allowBuildNetwork, trustBuilds }: BackendSettings = {},
   onEvent?: (event: SandboxEvent) => void,
 ): Promise<SandboxBackend> {
   const engine = await connectToDocker();
   if (runtime) await requireRuntime(engine, runtime);
-  const lease = new ImageLease(engine.docker, owner);
+  const lease = new ImageLease(engine.docker, owner, project);
   const images = new DockerImages(engine.docker, (build) => onEvent?.({ type: "build", ...build }), {
     allowBuildNetwork,
     trustBuilds,

@@ -1,23 +1,25 @@
 import { resolve } from "node:path";
 import type Docker from "dockerode";
 import type { Harness } from "../../catalog/harnesses/harness.ts";
-import type { TaskImage } from "../../catalog/tasks/task.ts";
+import { type BuildContext, type TaskImage, taskImageKey } from "../../catalog/tasks/task.ts";
 import type { BuildGrants } from "../../plan/grant-flags.ts";
 import { digestOf } from "../../support/digest.ts";
 import { messageOf, RefusedError, UnitError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 import { remembered } from "../../support/remembered.ts";
 import { nativePlatformOf } from "../docker/engine.ts";
-import type { BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
+import type { AfterBuild, BuildSubject, ImageSource, SandboxImage } from "../sandbox.ts";
 import { accessFor, authorOfInstall, describeWithheld, NetworkNeeded, OFFLINE } from "./build-access.ts";
 import { buildImage, inspectImage, pullImage, pullVariant, takeFiles } from "./engine.ts";
+import { Eviction } from "./eviction.ts";
 import { withoutLogins } from "./host-settings.ts";
 import type { ImageLease } from "./lease.ts";
 import { checkLocks } from "./locks.ts";
+import { pullAsOwn } from "./own-images.ts";
 import { lockRecipes } from "./prefix-recipes.ts";
 import { type Author, type BuildAccess, lineageOf, type Recipe } from "./recipe.ts";
 import { defaultRecipe } from "./recipes.ts";
-import { baseImage, existing, type ImageFinder, partsOf, taskImage } from "./sandbox-recipe.ts";
+import { baseImage, baseImageName, existing, type ImageFinder, partsOf, taskImage } from "./sandbox-recipe.ts";
 import { buildSealed } from "./sealed-build.ts";
 import { authorOf, requireNetworkFor } from "./task-recipe.ts";
 
@@ -31,8 +33,9 @@ export interface ImageOptions extends BuildGrants {
   lease?: ImageLease;
 }
 
-/** Finds or builds the images of sandboxes. An outcome, good or bad, is remembered for this object's life. */
+/** Finds or builds the images of sandboxes. An outcome, good or bad, is remembered until `room` lets its image go. */
 export class DockerImages implements ImageSource {
+  readonly room: Eviction | undefined;
   readonly #docker: Docker;
   readonly #onBuild?: (event: BuildEvent) => void;
   readonly #options: ImageOptions;
@@ -46,22 +49,28 @@ export class DockerImages implements ImageSource {
   readonly #access = new Map<Author, Promise<BuildAccess>>();
   readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
   /** By identity, so that thousands of units hash a task's context and a harness's locks only once. */
-  readonly #sandboxes = new Map<TaskImage | undefined, Map<Harness | undefined, Promise<SandboxImage>>>();
+  readonly #sandboxes = new Map<string | BuildContext | undefined, Map<Harness | undefined, Promise<SandboxImage>>>();
 
   constructor(docker: Docker, onBuild?: (event: BuildEvent) => void, options: ImageOptions = {}) {
     this.#options = options;
     this.#docker = docker;
     this.#onBuild = onBuild;
+    this.room =
+      options.lease &&
+      new Eviction(docker, options.lease, (tasks, names) => {
+        for (const task of tasks) this.#sandboxes.delete(task);
+        for (const name of names) this.#images.delete(name);
+      });
   }
 
   async sandboxImage(task: TaskImage | undefined, harness?: Harness): Promise<SandboxImage> {
     const installed = harness?.install && harness;
-    const forTask = remembered(this.#sandboxes, task, () => new Map());
-    return remembered(forTask, installed, () => this.#sandbox(task, installed));
+    const forTask = remembered(this.#sandboxes, task && taskImageKey(task), () => new Map());
+    return rememberedUnlessFull(forTask, installed, () => this.#sandbox(task, installed));
   }
 
   /** First what can be told without building, then a build of each Dockerfile that gets no network. */
-  async checkBuilds(subjects: readonly BuildSubject[], signal?: AbortSignal): Promise<void> {
+  async checkBuilds(subjects: readonly BuildSubject[], signal?: AbortSignal, afterBuild?: AfterBuild): Promise<void> {
     const refusing = (source: string) => (error: unknown) => {
       if (error instanceof NetworkNeeded) throw new RefusedError(`${source}: ${error.message}`);
       // Any other failure is remembered, and is an error of the units that need this image.
@@ -71,7 +80,8 @@ export class DockerImages implements ImageSource {
     for (const subject of subjects) {
       if (signal?.aborted) return;
       if (!("image" in subject) || (await this.#accessOf(authorOf(subject.image))).network !== "none") continue;
-      await taskImage(subject.image, this.#finder).catch(refusing(subject.source));
+      await taskImage(subject.image, this.#finderFor(subject.image)).catch(refusing(subject.source));
+      await afterBuild?.(subject.image);
     }
   }
 
@@ -92,7 +102,7 @@ export class DockerImages implements ImageSource {
       checkLocks(harness);
       await this.#requireNetwork({ source: harness.source, harness });
     }
-    const parts = await partsOf(task, harness, this.#finder);
+    const parts = await partsOf(task, harness, this.#finderFor(task));
     const referenceTo = async (recipe: Recipe, source: string) => ({
       name: recipe.name,
       id: (await this.#built(recipe)).Id,
@@ -108,6 +118,16 @@ export class DockerImages implements ImageSource {
     const { name, id, platform } = "id" in parts.image ? parts.image : existing(parts.image.name, image);
     const start = { workdir: WorkingDir || "/", entrypoint: [Entrypoint ?? []].flat(), command: Cmd ?? [] };
     return { name, id, guest, prefix, platform, origin: parts.origin, env, user: User || undefined, ...start };
+  }
+
+  #finderFor(task: TaskImage | undefined): ImageFinder {
+    const { room } = this;
+    if (!task || !room) return this.#finder;
+    return {
+      ...this.#finder,
+      named: (name, remedy) => room.holdFor(task, name, () => this.#pulled(name, remedy)),
+      built: (recipe) => room.holdFor(task, recipe.name, () => this.#built(recipe)),
+    };
   }
 
   #accessOf(author: Author): Promise<BuildAccess> {
@@ -130,7 +150,9 @@ export class DockerImages implements ImageSource {
 
   #pulled(name: string, remedy: string): Promise<Docker.ImageInspectInfo> {
     const pull = () => this.#announced(name, () => pullImage(this.#docker, name));
-    return this.#ensured([name], pull, `Could not pull ${name}. ${remedy}`);
+    // The base image is never removed, or all that is built on it could have to be built again.
+    const make = this.room && name !== baseImageName() ? () => pullAsOwn(this.#docker, name, pull) : pull;
+    return this.#ensured([name], make, `Could not pull ${name}. ${remedy}`);
   }
 
   #variant(variant: string, name: string, platform: string): Promise<Docker.ImageInspectInfo> {
@@ -155,14 +177,18 @@ export class DockerImages implements ImageSource {
   /** The first of `lineage` is the image itself. */
   #ensured(lineage: string[], make: () => Promise<void>, failure: string): Promise<Docker.ImageInspectInfo> {
     const [name = ""] = lineage;
-    return remembered(this.#images, name, async () => {
+    return rememberedUnlessFull(this.#images, name, async () => {
       try {
         await this.#options.lease?.hold(lineage);
         const found = await inspectImage(this.#docker, name);
         if (found) return found;
         await make();
-        return await this.#docker.getImage(name).inspect();
+        const made = await this.#docker.getImage(name).inspect();
+        this.room?.noteMade(name, made.Size);
+        return made;
       } catch (error) {
+        const lacksRoom = `The engine's disk has no room for ${name}. Free some, as with \`matrix clean\`, and resume.`;
+        if (/no space left on device/i.test(messageOf(error))) throw new UnitError("image", lacksRoom, "disk");
         throw error instanceof UnitError ? error : new UnitError("image", `${failure}\n${messageOf(error)}`);
       }
     });
@@ -172,4 +198,13 @@ export class DockerImages implements ImageSource {
     this.#onBuild?.({ image, state: "started" });
     await work().finally(() => this.#onBuild?.({ image, state: "finished" }));
   }
+}
+
+/** A disk that was full may have room by the next time. */
+function rememberedUnlessFull<Key, Value>(memory: Map<Key, Promise<Value>>, key: Key, make: () => Promise<Value>) {
+  const forgetIfFull = (error: unknown) => {
+    if (error instanceof UnitError && error.crowded === "disk") memory.delete(key);
+    throw error;
+  };
+  return remembered(memory, key, () => make().catch(forgetIfFull));
 }

@@ -51,10 +51,14 @@ export async function partsOf(
   return { image: own ?? ours, guest: guestRecipe(ours), prefix: harness && prefixRecipe(harness, ours), origin };
 }
 
+export function baseImageName(): string {
+  return process.env.MATRIX_BASE_IMAGE || DEFAULT_BASE_IMAGE;
+}
+
 /** With `platform`, its like for that one, since what we mount on a task's image must be of the image's own platform. */
 export async function baseImage(finder: ImageFinder, platform?: string): Promise<ExistingImage> {
   const remedy = "Set MATRIX_BASE_IMAGE to a Debian or Ubuntu image that this engine has or can pull.";
-  const name = process.env.MATRIX_BASE_IMAGE || DEFAULT_BASE_IMAGE;
+  const name = baseImageName();
   const base = existing(name, await finder.named(name, remedy));
   return variantOf(base, platform, finder).catch((error) => {
     const problem = `The task's image is for ${platform}, but ${name} is for ${base.platform}.`;

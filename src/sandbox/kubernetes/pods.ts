@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1PodSpec } from "@kubernetes/client-node";
+import { holderLabels } from "../lease-holder.ts";
 import { Admission } from "./admission.ts";
 import { type Cluster, refusalOf } from "./cluster.ts";
 import { labelsOf, OWNER_LABEL, type Role } from "./labels.ts";
@@ -45,7 +46,8 @@ export class Pods implements AsyncDisposable {
   async start(spec: V1PodSpec, role: Role, signal?: AbortSignal): Promise<WatchedPod> {
     const { core, namespace } = this.#cluster;
     const pod = this.#watch.follow(`matrix-${randomBytes(8).toString("hex")}`);
-    const metadata = { name: pod.name, labels: labelsOf(this.#owner, role), annotations: ANNOTATIONS };
+    const labels = { ...labelsOf(this.#owner, role), ...holderLabels() };
+    const metadata = { name: pod.name, labels, annotations: ANNOTATIONS };
     let mayExist = false;
     const create = async () => {
       const ownerReferences = [await this.lease.reference()];

@@ -100,12 +100,12 @@ export async function causesOfErrors(project: Project): Promise<unknown[]> {
   return rows.map(({ cause }) => cause);
 }
 
-/** With an engine of the test's own, nothing but the guest's volume may be left in it. */
+/** With an engine of the test's own, nothing but the guest's volume and the project's claim may be left in it. */
 export async function assertNothingLeft(project: Project, ownEngine?: Docker): Promise<void> {
   assert.deepEqual(await (ownEngine?.listContainers({ all: true }) ?? containersOf(project, RUN)), []);
   const volumes = (await ownEngine?.listVolumes())?.Volumes ?? [];
   assert.deepEqual(
-    volumes.filter(({ Name }) => !isSharedVolume(Name)),
+    volumes.filter(({ Name }) => !isSharedVolume(Name) && !Name.startsWith("matrix-claim-")),
     [],
   );
   const files = readdirSync(project.path, { recursive: true, encoding: "utf8" });

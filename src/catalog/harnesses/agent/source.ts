@@ -36,7 +36,7 @@ export function readSource(agent: Agent, harnessFolder: string): Source {
     const isOpen = local
       ? isProjects && local === repositoryOf(project) && isUsersOwn(project, local)
       : stored.isPublic;
-    return { files: stored.read(withinLimit(stored.list())), guarded: isOpen ? undefined : (local ?? agent.git) };
+    return { files: stored.read(unlessTooLarge(stored.list())), guarded: isOpen ? undefined : (local ?? agent.git) };
   }
 
   const path = resolve(harnessFolder, agent.folder ?? "", subfolder);
@@ -51,7 +51,11 @@ export function readSource(agent: Agent, harnessFolder: string): Source {
   const holdsAnswers = ANSWERS.test(relative(project, folder).split(sep, 1).join());
   const isPrivate = holdsAnswers || takesIgnored;
   const isOpen = isWithin(own, folder) || (isProjects && isUsersOwn(project, folder) && !isPrivate);
-  return { files: withUnixScripts(withinLimit(files)).map(keptIfSmall), folder, guarded: isOpen ? undefined : folder };
+  return {
+    files: withUnixScripts(unlessTooLarge(files)).map(keptIfSmall),
+    folder,
+    guarded: isOpen ? undefined : folder,
+  };
 }
 
 /** People go on working in an agent's repository during a run, and often write the run's own log there. */
@@ -75,7 +79,7 @@ function isSite(path: string): boolean {
   return existsSync(join(path, ASSET_FOLDER)) && readdirSync(path).every(isPart);
 }
 
-function withinLimit<File extends { path: string; size?: number }>(files: File[]): File[] {
+function unlessTooLarge<File extends { path: string; size?: number }>(files: File[]): File[] {
   if (files.reduce((total, { size = 0 }) => total + size, 0) <= MAX_SOURCE_BYTES) return files;
   throw new InputError("its code is over 256 MB. Name the part that it needs as `subfolder`.");
 }
