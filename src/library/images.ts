@@ -32,7 +32,7 @@ export async function prepareImages(
     catalog.harnesses.filter(({ install }) => install?.warm),
     grants,
   );
-  await using source = await openClusterImages(randomUUID(), { registry, ...buildGrantsOf(grants) }, onEvent);
+  await using source = await openClusterImages(randomUUID(), { registry, project, ...buildGrantsOf(grants) }, onEvent);
   const prepared = await auditedIfGranted("images", { grants }, () => gatherImages(makePlan(catalog), source));
   if (out) await writeJson(out, prepared);
   const all = Object.values(prepared.images).flatMap(({ name, guest, prefix }) => [

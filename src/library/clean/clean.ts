@@ -46,7 +46,9 @@ export async function cleanEngine({ project, all, dryRun }: CleanRequest): Promi
   gone.volumes.push(...(dryRun ? shared : await removeVolumes(docker, shared)));
 
   // With theirs, or two projects that have both stopped using an image would keep it for each other.
-  if (!dryRun) await changeClaim(docker, project, { drop: [...gone.images, ...theirs].flatMap(namesOf) });
+  const givenUp = [...gone.images, ...theirs].flatMap(namesOf);
+  const drop = all && found.liveRuns === 0 ? own.flatMap((claim) => [...claim.images]) : givenUp;
+  if (!dryRun) await changeClaim(docker, project, { drop });
   const keeping = others.filter((claim) => theirs.some((image) => isListedIn(image, [claim])));
   const otherProjects = [...new Set(keeping.map(({ subject }) => subject))].sort();
   return { ...gone, bytes: bytesOnlyIn(deleted, sizes), otherProjects, unclaimed: unclaimed.length };

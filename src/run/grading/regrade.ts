@@ -71,7 +71,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   preflightGrading([...tasks.values()], catalog);
   // Before any grade is replaced, so that a back end that cannot work is refused.
   await using backend = tasks.values().some(({ grading }) => needsSandbox(grading))
-    ? await openBackend(lock.owner, { ...request.sandbox, ...buildGrantsOf(request) }, undefined, signal)
+    ? await openBackend(lock.owner, { ...request.sandbox, ...buildGrantsOf(request), project }, undefined, signal)
     : undefined;
   const sandboxed = [...tasks.values()].flatMap((task) => (needsSandbox(task.grading) ? { task } : []));
   if (backend) await checkBuilds(backend.images, sandboxed, signal);

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { gradingDigest } from "../../plan/fingerprint.ts";
@@ -39,7 +40,8 @@ export async function runReplay(
 ): Promise<RunFolder> {
   const folder = newReplayFolder(resultsPath, recording.of.unit);
   using lock = await lockRun(folder);
-  await using backend = await openBackend(lock.owner, { ...sandbox, ...buildGrantsOf(plan.grants) }, onEvent);
+  const settings = { ...sandbox, ...buildGrantsOf(plan.grants), project: dirname(resultsPath) };
+  await using backend = await openBackend(lock.owner, settings, onEvent);
   await checkBuilds(backend.images, [unit], signal);
   await folder.savePlan(planRecordOf(folder, plan, { judge }));
 

@@ -41,7 +41,7 @@ export async function openShell(
 
   await using held = new AsyncDisposableStack();
   const lock = held.use(await lockRun(new RunFolder(folder.resultsPath, `shell-${randomUUID()}`)));
-  const backend = held.use(await openBackend(lock.owner, settings, onEvent));
+  const backend = held.use(await openBackend(lock.owner, { ...settings, project }, onEvent));
   await checkBuilds(backend.images, [planned], signal);
   const image = await unlessAborted(backend.images.sandboxImage(own, planned.harness), signal);
   const sandbox = held.use(await backend.start({ image, resources, user, signal }));

@@ -6,7 +6,7 @@ import { call } from "../docker/calls.ts";
 import { connectToDocker } from "../docker/engine.ts";
 import { openDocker } from "../docker/open.ts";
 import type { ImageReference, ImageSource, SandboxEvent } from "../sandbox.ts";
-import type { SandboxSettings } from "../settings.ts";
+import type { BackendSettings } from "../settings.ts";
 import { inspectImage, pushImage, tagImage } from "./engine.ts";
 import { registryLogin, registryOf } from "./registry-login.ts";
 
@@ -19,7 +19,7 @@ const REGISTRY = /^(localhost(:\d+)?|[a-z\d-]+(\.[a-z\d-]+)+(:\d+)?|[a-z\d-]+:\d
 /** Builds images with Docker and, if a registry is named, pushes those that no registry has. */
 export async function openClusterImages(
   owner: string,
-  settings: SandboxSettings,
+  settings: BackendSettings,
   onEvent: (event: SandboxEvent) => void,
 ): Promise<ImageSource & AsyncDisposable> {
   const repository = settings.registry && repositoryIn(settings.registry);
