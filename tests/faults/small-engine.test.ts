@@ -130,7 +130,9 @@ describe("on an engine with a small disk", { skip: WITHOUT_SMALL_ENGINE }, async
     await project.expect(0, "run");
     assert.deepEqual(await project.sql("SELECT count(*) n FROM attempts"), [{ n: count }]);
     assert.deepEqual(await project.sql("SELECT sum(score) n FROM units"), [{ n: count }]);
-    await project.expect(0, "clean", "--all");
+    rmSync(`${project.path}/tasks`, { recursive: true });
+    await project.expect(0, "clean");
+    assert.doesNotMatch((await engine.images()).join(), /matrix\/task:/);
   });
 
   test("an image that cannot fit is an error of its own units, and a resume with room pulls it", async () => {
