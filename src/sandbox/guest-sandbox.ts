@@ -57,6 +57,7 @@ export class GuestSandbox implements Sandbox {
   readonly #spec: SandboxSpec;
   readonly #user: string | undefined;
   #closed: Promise<void> | undefined;
+  #hasRun = false;
 
   constructor(connection: GuestConnection, spec: SandboxSpec, sidecars: readonly Sandbox[] = []) {
     this.image = spec.image;
@@ -66,6 +67,10 @@ export class GuestSandbox implements Sandbox {
     this.#spec = spec;
     if (spec.signal?.aborted) this.#close();
     else spec.signal?.addEventListener("abort", this.#close);
+  }
+
+  get isUnused(): boolean {
+    return !this.#hasRun && this.sidecars.every(({ isUnused }) => isUnused);
   }
 
   upload(files: readonly FileEntry[], owned: readonly string[] = []): Promise<void> {
@@ -81,6 +86,7 @@ export class GuestSandbox implements Sandbox {
   }
 
   async run(command: Command, stop?: AbortSignal): Promise<CommandResult> {
+    this.#hasRun = true;
     const env = { PATH: DEFAULT_PATH, ...this.image.env, ...command.env };
     const body = Buffer.from(JSON.stringify({ user: this.#user, ...command, env }));
     const reportsBefore = fullDiskReports;

@@ -109,6 +109,8 @@ export interface Sandbox extends AsyncDisposable {
   readonly queuedMs?: number;
   /** In the order of the spec's. */
   readonly sidecars: readonly Sandbox[];
+  /** Whether no command has been started in it or its sidecars, so that it holds only its image and what was put there. */
+  readonly isUnused: boolean;
   /** Writes files by their absolute paths, and gives the folders in `owned` to the image's user. */
   upload(files: readonly FileEntry[], owned?: readonly string[]): Promise<void>;
   /** Makes those of the changes that root can. */

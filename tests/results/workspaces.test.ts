@@ -103,3 +103,20 @@ test("a run is removed with the content that only it used, but never while it is
   const database = readFileSync(join(results, "matrix.duckdb"));
   assert.deepEqual([database.includes("first"), database.includes("second")], [false, true]);
 });
+
+test("each repeat's changes count from its own start, whether or not a set-up makes that differ", async () => {
+  const repeated = new Project({
+    ...promptRunner(),
+    ...tasks({
+      plain: { prompt: `${FINISH}; rm gone.txt`, image: await defaultImageName() },
+      "set-up": { prompt: `${FINISH}; rm gone.txt`, setup: "head -c 16 /dev/urandom > own.bin" },
+    }),
+    ...under("tasks/plain/workspace"),
+    ...under("tasks/set-up/workspace"),
+  });
+  await repeated.expect(0, "run", "--harnesses", "shell", "--repeats", "2");
+  assert.deepEqual(await repeated.sql("SELECT path, change, count(*) AS units FROM files GROUP BY ALL ORDER BY path"), [
+    { path: "gone.txt", change: "removed", units: 4 },
+    { path: "out.txt", change: "added", units: 4 },
+  ]);
+});

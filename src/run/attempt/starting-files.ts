@@ -22,6 +22,8 @@ type Look = (known: readonly Listed[], batch: ContentBatch) => Promise<Listed[] 
 interface Base {
   stored: StoredList<Listed>;
   files: WeakRef<Listed[]>;
+  /** No command had run in its sandbox. Another such sandbox then holds the same, and need not read it all to say so. */
+  wasUnused: boolean;
 }
 
 const BASES = new WeakMap<RunFolder, Map<string, Promise<Base | undefined>>>();
@@ -36,7 +38,7 @@ export async function startOf(live: LiveUnit, secrets: readonly string[], look: 
   if (holdsOnlyTaskFiles && task.files.length === 0) return [];
   const taskKey = digestOf([task.digest, live.sandbox.image.origin]);
   const bases = remembered(BASES, folder, () => new Map());
-  const key = digestOf([taskKey, secrets]);
+  const key = digestOf([taskKey, live.sandbox.image.id, secrets]);
   using batch = content.batch();
 
   while (bases.has(key)) {
@@ -44,7 +46,8 @@ export async function startOf(live: LiveUnit, secrets: readonly string[], look: 
     if (!base) continue;
     const known = base.files.deref() ?? [...itemsOf(base.stored, isListed, content, content.path)];
     base.files = new WeakRef(known);
-    const start = holdsOnlyTaskFiles ? known : await look(known, batch);
+    const isSame = holdsOnlyTaskFiles || (base.wasUnused && live.sandbox.isUnused);
+    const start = isSame ? known : await look(known, batch);
     await batch.commit();
     return start;
   }
@@ -66,7 +69,7 @@ export async function startOf(live: LiveUnit, secrets: readonly string[], look: 
       await mkdir(dirname(notePath), { recursive: true });
       await writeFile(notePath, digest);
     }
-    resolve({ stored, files: new WeakRef(start ?? []) });
+    resolve({ stored, files: new WeakRef(start ?? []), wasUnused: start !== undefined && live.sandbox.isUnused });
     return start;
   } catch (error) {
     // It may be this unit's own fault, so the next one tries.
