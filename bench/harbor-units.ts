@@ -16,7 +16,7 @@ import {
 } from "./support/small-unit.ts";
 
 const FEW = 8;
-const MANY = 40;
+const MANY = 32;
 const ROUNDS = 3;
 
 const TEST = "#!/bin/bash\nif grep -q 'reply: ' out.txt; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n";

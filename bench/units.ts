@@ -16,7 +16,7 @@ import {
 } from "./support/small-unit.ts";
 
 const FEW = 16;
-const MANY = 112;
+const MANY = 80;
 const ROUNDS = 3;
 
 const project = new Project({
