@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import fs, {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { duplexPair, Readable } from "node:stream";
 import { test } from "node:test";
@@ -64,6 +74,21 @@ test("runs share content, each stays whole alone, and what only one used goes wi
   assert.ok(existsSync(join(shared, digest)));
   rmSync(shared, { recursive: true });
   assert.deepEqual(second.read(digest), common);
+});
+
+test("on a file system with no hard links, each run has a copy of its own", async (context) => {
+  context.mock.method(fs, "linkSync", () => assert.fail("EPERM: operation not permitted, link"));
+  syncBuiltinESMExports();
+  context.after(() => {
+    context.mock.restoreAll();
+    syncBuiltinESMExports();
+  });
+  const [shared, bytes] = [newPath(), randomBytes(1000)];
+  const stores = [new ContentStore(newPath(), shared), new ContentStore(newPath(), shared)];
+  for (const content of stores) await content.put(bytes);
+  assert.deepEqual(readdirSync(shared), ["claims"]);
+  removeUnusedContent(shared);
+  for (const content of stores) assert.deepEqual(content.read(contentDigestOf(bytes)), bytes);
 });
 
 test("damaged content is never read as if whole, nor handed on to a later run", async () => {
