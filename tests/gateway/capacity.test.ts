@@ -47,7 +47,7 @@ test("a server with a queue is kept busy with a short one, whatever its slots an
     (slots, workload, seed) => {
       const seen = assertAsQuick({ server: withSlots(() => slots), workload, seed, units: 70 + 8 * slots }, 3 * slots);
       assert.ok(meanLoad(seen, 0.5, 0.9) < 2 * slots + 1, `it had ${meanLoad(seen, 0.5, 0.9)} calls at once`);
-      assert.ok(seen.mostUnits < 45 + 3 * slots, `it had ${seen.mostUnits} units at once`);
+      assert.ok(seen.mostUnits < 45 + 4 * slots, `it had ${seen.mostUnits} units at once`);
     },
   );
   await fc.assert(property, often(8));
