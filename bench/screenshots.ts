@@ -39,6 +39,9 @@ const CASES: Case[] = [
   { units: 40, shots: 10, kb: 500, limitMb: 400 },
 ];
 
+/** For the next unit's call. The gateway may be holding that one back, until the provider answers another. */
+const LONGEST_WAIT_MS = 500;
+
 /** It writes each message once, so that the agents leave the processors to the runner. */
 const AGENT = `
 import base64, http.client, json, os, random, sys, urllib.parse
@@ -82,15 +85,19 @@ async function imagesIn(request: IncomingMessage, kb: number): Promise<number> {
 async function measure({ units, shots, kb, kept = shots, client = "openai-chat", provider: api, ...rest }: Case) {
   const protocol = PROTOCOLS[api ?? client];
   // Each call waits for the other units', so that all of them hold their largest request at once.
-  let waiting: (() => void)[] = [];
+  const waiting: (() => void)[] = [];
+  const answerAll = () => {
+    for (const answer of waiting.splice(0)) answer();
+  };
+  let timer: NodeJS.Timeout | undefined;
   await using provider = createServer(async (request, response) => {
     const reply = new Reply();
     reply.add({ type: "text", text: `Saw ${await imagesIn(request, kb)}.` });
     reply.add({ type: "finish", reason: "stop" });
     const body = JSON.stringify(protocol.writeReply(reply, protocol.readRequest({}), "pinned"));
-    if (waiting.push(() => response.setHeader("content-type", "application/json").end(body)) < units) return;
-    for (const answer of waiting) answer();
-    waiting = [];
+    waiting.push(() => response.setHeader("content-type", "application/json").end(body));
+    clearTimeout(timer);
+    timer = setTimeout(answerAll, waiting.length < units ? LONGEST_WAIT_MS : 0);
   });
   await once(provider.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(provider.address() as AddressInfo).port}/v1`;
