@@ -34,7 +34,7 @@ const bytes = z.union([
       (size) => Number.parseInt(size, 10) * 1024 ** ("kmg".indexOf(size.toLowerCase().replace(/\d|b/g, "") || "-") + 1),
     ),
 ]);
-const oneOrMore = <Item extends z.ZodType>(item: Item) =>
+const anyNumberOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((all) => [all ?? []].flat(), z.array(item)).default([]);
 
 const mountFields = z.object({
@@ -69,7 +69,7 @@ function shortTmpfs(text: string) {
 }
 
 const mounts = (short: (text: string) => object) =>
-  oneOrMore(z.preprocess((mount) => (typeof mount === "string" ? short(mount) : mount), mountFields));
+  anyNumberOf(z.preprocess((mount) => (typeof mount === "string" ? short(mount) : mount), mountFields));
 
 const deviceRequest = z.object({
   capabilities: z.array(z.string()).default(["gpu"]),
@@ -114,11 +114,11 @@ export const serviceFields = z.looseObject({
     .default([]),
   volumes: mounts(shortVolume),
   tmpfs: mounts(shortTmpfs),
-  gpus: oneOrMore(z.preprocess((request) => (request === "all" ? {} : request), deviceRequest)),
+  gpus: anyNumberOf(z.preprocess((request) => (request === "all" ? {} : request), deviceRequest)),
   deploy: z
     .object({
       replicas: scalar.optional(),
-      resources: z.object({ reservations: z.object({ devices: oneOrMore(deviceRequest) }).nullish() }).nullish(),
+      resources: z.object({ reservations: z.object({ devices: anyNumberOf(deviceRequest) }).nullish() }).nullish(),
     })
     .nullish(),
 });

@@ -84,7 +84,7 @@ function ownPathOf(given: string, written: string, { files, hidden }: StorageSou
   if (/^([/~]|$)|[\\:]/.test(given) || /^\.\.(\/|$)/.test(from)) {
     throw refuse(`${written} is not in that file's folder. No sandbox is given a path of the host`);
   }
-  const link = files.find(({ type, path }) => type === "link" && isWithin(from, path));
+  const link = files.find(({ type, path }) => type === "link" && isUnder(from, path));
   if (link) throw refuse(`${link.path} is a link. Copy the files there`);
   if (hidden?.test(from)) throw refuse(`${written} must stay hidden until the agent has stopped`);
   return from;
@@ -104,7 +104,7 @@ function requireMountable(mounts: readonly Mount[], boundFiles: readonly Mount[]
     for (const outer of mounts.filter((other) => other !== inner && other.service === inner.service)) {
       if (outer.path === inner.path) throw new Unsupported(`its Compose file puts two volumes at ${outer.path}`);
       // The engine would have to make the inner one's folder before the outer one has its files.
-      if (outer.readOnly && mounts.includes(inner) && isWithin(inner.path, outer.path)) {
+      if (outer.readOnly && mounts.includes(inner) && isUnder(inner.path, outer.path)) {
         throw new Unsupported(`its Compose file puts a volume inside ${outer.path}, which is read-only`);
       }
     }
@@ -121,13 +121,13 @@ function unsharedBinds(binds: readonly (Mount & { from: string })[], isFile: (fr
       if (isSame && !writer.service) {
         throw new Unsupported(`its agent shares the file ${from} with a service, but only a folder can be shared`);
       }
-      const common = isWithin(from, writer.from) ? from : isWithin(writer.from, from) && writer.from;
+      const common = isUnder(from, writer.from) ? from : isUnder(writer.from, from) && writer.from;
       if (common) defects.add(`its Compose services each get a copy of ${common}, and do not see each other's changes`);
     }
   }
   return [...defects];
 }
 
-function isWithin(path: string, folder: string): boolean {
+function isUnder(path: string, folder: string): boolean {
   return folder === "." || path === folder || path.startsWith(`${folder}/`);
 }

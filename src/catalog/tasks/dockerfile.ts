@@ -70,8 +70,13 @@ export function reliesOnSudo(dockerfile: string, user?: string): boolean {
   const instructions = instructionsOf(dockerfile);
   // Of any stage, as the last one may be built on it.
   const own = instructions.findLast(({ keyword }) => keyword === "USER")?.words[0];
-  if (/^(root|0)(:|$)/.test(user || own || "root")) return false;
+  if (isRoot(user || own)) return false;
   return instructions.some(({ keyword, words }) => GRANTS_SUDO.test([keyword, ...words].join(" ")));
+}
+
+/** Of a user as `USER` names it. */
+export function isRoot(user: string | undefined): boolean {
+  return !user || /^(root|0)(:|$)/.test(user);
 }
 
 export function dockerfileOf(image: TaskImage | undefined): string {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type FileEntry, filesUnder } from "../../catalog/files/files.ts";
+import { isRoot } from "../../catalog/tasks/dockerfile.ts";
 import type { BoundFile, Environment, Mount, Volume } from "../../catalog/tasks/task.ts";
 import { BOUND_FILES_DIR, VOLUMES_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox, SandboxVolume } from "../../sandbox/sandbox.ts";
@@ -8,9 +9,6 @@ import { chore, describeFailure } from "./commands.ts";
 
 /** No kill frees what an agent leaves in a tmpfs, so it must never be enough to starve the guest. */
 const TMPFS_SHARE_OF_MEMORY = 0.25;
-
-/** It can write to what any user owns. */
-const ROOT = /^(root|0)(:|$)/;
 
 const KEEP_COPY =
   '[ -e "$2" ] || { mkdir -p "$(dirname "$2")" && if [ -f "$1" ]; then cp -p "$1" "$2"; else : > "$2"; fi; }';
@@ -53,7 +51,8 @@ export async function fillVolumes(sandbox: Sandbox, environment: Environment): P
       const container = containerOf(mount);
       const named = mount.service ? services.find(({ name }) => name === mount.service)?.user : environment.user;
       const user = named ?? container.image.user;
-      return user && !ROOT.test(user) && !mount.readOnly ? { container, user, path: mount.path } : [];
+      // Root can write to what any user owns.
+      return user && !isRoot(user) && !mount.readOnly ? { container, user, path: mount.path } : [];
     });
     if (!owner) return;
     await chore(owner.container, 'chown -Rh "$@"', owner.user, owner.path);

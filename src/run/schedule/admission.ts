@@ -72,8 +72,8 @@ export class Admission implements Gate, Disposable {
     const alike = usesUnmeasured(unit) ? [...this.#places].filter((place) => usesUnmeasured(place.unit)) : [];
     if (alike.length >= this.#unmeasured) return false;
     const [threads, perCore] = [this.#starts.threadsOf(unit.harness), THREADS_PER_CORE[this.pace]];
-    // Other programs may keep a host busy for ever, and the run still gets a unit for each core.
-    const ownLoad = (inFlight + 1) * Math.max(1, threads);
+    // Other programs may keep a host busy for ever, and the run still gets its share: one or two units for each core.
+    const ownLoad = (inFlight + 1) * Math.max(0.5, threads);
     if (ownLoad <= load.cores * Math.min(1, perCore)) return true;
     return load.readyThreads + this.#starts.unseenThreads + threads <= load.cores * perCore;
   }
