@@ -30,13 +30,15 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   const { audit, onEvent } = watcher;
   const settings = { ...run.sandbox, project: dirname(folder.resultsPath) };
   await using backend = await openBackend(run.lock.owner, settings, onEvent, watcher.signal);
+  // Before anything starts a container under this run's name, such as the one that reads the host.
+  await backend.removeLeftovers();
   const disk = new DiskGate(backend, run.todo, { signal: watcher.signal });
   await checkBuilds(backend.images, run.todo, watcher.signal, (image) => disk.afterBuild(image));
   const withoutGpus = await tasksWithoutGpus(backend, run.todo);
   for (const reason of withoutGpus.values()) onEvent({ type: "held", reason });
   await rememberShare(folder, run.share);
   await recoverRun(folder, states, run.share);
-  await Promise.all([folder.savePlan(run.record), backend.removeLeftovers()]);
+  await folder.savePlan(run.record);
 
   const auxiliaries = plan.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, plan.entries));
   await using gateway = new Gateway(

@@ -9,6 +9,8 @@ import { type ImageNeed, ImageQueue, nextUseOf } from "./image-queue.ts";
 import type { Gate } from "./scheduler.ts";
 
 const LOOK_MS = 1000;
+/** A search reads every image on the engine, so a disk that others keep full must not cause one at each look. */
+const SEARCH_AGAIN_MS = 5000;
 /** How many tasks' images may wait for their first unit, and how many may be on their way on a small host. */
 const MOST_AHEAD = 8;
 const MOST_FETCHES = 4;
@@ -47,6 +49,7 @@ export class DiskGate implements Gate, Disposable {
   /** A reading costs a container. A run is spared it while it is young or small and has added nothing to the disk. */
   #readsHost = false;
   #host: HostReading | undefined;
+  #searchAt = 0;
   #isLow = false;
   #hasSaidLow = false;
   #isClosed = false;
@@ -151,7 +154,7 @@ export class DiskGate implements Gate, Disposable {
 
   /**
    * Removes images until `bytes` more would leave the reserve free, and says how much they would leave. Of those that are
-   * held, only ones that are first needed after the place `dropsAfter` in the run may go.
+   * held, only ones that are first needed after the place `dropsAfter` in the run may go. An unread disk counts as tight.
    */
   async #makeRoom(bytes: number, dropsAfter: number, alsoKept: readonly TaskImage[] = []) {
     const { room } = this.#backend.images;
@@ -161,14 +164,21 @@ export class DiskGate implements Gate, Disposable {
       const coming = bytes + this.#fetches * this.#bytesOfFetch;
       const host = await this.#backend.readHost().catch(() => undefined);
       this.#host = host;
+      if (!host) {
+        this.#isLow = false;
+        return "tight";
+      }
       // A file system that keeps no count reports a total of 0.
-      if (!host?.diskBytes) break;
+      if (host.diskBytes === 0) break;
       const [left, low] = [host.freeDiskBytes - coming, lowDiskBytes(host.diskBytes)];
       this.#isLow = host.freeDiskBytes < low;
       if (left >= reserveOf(host.diskBytes)) break;
       const kept = [...this.#queue.held, ...this.#awaited.keys()].flatMap(({ images }) => images);
-      if (await room.removeOne([...kept, ...alsoKept], this.#queue.later)) continue;
-      if (this.#queue.dropOneAfter(dropsAfter)) continue;
+      if (bytes > 0 || performance.now() >= this.#searchAt) {
+        if (await room.removeOne([...kept, ...alsoKept], this.#queue.later)) continue;
+        if (this.#queue.dropOneAfter(dropsAfter)) continue;
+        this.#searchAt = performance.now() + SEARCH_AGAIN_MS;
+      }
       if (this.#isLow) this.#sayLow(host.freeDiskBytes);
       return left >= low ? "tight" : "none";
     }

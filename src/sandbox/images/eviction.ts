@@ -9,8 +9,6 @@ import { removeNotes } from "./notes.ts";
 import { findOwnImages, isListedIn, isStillOwn, namesOf, type OwnImage } from "./own-images.ts";
 
 const REMOVAL_LIMIT_MS = 5 * 60_000;
-/** A search reads every image on the engine, so a disk that others keep full must not cause one at each look. */
-const SEARCH_AGAIN_MS = 15_000;
 
 type Key = ReturnType<typeof taskImageKey>;
 
@@ -25,7 +23,6 @@ export class Eviction implements ImageRoom {
   readonly #ids = new Map<string, string>();
   readonly #held = new Set<Key>();
   #removal: Promise<unknown> = Promise.resolve();
-  #searchAt = 0;
 
   /** After `onRelease`, those images must be looked for anew. */
   constructor(docker: Docker, lease: ImageLease, onRelease: (tasks: Key[], names: string[]) => void) {
@@ -55,7 +52,6 @@ export class Eviction implements ImageRoom {
 
   async removeOne(kept: readonly TaskImage[], later: readonly TaskImage[]): Promise<boolean> {
     await this.#releaseAllBut(kept);
-    if (performance.now() < this.#searchAt) return false;
     const turns = new Map<string, number>();
     for (const [turn, task] of later.entries()) {
       for (const name of this.#partsOf(taskImageKey(task))) if (!turns.has(name)) turns.set(name, turn);
@@ -64,7 +60,6 @@ export class Eviction implements ImageRoom {
     const removeFirst = async () => {
       const spare = (await this.#findSpare()).sort((a, b) => turnOf(b) - turnOf(a) || a.madeAt - b.madeAt);
       for (const image of spare) if (await this.#remove(image)) return true;
-      this.#searchAt = performance.now() + SEARCH_AGAIN_MS;
       return false;
     };
     // If the engine fails, the units will meet that fault too, and report it.
@@ -83,7 +78,6 @@ export class Eviction implements ImageRoom {
     const withIds = (names: string[]) => new Set(names.flatMap((name) => [name, this.#ids.get(name) ?? name]));
     const needed = withIds([...this.#held].flatMap((task) => this.#partsOf(task)));
     const released = [...withIds(tasks.flatMap((task) => this.#partsOf(task))).difference(needed)];
-    if (released.length > 0) this.#searchAt = 0;
     this.#onRelease(tasks, released);
     return this.#lease.release(released);
   }
