@@ -52,6 +52,8 @@ async function firstSandbox(name: string, harness: Harness): Promise<void> {
 
 async function cost(work: () => Promise<unknown>): Promise<{ megabytes: number; ms: number }> {
   const kilobytes = async () => Number.parseInt((await execa("du", ["-skx", dirname(DockerRootDir)])).stdout, 10);
+  // A container's end flushes the disk, and would be charged with writing out the image that was just made.
+  await execa("sync", ["-f", DockerRootDir]);
   const before = await kilobytes();
   const ms = Math.round(await timed(work));
   return { megabytes: Number((((await kilobytes()) - before) * 0.001024).toFixed(2)), ms };
