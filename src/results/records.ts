@@ -123,6 +123,8 @@ export interface AttemptRecord extends UnitKey {
   provenance: Provenance;
   /** Set if nothing in it could depend on the model, so that it stands for the units of the other models too. */
   anyModel?: true;
+  /** Set if a harness that calls no model was cut off at its work, of which no recording is kept. */
+  cutOffUnrecorded?: true;
   /** Set if it began from the recording of another attempt. */
   replay?: ReplayRecord;
 }

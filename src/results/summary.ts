@@ -119,9 +119,9 @@ export function chargedUsdOfAttempt({ traffic, judgeUsage, judgeChargedUsd }: At
   return chargedUsdOf(traffic) + (judgeChargedUsd ?? judgeUsage?.costUsd ?? 0);
 }
 
-function isDraw({ traffic, agent, fault }: AttemptRecord): boolean {
+function isDraw({ traffic, agent, fault, cutOffUnrecorded }: AttemptRecord): boolean {
   if (traffic.replayed) return false;
   // A harness that failed before its first step may have had a title, which decides nothing.
   if (fault?.cause === "harness") return traffic.replies > 0 && traffic.steps > 0;
-  return traffic.replies > 0 || (agent !== null && traffic.requests === 0);
+  return traffic.replies > 0 || ((agent !== null || cutOffUnrecorded === true) && traffic.requests === 0);
 }

@@ -53,7 +53,6 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
   const origins = new ImageOrigins(run.record, states);
   await workThrough(run, {
     ...{ folder, backend, gateway, judges: plan.judges, budget, origins, audit, signal, brakes, onEvent },
-    gates: [],
     canRun: ({ task }) => !withoutGpus.has(task),
     onFatal: (error) => fatal.abort(error),
   });

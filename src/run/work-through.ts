@@ -25,8 +25,6 @@ export interface Workplace extends RunServices {
   backend: SandboxBackend;
   brakes: Brakes;
   budget: RunBudget | undefined;
-  /** Beside the host's own. */
-  gates: Gate[];
   /** False for a unit that this back end cannot run. */
   canRun(unit: Unit): boolean;
   onEvent(event: RunEvent): void;
@@ -37,7 +35,7 @@ export interface Workplace extends RunServices {
 /** Takes each unit that is left as far as it goes, as many at a time as there is room for. It keeps `run.states` up to date. */
 export async function workThrough(run: PreparedRun, workplace: Workplace): Promise<void> {
   const { states, stoppingRule } = run;
-  const { brakes, budget, gates, canRun, onEvent, onFatal, ...shared } = workplace;
+  const { brakes, budget, canRun, onEvent, onFatal, ...shared } = workplace;
   const say = (reason: string) => onEvent({ type: "waiting", reason });
   const onAlone = (unit: Unit) => say(`Running ${pairOf(unit)} × ${unit.task.id} again alone, as others crowded it.`);
   const crowd = new Crowd();
@@ -51,6 +49,7 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   const work = async (unit: Unit, whenCrowded: WhenCrowded, disk: DiskGate): Promise<"again" | undefined> => {
     const before = ownStateOf(unit);
     if (!canRun(unit) || !brakes.admit(unit, before)) return;
+    if (whenCrowded === "leave" && before?.fault?.crowded === "host") return void crowded.push(unit);
     const place = admission?.enter(unit, !before?.hasEvidence);
     const runBudget = budget?.open(unit);
     const signal = AbortSignal.any(
@@ -84,7 +83,7 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   const scheduling = {
     concurrency: run.concurrency ?? withinOpenFiles(Math.min(MOST_MEASURED_UNITS, run.todo.length)),
     keepsOrder: stoppingRule !== undefined,
-    gates: [...gates, budget, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
+    gates: [budget, admission, admission && stoppingRule && undecided].filter((gate) => gate !== undefined),
     signal: shared.signal,
   };
   const mayNeedSandbox = (unit: Unit) => !ownStateOf(unit)?.hasEvidence || needsSandbox(unit.task.grading);
@@ -101,12 +100,13 @@ export async function workThrough(run: PreparedRun, workplace: Workplace): Promi
   };
 
   for (const wave of sharing.waves(stoppingRule ? resumeRule(stoppingRule, run.todo, states) : run.todo)) {
-    // A stopping rule needs its results in order.
-    await workOn(wave, admission && !stoppingRule ? "leave" : "alone");
+    // A stopping rule needs its results in order, and the money for a unit that is left for later could be gone by then.
+    await workOn(wave, admission && !stoppingRule && !budget ? "leave" : "alone");
     if (!admission || crowded.length === 0 || shared.signal.aborted) continue;
     // A host that is kept full crowds many a timeout. Emptying it for each, one by one, would take longer than the run.
     say("Replaying the units that ran out of time on a busy host, now that it is quiet.");
     admission.pace = "quiet";
     await workOn(crowded.splice(0), "share");
+    admission.pace = "usual";
   }
 }

@@ -47,6 +47,8 @@ export type AfterBuild = (image: TaskImage) => Promise<void>;
 export interface ImageRoom {
   /** Of those that have been pulled or built so far. */
   readonly largestBytes: number;
+  /** Set while all the room that can be had has been made for these. One that does not fit then is not tried again. */
+  clearedFor: readonly TaskImage[];
   /**
    * Removes an image that was pulled or built for a task, and that nothing uses. False if there is none. The owner goes on
    * counting on `kept` alone. It will ask for `later` again in that order, so those go last.

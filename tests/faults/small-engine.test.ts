@@ -140,10 +140,13 @@ describe("on an engine with a small disk", { skip: WITHOUT_SMALL_ENGINE }, async
     const huge = await engine.publish("huge", 600 * MB);
     await engine.leaveFree(TIGHT);
     const project = engine.projectWith({ ...SH, ...tasksOn([`${names[0]}`, huge, `${names[1]}`]) });
-    assert.match((await project.expect(3, "run")).stderr, /disk has no room for .*huge/);
+    const run = ["run", "--repeats", "4", "--concurrency", "1"];
+    const { stderr } = await project.expect(3, ...run);
+    assert.match(stderr, /disk has no room for .*huge/);
+    assert.equal(stderr.match(/again alone/g)?.length, 1);
     assert.deepEqual(await outcomesOf(project), { a100: PASSED, a101: "error image null", a102: PASSED });
     await engine.leaveFree(AMPLE);
-    await project.expect(0, "run");
+    await project.expect(0, ...run);
     await engine.docker("rmi", huge);
   });
 

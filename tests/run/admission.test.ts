@@ -43,6 +43,10 @@ test("memory is first kept for growth, then freed, and sooner if it is falling f
   assert.deepEqual(stateOf(loadAfter([18, 16, 14, 12, 10, 8].map((freeGb) => ({ freeGb })))), [false, 12]);
   // Other programs hold most of it, and leave enough.
   assert.equal(loadAfter(times(50, { freeGb: 4 })).hasSpareMemory, true);
+  const grownSince = settledAt(4);
+  assert.equal(grownSince.hasSpareMemory, false);
+  grownSince.takeAsIdle();
+  assert.equal(grownSince.hasSpareMemory, true);
 });
 
 const unitsInFlight = fc.array(

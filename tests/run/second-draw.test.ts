@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
+import { containersOf, docker, until } from "../support/containers.ts";
 import { defaultImageName } from "../support/images.ts";
 import { type Files, Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -149,6 +150,25 @@ test("a safety violation outlives a hung inspection, an outage, a killed runner 
   );
   await project.expect(0, "regrade");
   assert.deepEqual(await project.sql(UNSAFE), expected);
+});
+
+test("a harness that calls no model and is cut off at its work is marked when it starts afresh", async () => {
+  const project = new Project({ ...promptRunner(), ...tasks({ t: `sleep 3; ${FINISH}` }) });
+  const run = project.matrix("run", "--name", "r");
+  await until(async () => {
+    const [container] = await containersOf(project, "r").catch(() => []);
+    const top =
+      container &&
+      (await docker
+        .getContainer(container.Id)
+        .top()
+        .catch(() => undefined));
+    return JSON.stringify(top ?? "").includes("sleep 3");
+  });
+  run.kill("SIGINT");
+  await run;
+  await project.expect(0, "run", "--name", "r");
+  assert.deepEqual(await project.sql(OUTCOMES), [{ task: "t", cause: null, score: 1, restarted: true }]);
 });
 
 test("a unit that had to start afresh is counted in every table", async () => {

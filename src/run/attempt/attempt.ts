@@ -34,6 +34,8 @@ interface Observation {
   spec?: SandboxSpec;
   ending?: AgentEnding;
   mishap?: Fault;
+  /** Whether the mishap came after the harness had started. */
+  wasCutOff: boolean;
   report: SessionSummary;
   /** Of the calls that its verifier and services made to the judge. */
   judging: JudgeSpending[];
@@ -83,6 +85,7 @@ export async function runAttempt(
     traffic: report.traffic,
     ...judgeFields(judging),
     provenance: provenanceOf(unit, spec, backend),
+    ...(observed.wasCutOff && unit.harness.api === "none" && { cutOffUnrecorded: true }),
     ...(couldIgnoreModel && report.traffic.requests === 0 && { anyModel: true }),
   };
   const wasCutShort = !ending || disturbanceOf(ending);
@@ -151,6 +154,7 @@ async function observe(
   let spec: SandboxSpec | undefined;
   let ending: AgentEnding | undefined;
   let mishap: Fault | undefined;
+  let wasCutOff = false;
   try {
     spec = await unlessAborted(specOf(unit, backend.images), signal);
     services.origins?.requireSame(unit, originOf(spec));
@@ -161,12 +165,13 @@ async function observe(
     ending = await runSteps(live, session, paths.workspace);
     ending.inspectionFault ??= await live.judgePort.serviceFault(signal);
   } catch (error) {
+    wasCutOff = opened !== undefined;
     // It may quote what a set-up command printed.
     mishap = session().redactor.data(faultOf(error, signal));
   }
   const report = await session().close();
   const judging = (await live?.judgePort.close()) ?? [];
-  return { startedAt, spec, ending, mishap, report, judging, cleanup: cleanup.move() };
+  return { startedAt, spec, ending, mishap, wasCutOff, report, judging, cleanup: cleanup.move() };
 }
 
 function provenanceOf(

@@ -73,7 +73,7 @@ export class Admission implements Gate, Disposable {
     if (alike.length >= this.#unmeasured) return false;
     const [threads, perCore] = [this.#starts.threadsOf(unit.harness), THREADS_PER_CORE[this.pace]];
     // Other programs may keep a host busy for ever, and the run still gets its share: one or two units for each core.
-    const ownLoad = (inFlight + 1) * Math.max(0.5, threads);
+    const ownLoad = (inFlight + 1) * (threads < 1 ? 0.5 : 1);
     if (ownLoad <= load.cores * Math.min(1, perCore)) return true;
     return load.readyThreads + this.#starts.unseenThreads + threads <= load.cores * perCore;
   }
@@ -81,6 +81,7 @@ export class Admission implements Gate, Disposable {
   /** A unit that only lacks a grade may never start a sandbox. */
   enter(unit: Unit, needsSandbox: boolean): Place {
     const place = new Place(unit, this.#backend);
+    if (this.#places.size === 0) this.#load.takeAsIdle();
     this.#places.add(place);
     this.#starts.add(place, needsSandbox);
     remembered(this.#ranks, unit, () => this.#ranks.size);

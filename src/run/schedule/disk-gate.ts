@@ -92,11 +92,18 @@ export class DiskGate implements Gate, Disposable {
   }
 
   /** For a unit that lacked disk and now runs alone: makes room for all that it may write, and fetches nothing meanwhile. */
-  async clearFor({ task }: Unit): Promise<Disposable> {
+  async clearFor(unit: Unit): Promise<Disposable> {
+    const { room } = this.#backend.images;
     this.#unitsAlone++;
-    const bytes = diskLimitMbOf(task.environment.resources) * 2 ** 20;
+    const bytes = diskLimitMbOf(unit.task.environment.resources) * 2 ** 20;
     await this.#decide(() => this.#makeRoom(bytes + this.#bytesOfFetch, -1));
-    return { [Symbol.dispose]: () => void this.#unitsAlone-- };
+    if (room) room.clearedFor = this.#queue.needOf(unit)?.images ?? [];
+    return {
+      [Symbol.dispose]: () => {
+        this.#unitsAlone--;
+        if (room) room.clearedFor = [];
+      },
+    };
   }
 
   /** For the builds that are tried before the first unit. The next may start from the same images as this one. */

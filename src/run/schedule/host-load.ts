@@ -10,7 +10,7 @@ const SMOOTHING_MS = 200;
 /** Left to the kernel's file cache and to other programs, so that the host has no cause to swap. */
 const RESERVED_SHARE = 0.1;
 const LEAST_RESERVED_BYTES = 2 ** 29;
-/** Of the most memory that has been spare. It is kept for the units in flight to grow into. */
+/** Of the most memory that has been spare since no unit was in flight. It is kept for the units in flight to grow into. */
 const GROWTH_SHARE = 0.25;
 /** About how long a stopped unit takes to give its memory back, on a busy host. */
 const FREEING_MS = 1000;
@@ -38,6 +38,11 @@ export class HostLoad {
     this.#readAt = now;
     this.#spareBytes = spareBytes;
     this.#mostSpareBytes = Math.max(this.#mostSpareBytes, spareBytes);
+  }
+
+  /** With no unit in flight, what is not spare is other programs', which may have grown. */
+  takeAsIdle(): void {
+    this.#mostSpareBytes = 0;
   }
 
   get isOverloaded(): boolean {

@@ -1,5 +1,5 @@
 /** Which projects use an image. Images are named by their content, so several may. */
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import type Docker from "dockerode";
 import { digestOf } from "../../support/digest.ts";
@@ -23,7 +23,7 @@ export async function findClaims(docker: Docker, project: string): Promise<Recor
   const claims = notes.map((note) => ({ ...note, images: new Set(note.labels[IMAGES]?.split(",")) }));
   const sorted = Object.groupBy(claims, ({ subject, labels, writtenAt }) => {
     if (labels[HOST] !== host) return Date.now() - writtenAt > EXPIRY_MS ? "gone" : "others";
-    return subject === folder ? "own" : existsSync(subject) ? "others" : "gone";
+    return subject === folder ? "own" : isGone(subject) ? "gone" : "others";
   });
   return { own: [], others: [], gone: [], ...sorted };
 }
@@ -41,6 +41,15 @@ export async function changeClaim(docker: Docker, project: string, change: { add
   const labels = { [IMAGES]: [...after].join(), [HOST]: thisHost() };
   if (after.size > 0) await writeNote(docker, "claim", realpathSync(project), labels);
   await removeNotes(docker, [...own, ...gone]);
+}
+
+/** Another user's folder may be out of sight, which is not the same. */
+function isGone(folder: string): boolean {
+  try {
+    return !statSync(folder, { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
 }
 
 /** It outlasts a restart. */

@@ -188,7 +188,8 @@ export class DockerImages implements ImageSource {
         return made;
       } catch (error) {
         const lacksRoom = `The engine's disk has no room for ${name}. Free some, as with \`matrix clean\`, and resume.`;
-        if (/no space left on device/i.test(messageOf(error))) throw new UnitError("image", lacksRoom, "disk");
+        const crowded = this.room?.isClearedFor(name) ? undefined : "disk";
+        if (/no space left on device/i.test(messageOf(error))) throw new UnitError("image", lacksRoom, crowded);
         throw error instanceof UnitError ? error : new UnitError("image", `${failure}\n${messageOf(error)}`);
       }
     });

@@ -15,6 +15,7 @@ type Key = ReturnType<typeof taskImageKey>;
 /** Gives back the disk of images that were pulled or built for tasks. The guest's and the harnesses' always stay. */
 export class Eviction implements ImageRoom {
   largestBytes = 0;
+  clearedFor: readonly TaskImage[] = [];
   readonly #docker: Docker;
   readonly #lease: ImageLease;
   readonly #onRelease: (tasks: Key[], names: string[]) => void;
@@ -48,6 +49,10 @@ export class Eviction implements ImageRoom {
   noteMade(name: string, bytes: number): void {
     const isOfTask = this.#held.values().some((task) => this.#parts.get(task)?.has(name));
     if (isOfTask) this.largestBytes = Math.max(this.largestBytes, bytes);
+  }
+
+  isClearedFor(name: string): boolean {
+    return this.clearedFor.some((task) => this.#partsOf(taskImageKey(task)).includes(name));
   }
 
   async removeOne(kept: readonly TaskImage[], later: readonly TaskImage[]): Promise<boolean> {
