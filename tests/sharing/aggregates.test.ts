@@ -5,7 +5,7 @@ import { sliceAggregates } from "../../src/analysis/aggregates.ts";
 import { parseFilter } from "../../src/analysis/select.ts";
 import type { SliceQuery } from "../../src/analysis/slice.ts";
 import { importResults } from "../../src/library/import/import.ts";
-import { loadAggregates } from "../../src/results/aggregates.ts";
+import { loadAggregates, saveAggregate } from "../../src/results/aggregates.ts";
 import { Project } from "../support/project.ts";
 import { writeRun } from "../support/synthetic-results.ts";
 
@@ -92,6 +92,12 @@ test("submissions are imported once, and a changed or malformed one stops the im
     await assert.rejects(importResults(results, [join(project.path, "more")]), { name: "InputError", message });
     assert.equal(loadAggregates(results).length, 5);
   }
+});
+
+test("submissions that are held in format 1 count as imported", async () => {
+  const [earlier, submissions] = [join(new Project().path, "results"), join(project.path, "submissions")];
+  for (const aggregate of loadAggregates(results)) await saveAggregate(earlier, { ...aggregate, format: 1 as never });
+  assert.deepEqual((await importResults(earlier, [submissions, results])).aggregates, { found: 10, added: 0 });
 });
 
 test("aggregates are marked, have no intervals and no units, and stay apart once there are units", async () => {

@@ -69,7 +69,8 @@ function newAggregates(resultsPath: string, found: Sources["aggregates"], name: 
     const aggregate = { ...read, run: name ?? read.run };
     const place = aggregatePath(resultsPath, aggregate);
     const twin = known.get(place);
-    if (twin && digestOf(twin) !== digestOf(aggregate)) {
+    // The same scores may have been stored in an earlier format.
+    if (twin && digestOf({ ...twin, format: aggregate.format }) !== digestOf(aggregate)) {
       throw new InputError(
         `${path}: the run "${twin.run}" already has other scores for ${twin.model} × ${twin.harness}. Import it under another name with --as NAME.`,
       );
