@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { withdrawDatabase } from "../results/database-file.ts";
 import { publishResults } from "../results/publish.ts";
 import { CONTENT_FOLDER, RunFolder } from "../results/run-folder.ts";
@@ -8,20 +8,20 @@ import { lockRun } from "../results/run-lock.ts";
 import { removeUnusedContent } from "../support/content-store.ts";
 import { InputError } from "../support/errors.ts";
 
-const ASIDE = ".removing-";
+/** A folder that holds the run while it is deleted, and stays until all else is done. */
+const MARKER = ".removing-";
 
 /**
  * Removes the runs and the content that only they used, or none if one is unknown or going on. A run leaves by one
  * rename, so it is whole or gone if this is killed, and the next removal finishes what was left.
  */
 export async function removeRuns(resultsPath: string, names: readonly string[]): Promise<string[]> {
-  const leftovers = () =>
-    (existsSync(resultsPath) ? readdirSync(resultsPath) : []).filter((name) => name.startsWith(ASIDE));
-  const removeLeftovers = async () => {
-    for (const name of leftovers()) await rm(join(resultsPath, name), { recursive: true, force: true });
-  };
+  const markers = () =>
+    (existsSync(resultsPath) ? readdirSync(resultsPath) : []).filter((name) => name.startsWith(MARKER));
+  const asideIn = (marker: string) => join(resultsPath, marker, "run");
+  const remove = (path: string) => rm(path, { recursive: true, force: true });
   const isHalfRemoved = (run: string) =>
-    leftovers().includes(`${ASIDE}${run}`) && !existsSync(new RunFolder(resultsPath, run).planPath);
+    markers().includes(`${MARKER}${run}`) && !existsSync(new RunFolder(resultsPath, run).planPath);
   const runs = [...new Set(names)];
   const folders = runs.filter((run) => !isHalfRemoved(run)).map((run) => RunFolder.find(resultsPath, run));
 
@@ -35,10 +35,16 @@ export async function removeRuns(resultsPath: string, names: readonly string[]):
   }
 
   await withdrawDatabase(resultsPath);
-  await removeLeftovers();
-  for (const { path, run } of folders) await rename(path, join(resultsPath, `${ASIDE}${run}`));
-  await removeLeftovers();
+  for (const { path, run } of folders) {
+    const aside = asideIn(`${MARKER}${run}`);
+    await remove(aside);
+    mkdirSync(dirname(aside), { recursive: true });
+    renameSync(path, aside);
+  }
+  const begun = markers();
+  for (const marker of begun) await remove(asideIn(marker));
   removeUnusedContent(join(resultsPath, CONTENT_FOLDER));
   await publishResults(resultsPath);
+  for (const marker of begun) await remove(join(resultsPath, marker));
   return runs;
 }

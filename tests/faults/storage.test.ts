@@ -68,7 +68,7 @@ test("a removal that is killed is finished by the same command, and costs no run
   const results = join(project.path, "results");
   await project.expect(0, ...run("old"));
   cpSync(join(results, "runs/old"), join(results, "runs/copy"), { recursive: true });
-  assert.ok(await killAt(project, ".removing-copy", "remove", "copy"));
+  assert.ok(await killAt(project, ".removing-copy/run", "remove", "copy"));
   assert.ok(!existsSync(join(results, "matrix.duckdb")));
   assert.deepEqual(await project.sql("SELECT run FROM runs"), [{ run: "old" }]);
   await project.expect(0, "remove", "copy");

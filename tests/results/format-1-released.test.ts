@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { globSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { removeRuns } from "../../src/library/remove.ts";
 import { releasedProject } from "../support/stored.ts";
 
 const project = releasedProject();
@@ -37,4 +38,18 @@ test("a released run is resumed and regraded with units of both formats, and onl
     stored.map((path) => readFileSync(path)),
     before,
   );
+});
+
+test("a removal that is cut off after the run's folder has gone is finished by the same command", async () => {
+  const other = releasedProject();
+  const results = join(other.path, "results");
+  // A file in the place of a folder stops it as it frees content.
+  other.write({ "results/content/claims": "" });
+  await assert.rejects(removeRuns(results, ["released"]), { code: "ENOTDIR" });
+  assert.deepEqual(readdirSync(join(results, "runs")), []);
+
+  rmSync(join(results, "content/claims"));
+  await removeRuns(results, ["released"]);
+  assert.ok(!existsSync(join(results, ".removing-released")));
+  await assert.rejects(removeRuns(results, ["released"]), { name: "InputError" });
 });
