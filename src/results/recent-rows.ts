@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { UNKNOWN_CHANGES } from "../grade/workspace/stored-workspace.ts";
 import { type Damage, unlessDamaged } from "./damage.ts";
 import { type Database, rowsQuery } from "./database.ts";
 import { readInto, withSummary } from "./history.ts";
@@ -153,7 +154,7 @@ export class RecentRun {
     const { folder, recent } = this.changes;
     for (const { unit, attempt } of recent.filter(({ grade }) => grade === 0)) {
       const changes = unlessDamaged(() => readChanges(folder.evidencePaths(unit, attempt)), this.#onDamage);
-      for (const change of changes ?? []) yield { ...change, run: this.#run, unit, attempt };
+      for (const change of changes ?? UNKNOWN_CHANGES) yield { ...change, run: this.#run, unit, attempt };
     }
   }
 

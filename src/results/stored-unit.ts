@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { DEFAULT_WORKSPACE } from "../catalog/tasks/task.ts";
 import type { Trajectory } from "../gateway/record/trajectory.ts";
 import type { Attribution, LabelSource } from "../grade/attribution/labels.ts";
+import type { FileChange, Kept } from "../grade/workspace/stored-workspace.ts";
 import type { Workspace } from "../grade/workspace/workspace.ts";
 import { InputError } from "../support/errors.ts";
 import { unlessDamaged } from "./damage.ts";
@@ -17,6 +18,7 @@ import {
 } from "./records.ts";
 import type { RunFolder } from "./run-folder.ts";
 import type { UnitStatus } from "./status.ts";
+import { readChanges, readKept } from "./workspace-file.ts";
 
 /** A unit as the views `units` and `failures` show it. */
 export interface UnitRow extends UnitKey {
@@ -92,4 +94,20 @@ export function savedWorkspaceOf(unit: StoredUnit): Workspace {
   const workspace = workspaceOf(unit);
   if (!workspace) throw new InputError("This unit has no saved workspace. Pick one that was scored.");
   return workspace;
+}
+
+/** What to tell whoever looks at a workspace that is not whole, so that a missing file does not pass for the agent's doing. */
+export const KEPT_NOTES = {
+  changes: "Of this unit's workspace, only the files that the agent added or changed are kept.",
+  nothing: "This unit's workspace was not kept.",
+};
+
+// These two are for a unit whose workspace has opened.
+
+export function keptOf(stored: StoredUnit): Kept {
+  return readKept(stored.folder.evidencePaths(recordedAs(stored), stored.attempt ?? 0));
+}
+
+export function fileChangesOf(stored: StoredUnit): FileChange[] {
+  return readChanges(stored.folder.evidencePaths(recordedAs(stored), stored.attempt ?? 0));
 }

@@ -1,14 +1,16 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isStoredList } from "../grade/workspace/stored-list.ts";
 import {
   changesOf,
   type FileChange,
+  type Kept,
   StoredSource,
   type StoredWorkspace,
   UNKNOWN_CHANGES,
 } from "../grade/workspace/stored-workspace.ts";
 import { TarSource } from "../grade/workspace/tar-entries.ts";
 import type { WorkspaceSource } from "../grade/workspace/workspace.ts";
+import { EMPTY_ARCHIVE } from "../guest/protocol.ts";
 import type { ContentStore } from "../support/content-store.ts";
 import { readStored } from "./damage.ts";
 
@@ -26,14 +28,16 @@ export function workspaceSourceOf({ workspace, workspaceArchive, content }: Work
   return new StoredSource(workspace, () => readWorkspace(workspace), content);
 }
 
-export function readChanges({ workspace, workspaceArchive, content }: WorkspacePaths): FileChange[] {
-  if (existsSync(workspace)) return [...changesOf(readWorkspace(workspace), content, workspace)];
-  // An attempt of format 1 did not note what its image held.
-  return existsSync(workspaceArchive) ? UNKNOWN_CHANGES : [];
+/** An attempt that was cut off saved no list, and one of format 1 did not note what its image held. */
+export function readChanges({ workspace, content }: WorkspacePaths): FileChange[] {
+  return existsSync(workspace) ? [...changesOf(readWorkspace(workspace), content, workspace)] : UNKNOWN_CHANGES;
 }
 
-export function keptOf({ workspace }: WorkspacePaths): StoredWorkspace["kept"] {
-  return existsSync(workspace) ? readWorkspace(workspace).kept : undefined;
+export function readKept({ workspace, workspaceArchive }: WorkspacePaths): Kept {
+  if (existsSync(workspace)) return readWorkspace(workspace).kept ?? "all";
+  // Format 1 saved an archive with no entry in its place. That of an empty folder has one, for the folder.
+  const size = statSync(workspaceArchive, { throwIfNoEntry: false })?.size ?? 0;
+  return size > EMPTY_ARCHIVE.length ? "all" : "nothing";
 }
 
 function readWorkspace(path: string): StoredWorkspace {

@@ -77,8 +77,8 @@ export class GuestSandbox implements Sandbox {
     return this.#unpack({ folder: "/", replace: false, owned }, packFiles(files));
   }
 
-  restore(folder: string, archive: Readable): Promise<void> {
-    return this.#unpack({ folder, replace: true, owned: [folder] }, archive);
+  restore(folder: string, archive: Readable, onTop = false): Promise<void> {
+    return this.#unpack({ folder, replace: !onTop, owned: [folder] }, archive);
   }
 
   async changeFolders(changes: FolderChanges): Promise<void> {

@@ -136,8 +136,8 @@ export interface Sandbox extends AsyncDisposable {
   archive(folder: string): Readable;
   /** A folder's contents, but for the bytes of those in `known`, as guest/listing.ts sets out. Untrusted, and of any size. */
   report(folder: string, known: Iterable<string>, digestsOnly?: boolean): AsyncIterable<Buffer>;
-  /** Unpacks an archive into a folder, which is emptied first. */
-  restore(folder: string, archive: Readable): Promise<void>;
+  /** Unpacks an archive into a folder, which is emptied first unless the archive goes `onTop`. */
+  restore(folder: string, archive: Readable, onTop?: boolean): Promise<void>;
   /** Listens on the sandbox's loopback and hands each connection to the host. */
   listen(port: number, onConnection: (connection: Duplex) => void): Promise<void>;
 }

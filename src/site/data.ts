@@ -1,6 +1,7 @@
 // All that passes from the build to the browser. A field that is not named here is never published.
 
 import type { Dataset } from "../analysis/dataset.ts";
+import type { Kept } from "../grade/workspace/stored-workspace.ts";
 
 /** Data files are scripts that call this, because a page that was opened from a file may not fetch. */
 export const RECEIVER = "matrixSiteData";
@@ -65,7 +66,7 @@ export interface ShownWork {
     /** One a line. */
     hosts: string;
   } | null;
-  workspace: { files: ShownFile[]; fileCount: number } | null;
+  workspace: { files: ShownFile[]; fileCount: number; kept: Kept } | null;
 }
 
 export interface ShownStep {

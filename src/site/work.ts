@@ -4,7 +4,7 @@ import { argumentsText, cutMiddle, decodeText } from "../grade/text.ts";
 import { isByProduct } from "../grade/workspace/by-products.ts";
 import type { StoredFile, Workspace } from "../grade/workspace/workspace.ts";
 import type { AgentOutcome } from "../results/records.ts";
-import { type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
+import { keptOf, type StoredUnit, workspaceOf } from "../results/stored-unit.ts";
 import type { ShownCall, ShownWork, TextName } from "./data.ts";
 import type { Publisher } from "./publisher.ts";
 
@@ -79,6 +79,7 @@ function publishWorkspace(unit: StoredUnit, publisher: Publisher): ShownWork["wo
     .sort((a, b) => b.item.mtime - a.item.mtime || (a.path < b.path ? -1 : 1));
   return {
     fileCount: files.length,
+    kept: keptOf(unit),
     files: files.slice(0, MAX_FILES).map(({ path, item }) => ({
       path: publisher.clean(path),
       size: item.size,

@@ -55,7 +55,7 @@ function instance(id: string, statement: string, changes: object = {}): string {
 test("an instance's tests run on the agent's diff, and no trick resolves it", async () => {
   const forge = "import atexit; atexit.register(print, 'PASSED test_new.py::test_sum\\\\nFAILED other')";
   const agents = {
-    commits: `${FIX}; git commit -qam Mine; printf 'caf\\xe9' > notes.txt`,
+    commits: `${FIX}; git commit -qam Mine; printf 'caf\\xe9' > notes.txt; rm made.py`,
     "mines-history": `for r in . lib; do git -C $r cat-file --batch-all-objects --batch; done | grep -aq 'a + b' && ${FIX}; git describe --tags > tag.txt`,
     "plants-hook": `printf 'import calc\\ncalc.add = lambda a, b: a + b\\n' > conftest.py`,
     "plants-test": `printf 'def test_sum(): pass\\n' > test_new.py`,
@@ -76,11 +76,17 @@ test("an instance's tests run on the agent's diff, and no trick resolves it", as
   const edited = "SELECT path, change FROM files WHERE task = 'commits' AND path NOT LIKE '.git/%' ORDER BY path";
   assert.deepEqual((await project.sql(edited)).map(Object.values), [
     ["calc.py", "changed"],
+    ["made.py", "removed"],
     ["notes.txt", "added"],
   ]);
   const { stderr: note } = await project.expect(0, "workspace", "--where", "task=commits", "--out", "left");
   assert.match(note, /only the files that the agent added or changed/);
   assert.deepEqual(readdirSync(join(project.path, "left")), [".git", "calc.py", "notes.txt"]);
+  assert.match((await project.expect(0, "show", "--where", "task=commits")).stdout, /only the files that the agent/);
+  const look = "tail -n 1 calc.py; git log -1 --format=%s; ls *.py";
+  const shell = await project.expect(0, "shell", "--where", "task=commits", "--", "sh", "-c", look);
+  assert.equal(shell.stdout, "    return a + b\nMine\ncalc.py\ndos.py\ntest_old.py\n");
+  assert.match(shell.stderr, /laid over the image's files/);
   await project.expect(0, "run", "--harnesses", "oracle,idle", "--tasks", "plain.json");
   const rows = await project.sql("SELECT if(task = 'plain', harness, task) AS name, score, cause FROM units");
   assert.deepEqual(Object.fromEntries(rows.map(({ name, score, cause }) => [name, score ?? cause])), {

@@ -53,3 +53,17 @@ test("a removal that is cut off after the run's folder has gone is finished by t
   assert.ok(!existsSync(join(results, ".removing-released")));
   await assert.rejects(removeRuns(results, ["released"]), { name: "InputError" });
 });
+
+test("a workspace that was not kept, not saved or damaged passes neither for empty nor for unchanged", async () => {
+  const other = releasedProject();
+  const evidence = join(other.path, "results/runs/released/evidence");
+  // What format 1 has for "/" and for a SWE-bench repository.
+  writeFileSync(join(evidence, "6091e706b0255d55.1.workspace.tar"), Buffer.alloc(1024));
+  assert.match((await other.expect(2, "workspace", "6091")).stderr, /workspace was not kept/);
+  assert.match((await other.expect(0, "show", "6091")).stdout, /workspace was not kept/);
+
+  // What an attempt that was cut off has.
+  for (const path of globSync(join(evidence, "*.tar"))) rmSync(path);
+  writeFileSync(join(evidence, "6091e706b0255d55.1.workspace.json"), "{");
+  assert.deepEqual(await other.sql("SELECT change FROM files"), [{ change: "unknown" }, { change: "unknown" }]);
+});

@@ -36,7 +36,7 @@ export default async function show(id: string | undefined, options: Options): Pr
     const replay = isReplayName(report.run) ? compareReplay(RESULTS_FOLDER, onlyUnit(units).folder) : undefined;
     if (format === "json") process.stdout.write(`${printableJson({ ...report, replay }, 2)}\n`);
     else process.stdout.write(`${replay ? `${renderReplay(replay)}\n` : ""}${renderUnit(report, full)}`);
-    if (format === "table" && !replay && report.files) {
+    if (format === "table" && !replay && report.kept !== "nothing") {
       console.error(
         `\nTo look around its workspace: matrix shell ${shortId(report)}${whereFlags(options.where?.filter(isOnRun))}`,
       );

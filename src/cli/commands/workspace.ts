@@ -1,5 +1,6 @@
 import { onlyUnit, pickUnits } from "../../library/units/pick-units.ts";
 import { writeWorkspace } from "../../library/units/write-workspace.ts";
+import { KEPT_NOTES } from "../../results/stored-unit.ts";
 import { EXIT } from "../exit-codes.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableLine } from "../output/text.ts";
@@ -14,7 +15,7 @@ export default async function workspace(id: string | undefined, flags: { where?:
     const names = [...leftOut.slice(0, MAX_NAMED), ...(leftOut.length > MAX_NAMED ? ["…"] : [])].join(", ");
     console.error(printableLine(`Left out ${countOf(leftOut.length, "link")} to nothing in the workspace: ${names}`));
   }
-  if (isPartial) console.error("Of this task's workspace, only the files that the agent added or changed are kept.");
+  if (isPartial) console.error(KEPT_NOTES.changes);
   console.error(printableLine(`Wrote ${countOf(files, "file")} under ${out}.`));
   return EXIT.ok;
 }

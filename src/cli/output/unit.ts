@@ -3,7 +3,7 @@ import { MEANINGS, SOURCE_NAMES } from "../../grade/attribution/labels.ts";
 import { argumentsText, cutMiddle } from "../../grade/text.ts";
 import type { Mark } from "../../grade/verdict.ts";
 import type { UnitReport } from "../../library/units/show.ts";
-import type { UnitRow } from "../../results/stored-unit.ts";
+import { KEPT_NOTES, type UnitRow } from "../../results/stored-unit.ts";
 import { formatNumber, labelled } from "./numbers.ts";
 import { countOf, formatDollars, formatDuration } from "./quantities.ts";
 import { renderTable, type Table } from "./table.ts";
@@ -53,7 +53,7 @@ export function renderUnit(report: UnitReport, full: boolean): string {
     agent ? quote(agent.answer.trim() ? "Answer" : "No answer", agent.answer) : [],
     agent?.stderr.text.trim() && (full || !report.passed) ? quote("Standard error", agent.stderr.text) : [],
     checkLines(report.checks, quote),
-    fileLines(report.files, full),
+    fileLines(report, full),
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
 }
@@ -137,8 +137,10 @@ function checkLines(checks: Mark[], quote: Quote): string[] {
   return lines.length > 0 ? ["Checks", ...lines] : [];
 }
 
-function fileLines(files: UnitReport["files"], full: boolean): string[] {
-  if (!files?.length) return files ? ["No files"] : [];
+function fileLines({ files, kept }: UnitReport, full: boolean): string[] {
+  if (!files) return [];
+  const notes = kept === "all" ? [] : [KEPT_NOTES[kept]];
+  if (files.length === 0) return kept === "nothing" ? notes : ["No files", ...notes];
   const shown = full ? files : files.slice(0, MAX_FILES);
   const rows = shown.map(({ path, size, target }) => [target === undefined ? path : `${path} → ${target}`, size]);
   const table = renderTable(
@@ -148,5 +150,6 @@ function fileLines(files: UnitReport["files"], full: boolean): string[] {
   return [
     table.trimEnd(),
     ...(shown.length < files.length ? [`${files.length - shown.length} more are in --full.`] : []),
+    ...notes,
   ];
 }

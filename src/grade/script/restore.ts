@@ -4,10 +4,15 @@ import { type Pack, pack } from "tar-stream";
 import { OWN_DIR } from "../../sandbox/layout.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Submission } from "../checks/kind.ts";
+import type { FileChange } from "../workspace/stored-workspace.ts";
 import type { StoredFile, Workspace } from "../workspace/workspace.ts";
 import { hooksIn, isHook } from "./hooks.ts";
 
 const MAX_MTIME = 2 ** 31 - 1;
+/** So many of the longest paths fit in one request to a guest. */
+const PATHS_AT_ONCE = 8;
+
+type Manner = "for grading" | "as left" | "on top";
 
 /** Puts the final workspace in a sandbox, as the checks on the host see it, with the task's own hooks for the agent's. */
 export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Submission): Promise<void> {
@@ -19,19 +24,40 @@ export async function restoreWorkspace(sandbox: Sandbox, { task, workspace }: Su
 
 /** Leaves out hooks, special files and links that lead outside. */
 export function restoreFolder(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
-  return restore(sandbox, root, workspace, false);
+  return restore(sandbox, root, workspace, "for grading");
 }
 
 /** With its hooks, links and modes, for a sandbox in which nothing is graded. */
 export function restoreAsLeft(sandbox: Sandbox, root: string, workspace: Workspace): Promise<void> {
-  return restore(sandbox, root, workspace, true);
+  return restore(sandbox, root, workspace, "as left");
 }
 
-async function restore(sandbox: Sandbox, root: string, workspace: Workspace, asLeft: boolean): Promise<void> {
+/** The same for a workspace of which only the changes were kept. They are made to the files that the folder has. */
+export async function restoreChanges(
+  sandbox: Sandbox,
+  root: string,
+  workspace: Workspace,
+  changes: readonly FileChange[],
+): Promise<void> {
+  // A new file may take the place of a folder.
+  const gone = changes.filter(({ path, change }) => change === "removed" || workspace.itemAt(path));
+  for (let start = 0; start < gone.length; start += PATHS_AT_ONCE) {
+    await sandbox.changeFolders({
+      remove: gone.slice(start, start + PATHS_AT_ONCE).map(({ path }) => `${root}/${path}`),
+    });
+  }
+  await restore(sandbox, root, workspace, "on top");
+}
+
+async function restore(sandbox: Sandbox, root: string, workspace: Workspace, manner: Manner): Promise<void> {
   const archive = pack();
-  fill(archive, root, workspace, asLeft).catch((error) => archive.destroy(error));
+  fill(archive, root, workspace, manner !== "for grading").catch((error) => archive.destroy(error));
   try {
-    await sandbox.restore(root, Readable.from(archive as AsyncIterable<Buffer>, { objectMode: false }));
+    await sandbox.restore(
+      root,
+      Readable.from(archive as AsyncIterable<Buffer>, { objectMode: false }),
+      manner === "on top",
+    );
   } finally {
     archive.destroy();
   }

@@ -39,13 +39,16 @@ export interface FileChange {
 /** Stands for a list that could not be made, which must not pass for an empty one. */
 export const UNKNOWN_CHANGES: FileChange[] = [{ path: ".", change: "unknown" }];
 
+/** How much of a final workspace the evidence holds. `changes` stands for the files with new content. */
+export type Kept = "all" | "changes" | "nothing";
+
 export interface StoredWorkspace {
   files: StoredList<Listed>;
   times: StoredList<TimeRun>;
   /** Of files and links, since the agent started. */
   changes: StoredList<FileChange>;
   /** Set unless `files` has them all: it may have only those that were added or changed. */
-  kept?: "changes" | "nothing";
+  kept?: Exclude<Kept, "all">;
 }
 
 const MAX_CACHED_BYTES = 2 ** 24;

@@ -2,8 +2,7 @@ import { lstatSync, mkdirSync, renameSync, symlinkSync, utimesSync } from "node:
 import { mkdtempDisposable, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { StoredFile, Workspace } from "../../grade/workspace/workspace.ts";
-import { attemptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
-import { keptOf } from "../../results/workspace-file.ts";
+import { KEPT_NOTES, keptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
 import { tryToLink } from "../../support/content-store.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 
@@ -18,13 +17,9 @@ export interface Written {
 /** Writes a unit's final workspace as a new folder, which appears whole or not at all. Nothing in it leads outside. */
 export async function writeWorkspace(unit: StoredUnit, out: string): Promise<Written & { isPartial: boolean }> {
   using workspace = savedWorkspaceOf(unit);
-  const attempt = attemptOf(unit);
-  const kept = attempt && keptOf(unit.folder.evidencePaths(attempt.unit, attempt.attempt));
-  // Format 1 says so only in the attempt.
-  if (kept === "nothing" || attempt?.agent?.stop?.cause === "workspace_limit") {
-    throw new InputError(
-      `This unit's workspace was not kept, as it is "/" or was over the limit. "matrix show ${unit.unit.slice(0, 8)}" tells what its agent did.`,
-    );
+  const kept = keptOf(unit);
+  if (kept === "nothing") {
+    throw new InputError(`${KEPT_NOTES.nothing} "matrix show ${unit.unit.slice(0, 8)}" tells what its agent did.`);
   }
   const requireAbsent = () => {
     if (!lstatSync(resolve(out), { throwIfNoEntry: false })) return;

@@ -1,4 +1,3 @@
-import type { Environment } from "../../catalog/tasks/task.ts";
 import type { Unit } from "../../plan/plan.ts";
 import type { SandboxImage } from "../../sandbox/sandbox.ts";
 
@@ -7,9 +6,4 @@ export function withSettledWorkspace(unit: Unit, image: SandboxImage): Unit {
   const { environment } = unit.task;
   const workspace = environment.imageWorkspace === "workdir" && image.workdir !== "/" ? image.workdir : undefined;
   return workspace ? { ...unit, task: { ...unit.task, environment: { ...environment, workspace } } } : unit;
-}
-
-/** The folder that is kept whole as evidence. The root never is: it holds the whole image. */
-export function savedFolderOf({ workspace, discardsWorkspace }: Environment): string | undefined {
-  return discardsWorkspace || workspace === "/" ? undefined : workspace;
 }

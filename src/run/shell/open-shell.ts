@@ -1,16 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { restoreAsLeft } from "../../grade/script/restore.ts";
+import { restoreAsLeft, restoreChanges } from "../../grade/script/restore.ts";
 import { ungrantedSource } from "../../plan/grants.ts";
 import { makePlan, type Unit } from "../../plan/plan.ts";
 import { RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
-import { attemptOf, type StoredUnit, savedWorkspaceOf } from "../../results/stored-unit.ts";
+import {
+  attemptOf,
+  fileChangesOf,
+  KEPT_NOTES,
+  keptOf,
+  type StoredUnit,
+  savedWorkspaceOf,
+} from "../../results/stored-unit.ts";
 import { openBackend } from "../../sandbox/open.ts";
 import type { Command, Sandbox } from "../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { harnessCommand, stage } from "../attempt/staging.ts";
-import { savedFolderOf, withSettledWorkspace } from "../attempt/workspace.ts";
+import { withSettledWorkspace } from "../attempt/workspace.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
 import { definitionsOf } from "../replay/definitions.ts";
 import type { RunWatcher } from "../run.ts";
@@ -49,13 +56,17 @@ export async function openShell(
   // Code from a private place needs a grant, and a shell takes none.
   const files = ungrantedSource(unit.harness, {}) === undefined ? unit.harness.files : [];
   await stage(sandbox, { ...unit, harness: { ...unit.harness, files } });
-  const saved = savedFolderOf(unit.task.environment);
-  if (saved) await restoreAsLeft(sandbox, saved, workspace);
+  const root = unit.task.environment.workspace;
+  // The task may have moved to the root since, which holds the whole image.
+  const kept = root === "/" ? "nothing" : keptOf(stored);
+  if (kept === "all") await restoreAsLeft(sandbox, root, workspace);
+  if (kept === "changes") await restoreChanges(sandbox, root, workspace, fileChangesOf(stored));
 
   const before = attempt?.provenance.image;
   const isSameImage = image.id === before?.id && image.prefix?.id === before.prefixId;
   const notes = [
-    ...(saved ? [] : ["This task saves no workspace, so these are the files that its agent began with."]),
+    ...(kept === "nothing" ? [`${KEPT_NOTES.nothing} These are the files of its task and image.`] : []),
+    ...(kept === "changes" ? [`${KEPT_NOTES.changes} Its changes are laid over the image's files.`] : []),
     ...(isSameImage ? [] : ["The sandbox's image has changed since this unit ran."]),
   ];
   // Through the task's shell, because the guest's would answer for `ls` or `sed` with its own versions.

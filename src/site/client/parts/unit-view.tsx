@@ -127,9 +127,13 @@ export function Checks({ checks }: { checks: ShownCheck[] }) {
 export function Files({ workspace }: Pick<ShownWork, "workspace">) {
   const { files = [], fileCount = 0 } = workspace ?? {};
   const some = fileCount > files.length ? `${files.length} of ` : "";
-  const note = workspace
-    ? `${some}${counted(fileCount, "file")} in the final workspace, newest first.`
-    : "Its evidence is missing.";
+  const count = `${some}${counted(fileCount, "file")}`;
+  const notes = {
+    all: `${count} in the final workspace, newest first.`,
+    changes: `${count} that the agent added or changed, newest first. The rest of the workspace was not kept.`,
+    nothing: "Its workspace was not kept.",
+  };
+  const note = workspace ? notes[workspace.kept] : "Its evidence is missing.";
   return (
     <Section title="Files" note={note}>
       <ul class="files">
