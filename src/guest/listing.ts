@@ -14,7 +14,9 @@ export type Report =
   | { type: "file"; path: string; mode: number; size: number; mtime: number; digest?: string }
   | { type: "directory"; path: string; mode: number }
   /** The target of a hard link is the path of a file that came before it. */
-  | { type: "link" | "hard link"; path: string; target: string };
+  | { type: "link" | "hard link"; path: string; target: string }
+  /** The last report of a folder whose files hold more than the host's `maxBytes`, in place of bytes that it would discard. */
+  | { type: "too large" };
 
 /** Two of the longest paths, were JSON to escape every byte of them. */
 export const MAX_LINE_BYTES = 2 ** 16;

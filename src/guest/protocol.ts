@@ -97,7 +97,7 @@ export interface Operations {
   read: { path: string; maxBytes: number };
   archive: { folder: string };
   /** The body is what the host knows of the folder, and the reply how it is now. See listing.ts. */
-  report: { folder: string; digestsOnly?: boolean };
+  report: { folder: string; digestsOnly?: boolean; maxBytes?: number };
   listen: { port: number };
   /** Begins when a connection arrives, whose bytes the stream then carries. */
   accept: { port: number };

@@ -23,6 +23,8 @@ import type { Operations } from "./protocol.ts";
 const BATCH_BYTES = 2 ** 18;
 /** The host gives up on a guest that is silent for long. */
 const SILENCE_MS = 5000;
+/** Most reports send less, and are spared a second walk to measure the folder. */
+const UNMEASURED_BYTES = 2 ** 22;
 /** A process that is still running may have put a link or a pipe in a file's place. */
 const READ_PLAIN = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
@@ -34,12 +36,17 @@ interface Found {
 }
 
 /** Reads what the host knows, and reports the folder. A file is known by its content alone, since an agent can set any time. */
-export async function reportFolder({ folder, digestsOnly }: Operations["report"], stream: Duplex): Promise<void> {
+export async function reportFolder(
+  { folder, digestsOnly, maxBytes = Infinity }: Operations["report"],
+  stream: Duplex,
+): Promise<void> {
   const lines = new ByteReader(stream.iterator({ destroyOnReturn: false }));
   const nextKnown = async (): Promise<Known | undefined> => JSON.parse((await lines.line(MAX_LINE_BYTES)) ?? "null");
   const reports = new Reports(stream);
   const firstNames = new Map<string, string>();
   let [known, index] = [await nextKnown(), 0];
+  let sentBytes = 0;
+  let isTooLarge: boolean | undefined;
 
   for (const found of walk(folder)) {
     const { path, place, stats } = found;
@@ -75,6 +82,9 @@ export async function reportFolder({ folder, digestsOnly }: Operations["report"]
             digest: digestOfFile(descriptor, stats.size),
           });
         } else {
+          sentBytes += stats.size;
+          if (sentBytes > UNMEASURED_BYTES) isTooLarge ??= holdsMoreThan(folder, maxBytes);
+          if (isTooLarge) break;
           reports.add({ type: "file", path, mode, size: stats.size, mtime });
           for (let start = 0; start < stats.size; start += BATCH_BYTES) {
             reports.add(fill(Buffer.allocUnsafe(Math.min(BATCH_BYTES, stats.size - start)), descriptor, start));
@@ -87,8 +97,27 @@ export async function reportFolder({ folder, digestsOnly }: Operations["report"]
     }
     if (reports.areDue) await reports.send();
   }
+  if (isTooLarge) reports.add({ type: "too large" });
   while (known) known = await nextKnown();
   await reports.send();
+}
+
+/** It errs only towards no, as when it runs out of time, since the host counts what it gets in any case. */
+function holdsMoreThan(folder: string, maxBytes: number): boolean {
+  const [deadline, inodes] = [Date.now() + SILENCE_MS, new Set<string>()];
+  let bytes = 0;
+  for (const { place, stats } of walk(folder)) {
+    if (Date.now() > deadline) break;
+    const inode = `${stats.dev} ${stats.ino}`;
+    if (!stats.isFile() || inodes.has(inode)) continue;
+    if (stats.nlink > 1) inodes.add(inode);
+    const descriptor = orNothing(() => openSync(place, READ_PLAIN));
+    if (descriptor === undefined) continue;
+    closeSync(descriptor);
+    bytes += stats.size;
+    if (bytes > maxBytes) return true;
+  }
+  return false;
 }
 
 /** Gathers reports into batches, and known things that follow each other into one report. */

@@ -146,8 +146,13 @@ export class GuestSandbox implements Sandbox {
     return Readable.from(this.#archiveChunks(folder), { objectMode: false });
   }
 
-  async *report(folder: string, known: Iterable<string>, digestsOnly?: boolean): AsyncGenerator<Buffer> {
-    const stream = expectProgress(this.#channel.open("report", { folder, digestsOnly }));
+  async *report(
+    folder: string,
+    known: Iterable<string>,
+    digestsOnly?: boolean,
+    maxBytes?: number,
+  ): AsyncGenerator<Buffer> {
+    const stream = expectProgress(this.#channel.open("report", { folder, digestsOnly, maxBytes }));
     Readable.from(known, { objectMode: false }).pipe(stream);
     yield* this.#channel.chunks(stream);
   }

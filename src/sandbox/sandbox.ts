@@ -135,7 +135,7 @@ export interface Sandbox extends AsyncDisposable {
   /** A tar archive of a folder's contents, with names such as `./a.txt`. Untrusted, and of any size. */
   archive(folder: string): Readable;
   /** A folder's contents, but for the bytes of those in `known`, as guest/listing.ts sets out. Untrusted, and of any size. */
-  report(folder: string, known: Iterable<string>, digestsOnly?: boolean): AsyncIterable<Buffer>;
+  report(folder: string, known: Iterable<string>, digestsOnly?: boolean, maxBytes?: number): AsyncIterable<Buffer>;
   /** Unpacks an archive into a folder, which is emptied first unless the archive goes `onTop`. */
   restore(folder: string, archive: Readable, onTop?: boolean): Promise<void>;
   /** Listens on the sandbox's loopback and hands each connection to the host. */

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
 import fs, {
   existsSync,
+  linkSync,
   mkdirSync,
   readdirSync,
   rmSync,
@@ -21,7 +22,7 @@ import { type Listed, StoredSource } from "../../src/grade/workspace/stored-work
 import { Workspace } from "../../src/grade/workspace/workspace.ts";
 import { PIECE_BYTES } from "../../src/guest/listing.ts";
 import { reportFolder } from "../../src/guest/report-folder.ts";
-import { linesOf, receiveFolder } from "../../src/run/attempt/receive-folder.ts";
+import { linesOf, maxBytesBeside, receiveFolder } from "../../src/run/attempt/receive-folder.ts";
 import { ContentStore, contentDigestOf, removeUnusedContent } from "../../src/support/content-store.ts";
 import { Project } from "../support/project.ts";
 import { bytesUnder } from "../support/stored.ts";
@@ -40,13 +41,18 @@ function write(folder: string, files: Record<string, string | Buffer>): string {
   return folder;
 }
 
-/** Takes a real folder through the guest's report into the store, and reads it back. */
-async function store(folder: string, content: ContentStore, known: Listed[] = [], redactor = IDLE) {
+async function reportOf(folder: string, known: Listed[], maxBytes = maxBytesBeside(known)): Promise<Buffer[]> {
   const [host, guest] = duplexPair();
   Readable.from(linesOf(known)).pipe(host);
-  const reported = reportFolder({ folder }, guest).then(() => guest.end());
+  const reported = reportFolder({ folder, maxBytes }, guest).then(() => guest.end());
   const chunks: Buffer[] = await host.toArray();
   await reported;
+  return chunks;
+}
+
+/** Takes a real folder through the guest's report into the store, and reads it back. */
+async function store(folder: string, content: ContentStore, known: Listed[] = [], redactor = IDLE) {
+  const chunks = await reportOf(folder, known);
   using batch = content.batch();
   const { files } = await receiveFolder(Readable.from(chunks), known, batch, redactor);
   const stored = { files: await storeList(files, ({ path }) => path, batch), times: [], changes: [] };
@@ -183,4 +189,28 @@ test("a report can name no content but the unit's own start, and one over the li
   assert.ok(JSON.stringify(files).includes(contentDigestOf("its own bytes!")));
   assert.equal(await receive({ ...file, size: 1e5 }, "x".repeat(1e5), { ...file, size: 2 ** 32 }), undefined);
   assert.deepEqual(readdirSync(content.path), [digest]);
+});
+
+test("a folder that is over the limit is refused before its bytes are sent, and hard links count once", async () => {
+  const folder = write(newPath(), { a: "", b: "", c: "" });
+  for (const name of ["a", "b", "c"]) truncateSync(join(folder, name), 1.5 * 2 ** 30);
+  const chunks = await reportOf(folder, []);
+  assert.ok(Buffer.concat(chunks).length < 100);
+  using batch = new ContentStore(newPath()).batch();
+  assert.equal(await receiveFolder(Readable.from(chunks), [], batch, IDLE), undefined);
+
+  const linked = write(newPath(), { a: Buffer.alloc(5e6) });
+  linkSync(join(linked, "a"), join(linked, "b"));
+  assert.ok(Buffer.concat(await reportOf(linked, [], 5e6)).length > 5e6);
+});
+
+test("files that came as digests alone do not count against the limit", async () => {
+  const size = 5 * 2 ** 30;
+  const linesIn = (report: object) => Readable.from([Buffer.from(`${JSON.stringify(report)}\n`)]);
+  const vast = { type: "file", path: "vast", mode: 0o644, size, mtime: 0, digest: contentDigestOf("vast") };
+  using batch = new ContentStore(newPath()).batch();
+  const start = await receiveFolder(linesIn(vast), [], batch, IDLE, true);
+  assert.equal(maxBytesBeside(start.files), size + 4 * 2 ** 30);
+  const end = await receiveFolder(linesIn({ type: "known", index: 0, count: 1 }), start.files, batch, IDLE);
+  assert.deepEqual(end.files, start.files);
 });

@@ -12,7 +12,7 @@ import { writeJson } from "../../support/atomic-file.ts";
 import type { ContentBatch } from "../../support/content-store.ts";
 import type { LiveUnit } from "../live/live-unit.ts";
 import { egressOptionsOf } from "./egress-options.ts";
-import { linesOf, type Received, type Reported, receiveFolder } from "./receive-folder.ts";
+import { linesOf, maxBytesBeside, type Received, type Reported, receiveFolder } from "./receive-folder.ts";
 import { startOf } from "./starting-files.ts";
 
 const EMPTY: Received = { files: [], mtimes: [] };
@@ -52,7 +52,8 @@ export class Freezer implements Disposable {
   /** Takes the workspace as it is now, in place of what it took before. */
   async freeze(): Promise<void> {
     this.#batch[Symbol.dispose]();
-    this.#frozen = await this.#read(this.#start ?? [], this.#batch);
+    // Changes are all that a partial one keeps, and none can be told without a start.
+    this.#frozen = this.#isPartial && !this.#start ? undefined : await this.#read(this.#start ?? [], this.#batch);
   }
 
   /** A workspace that is over the limit is saved as empty. That counts only where graders read it. */
@@ -60,7 +61,7 @@ export class Freezer implements Disposable {
     if (!this.#path) return { tooLarge: false };
     const [start, frozen, batch, isPartial] = [this.#start, this.#frozen, this.#batch, this.#isPartial];
     const changes = this.#folder && start && frozen ? changesBetween(start, frozen.files) : UNKNOWN_CHANGES;
-    const kept = !this.#folder || !frozen ? "nothing" : isPartial && start ? "changes" : undefined;
+    const kept = !this.#folder || !frozen ? "nothing" : isPartial ? "changes" : undefined;
     const { files, mtimes } = frozen && kept === "changes" ? onlyChanged(frozen, changes) : (frozen ?? EMPTY);
     const stored: StoredWorkspace = {
       files: await storeList(files, ({ path }) => path, batch),
@@ -83,7 +84,7 @@ export class Freezer implements Disposable {
 
   async #read(known: readonly Reported[], batch: ContentBatch, digestsOnly?: boolean): Promise<Received | undefined> {
     if (!this.#folder) return EMPTY;
-    const reports = this.#live.sandbox.report(this.#folder, linesOf(known), digestsOnly);
+    const reports = this.#live.sandbox.report(this.#folder, linesOf(known), digestsOnly, maxBytesBeside(known));
     return receiveFolder(reports, known, batch, this.#redactor, digestsOnly);
   }
 }

@@ -49,6 +49,7 @@ const reportSchema = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("directory"), path: z.string(), mode }),
   z.object({ type: z.enum(["link", "hard link"]), path: z.string(), target: z.string() }),
+  z.object({ type: z.literal("too large") }),
 ]);
 
 /** A file that `isClaimed` came as a digest alone. That is only the sandbox's word, and must never name content. */
@@ -79,7 +80,7 @@ export async function receiveFolder(
   const fits = (entry: Reported, mtime = 0) => {
     files.push(entry);
     mtimes.push(mtime);
-    bytes += ENTRY_BYTES + (entry.type === "file" ? entry.size : 0);
+    bytes += ENTRY_BYTES + (entry.type === "file" && !entry.isClaimed ? entry.size : 0);
     characters += entry.path.length + ("target" in entry ? entry.target.length : 0);
     if (bytes <= MAX_WORKSPACE_BYTES && files.length <= MAX_ENTRIES && characters <= MAX_NAME_CHARACTERS) return true;
     batch[Symbol.dispose]();
@@ -89,6 +90,10 @@ export async function receiveFolder(
   try {
     for (let line = await reader.line(MAX_LINE_BYTES); line !== undefined; line = await reader.line(MAX_LINE_BYTES)) {
       const report: Report = reportSchema.parse(JSON.parse(line));
+      if (report.type === "too large") {
+        batch[Symbol.dispose]();
+        return undefined;
+      }
       if (report.type === "known") {
         const { index, count, mode, mtime } = report;
         if (index + count > known.length) throw new SyntaxError("it names a file that the host does not know");
@@ -116,6 +121,12 @@ export async function receiveFolder(
   }
   await packer.finish();
   return { files, mtimes };
+}
+
+/** A folder with more is over the limit whatever else is in it. Claimed files are not stored, so they do not count. */
+export function maxBytesBeside(known: readonly Reported[]): number {
+  const claimed = known.reduce((sum, entry) => sum + (entry.type === "file" && entry.isClaimed ? entry.size : 0), 0);
+  return MAX_WORKSPACE_BYTES + claimed;
 }
 
 /** What a guest is told of them. */
