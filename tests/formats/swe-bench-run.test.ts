@@ -84,8 +84,9 @@ test("an instance's tests run on the agent's diff, and no trick resolves it", as
   assert.deepEqual(readdirSync(join(project.path, "left")), [".git", "calc.py", "notes.txt"]);
   assert.match((await project.expect(0, "show", "--where", "task=commits")).stdout, /only the files that the agent/);
   const look = "tail -n 1 calc.py; git log -1 --format=%s; ls *.py";
-  const shell = await project.expect(0, "shell", "--where", "task=commits", "--", "sh", "-c", look);
-  assert.equal(shell.stdout, "    return a + b\nMine\ncalc.py\ndos.py\ntest_old.py\n");
+  const [{ unit }] = await project.sql("SELECT unit FROM units WHERE task = 'commits'");
+  const shell = await project.expect(0, "shell", unit, "--", "sh", "-c", look);
+  assert.equal(shell.stdout, "    return a + b\nMine\ncalc.py\ndos.py\ntest_old.py");
   assert.match(shell.stderr, /laid over the image's files/);
   await project.expect(0, "run", "--harnesses", "oracle,idle", "--tasks", "plain.json");
   const rows = await project.sql("SELECT if(task = 'plain', harness, task) AS name, score, cause FROM units");
