@@ -18,7 +18,7 @@ interface Server {
 
 const CALLS = 4;
 const MS_PER_TOKEN = 10;
-/** Enough for a unit alone, and too little for one that is charged for the queue. */
+/** Enough for a unit alone. One that waits long in the queue runs out, and is replayed. */
 const TIMEOUT_IN_CALLS = 4 * CALLS;
 
 const SERVERS: Server[] = [

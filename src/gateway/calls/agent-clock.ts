@@ -12,6 +12,10 @@ export class AgentClock {
   #waitedMs = 0;
   /** When the current pause began, or else when the last one ended. */
   #edge = 0;
+  #openCalls = 0;
+  /** The part of the pauses that was the agent's after all, and what `#ownMs` must reach to cover the calls answered. */
+  #regainedMs = 0;
+  #dueMs = -Infinity;
 
   get elapsedMs(): number {
     return Math.round(awakeMs() - this.#excludedMs - this.#startedAt);
@@ -36,6 +40,23 @@ export class AgentClock {
     }
   }
 
+  /**
+   * A call that waits stops the clock for those that are served meanwhile too, so each is charged once it is answered.
+   * Calls that overlap would have done so alone as well, so what they lack is added only when the last has ended.
+   */
+  async chargeFor<Call extends { providerMs: number; error?: unknown }>(answering: Promise<Call>): Promise<Call> {
+    const askedAt = this.#ownMs + this.#lackingMs;
+    this.#openCalls++;
+    try {
+      const call = await answering;
+      if (!call.error) this.#dueMs = Math.max(this.#dueMs, askedAt + call.providerMs);
+      return call;
+    } finally {
+      if (--this.#openCalls === 0) this.#regainedMs += this.#lackingMs;
+      this.#jumps.dispatchEvent(new Event("set"));
+    }
+  }
+
   restart(): void {
     this.#startedAt = awakeMs() - this.#excludedMs;
   }
@@ -51,6 +72,14 @@ export class AgentClock {
   }
 
   get #excludedMs(): number {
-    return this.waitedMs - this.#movedMs;
+    return this.waitedMs - this.#regainedMs - this.#lackingMs - this.#movedMs;
+  }
+
+  get #ownMs(): number {
+    return awakeMs() - this.waitedMs + this.#regainedMs;
+  }
+
+  get #lackingMs(): number {
+    return Math.max(0, this.#dueMs - this.#ownMs);
   }
 }

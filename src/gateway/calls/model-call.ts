@@ -41,10 +41,10 @@ export interface Answer {
   readonly failedTries: readonly FailedTry[];
   /** The recorded exchange that stood in for the model. */
   readonly replayed?: Exchange;
-  /** How long the provider took over the last try once its turn had come, and for how much of that it had other units' calls too. */
+  /** How long the provider took over the last try, and for how much of that it had other units' calls too. */
   readonly providerMs: number;
   readonly sharedMs: number;
-  /** How long it waited for its turn behind other units' calls, in the gateway or at the provider. */
+  /** How long it may have waited behind other units' calls: in the gateway, or at a provider that is known to have a limit. */
   readonly crowdedMs?: number;
   /** When the call joined its provider's queue, and when the provider was last asked or heard from. */
   readonly queuedAt?: number;

@@ -64,7 +64,7 @@ export class Capacity {
   /** How often in a row even the lower load has seemed too much. */
   #descents = 0;
 
-  /** Calls beyond these are taken to wait at the provider. */
+  /** How many calls it is known to take at once. It may well serve more at full speed. */
   get slots(): number {
     return this.#slots;
   }

@@ -15,6 +15,8 @@ export interface Caller extends OpenCall {
   signal: AbortSignal;
   /** Set within `crowd.alone`. */
   isAlone?: boolean;
+  /** Is told of each wait behind other units' calls, once it is over. */
+  onQueued?(ms: number): void;
 }
 
 /** One provider's limits. Calls are spread evenly over a minute, because providers also enforce shorter windows. */
@@ -94,7 +96,7 @@ export class Limits {
       await clock.pauseFor(unlessAborted(turn, signal));
     } finally {
       this.#waiting--;
-      if (isBehindOthers) onQueued?.(awakeMs() - since, false);
+      if (isBehindOthers) onQueued?.(awakeMs() - since);
     }
   }
 

@@ -13,17 +13,15 @@ export interface OpenCall {
   clock: AgentClock;
   /** Given for a call whose time tells of its provider's load. */
   measured?: { model: string; outputTokens(): number };
-  /** Is told of each wait behind other units' calls, once it is over. */
-  onQueued?(ms: number, isAtProvider: boolean): void;
 }
 
-/** The calls that one provider has now. It times them for `capacity`, and stops the clocks of those that wait there. */
+/**
+ * The calls that one provider has now. It times them for `capacity`. Their agents' clocks run on, since a wait in the
+ * provider's queue cannot be told from a slow reply, and nothing would check a pass that was given too much time.
+ */
 export class OpenCalls {
   readonly capacity = new Capacity();
-  /** In the order of sending, each with what ends its wait, if it is taken to be waiting. */
-  readonly #calls = new Map<OpenCall & { sentAt: number }, (() => void) | undefined>();
   readonly #countByClock = new Map<AgentClock, number>();
-  #slots = Infinity;
   #sharedMs = 0;
   #countedAt = 0;
   #lagMs = 0;
@@ -37,12 +35,11 @@ export class OpenCalls {
     return this.#countByClock.size > Number(this.#countByClock.has(clock));
   }
 
-  async run<T>(inputTokens: number, { clock, measured, onQueued }: OpenCall, send: () => Promise<T>): Promise<T> {
-    const call = { clock, onQueued, sentAt: awakeMs() };
-    const timed: Try | undefined = measured && this.capacity.sent(measured.model, inputTokens, call.sentAt);
-    this.#calls.set(call, undefined);
+  async run<T>(inputTokens: number, { clock, measured }: OpenCall, send: () => Promise<T>): Promise<T> {
+    const sentAt = awakeMs();
+    const timed: Try | undefined = measured && this.capacity.sent(measured.model, inputTokens, sentAt);
     this.#count(clock, 1);
-    if (measured) setTimeout(() => this.#noteLag(awakeMs() - call.sentAt));
+    if (measured) setTimeout(() => this.#noteLag(awakeMs() - sentAt));
     try {
       const result = await send();
       if (timed) this.capacity.answered(timed, measured?.outputTokens() ?? 0, this.#moment);
@@ -51,8 +48,6 @@ export class OpenCalls {
       if (timed) this.capacity.unanswered(timed, error instanceof CallFailure && error.kind === "throttled");
       throw error;
     } finally {
-      this.#calls.get(call)?.();
-      this.#calls.delete(call);
       this.#count(clock, -1);
     }
   }
@@ -71,31 +66,5 @@ export class OpenCalls {
     const calls = (this.#countByClock.get(clock) ?? 0) + change;
     if (calls > 0) this.#countByClock.set(clock, calls);
     else this.#countByClock.delete(clock);
-    this.#markWaits();
-  }
-
-  /** A call waits at the provider for as long as it would have in the gateway: while earlier ones take all the slots. */
-  #markWaits(): void {
-    const { slots } = this.capacity;
-    if (Math.min(slots, this.#slots) === Infinity) return;
-    // The calls that were sent before the queue was found have been in it all along.
-    const isNews = this.#slots === Infinity;
-    this.#slots = slots;
-    let place = 0;
-    for (const [call, endWait] of this.#calls) {
-      const waits = place++ >= slots;
-      const end = endWait ?? (waits || isNews ? this.#pause(call, isNews ? call.sentAt : awakeMs()) : undefined);
-      if (!waits) end?.();
-      this.#calls.set(call, waits ? end : undefined);
-    }
-  }
-
-  #pause({ clock, onQueued }: OpenCall, since: number): () => void {
-    const over = Promise.withResolvers<void>();
-    void clock.pauseFor(over.promise, since);
-    return () => {
-      over.resolve();
-      onQueued?.(awakeMs() - since, true);
-    };
   }
 }

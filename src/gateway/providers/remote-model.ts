@@ -75,9 +75,10 @@ export class RemoteUpstream implements Upstream {
   }
 
   async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
-    if (call.isNative) return this.#send(call, call.body, writer);
+    const send = (body: Json) => this.#clock.chargeFor(this.#send(call, body, writer));
+    if (call.isNative) return send(call.body);
     const prompt = this.#translator.acceptable(call.prompt);
-    const answer = await this.#send(call, this.#translator.write(prompt), writer);
+    const answer = await send(this.#translator.write(prompt));
     const { error } = answer;
     if (!error) this.#translator.answered(answer.reply);
     if (writer.hasBegun || !(error instanceof CallFailure) || !this.#translator.yieldsTo(error, prompt)) return answer;
@@ -131,7 +132,7 @@ export class RemoteUpstream implements Upstream {
     const { protocol, provider } = this;
     const queuedAt = awakeMs();
     const failedTries: FailedTry[] = [];
-    let sent: { at: number; sharedMs: number; queuedMs: number } | undefined;
+    let sent: { at: number; sharedMs: number } | undefined;
     let crowdedMs = 0;
     let silentSince: number | undefined;
     const sending = provider.send({
@@ -148,13 +149,10 @@ export class RemoteUpstream implements Upstream {
         model: model.name,
         outputTokens: () => writer.reply.tokens?.outputTokens ?? estimateTokens(writer.reply.parts),
       },
-      onQueued: (ms, isAtProvider) => {
-        crowdedMs += ms;
-        if (sent && isAtProvider) sent.queuedMs += ms;
-      },
+      onQueued: (ms) => (crowdedMs += ms),
       onSend: () => {
         silentSince = awakeMs();
-        sent = { at: silentSince, sharedMs: provider.limits.open.sharedMs, queuedMs: 0 };
+        sent = { at: silentSince, sharedMs: provider.limits.open.sharedMs };
       },
       read: async (text, contentType) => {
         const { stream } = call.prompt;
@@ -173,8 +171,9 @@ export class RemoteUpstream implements Upstream {
       },
     });
     const error: unknown = await sending.catch((error) => error);
-    const providerMs = Math.round(sent ? awakeMs() - sent.at - sent.queuedMs : 0);
-    const sharedMs = Math.round(sent ? Math.max(0, provider.limits.open.sharedMs - sent.sharedMs - sent.queuedMs) : 0);
+    const providerMs = Math.round(sent ? awakeMs() - sent.at : 0);
+    const sharedMs = Math.round(sent ? provider.limits.open.sharedMs - sent.sharedMs : 0);
+    if (provider.limits.open.capacity.slots < Infinity) crowdedMs += sharedMs;
     return { reply: writer.reply, error, failedTries, providerMs, sharedMs, crowdedMs, queuedAt, silentSince };
   }
 
