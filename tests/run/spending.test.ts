@@ -50,7 +50,7 @@ for (const flags of [[], ["--concurrency", "6"]]) {
   });
 }
 
-test("units that prove dearer than the first stop the newest, which a resume continues without paying twice", async () => {
+test("units that prove dearer than the first are stopped, and a resume continues them without paying twice", async () => {
   await using provider = await startPaidProvider();
   const calls = (count: number) => `for _ in $(seq ${count}); do ${ASK_MODEL}; done; ${FINISH}`;
   const project = paidProject(provider.url, calls(1));

@@ -159,7 +159,7 @@ function pause(ms: number): Promise<void> {
 }
 
 /** What it did over a network may not bear repeating, and a tunnel is not recorded. */
-function canContinue({ task, harness }: Unit): boolean {
+export function canContinue({ task, harness }: Unit): boolean {
   return !accessOf(task, harness).network;
 }
 

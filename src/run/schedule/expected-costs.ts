@@ -4,7 +4,7 @@ import { pairOf, type Unit } from "../../plan/plan.ts";
 import { remembered } from "../../support/remembered.ts";
 
 /** How many more calls a unit is taken to make while none like it has finished. */
-const GUESSED_CALLS = 40;
+const GUESSED_CALLS = 80;
 /** Where an entry gives no limits of its own. */
 const LARGEST_CALL = { input: 1_000_000, output: 64_000 };
 /** How much dearer than all before it the first call on another task may be. */
@@ -65,21 +65,21 @@ export class ExpectedCosts {
    * What to set aside for the rest of a unit, by the finished units that got as far. Without any, it is a generous guess.
    * With less than `leastUsd`, the unit is not worth starting.
    */
-  ofRest({ unit, paidUsd, needsGradeOnly, orders }: Progress): { usd: number; leastUsd: number; isGuess: boolean } {
+  ofRest({ unit, paidUsd, needsGradeOnly, orders }: Progress): { usd: number; leastUsd: number } {
     const [ofTask, ofPair] = this.#samplesOf(unit);
     if (needsGradeOnly) {
       const usd = dearestOf(ofTask, "grade") || dearestOf(ofPair, "grade");
-      return { usd, leastUsd: usd, isGuess: false };
+      return { usd, leastUsd: usd };
     }
     const { totalsUsd } = ofTask.totalsUsd.length > 0 ? ofTask : ofPair;
     const asDear = totalsUsd.filter((usd) => usd > paidUsd + (orders.size > 0 ? ROUNDING_USD : -ROUNDING_USD));
     if (asDear.length > 0) {
       const meanUsd = sum(asDear) / asDear.length;
       // Short units finish first, so the mean errs low.
-      return { usd: (meanUsd + Math.max(...asDear)) / 2 - paidUsd, leastUsd: meanUsd - paidUsd, isGuess: false };
+      return { usd: (meanUsd + Math.max(...asDear)) / 2 - paidUsd, leastUsd: meanUsd - paidUsd };
     }
     const callsUsd = GUESSED_CALLS * (dearestOf(ofTask) || dearestOf(ofPair));
-    return { usd: Math.max(callsUsd, paidUsd), leastUsd: dearestOf(ofTask), isGuess: true };
+    return { usd: Math.max(callsUsd, paidUsd), leastUsd: dearestOf(ofTask) };
   }
 
   /** What a unit might cost by its model's prices alone. Nothing once its pair has shown a cost, which says far more. */

@@ -9,12 +9,11 @@ import { unlessAborted } from "../../support/abort.ts";
 import { UnitError } from "../../support/errors.ts";
 import type { PreparedRun } from "../prepare/prepare.ts";
 import type { UnitState } from "../unit-state.ts";
+import { canContinue } from "./admission.ts";
 import { ExpectedCosts, largestCallUsd, type Progress, ROUNDING_USD, sum } from "./expected-costs.ts";
 import type { Gate } from "./scheduler.ts";
 
-/** Of the money left: what units whose cost is a guess may have paid between them, beside the oldest of each pair. */
-const STAKE = 1 / 8;
-/** A unit that waits longer for money is stopped, before its harness gives up on the call. It goes on later. */
+/** A unit that waits longer for money that others need is stopped, before its harness gives up on the call. It goes on later. */
 const LONGEST_WAIT_MS = 20_000;
 const SHORTAGE = new UnitError("interrupted", "it was stopped to keep the run within its --max-cost");
 
@@ -33,11 +32,14 @@ interface Order {
   riskUsd: number;
   /** Present until it may be sent. */
   release?: () => void;
+  /** Whether it waits for money that others need. Otherwise it only waits to see what the calls in flight cost. */
+  isShort?: boolean;
 }
 
 /**
- * Holds a run to `--max-cost`. Money is set aside for the units in flight, the oldest first. A unit starts, and a call
- * is sent, only if there is enough for that unit after those before it, so a shortage stops the newest and not all.
+ * Holds a run to `--max-cost`. A unit starts only if the money left should finish it and those in flight, by a generous
+ * estimate. Once it runs, it gives way only to the far smaller claims of those before it, so a shortage stops some
+ * units and not all, and an estimate alone stops none.
  */
 export class RunBudget implements Gate {
   readonly #costs = new ExpectedCosts();
@@ -45,6 +47,8 @@ export class RunBudget implements Gate {
   readonly #states: ReadonlyMap<string, UnitState>;
   /** From the oldest. */
   readonly #spenders = new Map<Unit, Spender>();
+  /** Nothing is short while this much is left, however wrong the estimates are. */
+  readonly #halfUsd: number;
   #leftUsd: number;
 
   constructor(
@@ -53,6 +57,7 @@ export class RunBudget implements Gate {
     states: ReadonlyMap<string, UnitState>,
   ) {
     this.#leftUsd = leftUsd;
+    this.#halfUsd = leftUsd / 2;
     this.#judges = judges;
     this.#states = states;
     for (const unit of units) this.#learnFromEarlierStarts(unit);
@@ -70,10 +75,11 @@ export class RunBudget implements Gate {
     const spender = this.#spenderOf(unit);
     if (this.#isFree(spender) || !this.covers(unit)) return true;
     const running = this.#running;
-    const ofItsPair = running.filter((other) => pairOf(other.unit) === pairOf(unit)).length;
-    const { usd, leastUsd, isGuess } = this.#costs.ofRest(spender);
-    const setAsideUsd = sum(running.map((other) => this.#restOf(other))) + ofItsPair * this.#costs.ofUntried(unit);
-    return this.#affords(setAsideUsd + usd) && (!isGuess || ofItsPair === 0 || leastUsd <= this.#stake.leftUsd);
+    const ofItsPair = running.filter((other) => pairOf(other.unit) === pairOf(unit));
+    const restsUsd = sum([...running, spender].map((each) => this.#restOf(each)));
+    if (!this.#affords(restsUsd + ofItsPair.length * this.#costs.ofUntried(unit))) return false;
+    // Its first call would only wait for theirs.
+    return this.#affordsRisk(sum(ofItsPair.map((other) => this.#firstRiskOf(other))), this.#firstRiskOf(spender));
   }
 
   /** For as long as the unit is in flight. `stopped` fires if it has waited long for money, or none is left for it. */
@@ -110,7 +116,7 @@ export class RunBudget implements Gate {
     let usd = 0;
     try {
       this.#review();
-      if (order.release) await waitForMoney(spender, call, turn.promise);
+      if (order.release) await waitForMoney(spender, order, turn.promise);
       const result = await send();
       usd = costOf(result);
       this.#costs.noteCall(spender.unit, call, usd);
@@ -133,9 +139,8 @@ export class RunBudget implements Gate {
     const orders = running.flatMap(({ orders }) => [...orders]);
     const sent = orders.filter(({ release }) => !release);
     if (sent.length === orders.length) return;
-    const stake = this.#stake;
-    let [sentUsd, riskUsd, setAsideUsd] = [sum(sent.map(({ usd }) => usd)), sum(sent.map((each) => each.riskUsd)), 0];
-    for (const spender of running) {
+    let [sentUsd, riskUsd, claimedUsd] = [sum(sent.map(({ usd }) => usd)), sum(sent.map((each) => each.riskUsd)), 0];
+    for (const spender of running.sort(byPriority)) {
       for (const order of spender.orders) {
         if (!order.release || spender.stop?.signal.aborted) continue;
         Object.assign(order, this.#costs.ofCall(spender.unit, order.call));
@@ -144,37 +149,37 @@ export class RunBudget implements Gate {
           spender.stop?.abort(SHORTAGE);
           continue;
         }
-        const isStaked = stake.spenders.has(spender);
-        const mayGo =
-          this.#affords(sentUsd + order.usd) &&
-          (riskUsd === 0 || order.riskUsd === 0 || this.#affords(sentUsd + riskUsd + order.riskUsd)) &&
-          (setAsideUsd === 0 || this.#affords(setAsideUsd + this.#restOf(spender))) &&
-          (!isStaked || order.usd <= stake.leftUsd);
-        if (!mayGo) continue;
+        const claimsUsd = claimedUsd > 0 ? claimedUsd + this.#claimOf(spender) : 0;
+        order.isShort = !this.#affords(Math.min(claimsUsd, this.#halfUsd));
+        if (!this.#affords(Math.min(claimsUsd, this.#halfUsd + sentUsd)) || !this.#affords(sentUsd + order.usd))
+          continue;
+        if (!this.#affordsRisk(riskUsd, order.riskUsd, sentUsd)) continue;
         sentUsd += order.usd;
         riskUsd += order.riskUsd;
-        if (isStaked) stake.leftUsd -= order.usd;
         order.release();
         order.release = undefined;
       }
-      if (!spender.stop?.signal.aborted) setAsideUsd += this.#restOf(spender);
+      if (!spender.stop?.signal.aborted) claimedUsd += this.#claimOf(spender);
     }
   }
 
-  /** Who draws on `STAKE`. Units that were stopped do too, or each that took the place of one would waste as much again. */
-  get #stake(): { spenders: Set<Spender>; leftUsd: number } {
-    const oldest = new Map(this.#running.reverse().map((spender) => [pairOf(spender.unit), spender]));
-    const staked = [...this.#spenders.values()].filter(
-      (spender) => oldest.get(pairOf(spender.unit)) !== spender && this.#costs.ofRest(spender).isGuess,
-    );
-    const paidUsd = sum(staked.map(({ paidUsd }) => paidUsd));
-    const sentUsd = sum(staked.flatMap(({ orders }) => [...orders].map(({ usd, release }) => (release ? 0 : usd))));
-    return { spenders: new Set(staked), leftUsd: STAKE * (this.#leftUsd + paidUsd) - paidUsd - sentUsd };
+  #restOf(spender: Spender): number {
+    return this.#isFree(spender) ? 0 : Math.max(this.#costs.ofRest(spender).usd, orderedUsdOf(spender));
   }
 
-  #restOf(spender: Spender): number {
-    if (this.#isFree(spender)) return 0;
-    return Math.max(this.#costs.ofRest(spender).usd, sum(spender.orders.values().map(({ usd }) => usd)));
+  /** What a unit in flight keeps from those after it. It grows with what the unit has cost, since its rest may be a guess. */
+  #claimOf(spender: Spender): number {
+    return Math.min(this.#restOf(spender), spender.paidUsd + orderedUsdOf(spender));
+  }
+
+  #firstRiskOf({ unit, needsGradeOnly }: Spender): number {
+    if (needsGradeOnly || unit.harness.api === "none") return 0;
+    return this.#costs.ofCall(unit, { model: unit.model, purpose: "agent" }).riskUsd;
+  }
+
+  /** One call of unknown cost may always be in flight, or none would ever be known. */
+  #affordsRisk(takenUsd: number, moreUsd: number, sentUsd = 0): boolean {
+    return takenUsd === 0 || moreUsd === 0 || this.#affords(sentUsd + takenUsd + moreUsd);
   }
 
   #affords(usd: number): boolean {
@@ -237,9 +242,21 @@ export function dearestJudgeOf(judges: readonly Model[]): Model | undefined {
   return judges.toSorted((a, b) => largestCallUsd(a) - largestCallUsd(b)).at(-1);
 }
 
+/** Who would lose most by being stopped goes first, and between equals the oldest. */
+function byPriority(a: Spender, b: Spender): number {
+  const lostUsd = ({ paidUsd, orders }: Spender) =>
+    paidUsd + sum(orders.values().map(({ usd, release }) => (release ? 0 : usd)));
+  return Number(canContinue(a.unit)) - Number(canContinue(b.unit)) || lostUsd(b) - lostUsd(a);
+}
+
+function orderedUsdOf({ orders }: Spender): number {
+  return sum(orders.values().map(({ usd }) => usd));
+}
+
 /** A call that is never released gets no reply at all, so that a recording holds no error for the harness to meet again. */
-async function waitForMoney({ stop }: Spender, { signal, clock }: PaidCall, turn: Promise<void>): Promise<void> {
-  using _patience = setTimeout(() => stop?.abort(SHORTAGE), LONGEST_WAIT_MS);
+async function waitForMoney({ stop }: Spender, order: Order, turn: Promise<void>): Promise<void> {
+  const { signal, clock } = order.call;
+  using _patience = setInterval(() => order.isShort && stop?.abort(SHORTAGE), LONGEST_WAIT_MS);
   const waiting = unlessAborted(turn, signal);
   await (clock?.pauseFor(waiting) ?? waiting).catch((reason) => {
     // A harness that gives up meanwhile must not be scored on that.
