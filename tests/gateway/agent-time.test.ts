@@ -61,7 +61,7 @@ test("a call that is open when a limit is found keeps its time", async (context)
   const long = call(clock, 1000);
   await passTime(call(new AgentClock(), 500), call(new AgentClock(), 500));
   capacity.slowedBy(3);
-  await passTime(long);
+  await passTime(long, call(new AgentClock(), 100));
   assert.deepEqual([capacity.slots, clock.elapsedMs, clock.waitedMs], [1, 1000, 0]);
 });
 
