@@ -3,7 +3,7 @@ import { rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { remoteModel } from "../support/agents.ts";
-import { containersOf, docker, until } from "../support/containers.ts";
+import { docker, sandboxesOf, until } from "../support/containers.ts";
 import { PrivateEngine, WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { type ProviderRequest, startProvider } from "../support/provider.ts";
@@ -48,7 +48,7 @@ async function expectCleanResume(project: Project, engine?: PrivateEngine): Prom
 
 test("containers that are killed are sandbox errors, and one resume gives the scores of a clean run", async () => {
   await using run = await struckBy(async (project) => {
-    const containers = await containersOf(project, RUN);
+    const containers = await sandboxesOf(project, RUN);
     await Promise.allSettled(containers.map(({ Id }) => docker.getContainer(Id).kill()));
   });
   await expectSandboxErrors(run.project);

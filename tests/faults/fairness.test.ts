@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
-import { containersOf, docker } from "../support/containers.ts";
+import { docker, sandboxesOf } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { scaled } from "./support/chance.ts";
@@ -25,7 +25,7 @@ test("many units at once make no network, and each grader sees its own unit's ev
   let networks: string[] = [];
   await using provider = await startProvider(async ({ index, body }) => {
     if (index === ids.length - 1) {
-      networks = (await containersOf(project, RUN)).map(({ HostConfig }) => HostConfig.NetworkMode);
+      networks = (await sandboxesOf(project, RUN)).map(({ HostConfig }) => HostConfig.NetworkMode);
       allHaveAsked.resolve();
     }
     await allHaveAsked.promise;

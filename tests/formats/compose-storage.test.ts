@@ -6,7 +6,7 @@ import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
 import { taskDigest } from "../../src/plan/fingerprint.ts";
 import { isSharedVolume } from "../../src/sandbox/docker/container-options.ts";
 import { promptRunner } from "../support/agents.ts";
-import { containersOf, docker, until } from "../support/containers.ts";
+import { containersOf, docker, sandboxesOf, until } from "../support/containers.ts";
 import { pytestImageName } from "../support/images.ts";
 import { type Files, Project } from "../support/project.ts";
 
@@ -86,7 +86,7 @@ test("what is bound counts in the task's digest, and its place does not", async 
 
 const volumesOf = async (project: Project, run: string) =>
   new Set(
-    (await containersOf(project, run)).flatMap(({ Mounts }) =>
+    (await sandboxesOf(project, run)).flatMap(({ Mounts }) =>
       Mounts.flatMap(({ Name }) => (Name && !isSharedVolume(Name) ? Name : [])),
     ),
   );
@@ -130,7 +130,7 @@ test("no volume is left when the runner is killed", async () => {
   const runner = project.matrix("run", "--sealed", "--name", "killed");
   // The third only fills the volumes that no other can write to.
   await until(async () => {
-    const states = (await containersOf(project, "killed").catch(() => [])).map(({ State }) => State);
+    const states = (await sandboxesOf(project, "killed").catch(() => [])).map(({ State }) => State);
     return states.join() === "running,running,running";
   });
   const made = await volumesOf(project, "killed");

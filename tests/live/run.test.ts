@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ASK_MODEL, FINISH, promptRunner, tasks } from "../support/agents.ts";
-import { containersOf, until } from "../support/containers.ts";
+import { containersOf, sandboxesOf, until } from "../support/containers.ts";
 import { defaultImageName } from "../support/images.ts";
 import { type Files, Project } from "../support/project.ts";
 
@@ -137,7 +137,7 @@ test("side services go when the runner is killed", async () => {
     ...tasks({ waits: { prompt: "sleep 600", services: { store: { image, run: "sleep 600" } } } }),
   });
   const running = project.matrix("run", "--name", "killed", "--harnesses", "shell");
-  const states = async () => (await containersOf(project, "killed")).map(({ State }) => State).join();
+  const states = async () => (await sandboxesOf(project, "killed")).map(({ State }) => State).join();
   await until(async () => (await states()) === "running,running");
   running.kill("SIGKILL");
   await running;

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
-import { containersOf, docker, until } from "../support/containers.ts";
+import { docker, sandboxesOf, until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { unpacked } from "../support/stored.ts";
@@ -113,7 +113,7 @@ test("a granted value reaches the agent and its site, but no model, engine recor
   project.env = { TOKEN: SECRET };
   const running = project.expect(0, "run", "--name", "r", "--allow-network", site.authority, "--allow-env", "TOKEN");
   await Promise.race([running, until(() => provider.requests.length > 0)]);
-  const [container] = await containersOf(project, "r");
+  const [container] = await sandboxesOf(project, "r");
   const inspected = JSON.stringify(await docker.getContainer(container?.Id ?? "").inspect());
   released.resolve("Hello.");
   const { stdout, stderr } = await running;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { RunFolder } from "../../src/results/run-folder.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
-import { containersOf, until } from "../support/containers.ts";
+import { containersOf, sandboxesOf, until } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 
@@ -55,7 +55,7 @@ test("running containers end by themselves when the runner is killed", async () 
   });
   const run = project.matrix("run", "--name", "orphan");
   await until(() => provider.requests.length === 1);
-  assert.equal((await containersOf(project, "orphan")).length, 1);
+  assert.equal((await sandboxesOf(project, "orphan")).length, 1);
   assert.match((await project.expect(2, "run", "--name", "orphan")).stderr, /already going on/);
   assert.deepEqual(await statuses(project), [{ status: "pending", n: 1 }]);
   run.kill("SIGKILL");

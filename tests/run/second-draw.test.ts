@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.ts";
 import { FINISH, promptRunner, tasks } from "../support/agents.ts";
-import { containersOf, docker, until } from "../support/containers.ts";
+import { docker, sandboxesOf, until } from "../support/containers.ts";
 import { defaultImageName } from "../support/images.ts";
 import { type Files, Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -156,7 +156,7 @@ test("a harness that calls no model and is cut off at its work is marked when it
   const project = new Project({ ...promptRunner(), ...tasks({ t: `sleep 3; ${FINISH}` }) });
   const run = project.matrix("run", "--name", "r");
   await until(async () => {
-    const [container] = await containersOf(project, "r").catch(() => []);
+    const [container] = await sandboxesOf(project, "r").catch(() => []);
     const top =
       container &&
       (await docker

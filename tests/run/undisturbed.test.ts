@@ -4,7 +4,7 @@ import { chance } from "../faults/support/chance.ts";
 import { verdictFor } from "../grade/support.ts";
 import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.ts";
 import { FINISH, remoteModel, tasks } from "../support/agents.ts";
-import { containersOf, docker } from "../support/containers.ts";
+import { docker, sandboxesOf } from "../support/containers.ts";
 import { type Files, Project } from "../support/project.ts";
 import { type Answer, type ProviderRequest, startProvider } from "../support/provider.ts";
 
@@ -93,7 +93,7 @@ const EVENTS: Record<string, (world: World, at: number) => Promise<unknown>> = {
   "Ctrl-C": ({ start, signal }, at) => start({ at, fault: once(() => signal("SIGINT")) }),
   "lost containers": ({ start, project }, at) => {
     const killAll = async () =>
-      Promise.allSettled((await containersOf(project, "r")).map(({ Id }) => docker.getContainer(Id).kill()));
+      Promise.allSettled((await sandboxesOf(project, "r")).map(({ Id }) => docker.getContainer(Id).kill()));
     return start({
       at,
       fault: (request) => (commandDue(request) === "cat out.txt" ? once(killAll)(request, true) : undefined),

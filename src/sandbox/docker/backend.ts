@@ -11,7 +11,7 @@ import { HostMonitor, MONITOR_RESOURCES } from "../host-monitor.ts";
 import { BUSYBOX } from "../layout.ts";
 import type { HostReading, ImageSource, Sandbox, SandboxBackend, SandboxSpec } from "../sandbox.ts";
 import { attach, call, outputOf, removal, remove, start } from "./calls.ts";
-import { containerOptions, OWNER_LABEL } from "./container-options.ts";
+import { containerOptions, MONITOR_LABEL, OWNER_LABEL } from "./container-options.ts";
 import type { DockerEngine } from "./engine.ts";
 import { SharedVolumes } from "./shared-volumes.ts";
 import { type HeldVolume, holderPathOf, withMounts } from "./volumes.ts";
@@ -34,7 +34,8 @@ export class DockerBackend implements SandboxBackend {
     const spec = { image, resources: MONITOR_RESOURCES, signal };
     const [own] = containersOf(spec);
     // Another runtime may show a machine of its own.
-    return new GuestSandbox((await this.#launch(own, new Map(), {})).connection, spec);
+    const { connection } = await this.#launch(own, new Map(), { labels: { [MONITOR_LABEL]: "" } });
+    return new GuestSandbox(connection, spec);
   });
 
   constructor(engine: DockerEngine, images: ImageSource, owner: string, runtime?: string, lease?: AsyncDisposable) {
@@ -134,14 +135,14 @@ export class DockerBackend implements SandboxBackend {
   async #launch(
     spec: ContainerSpec,
     held: ReadonlyMap<number, HeldVolume>,
-    { host, runtime }: { host?: string; runtime?: string },
+    { host, runtime, labels }: { host?: string; runtime?: string; labels?: Record<string, string> },
   ): Promise<{ connection: GuestConnection; id: string }> {
     let container: Docker.Container | undefined;
     let socket: Socket | undefined;
     try {
       const options = withMounts(containerOptions(spec, this.#owner, host, runtime), spec.mounts, held, this.#isPodman);
       await this.#shared.make(spec.image);
-      container = await this.#create(options);
+      container = await this.#create({ ...options, Labels: { ...options.Labels, ...labels } });
       await this.#shared.fill(container, spec);
       socket = await attach(container);
       const connection = connectionOver(socket, container);

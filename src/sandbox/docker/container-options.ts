@@ -5,6 +5,8 @@ import { GUEST_COMMAND } from "../guest-sandbox.ts";
 import type { SandboxSpec } from "../sandbox.ts";
 
 export const OWNER_LABEL = "matrix.owner";
+/** On the one container of a run that only reads the engine's machine. */
+export const MONITOR_LABEL = "matrix.monitor";
 
 const CPU_PERIOD_MICROSECONDS = 100_000;
 
