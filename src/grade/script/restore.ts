@@ -75,7 +75,8 @@ async function fill(archive: Pack, root: string, workspace: Workspace, asLeft: b
   const packedAs = new Map<StoredFile, string>();
   for (const [name, item] of workspace.walk()) {
     // A workspace at /opt of format 1 holds our own files too.
-    if ((!asLeft && isHook(name)) || `${root}/${name}/`.startsWith(`${OWN_DIR}/`)) continue;
+    const isOwn = `${root}/${name.split("/", 1)[0]}` === OWN_DIR;
+    if (isOwn || (!asLeft && isHook(name))) continue;
     if (item.type === "directory") await add({ name, type: "directory", mode: asLeft ? item.mode : 0o755 });
     else if (item.type === "link") {
       if (asLeft || workspace.find(name)) await add({ name, type: "symlink", linkname: item.target });

@@ -11,6 +11,8 @@ import { containerOptions, sharedVolumeOf } from "./container-options.ts";
 
 const SERIES_LABEL = "matrix.series";
 const FILL_LIMIT_MS = 30 * 60_000;
+/** On cgroup v1, an engine that is itself held to one core refuses a container that asks for more. */
+const FILLER_RESOURCES = { ...DEFAULT_RESOURCES, cpus: 1 };
 
 /**
  * Copies the folder $1 into the volume $2, and then writes the mark $3. The kernel gives the lock to one filler at a time,
@@ -80,7 +82,7 @@ export class SharedVolumes {
   /** It outlives a runner that is killed, and finishes its copy. */
   async #runFiller(image: SandboxImage, folder: SharedFolder): Promise<void> {
     const { source, path } = folder;
-    const usual = containerOptions({ image: { ...image, ...source }, resources: DEFAULT_RESOURCES }, this.#owner);
+    const usual = containerOptions({ image: { ...image, ...source }, resources: FILLER_RESOURCES }, this.#owner);
     const options = {
       ...usual,
       Entrypoint: [BUSYBOX, "env", "/bin/sh", "-c", FILL, "sh", path, VOLUMES_DIR, markOf(folder)],
