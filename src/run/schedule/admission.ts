@@ -71,11 +71,13 @@ export class Admission implements Gate, Disposable {
     if (!isFresh || !load.hasSpareMemory || this.#runnerLoad > BUSY_RUNNER) return false;
     const alike = usesUnmeasured(unit) ? [...this.#places].filter((place) => usesUnmeasured(place.unit)) : [];
     if (alike.length >= this.#unmeasured) return false;
-    const [threads, perCore] = [this.#starts.threadsOf(unit.harness), THREADS_PER_CORE[this.pace]];
+    const [isLight, perCore] = [this.#starts.isLight(unit.harness), THREADS_PER_CORE[this.pace]];
     // Other programs may keep a host busy for ever, and the run still gets its share: one or two units for each core.
-    const ownLoad = (inFlight + 1) * (threads < 1 ? 0.5 : 1);
-    if (ownLoad <= load.cores * Math.min(1, perCore)) return true;
-    return load.readyThreads + this.#starts.unseenThreads + threads <= load.cores * perCore;
+    if ((inFlight + 1) * (isLight ? 0.5 : 1) <= load.cores * Math.min(1, perCore)) return true;
+    const spareThreads = load.cores * perCore - load.readyThreads;
+    return isLight && this.pace === "usual"
+      ? this.#starts.hasRoomForLight(spareThreads, load.cores)
+      : this.#starts.hasRoomFor(unit.harness, spareThreads);
   }
 
   /** A unit that only lacks a grade may never start a sandbox. */

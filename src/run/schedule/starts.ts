@@ -7,6 +7,8 @@ const UNSEEN_MS = 250;
 const WEIGHING_MS = 1000;
 /** The threads that a starting unit keeps busy: at least, before its harness has been seen, and at most. */
 const THREADS = { light: 0.25, unknown: 1, heavy: 1.5 };
+/** Light units that may be starting on each core, and the threads that the engine keeps ready for each meanwhile. */
+const LIGHT_STARTS = { perCore: 3, threads: 2 };
 
 /**
  * The load of units that are admitted and do not show in a reading yet, as when they wait for an image. Without it, all
@@ -26,13 +28,19 @@ export class Starts {
     if (this.#places.delete(place) && place.begunAt !== undefined) this.#weigh(place, 0);
   }
 
-  threadsOf(harness: Harness): number {
-    return this.#threads.get(harness) ?? THREADS.unknown;
+  isLight(harness: Harness): boolean {
+    return this.#threadsOf(harness) <= 2 * THREADS.light;
   }
 
-  get unseenThreads(): number {
-    const unseen = this.#places.keys().filter((place) => this.#ageOf(place) < UNSEEN_MS);
-    return unseen.reduce((sum, { unit }) => sum + this.threadsOf(unit.harness), 0);
+  hasRoomFor(harness: Harness, spareThreads: number): boolean {
+    return this.#threadsOf(...this.#unseen, harness) <= spareThreads;
+  }
+
+  /** Starting sandboxes is most of what light units cost. That load passes at once, so it has a limit of its own. */
+  hasRoomForLight(spareThreads: number, cores: number): boolean {
+    const { light = [], heavy = [] } = Object.groupBy(this.#unseen, (each) => (this.isLight(each) ? "light" : "heavy"));
+    const lastingThreads = this.#threadsOf(...heavy) - light.length * LIGHT_STARTS.threads;
+    return light.length < cores * LIGHT_STARTS.perCore && lastingThreads <= spareThreads;
   }
 
   weighDue(): void {
@@ -41,6 +49,15 @@ export class Starts {
       this.#places.delete(place);
       if (admittedAt === undefined) void place.usage().then(({ busyThreads }) => this.#weigh(place, busyThreads));
     }
+  }
+
+  /** One for each unit. */
+  get #unseen(): Harness[] {
+    return [...this.#places.keys()].filter((place) => this.#ageOf(place) < UNSEEN_MS).map(({ unit }) => unit.harness);
+  }
+
+  #threadsOf(...harnesses: Harness[]): number {
+    return harnesses.reduce((sum, harness) => sum + (this.#threads.get(harness) ?? THREADS.unknown), 0);
   }
 
   #ageOf(place: Place): number {
