@@ -13,16 +13,20 @@ import { startSmallHost } from "../support/small-host.ts";
 import { scaled } from "./support/chance.ts";
 
 const CORES = availableParallelism();
-const hold = (mb: number) => `python3 -c 'import time; held = b"x" * ${mb} * 2**20; time.sleep(4)' && ${FINISH}`;
+const hold = (mb: number, seconds = 4) =>
+  `python3 -c 'import time; held = b"x" * ${mb} * 2**20; time.sleep(${seconds})' && ${FINISH}`;
 const compute = (seconds: number) => `python3 -c 'while __import__("time").process_time() < ${seconds}: pass'`;
 
-/** It gives no unit its first command until `count` have asked for one. */
-function startingGun(count: number) {
+/** It gives no unit its first command until `count` have asked for one, and then one every `apartMs`. */
+function startingGun(count: number, apartMs = 0) {
   const allHaveAsked = Promise.withResolvers<void>();
   let asked = 0;
   return startProvider(async (request) => {
-    if (commandDue(request) && ++asked >= count) allHaveAsked.resolve();
-    if (commandDue(request)) await allHaveAsked.promise;
+    if (!commandDue(request)) return perform(undefined);
+    const place = asked++;
+    if (asked >= count) allHaveAsked.resolve();
+    await allHaveAsked.promise;
+    if (place < count) await sleep(place * apartMs);
     return perform(commandDue(request));
   });
 }
@@ -36,22 +40,27 @@ function projectOf(url: string, definitions: Record<string, object>, env = {}): 
 const OUTCOMES = "SELECT task, cause, score, restarted, count(*) AS units FROM units GROUP BY ALL ORDER BY task";
 const solved = (task: string, units: number) => ({ task, cause: null, score: 1, restarted: false, units });
 
-test("units that together need over the host's memory all pass, and the host neither swaps nor kills", async () => {
-  const count = scaled(40, 16);
-  // 2 GB on a host of 24.
-  const mb = Math.round(totalmem() / 11.5 / 2 ** 20);
-  await using provider = await startingGun(count);
-  const project = projectOf(provider.url, { t: { prompt: hold(mb), resources: { memory_mb: 2 * mb } } });
-  const { kills, swappedPages } = await watchMemory(async () => {
-    const { stderr } = await project.expect(0, "run", "--repeats", `${count}`);
-    assert.match(stderr, /The host is short of memory/);
+// Taking so much memory at once also takes the processors, which may be the first to run short.
+for (const { manner, apartMs, seconds, lacking } of [
+  { manner: "at once", apartMs: 0, seconds: 4, lacking: /The host is short of/ },
+  { manner: "one after another", apartMs: 1500, seconds: 25, lacking: /The host is short of memory/ },
+]) {
+  test(`units that take over the host's memory ${manner} all pass, and the host neither swaps nor kills`, async () => {
+    const count = scaled(40, 16);
+    // 2 GB on a host of 24.
+    const mb = Math.round(totalmem() / 11.5 / 2 ** 20);
+    await using provider = await startingGun(count, apartMs);
+    const project = projectOf(provider.url, { t: { prompt: hold(mb, seconds), resources: { memory_mb: 2 * mb } } });
+    const { kills, swappedPages } = await watchMemory(async () => {
+      assert.match((await project.expect(0, "run", "--repeats", `${count}`)).stderr, lacking);
+    });
+    assert.deepEqual({ kills, swappedPages }, { kills: 0, swappedPages: 0 });
+    assert.deepEqual(await project.sql(OUTCOMES), [solved("t", count)]);
+    // A title and a command for each: those that were stopped went on from their recordings.
+    const paidOnce = provider.requests.filter((request) => !request.body.tools || commandDue(request));
+    assert.equal(paidOnce.length, 2 * count);
   });
-  assert.deepEqual({ kills, swappedPages }, { kills: 0, swappedPages: 0 });
-  assert.deepEqual(await project.sql(OUTCOMES), [solved("t", count)]);
-  // A title and a command for each: those that were stopped went on from their recordings.
-  const paidOnce = provider.requests.filter((request) => !request.body.tools || commandDue(request));
-  assert.equal(paidOnce.length, 2 * count);
-});
+}
 
 test("units that all compute at once pass within a limit that they could not have met together", async () => {
   const count = 12 * CORES;
@@ -81,7 +90,7 @@ test("under a limit that no reading shows, units that the kernel kills go on in 
 }, async () => {
   await using host = await startSmallHost();
   await using provider = await startingGun(4);
-  const project = projectOf(provider.url, { t: { prompt: hold(400) } }, host.env);
+  const project = projectOf(provider.url, { t: { prompt: hold(400), resources: { cpus: 1 } } }, host.env);
   await project.expect(0, "run", "--repeats", "4");
   assert.deepEqual(await project.sql(OUTCOMES), [solved("t", 4)]);
   assert.notDeepEqual(await project.sql("FROM attempts WHERE fault_message LIKE '%out of memory%'"), []);
