@@ -18,6 +18,17 @@ export const lazyDockerParts: Plugin = {
   },
 };
 
+/** Importing `node:http` reads all that it exports, and so loads Node.js's WebSocket client, which `require` does not. */
+export const requiredHttp: Plugin = {
+  name: "required-http",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:http$/ }, ({ kind, path }) =>
+      kind === "import-statement" ? { path, namespace: "required" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "required" }, () => ({ contents: 'module.exports = require("http");' }));
+  },
+};
+
 /**
  * A CommonJS package that is bundled behind `import()` loses its named exports, so it is one of `dependencies`, which
  * users install, and stays out. Whatever else the code imports is bundled, and belongs in `devDependencies`.

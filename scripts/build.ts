@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build, type Metafile } from "esbuild";
-import { deferredTo, installedPackages, lazyDockerParts } from "./build-plugins.ts";
+import { deferredTo, installedPackages, lazyDockerParts, requiredHttp } from "./build-plugins.ts";
 import { licenceNotices, requireAllBundled, writeAuditProject } from "./bundled-packages.ts";
 import { writeSchemas } from "./schemas/write.ts";
 
@@ -56,7 +56,7 @@ await bundle({
   format: "esm",
   splitting: true,
   external: ["@duckdb/node-api", "dockerode/lib/*", "docker-modem/lib/*"],
-  plugins: [lazyDockerParts, installedPackages],
+  plugins: [lazyDockerParts, requiredHttp, installedPackages],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { BUSYBOX } from "../sandbox/layout.ts";
 
 export function startApplet(applet: string, args: string[]): ChildProcessWithoutNullStreams {
-  return spawn(BUSYBOX, args, { argv0: applet, cwd: "/" });
+  return spawn(BUSYBOX, args, { argv0: applet, cwd: "/", env: {} });
 }
 
 /** Rejects, with what the applet printed, unless its exit code is among `accepted`. */

@@ -1,9 +1,9 @@
-import { type ChildProcess, spawnSync } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BUSYBOX, GUEST_DIR } from "../sandbox/layout.ts";
+import { BUSYBOX, TINI } from "../sandbox/layout.ts";
 import { DiskWatch } from "./disk-watch.ts";
 import { familyOf, foregroundOf, killChosen, livingProcesses } from "./processes.ts";
 import { type Command, type CommandResult, KEPT_OUTPUT_BYTES, type Output } from "./protocol.ts";
@@ -110,9 +110,5 @@ function captureOutput(stream: Readable): () => Output {
   };
 }
 
-const TINI = `${GUEST_DIR}/bin/tini`;
-/** QEMU and older versions of gVisor have no subreapers, and tini then refuses to start. */
-const canReap = spawnSync(TINI, ["-s", "--", BUSYBOX, "true"]).status === 0;
-
 /** What to start a command under. tini adopts and reaps its orphans, which Node.js cannot. */
-const REAPER = canReap ? [TINI, "-s", "--"] : [];
+const REAPER = process.env.CAN_REAP ? [TINI, "-s", "--"] : [];

@@ -6,14 +6,27 @@ export const OWN_DIR = "/opt/matrix";
 /** The guest's runtime: `bin/matrix-guest` (Node.js), `bin/tini`, `bin/busybox`, `guest.cjs` and its snapshot. Read-only. */
 export const GUEST_DIR = `${OWN_DIR}/guest`;
 
+/** Linked statically, so that it runs in any image. */
+export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
+
+export const TINI = `${GUEST_DIR}/bin/tini`;
+
+/** Page faults are half of what starting Node.js costs. With these it reuses its memory, and takes it in large pages. */
+const FEW_FAULTS = ["hugetlb=1", "top_pad=4194304", "mmap_threshold=33554432", "arena_max=1"]
+  .map((setting) => `glibc.malloc.${setting}`)
+  .join(":");
+/** QEMU and older versions of gVisor have no subreapers, and tini then refuses to start. A shell tries that most cheaply. */
+const CAN_REAP = `"$(${TINI} -s -- ${BUSYBOX} echo 1 2>/dev/null)"`;
+
 /**
  * The task image's variables, such as NODE_OPTIONS, are kept from the guest. It runs too little code to gain from V8's
  * baseline compiler, and needs no hash seed of its own, since an agent has easier ways to slow its own sandbox.
  */
-export const START_GUEST = `env -i ${GUEST_DIR}/bin/matrix-guest --disable-sigusr1 --no-sparkplug --no-rehash-snapshot --snapshot-blob ${GUEST_DIR}/guest.snapshot`;
-
-/** Linked statically, so that it runs in any image. */
-export const BUSYBOX = `${GUEST_DIR}/bin/busybox`;
+export const START_GUEST = [
+  `env -i GLIBC_TUNABLES=${FEW_FAULTS} CAN_REAP=${CAN_REAP} ${GUEST_DIR}/bin/matrix-guest`,
+  "--disable-sigusr1 --v8-pool-size=1 --no-sparkplug --no-rehash-snapshot",
+  `--snapshot-blob ${GUEST_DIR}/guest.snapshot`,
+].join(" ");
 
 /** The harness's interpreter and packages, with its commands in `bin/`. Read-only, and never on the agent's PATH. */
 export const PREFIX_DIR = `${OWN_DIR}/harness`;
