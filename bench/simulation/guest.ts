@@ -31,7 +31,7 @@ export function serveGuest(channel: Duplex, unit: string): void {
   };
   const answer = async (operation: Request["operation"], stream: Stream) => {
     stream.resume();
-    if (operation === "unpack") await once(stream, "end");
+    if (operation === "write") await once(stream, "end");
     if (operation === "report") return WORKSPACE;
     if (operation === "run") return converse(unit, connect).then(() => JSON.stringify(RESULT));
   };

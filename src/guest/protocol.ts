@@ -75,8 +75,10 @@ export interface FolderChanges {
 
 /** The arguments of each operation. */
 export interface Operations {
+  /** The body is a `Report` of each file, with its absolute path. */
+  write: { user?: string; owned: readonly string[] };
   /** The body is a tar archive. */
-  unpack: { folder: string; replace: boolean; user?: string; owned: readonly string[] };
+  unpack: { folder: string; replace: boolean; user?: string };
   /** The body is a `Command` as JSON, which may be too long for an argument. Ending the body kills it. The reply is a `CommandResult`. */
   run: { commandBytes: number; cpus: number };
   /** `strays` are the processes that outlived their commands. */

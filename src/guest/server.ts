@@ -2,7 +2,7 @@ import { on, once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { countProcesses, killProcesses, killStrays, runCommand } from "./commands.ts";
-import { readStart, sendArchive, unpack } from "./files.ts";
+import { readStart, sendArchive, unpack, writeFiles } from "./files.ts";
 import { changeFolders } from "./folders.ts";
 import { rememberHooks, restoreHooks } from "./hooks.ts";
 import { readHost } from "./host-reading.ts";
@@ -28,6 +28,7 @@ const handlers: { [Name in keyof Operations]: Handler<Name> } = {
   count: () => String(countProcesses()),
   ping: () => {},
   settle,
+  write: writeFiles,
   folders: changeFolders,
   usage: () => JSON.stringify({ memoryBytes: heldBytes(), busyThreads: countBusyThreads() } satisfies Usage),
   host: () => JSON.stringify(readHost()),

@@ -8,6 +8,7 @@ import { connect, createServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { startupSnapshot } from "node:v8";
 import { BUSYBOX, GATEWAY_PORT, GUEST_DIR } from "../sandbox/layout.ts";
+import type { Report } from "./listing.ts";
 import type * as Guest from "./main.ts";
 import { Multiplexer } from "./multiplexer.ts";
 import type { Command, Operations } from "./protocol.ts";
@@ -39,7 +40,9 @@ async function rehearse(): Promise<void> {
     buffer(open(operation, args).end(body));
 
   await ask("folders", { remove: [`${folder}/a`], make: [{ path: `${folder}/a`, owner: "0", mode: 0o700 }] });
-  await ask("unpack", { folder, replace: false, owned: [] }, await ask("archive", { folder }));
+  const file: Report = { type: "file", path: `${folder}/b/file`, mode: 0o644, size: 1, mtime: 0 };
+  await ask("write", { owned: [] }, Buffer.from(`${JSON.stringify(file)}\n.`));
+  await ask("archive", { folder: `${folder}/none` });
   await ask("remember_hooks", { workspace: folder });
   const callGateway = async () => {
     await ask("listen", { port: GATEWAY_PORT });

@@ -3,9 +3,26 @@ import { pipeline } from "node:stream/promises";
 import { type Pack, pack } from "tar-stream";
 import { contentOf, type FileEntry } from "../catalog/files/files.ts";
 import { streamHostFile } from "../catalog/files/host-file.ts";
+import type { Report } from "../guest/listing.ts";
 
 /** Smaller files are read in one call, which costs far less than a stream each. */
 const STREAM_FROM_BYTES = 2 ** 20;
+
+/** The files as a guest reads and reports them. `mtime` is in seconds since 1970. */
+export async function* asReports(files: readonly FileEntry[], mtime: number): AsyncGenerator<Buffer> {
+  const line = (report: Report) => Buffer.from(`${JSON.stringify(report)}\n`);
+  for (const file of files) {
+    if (file.type === "directory" || file.type === "link") yield line(file);
+    else if (file.type === "file" && file.size >= STREAM_FROM_BYTES) {
+      yield line({ type: "file", path: file.path, mode: file.mode, size: file.size, mtime });
+      yield* streamHostFile(file);
+    } else {
+      const bytes = contentOf(file);
+      yield line({ type: "file", path: file.path, mode: file.mode, size: bytes.length, mtime });
+      yield bytes;
+    }
+  }
+}
 
 /** A tar stream of the files. Without `mtime` they are dated now. */
 export function packFiles(files: readonly FileEntry[], mtime = new Date()): Readable {

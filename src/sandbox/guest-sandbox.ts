@@ -5,7 +5,7 @@ import type { Stream } from "../guest/multiplexer.ts";
 import { type FolderChanges, HOST_OUT_OF_MEMORY, KEPT_OUTPUT_BYTES, type Operations } from "../guest/protocol.ts";
 import { inBatches } from "../guest/streams.ts";
 import { UnitError } from "../support/errors.ts";
-import { packFiles } from "./archive.ts";
+import { asReports } from "./archive.ts";
 import { Channel, type GuestConnection } from "./channel.ts";
 import { lackOfDisk } from "./lack-of-disk.ts";
 import { BUSYBOX, START_GUEST } from "./layout.ts";
@@ -74,11 +74,12 @@ export class GuestSandbox implements Sandbox {
   }
 
   upload(files: readonly FileEntry[], owned: readonly string[] = []): Promise<void> {
-    return this.#unpack({ folder: "/", replace: false, owned }, packFiles(files));
+    const reports = Readable.from(asReports(files, Math.floor(Date.now() / 1000)), { objectMode: false });
+    return this.#send(this.#channel.open("write", { user: this.#user, owned }), reports);
   }
 
   restore(folder: string, archive: Readable, onTop = false): Promise<void> {
-    return this.#unpack({ folder, replace: !onTop, owned: [folder] }, archive);
+    return this.#send(this.#channel.open("unpack", { folder, replace: !onTop, user: this.#user }), archive);
   }
 
   async changeFolders(changes: FolderChanges): Promise<void> {
@@ -188,13 +189,12 @@ export class GuestSandbox implements Sandbox {
     yield* this.#channel.chunks(this.#ask("archive", { folder }));
   }
 
-  async #unpack(args: Operations["unpack"], archive: Readable): Promise<void> {
-    const stream = expectProgress(this.#channel.open("unpack", { ...args, user: this.#user }));
-    archive
+  async #send(stream: Stream, body: Readable): Promise<void> {
+    body
       .once("error", (error) => stream.destroy(new UnitError("runner", error.message)))
       .pipe(inBatches())
-      .pipe(stream);
-    await this.#channel.reply(stream, 0).finally(() => archive.destroy());
+      .pipe(expectProgress(stream));
+    await this.#channel.reply(stream, 0).finally(() => body.destroy());
   }
 
   #ask<Name extends keyof Operations>(operation: Name, args: Operations[Name]): Stream {

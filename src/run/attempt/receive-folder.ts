@@ -1,7 +1,6 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { contentOf, type FileEntry } from "../../catalog/files/files.ts";
-import { streamHostFile } from "../../catalog/files/host-file.ts";
+import type { FileEntry } from "../../catalog/files/files.ts";
 import { MAX_WORKSPACE_BYTES } from "../../catalog/tasks/limits.ts";
 import type { Redactor } from "../../gateway/record/redactor.ts";
 import type { Listed, ListedFile } from "../../grade/workspace/stored-workspace.ts";
@@ -14,6 +13,7 @@ import {
   PIECE_BYTES,
   type Report,
 } from "../../guest/listing.ts";
+import { asReports } from "../../sandbox/archive.ts";
 import { ByteReader } from "../../support/byte-reader.ts";
 import { type ContentBatch, contentDigestOf } from "../../support/content-store.ts";
 import { UnitError } from "../../support/errors.ts";
@@ -144,19 +144,10 @@ export function* linesOf(known: readonly Listed[]): Generator<string> {
 }
 
 /** What a guest would report of a folder that holds just these. */
-export async function* reportsOf(files: readonly FileEntry[]): AsyncGenerator<Buffer> {
-  const line = (report: Report) => Buffer.from(`${JSON.stringify(report)}\n`);
+export function reportsOf(files: readonly FileEntry[]): AsyncGenerator<Buffer> {
   const byPath = new Map(files.map((file) => [file.path, file]));
-  for (const file of [...byPath.values()].sort((a, b) => comparePaths(a.path, b.path))) {
-    if (file.type === "directory" || file.type === "link") {
-      yield line(file);
-      continue;
-    }
-    const size = file.type === "file" ? file.size : Buffer.byteLength(file.content);
-    yield line({ type: "file", path: file.path, mode: file.mode, size, mtime: 0 });
-    if (file.type === "file" && size > PIECE_BYTES) yield* streamHostFile(file);
-    else yield contentOf(file);
-  }
+  const inOrder = [...byPath.values()].sort((a, b) => comparePaths(a.path, b.path));
+  return asReports(inOrder, 0);
 }
 
 function redacted(reader: ByteReader, size: number, redactor: Redactor): ByteReader {
