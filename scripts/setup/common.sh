@@ -12,7 +12,7 @@ can_install_packages() { [[ $EUID == 0 ]] && command -v apt-get >/dev/null; }
 install_packages() {
   local log
   # One unreachable source fails the update, yet the others may be enough.
-  log=$({ apt-get update -qq || true; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; } 2>&1 </dev/null) ||
+  log=$({ apt-get update -qq || true; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq -o DPkg::Lock::Timeout=300 --no-install-recommends "$@"; } 2>&1 </dev/null) ||
     fail "could not install $*:"$'\n'"$log"
 }
 
