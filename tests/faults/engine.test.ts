@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync, statfsSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { remoteModel } from "../support/agents.ts";
@@ -22,11 +22,14 @@ import {
 const TASKS = scaled(40, 8);
 const COMMAND = ["run", "--name", RUN, "--concurrency", "3"];
 
-/** A run whose provider has `strike` happen before it answers one call, which the seed picks. */
-async function struckBy(strike: (project: Project) => unknown, workload: Partial<Workload> = {}) {
+/** A run whose provider has `strike` happen before it answers one call, which the seed picks, or each from that one on. */
+async function struckBy(
+  strike: (project: Project) => unknown,
+  { lasting, ...workload }: Partial<Workload> & { lasting?: boolean } = {},
+) {
   const struckCall = Math.floor(chance("call") * TASKS);
   const provider = await startProvider(async (request: ProviderRequest) => {
-    if (request.index === struckCall) await strike(project);
+    if (request.index === struckCall || (lasting && request.index > struckCall)) await strike(project);
     return soundReply(request);
   });
   const project = projectOf({ models: { m: remoteModel(provider.url, { model: "m" }) }, tasks: TASKS, ...workload });
@@ -73,14 +76,21 @@ describe("on an engine of its own, with a small disk", { skip: WITHOUT_PRIVATE_E
 
   test("an engine whose disk fills gives sandbox errors, never zeros", async () => {
     const filler = join(diskPath, "filler");
-    const leaveFree = (bytes: number) => {
+    // Room enough to start a container, and too little for its agent's work, whatever finished units give back.
+    let room = 3 * 2 ** 20;
+    const fill = () => {
       const { bavail, bsize } = statfsSync(diskPath);
-      writeFileSync(filler, Buffer.alloc(bavail * bsize - bytes));
+      try {
+        appendFileSync(filler, Buffer.alloc(Math.max(0, bavail * bsize - room)));
+      } catch (error) {
+        // An agent may have taken the room first.
+        assert.equal((error as NodeJS.ErrnoException).code, "ENOSPC");
+      }
     };
-    // Room enough to start a container, and too little for its agent's work.
-    await using run = await struckBy(() => leaveFree(3 * 2 ** 20), { ballastBytes: 2 ** 22 });
+    await using run = await struckBy(fill, { ballastBytes: 2 ** 22, lasting: true });
     Object.assign(run.project.env, engine.env);
-    assert.match(await expectSandboxErrors(run.project), /the engine's disk is full/);
+    assert.match(await expectSandboxErrors(run.project), /the engine's disk.*\. Free some of/);
+    room = Infinity;
     rmSync(filler);
     await expectCleanResume(run.project, engine);
   });
