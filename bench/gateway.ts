@@ -5,7 +5,8 @@
 import { statSync } from "node:fs";
 import { request } from "undici";
 import { Gateway } from "../src/gateway/gateway.ts";
-import { CHAT, PROTOCOLS } from "../src/gateway/protocols/protocols.ts";
+import { CHAT } from "../src/gateway/protocols/chat/index.ts";
+import { PROTOCOLS } from "../src/gateway/protocols/protocols.ts";
 import { ASK, chunk, eventStream, functionTool, modelOf, openUnit, unitWith } from "../tests/gateway/support.ts";
 import { median, percentile, timed } from "./support/measure.ts";
 

@@ -4,7 +4,7 @@
  */
 import { join } from "node:path";
 import { loadHarnesses } from "../src/catalog/harnesses/find-harnesses.ts";
-import { readModels } from "../src/catalog/model.ts";
+import { readModels } from "../src/catalog/models/model.ts";
 import { findTasks } from "../src/catalog/tasks/find-tasks.ts";
 import { Gateway, type GatewaySession } from "../src/gateway/gateway.ts";
 import { makePlan, type Unit } from "../src/plan/plan.ts";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { schemaOfCheck } from "../../src/catalog/grading/check.ts";
 import { checkField } from "../../src/catalog/grading/read-grading.ts";
 import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
-import { modelsFile } from "../../src/catalog/model.ts";
+import { modelsFile } from "../../src/catalog/models/model.ts";
 import { taskFile } from "../../src/catalog/tasks/native.ts";
 import { CHECK_KINDS } from "../../src/grade/checks/registry.ts";
 import { type Descriptions, HARNESS, MODELS, TASK } from "./descriptions.ts";

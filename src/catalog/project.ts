@@ -8,7 +8,7 @@ import { describeWrongFolder } from "./files/wrong-folder.ts";
 import { filterByTags, pick, type Selection } from "./filters.ts";
 import { loadHarnesses } from "./harnesses/find-harnesses.ts";
 import type { Harness } from "./harnesses/harness.ts";
-import { type Model, type ModelCatalog, readModels } from "./model.ts";
+import { type Model, type ModelCatalog, readModels } from "./models/model.ts";
 import { allOrProblems } from "./problems.ts";
 import { distinctTasks, findTasks } from "./tasks/find-tasks.ts";
 import { isGitAddress, tasksFromGit } from "./tasks/git-tasks.ts";

@@ -1,4 +1,4 @@
-import type { Model, RemoteModel } from "../catalog/model.ts";
+import type { Model, RemoteModel } from "../catalog/models/model.ts";
 import type { NetworkRules } from "../plan/grants.ts";
 import { type MeteredClient, meteredClient } from "./judge-client.ts";
 import { JudgeSession } from "./judge-session.ts";

@@ -1,10 +1,11 @@
 import type { OpenAI } from "openai";
-import type { RemoteModel } from "../catalog/model.ts";
+import type { RemoteModel } from "../catalog/models/model.ts";
 import { AgentClock } from "./calls/agent-clock.ts";
 import { modelCallOf } from "./calls/model-call.ts";
 import { serveAlone } from "./calls/pipeline.ts";
 import { NOWHERE, type Sink } from "./calls/reply-writer.ts";
-import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
+import { CHAT } from "./protocols/chat/index.ts";
+import { PROTOCOLS } from "./protocols/protocols.ts";
 import type { Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
 import type { Usage } from "./record/trajectory.ts";

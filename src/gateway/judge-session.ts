@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import type { RemoteModel } from "../catalog/model.ts";
+import type { RemoteModel } from "../catalog/models/model.ts";
 import { digestOf } from "../support/digest.ts";
 import { AgentClock } from "./calls/agent-clock.ts";
 import { CallFailure } from "./calls/call-failure.ts";
 import { modelCallOf } from "./calls/model-call.ts";
 import { type Served, serveAlone } from "./calls/pipeline.ts";
 import { sendJson } from "./http.ts";
-import { CHAT } from "./protocols/protocols.ts";
+import { CHAT } from "./protocols/chat/index.ts";
 import { describeFault, type Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
 import { Redactor } from "./record/redactor.ts";

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Model } from "../catalog/model.ts";
+import { limitsOf } from "../catalog/models/limits.ts";
+import type { Model } from "../catalog/models/model.ts";
 import { isObject, type Json, jsonOrProblem } from "../support/json.ts";
 import { CallFailure } from "./calls/call-failure.ts";
 import { serveEmbeddings } from "./calls/embeddings.ts";
@@ -7,7 +8,8 @@ import type { ModelCalls } from "./calls/model-calls.ts";
 import { serveCall } from "./calls/pipeline.ts";
 import { modelNameOf } from "./calls/reply-writer.ts";
 import { readBody, sendJson } from "./http.ts";
-import { CHAT, PROTOCOLS } from "./protocols/protocols.ts";
+import { CHAT } from "./protocols/chat/index.ts";
+import { PROTOCOLS } from "./protocols/protocols.ts";
 import type { Images } from "./record/images.ts";
 import type { Redactor } from "./record/redactor.ts";
 import { estimateInput } from "./record/usage.ts";
@@ -80,7 +82,7 @@ export async function answerAbout(
 /** Under each of the names that harnesses look for. */
 function describe(model: Model): Json {
   const id = modelNameOf(model);
-  const { context_window, max_output_tokens } = model;
+  const { context_window, max_output_tokens } = limitsOf(model);
   const limits = { context_window, context_length: context_window, max_model_len: context_window, max_output_tokens };
   return { id, object: "model", type: "model", display_name: id, created: 0, owned_by: "matrix", ...limits };
 }

@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import type { Model } from "../catalog/model.ts";
+import { limitsOf } from "../catalog/models/limits.ts";
+import type { Model } from "../catalog/models/model.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import { GATEWAY_ORIGIN } from "../sandbox/layout.ts";
 import type { AgentClock } from "./calls/agent-clock.ts";
@@ -10,6 +11,7 @@ import { Egress, type EgressOptions } from "./network/egress.ts";
 import type { Destination } from "./network/firewall.ts";
 import { forward, isGateway, proxyVariables, TUNNEL_OPEN, targetOf } from "./network/proxy.ts";
 import { type Track, Tunnels } from "./network/tunnels.ts";
+import { clientVariables } from "./protocols/protocols.ts";
 import type { Providers } from "./providers/providers.ts";
 import { Redactor } from "./record/redactor.ts";
 import type { Replayer } from "./replay/replayer.ts";
@@ -175,14 +177,12 @@ export class GatewaySession {
 }
 
 function environmentFor(model: Model): Record<string, string> {
+  const { context_window, max_output_tokens } = limitsOf(model);
   return {
-    OPENAI_BASE_URL: `${GATEWAY_ORIGIN}/v1`,
-    OPENAI_API_KEY: DUMMY_KEY,
-    ANTHROPIC_BASE_URL: GATEWAY_ORIGIN,
-    ANTHROPIC_API_KEY: DUMMY_KEY,
+    ...clientVariables(GATEWAY_ORIGIN, DUMMY_KEY),
     MATRIX_MODEL: modelNameOf(model),
     MATRIX_MODEL_IMAGES: model.images ? "1" : "0",
-    ...(model.context_window && { MATRIX_CONTEXT_WINDOW: String(model.context_window) }),
-    ...(model.max_output_tokens && { MATRIX_MAX_OUTPUT_TOKENS: String(model.max_output_tokens) }),
+    ...(context_window && { MATRIX_CONTEXT_WINDOW: String(context_window) }),
+    ...(max_output_tokens && { MATRIX_MAX_OUTPUT_TOKENS: String(max_output_tokens) }),
   };
 }

@@ -1,5 +1,5 @@
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import type { Model } from "../catalog/model.ts";
+import type { Model } from "../catalog/models/model.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import type { NetworkRules } from "../plan/grants.ts";
 import type { ContentStore } from "../support/content-store.ts";
@@ -43,6 +43,8 @@ export interface GatewayUnit {
   hostEnv?: Record<string, string>;
   runBudget?: Account;
   replay?: ReplayOrder;
+  /** Is called each time that the model itself has answered a call that follows a tool's result. */
+  onToolTurn?(): void;
 }
 
 export interface SessionSummary extends RecordedCalls {

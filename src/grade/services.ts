@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import type { RemoteModel } from "../catalog/model.ts";
+import type { RemoteModel } from "../catalog/models/model.ts";
 import type { Usage } from "../gateway/record/trajectory.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Company } from "../support/crowd.ts";

@@ -1,7 +1,7 @@
 import { digestOfFiles } from "../catalog/files/files.ts";
 import { needsJudge } from "../catalog/grading/grading.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import type { Model } from "../catalog/model.ts";
+import type { Model } from "../catalog/models/model.ts";
 import type { Task, TaskImage, TaskStep } from "../catalog/tasks/task.ts";
 import { digestOf } from "../support/digest.ts";
 import { remembered } from "../support/remembered.ts";

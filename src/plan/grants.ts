@@ -4,7 +4,7 @@ import { covers, hostPatternOf, isLocalName, isPublicAddress } from "../catalog/
 import { insistsOnJudge, judgeVariablesIn, roleOf } from "../catalog/access/judge-variables.ts";
 import { isWithin, realOf } from "../catalog/files/own-folder.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import type { Model } from "../catalog/model.ts";
+import type { Model } from "../catalog/models/model.ts";
 import { type Environment, type Inspection, stepsOf, type Task } from "../catalog/tasks/task.ts";
 import { WEB_FETCH, webSearchTool } from "../catalog/tasks/tools.ts";
 import type { Tags } from "../catalog/yaml/fields.ts";

@@ -2,7 +2,7 @@ import { isOutside } from "../catalog/harnesses/agent/agent.ts";
 import { SELF_REPORTED, SELF_REPORTED_MODEL } from "../catalog/harnesses/agent/self-reported.ts";
 import { auxiliaryModelsOf } from "../catalog/harnesses/auxiliary-models.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import type { Model } from "../catalog/model.ts";
+import type { Model } from "../catalog/models/model.ts";
 import type { Catalog } from "../catalog/project.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import { digestOf, digestOfBytes } from "../support/digest.ts";

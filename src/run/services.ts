@@ -1,4 +1,4 @@
-import type { RemoteModel } from "../catalog/model.ts";
+import type { RemoteModel } from "../catalog/models/model.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Account } from "../gateway/unit.ts";
 import { JudgeError } from "../grade/services.ts";

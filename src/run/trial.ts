@@ -2,7 +2,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import { readModels } from "../catalog/model.ts";
+import { readModels } from "../catalog/models/model.ts";
 import { findTasks } from "../catalog/tasks/find-tasks.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import type { Evidence } from "../grade/evidence.ts";

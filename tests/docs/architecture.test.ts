@@ -23,8 +23,13 @@ const FLOW = [
   ["index.ts", "cli"],
 ];
 
-/** Any stage may import these: the paths inside a sandbox, and the two lists that features are plugged into. */
-const SHARED = ["sandbox/layout.ts", "benchmarks/index.ts", "grade/checks/registry.ts"];
+/** Any stage may import these: the paths inside a sandbox, and the lists that features are plugged into. */
+const SHARED = [
+  "sandbox/layout.ts",
+  "gateway/protocols/protocols.ts",
+  "benchmarks/index.ts",
+  "grade/checks/registry.ts",
+];
 
 const partOf = (file: string) => file.split("/")[0];
 const stageOf = (file: string) => FLOW.findIndex((parts) => parts.includes(partOf(file)));

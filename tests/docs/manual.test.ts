@@ -8,7 +8,7 @@ import { isScalar, parseDocument, visit } from "yaml";
 import { gateFile } from "../../src/analysis/load/gate-file.ts";
 import { sitesFile } from "../../src/benchmarks/webarena/sites.ts";
 import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
-import { modelsFile } from "../../src/catalog/model.ts";
+import { modelsFile } from "../../src/catalog/models/model.ts";
 import { taskFile } from "../../src/catalog/tasks/native.ts";
 import { variantFile } from "../../src/catalog/tasks/variant.ts";
 import { YamlFile } from "../../src/catalog/yaml/yaml-file.ts";

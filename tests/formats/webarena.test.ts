@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import OpenAI from "openai";
 import { answerProblem, matchesUrl, pageProblem } from "../../src/benchmarks/webarena/check.ts";
-import { readModels } from "../../src/catalog/model.ts";
+import { readModels } from "../../src/catalog/models/model.ts";
 import { findTasks } from "../../src/catalog/tasks/find-tasks.ts";
 import type { Task } from "../../src/catalog/tasks/task.ts";
 import { UNKNOWN_TOKENS } from "../../src/gateway/record/usage.ts";

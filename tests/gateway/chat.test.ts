@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { RemoteModel } from "../../src/catalog/model.ts";
+import type { RemoteModel } from "../../src/catalog/models/model.ts";
 import { ASK, unitWith } from "./support.ts";
 
 test("usage and cost equal the provider's own, streamed and not", async () => {

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type OpenAI from "openai";
-import type { Api } from "../../src/gateway/protocols/protocol.ts";
+import type { Api } from "../../src/gateway/protocols/protocols.ts";
 import { TASK_PROMPT, type Unit } from "./support.ts";
 
 export const APIS: Api[] = ["openai-chat", "openai-responses", "anthropic"];

@@ -1,5 +1,5 @@
 /** One reply in each provider's format, written without the gateway's own writers. */
-import type { Api } from "../../src/gateway/protocols/protocol.ts";
+import type { Api } from "../../src/gateway/protocols/protocols.ts";
 import type { Handler } from "../support/provider.ts";
 import type { Heard } from "./clients.ts";
 import { eventStream, respond } from "./support.ts";

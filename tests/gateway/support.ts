@@ -9,7 +9,7 @@ import { duplexPair } from "node:stream";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { readHarness } from "../../src/catalog/harnesses/harness.ts";
-import { type Model, readModels } from "../../src/catalog/model.ts";
+import { type Model, readModels } from "../../src/catalog/models/model.ts";
 import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";

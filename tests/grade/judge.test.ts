@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import OpenAI from "openai";
-import type { RemoteModel } from "../../src/catalog/model.ts";
+import type { RemoteModel } from "../../src/catalog/models/model.ts";
 import type { Judge } from "../../src/grade/services.ts";
 import { type ProviderRequest, type StandInProvider, startProvider } from "../support/provider.ts";
 import { grade, scratch, shell, step, taskWith, verdictFor } from "./support.ts";

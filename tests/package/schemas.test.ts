@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { harnessFile } from "../../src/catalog/harnesses/harness.ts";
-import { modelsFile } from "../../src/catalog/model.ts";
+import { modelsFile } from "../../src/catalog/models/model.ts";
 import { taskFile } from "../../src/catalog/tasks/native.ts";
 import { assetPath } from "../../src/support/paths.ts";
 import { yamlExamples } from "../support/manual.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import type { RemoteModel } from "../../src/catalog/model.ts";
+import type { RemoteModel } from "../../src/catalog/models/model.ts";
 import { failureOf } from "../../src/gateway/calls/call-failure.ts";
 import { Redactor } from "../../src/gateway/record/redactor.ts";
 import { KEPT_OUTPUT_BYTES } from "../../src/guest/protocol.ts";

@@ -1,5 +1,5 @@
 import { didYouMean } from "../../support/suggest.ts";
-import type { Model } from "../model.ts";
+import type { Model } from "../models/model.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
 import type { Harness } from "./harness.ts";
 

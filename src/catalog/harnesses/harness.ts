@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
+import { APIS } from "../../gateway/protocols/protocols.ts";
 import { InputError } from "../../support/errors.ts";
 import { assetPath } from "../../support/paths.ts";
 import { type AccessRequest, accessFields, readAccess } from "../access/access.ts";
@@ -19,7 +20,7 @@ export const harnessFile = z
     extends: z.string(),
     run: z.string().trim().min(1).max(30_000, "is too long. Move it to a script beside this file"),
     agent: agentField,
-    api: z.enum(["openai-chat", "openai-responses", "anthropic", "none"]),
+    api: z.enum([...APIS, "none"]),
     acp: z.boolean(),
     description: z.string(),
     install: installField,

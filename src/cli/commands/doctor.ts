@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { statfsSync } from "node:fs";
-import { apiKeyOf } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
 import { loadCatalog, loadModels } from "../../catalog/project.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/prepare/preflight.ts";

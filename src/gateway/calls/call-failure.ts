@@ -1,4 +1,4 @@
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { messageOf } from "../../support/errors.ts";
 import { numberOf, objectOf, parseJson, stringOf } from "../../support/json.ts";
 import { withoutShortKey } from "../providers/secrets.ts";

@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
-import { apiKeyOf, type Model } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { type Json, numberOf, objectOf, parseJson, stringOf, stringsOf } from "../../support/json.ts";
 import type { Tokens } from "../protocols/conversation.ts";
 import { bearer } from "../protocols/openai.ts";
-import { tokenCount } from "../protocols/protocol.ts";
+import { below, tokenCount } from "../protocols/protocol.ts";
 import { withParams } from "../providers/outgoing.ts";
 import { type Provider, type ProviderRequest, readAll } from "../providers/provider.ts";
 import type { FinishedCall } from "../record/recorder.ts";
@@ -80,7 +81,7 @@ async function embed(
       provider.send({
         ...options,
         model,
-        path: "/embeddings",
+        url: below(model.base_url, "/embeddings"),
         headers: bearer(apiKeyOf(model)),
         body: withParams({ ...request, input, model: model.model }, model.params),
         estimatedTokens,

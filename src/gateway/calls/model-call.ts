@@ -1,6 +1,6 @@
 /** The values that pass between the stages of `pipeline.ts`. */
 import type { IncomingHttpHeaders } from "node:http";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import type { Json } from "../../support/json.ts";
 import { type Prompt, Reply } from "../protocols/conversation.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Message, Prompt, Reply } from "../protocols/conversation.ts";
 import type { Providers } from "../providers/providers.ts";
@@ -26,9 +26,11 @@ export class ModelCalls {
   readonly routes: ModelRoutes;
   readonly recorder: Recorder;
   readonly replayer: Replayer | undefined;
+  readonly onToolTurn: GatewayUnit["onToolTurn"];
 
   constructor(unit: GatewayUnit, providers: Providers, redactor: Redactor) {
     this.model = unit.model;
+    this.onToolTurn = unit.onToolTurn;
     this.runBudget = unit.runBudget ?? NO_LIMIT;
     this.admission = new Admission(unit, () => this.replayer?.halted);
     this.images = new Images(unit.content, redactor.text);

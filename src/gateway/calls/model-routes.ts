@@ -1,4 +1,4 @@
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import type { Json } from "../../support/json.ts";
 import { remembered } from "../../support/remembered.ts";

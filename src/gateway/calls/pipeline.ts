@@ -141,6 +141,8 @@ function deliver({ call }: Arrival, answer: Answer, writer: ReplyWriter, unit: M
   else {
     turns.keep(call, answer.reply);
     watch.answered(call);
+    const followsResult = call.prompt.messages.some(({ parts }) => parts.some(({ type }) => type === "result"));
+    if (followsResult && call.model === unit.model && !answer.replayed) unit.onToolTurn?.();
   }
   return delivery;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { latestTurn, type Part, type Prompt } from "../protocols/conversation.ts";
 import { describeFault, retriesOf } from "../providers/provider.ts";

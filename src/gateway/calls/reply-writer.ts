@@ -1,4 +1,4 @@
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { type Prompt, Reply, type ReplyEvent } from "../protocols/conversation.ts";
 import type { Protocol, StreamWriter } from "../protocols/protocol.ts";
 import type { CallFailure } from "./call-failure.ts";

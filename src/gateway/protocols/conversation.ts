@@ -48,7 +48,12 @@ export type Result = { type: "result"; id: string; content: (Text | Image)[]; fa
 export type ReplyPart = Text | Reasoning | Call;
 export type Part = ReplyPart | Image | Result;
 
-export type Tokens = Omit<Usage, "costUsd">;
+export interface Tokens extends Omit<Usage, "costUsd"> {
+  /** The part of the cache writes that is kept for an hour, which costs more. */
+  hourCacheWriteTokens?: number;
+  /** What the provider says that the call cost. */
+  reportedUsd?: number;
+}
 export type Finish = "stop" | "length" | "filtered";
 
 /** A reply as it arrives. Parts never interleave: `arguments` extend the latest call, `seal` ends a reasoning part. */

@@ -1,9 +1,8 @@
 /** What Chat Completions and Responses have in common. */
 
 import { booleanOf, isObject, type Json, numberOf, objectOf, stringOf } from "../../support/json.ts";
-import type { CallFailure } from "../calls/call-failure.ts";
 import type { Prompt, ReplyEvent, Tokens, Tool } from "./conversation.ts";
-import { tokenCount } from "./protocol.ts";
+import { type Failure, tokenCount } from "./protocol.ts";
 
 const FREEFORM_PARAMETERS = {
   type: "object",
@@ -15,7 +14,11 @@ export function bearer(key: string | undefined): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
 
-export function writeError({ kind, status, message }: CallFailure) {
+export function variables(origin: string, key: string): Record<string, string> {
+  return { OPENAI_BASE_URL: `${origin}/v1`, OPENAI_API_KEY: key };
+}
+
+export function writeError({ kind, status, message }: Failure) {
   const type = status >= 500 ? "server_error" : "invalid_request_error";
   return { error: { message, type, param: null, code: kind === "overflow" ? "context_length_exceeded" : null } };
 }
@@ -83,7 +86,14 @@ export function readUsage(usage: unknown): ReplyEvent[] {
     outputTokens: visible === null ? null : Math.max(visible, beyondInput),
     reasoningTokens: tokenCount(output.reasoning_tokens),
   };
-  return [{ type: "usage", tokens }];
+  return [{ type: "usage", tokens: { ...tokens, ...reportedCost(counts) } }];
+}
+
+/** OpenRouter's. With the user's own key for the provider behind it, `cost` is only the router's fee. */
+function reportedCost({ cost, is_byok, cost_details }: Json): Pick<Tokens, "reportedUsd"> {
+  const upstream = is_byok === true ? numberOf(objectOf(cost_details).upstream_inference_cost) : 0;
+  const reportedUsd = (numberOf(cost) ?? Number.NaN) + (upstream ?? Number.NaN);
+  return reportedUsd >= 0 ? { reportedUsd } : {};
 }
 
 /** The two protocols differ only in what they call input and output. */

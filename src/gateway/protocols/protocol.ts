@@ -1,19 +1,35 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { RemoteModel } from "../../catalog/model.ts";
 import { isObject, type Json, numberOf } from "../../support/json.ts";
-import type { CallFailure } from "../calls/call-failure.ts";
 import type { Prompt, Reply, ReplyEvent } from "./conversation.ts";
 
-export type Api = RemoteModel["api"];
+/** What a protocol needs to know of a model's entry. */
+export interface Settings {
+  base_url: string;
+  model: string;
+  params: Json;
+  max_output_tokens?: number;
+  reasoning_effort?: string;
+}
+
+/** What a client is told of a failed call. */
+export interface Failure {
+  kind: string;
+  status: number;
+  message: string;
+}
 
 /** Records something that was removed, or that could not be carried. */
 export type Drop = (what: string) => void;
 
 /** One wire format, as a client speaks it and as a provider does. */
-export interface Protocol {
+export interface Protocol<Api extends string = string> {
   api: Api;
-  /** Below the base URL. */
+  /** At which the gateway serves it, and by which a recording names it. */
   path: string;
+  /** At which a provider takes this request. */
+  address(settings: Settings, body: Json): URL;
+  /** By which its usual clients find a server, and their key. */
+  variables(origin: string, key: string): Record<string, string>;
   /** The request field that holds the conversation, and the type of a text part in it. */
   historyField: string;
   textType: string;
@@ -22,15 +38,15 @@ export interface Protocol {
   readRequest(body: Json): Prompt;
   writeRequest(prompt: Prompt, drop: Drop): Json;
   /** Sets the entry's output cap and reasoning effort, and asks for usage. Replaces fields; never edits inside one. */
-  applySettings(body: Json, model: RemoteModel): void;
+  applySettings(body: Json, model: Settings): void;
 
   /** Undefined if the body is not a reply. */
   readReply(body: Json): ReplyEvent[] | undefined;
   writeReply(reply: Reply, prompt: Prompt, model: string): Json;
   streamReader(): StreamReader;
   streamWriter(prompt: Prompt, model: string): StreamWriter;
-  writeError(failure: CallFailure): Json;
-  writeStreamError(failure: CallFailure): string;
+  writeError(failure: Failure): Json;
+  writeStreamError(failure: Failure): string;
 }
 
 export interface StreamReader {
@@ -43,6 +59,13 @@ export interface StreamReader {
 export interface StreamWriter {
   write(event: ReplyEvent, reply: Reply): string;
   end(reply: Reply): string;
+}
+
+/** `path` takes the place of the end of the base's path. The base's query stays. */
+export function below(base: string, path: string, end = /\/*$/): URL {
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(end, () => path);
+  return url;
 }
 
 export function serverEvent(data: string, name?: string): string {
@@ -82,7 +105,7 @@ export function tokenCount(value: unknown): number | null {
 }
 
 /** The harness's own limit, if it is within the entry's. */
-export function outputLimit(asked: unknown, model: RemoteModel): number | undefined {
+export function outputLimit(asked: unknown, model: Settings): number | undefined {
   const limit = numberOf(asked);
   return limit === undefined ? model.max_output_tokens : Math.min(limit, model.max_output_tokens ?? limit);
 }

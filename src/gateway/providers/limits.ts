@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { Crowd } from "../../support/crowd.ts";

@@ -1,4 +1,4 @@
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { Drop, Protocol } from "../protocols/protocol.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
-import { type Model, providerOf, type RemoteModel } from "../../catalog/model.ts";
+import { type Model, providerOf, type RemoteModel } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import type { Json } from "../../support/json.ts";
 import { CallFailure, failureOf } from "../calls/call-failure.ts";
@@ -22,7 +22,7 @@ const MOST_CROWDED_TRIES = 20;
 
 export interface ProviderRequest extends Caller {
   model: RemoteModel;
-  path: string;
+  url: URL;
   headers: Record<string, string>;
   /** Written out for each try, so that its text is not held until the reply has ended. */
   body: Json;
@@ -108,7 +108,7 @@ export class Provider {
 
   async #try({
     model,
-    path,
+    url,
     headers,
     body,
     images,
@@ -116,7 +116,6 @@ export class Provider {
     onSend,
     read,
   }: ProviderRequest): Promise<number | undefined> {
-    const url = new URL(model.base_url);
     this.#dispatcher ??= dispatcherFor(url);
     const dispatcher = await this.#dispatcher;
     const timeoutMs = (model.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
@@ -124,7 +123,7 @@ export class Provider {
     const response = await dispatcher
       .request({
         origin: url.origin,
-        path: basePathOf(url, model) + path + url.search,
+        path: url.pathname + url.search,
         method: "POST",
         ...payloadOf(body, headers, url, images),
         signal,
@@ -181,11 +180,6 @@ function suspectOf(model: Model, status: CallFailure["status"]): string {
 
 export async function readAll(text: AsyncIterable<string>): Promise<string> {
   return (await Array.fromAsync(text)).join("");
-}
-
-/** Anthropic's clients add /v1 themselves, so its users write a base URL with or without it. */
-function basePathOf({ pathname }: URL, { api }: RemoteModel): string {
-  return pathname.replace(api === "anthropic" ? /(\/v1)?\/*$/ : /\/*$/, api === "anthropic" ? "/v1" : "");
 }
 
 function retryAfterOf(headers: Dispatcher.ResponseData["headers"]): number | undefined {

@@ -1,4 +1,4 @@
-import { type Model, providerOf } from "../../catalog/model.ts";
+import { type Model, providerOf } from "../../catalog/models/model.ts";
 import { Provider } from "./provider.ts";
 import { scrubberFor } from "./secrets.ts";
 

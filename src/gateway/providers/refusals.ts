@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { stringOf } from "../../support/json.ts";
 import { CallFailure, isRejection } from "../calls/call-failure.ts";
 import { type Answer, joinTries, type ModelCall, type Upstream, unanswered } from "../calls/model-call.ts";

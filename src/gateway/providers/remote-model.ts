@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { createParser } from "eventsource-parser";
-import { apiKeyOf, type RemoteModel } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import { isObject, type Json, objectOf, objectsOf, parseJson } from "../../support/json.ts";
 import type { AgentClock } from "../calls/agent-clock.ts";
@@ -137,7 +138,7 @@ export class RemoteUpstream implements Upstream {
     let silentSince: number | undefined;
     const sending = provider.send({
       model,
-      path: protocol.path,
+      url: protocol.address(model, body),
       headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}),
       body: outgoingBody(body, protocol, model, this.#setting, call.notice),
       images: this.#setting.images,

@@ -1,4 +1,5 @@
-import { apiKeyOf, type Model } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { ReplyEvent } from "../protocols/conversation.ts";
 
 export type Scrub = (text: string) => string;

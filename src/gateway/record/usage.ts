@@ -1,4 +1,4 @@
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Part, Prompt, Tokens } from "../protocols/conversation.ts";
 import type { Traffic, Usage } from "./trajectory.ts";
 
@@ -13,7 +13,8 @@ export const UNKNOWN_TOKENS: Tokens = {
   reasoningTokens: null,
 };
 
-export function priced(tokens: Tokens, { price }: Model): Usage {
+export function priced({ hourCacheWriteTokens: _, reportedUsd, ...tokens }: Tokens, { price }: Model): Usage {
+  if (reportedUsd !== undefined) return { ...tokens, costUsd: reportedUsd };
   if (!price || tokens.inputTokens === null || tokens.outputTokens === null) return { ...tokens, costUsd: null };
   const read = tokens.cacheReadTokens ?? 0;
   const written = tokens.cacheWriteTokens ?? 0;

@@ -1,4 +1,4 @@
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import type { WebRecord } from "../web/web-record.ts";
 import type { Divergence } from "./matcher.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ScriptedModel } from "../../catalog/model.ts";
+import type { ScriptedModel } from "../../catalog/models/model.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { digestOf } from "../../support/digest.ts";
 import { messageOf } from "../../support/errors.ts";

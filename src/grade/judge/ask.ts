@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type OpenAI from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources";
 import * as z from "zod";
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import type { Usage } from "../../gateway/record/trajectory.ts";
 import { writeJson } from "../../support/atomic-file.ts";
 import { digestOf } from "../../support/digest.ts";

@@ -1,6 +1,6 @@
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "openai/resources";
 import type { Judging } from "../../catalog/grading/judge.ts";
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { digestOf } from "../../support/digest.ts";
 import type { Submission } from "../checks/kind.ts";
 import { type Exhibit, gatherExhibits, type Room } from "./exhibits.ts";

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import type { RemoteModel } from "../../catalog/model.ts";
+import type { RemoteModel } from "../../catalog/models/model.ts";
 import { loadModels } from "../../catalog/project.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import type { Usage } from "../../gateway/record/trajectory.ts";

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import type { Selection } from "../../catalog/filters.ts";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { loadModels, loadTasks } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { Gateway } from "../../gateway/gateway.ts";

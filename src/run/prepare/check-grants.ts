@@ -1,5 +1,6 @@
 import type { Harness } from "../../catalog/harnesses/harness.ts";
-import { apiKeyOf, type Model } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import { Problems } from "../../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../../catalog/tasks/tools.ts";
 import { MIN_SECRET_LENGTH, scrubberFor } from "../../gateway/providers/secrets.ts";

@@ -1,4 +1,4 @@
-import type { ModelCatalog } from "../../catalog/model.ts";
+import type { ModelCatalog } from "../../catalog/models/model.ts";
 import { type Catalog, splitByRefusal } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { flagsOf, type Grants, missingForTask, needsSandboxJudge } from "../../plan/grants.ts";

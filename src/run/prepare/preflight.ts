@@ -1,6 +1,7 @@
 import { needsJudge } from "../../catalog/grading/grading.ts";
 import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
-import { apiKeyOf, type Model, type ModelCatalog } from "../../catalog/model.ts";
+import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import type { Model, ModelCatalog } from "../../catalog/models/model.ts";
 import { Problems } from "../../catalog/problems.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { requireCustomChecks } from "../../grade/custom/supplied.ts";

@@ -1,6 +1,6 @@
 import type { Selection } from "../../catalog/filters.ts";
 import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Catalog } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";

@@ -1,4 +1,4 @@
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { PaidCall } from "../../gateway/unit.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import { remembered } from "../../support/remembered.ts";

@@ -1,5 +1,5 @@
 import { needsJudge } from "../../catalog/grading/grading.ts";
-import type { Model } from "../../catalog/model.ts";
+import type { Model } from "../../catalog/models/model.ts";
 import type { Account, PaidCall } from "../../gateway/unit.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import { unlessDamaged } from "../../results/damage.ts";

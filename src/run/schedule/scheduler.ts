@@ -1,4 +1,4 @@
-import { providerOf } from "../../catalog/model.ts";
+import { providerOf } from "../../catalog/models/model.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Unit } from "../../plan/plan.ts";
 

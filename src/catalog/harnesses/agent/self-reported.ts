@@ -1,4 +1,4 @@
-import type { Model } from "../../model.ts";
+import type { Model } from "../../models/model.ts";
 
 /** No entry of models.yaml can have this name. */
 export const SELF_REPORTED = "(self-reported)";

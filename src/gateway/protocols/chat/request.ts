@@ -1,5 +1,4 @@
-import type { RemoteModel } from "../../catalog/model.ts";
-import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../../support/json.ts";
 import {
   appendParts,
   type Call,
@@ -11,9 +10,9 @@ import {
   type Text,
   textOf,
   textParts,
-} from "./conversation.ts";
-import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "./openai.ts";
-import { contentParts, outputLimit, unreadFields } from "./protocol.ts";
+} from "../conversation.ts";
+import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "../openai.ts";
+import { contentParts, outputLimit, type Settings, unreadFields } from "../protocol.ts";
 
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens"];
 const FIELDS = [
@@ -133,7 +132,7 @@ export function writeCall({ id, name, arguments: text }: Call): Json {
   return { id, type: "function", function: { name, arguments: text || "{}" } };
 }
 
-export function applySettings(body: Json, model: RemoteModel): void {
+export function applySettings(body: Json, model: Settings): void {
   const limit = outputLimit(body.max_completion_tokens ?? body.max_tokens, model);
   // OpenAI's reasoning models refuse the old name, and many other servers ignore the new one.
   const field = /\.(openai|azure)\.com$/.test(new URL(model.base_url).hostname)

@@ -1,5 +1,4 @@
-import type { RemoteModel } from "../../catalog/model.ts";
-import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../support/json.ts";
+import { isObject, type Json, numberOf, objectOf, objectsOf, stringOf, stringsOf } from "../../../support/json.ts";
 import {
   appendParts,
   type Call,
@@ -10,9 +9,9 @@ import {
   type Tool,
   textOf,
   textParts,
-} from "./conversation.ts";
-import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "./openai.ts";
-import { contentParts, type Drop, outputLimit, toolsLoaded, unreadFields } from "./protocol.ts";
+} from "../conversation.ts";
+import { readCustomTool, readFunctionTool, readOutputFormat, readSharedSettings, SHARED_FIELDS } from "../openai.ts";
+import { contentParts, type Drop, outputLimit, type Settings, toolsLoaded, unreadFields } from "../protocol.ts";
 
 const SEARCH_TOOL = "tool_search";
 const FIELDS = [
@@ -173,7 +172,7 @@ function writeContent(part: Text | Image): Json {
   return { type: "input_image", image_url: part.url, detail: "auto" };
 }
 
-export function applySettings(body: Json, model: RemoteModel): void {
+export function applySettings(body: Json, model: Settings): void {
   body.max_output_tokens = outputLimit(body.max_output_tokens, model);
   if (model.reasoning_effort) setEffort(body, model.reasoning_effort);
   // Its reply would be fetched later, past the meter.

@@ -1,7 +1,9 @@
 import * as z from "zod";
-import { didYouMean } from "../support/suggest.ts";
-import { nameField, tagsField, variableNameField } from "./yaml/fields.ts";
-import { YamlFile } from "./yaml/yaml-file.ts";
+import { APIS } from "../../gateway/protocols/protocols.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { nameField, tagsField } from "../yaml/fields.ts";
+import { YamlFile } from "../yaml/yaml-file.ts";
+import { accessFields } from "./access-fields.ts";
 
 const dollarsPerMillionTokens = z.number().nonnegative();
 
@@ -28,13 +30,9 @@ const commonFields = {
 };
 
 const remoteModel = z.strictObject({
-  api: z.enum(["openai-chat", "openai-responses", "anthropic"]),
-  base_url: z
-    .url({ protocol: /^https?$/, error: "expected an address such as http://localhost:8000/v1" })
-    .regex(/^(?![^/]*\/\/[^/]*@)/, "must not hold a password, as results record it. Use api_key_env")
-    .regex(/(?<!\/(chat\/completions|responses|messages)\/?)$/, "is a whole endpoint. Keep only its base, such as /v1"),
+  api: z.enum(APIS),
+  ...accessFields,
   model: z.string().min(1),
-  api_key_env: variableNameField.optional(),
   reasoning_effort: z.string().optional(),
   /** Request fields that override the harness's own. Null removes a field. */
   params: z
@@ -61,11 +59,7 @@ const scriptedModel = z.strictObject({
 export const modelsFile = z.strictObject({
   models: z.record(
     nameField,
-    z.discriminatedUnion(
-      "api",
-      [remoteModel, scriptedModel],
-      "set it to openai-chat, openai-responses, anthropic or scripted",
-    ),
+    z.discriminatedUnion("api", [remoteModel, scriptedModel], `set it to ${APIS.join(", ")} or scripted`),
   ),
   judge: z.union([z.string(), z.array(z.string())], "expected a model's name, or a list of names").default([]),
 });
@@ -94,13 +88,6 @@ export function readModels(path: string): ModelCatalog {
     return judge;
   });
   return { file, models, judges, entries: models };
-}
-
-/** The key stays in the host's environment until a request needs it, so no model or record ever holds it. */
-export function apiKeyOf(model: Model): string | undefined {
-  return model.api !== "scripted" && model.api_key_env
-    ? process.env[model.api_key_env]?.trim() || undefined
-    : undefined;
 }
 
 /** Models with the same provider share its limits. */

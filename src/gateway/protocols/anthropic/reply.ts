@@ -1,5 +1,4 @@
-import { type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
-import type { CallFailure } from "../calls/call-failure.ts";
+import { type Json, objectOf, objectsOf, stringOf } from "../../../support/json.ts";
 import {
   argumentsOf,
   type Finish,
@@ -9,8 +8,8 @@ import {
   type ReplyPart,
   type Tokens,
   textParts,
-} from "./conversation.ts";
-import { namedEvent, newId, type StreamReader, type StreamWriter, tokenCount } from "./protocol.ts";
+} from "../conversation.ts";
+import { type Failure, namedEvent, newId, type StreamReader, type StreamWriter, tokenCount } from "../protocol.ts";
 
 /** Clients expect thinking to be signed. It is never sent on to a provider that would check. */
 const SIGNATURE = "dHJhbnNsYXRlZA==";
@@ -98,12 +97,14 @@ export class AnthropicReader implements StreamReader {
     const fresh = tokenCount(counts.input_tokens);
     const cacheReadTokens = tokenCount(counts.cache_read_input_tokens);
     const cacheWriteTokens = tokenCount(counts.cache_creation_input_tokens);
+    const hourCacheWriteTokens = tokenCount(objectOf(counts.cache_creation).ephemeral_1h_input_tokens);
     const tokens: Tokens = {
       inputTokens: fresh === null ? null : fresh + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0),
       cacheReadTokens,
       cacheWriteTokens,
       outputTokens: tokenCount(counts.output_tokens),
       reasoningTokens: tokenCount(objectOf(counts.output_tokens_details).thinking_tokens),
+      ...(hourCacheWriteTokens && { hourCacheWriteTokens }),
     };
     return tokens.inputTokens || tokens.outputTokens ? [{ type: "usage", tokens }] : [];
   }
@@ -165,7 +166,7 @@ export function streamWriter(_prompt: Prompt, model: string): StreamWriter {
   };
 }
 
-export function writeError({ status, message }: CallFailure): Json {
+export function writeError({ status, message }: Failure): Json {
   const type = ERROR_TYPES[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");
   return { type: "error", error: { type, message } };
 }

@@ -1,8 +1,7 @@
-import { type Json, stringOf } from "../../support/json.ts";
-import type { CallFailure } from "../calls/call-failure.ts";
-import { argumentsOf, type Prompt, type Reply, type ReplyPart } from "./conversation.ts";
-import { unixTime, writeError, writeUsage } from "./openai.ts";
-import { namedEvent, newId, type StreamWriter } from "./protocol.ts";
+import { type Json, stringOf } from "../../../support/json.ts";
+import { argumentsOf, type Prompt, type Reply, type ReplyPart } from "../conversation.ts";
+import { unixTime, writeError, writeUsage } from "../openai.ts";
+import { type Failure, namedEvent, newId, type StreamWriter } from "../protocol.ts";
 
 const INCOMPLETE_REASONS = { length: "max_output_tokens", filtered: "content_filter" };
 
@@ -91,7 +90,7 @@ export function streamWriter(prompt: Prompt, model: string): StreamWriter {
 }
 
 /** OpenAI's clients raise on the first event, and Codex reads the second. */
-export function writeStreamError(failure: CallFailure): string {
+export function writeStreamError(failure: Failure): string {
   const error = { ...writeError(failure).error, code: writeError(failure).error.code ?? "server_error" };
   return (
     namedEvent("error", { code: error.code, message: error.message, param: null, error }) +

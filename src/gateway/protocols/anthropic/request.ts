@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { RemoteModel } from "../../catalog/model.ts";
 import {
   booleanOf,
   isObject,
@@ -9,7 +8,7 @@ import {
   objectsOf,
   stringOf,
   stringsOf,
-} from "../../support/json.ts";
+} from "../../../support/json.ts";
 import {
   appendParts,
   argumentsOf,
@@ -21,8 +20,8 @@ import {
   type Tool,
   textOf,
   textParts,
-} from "./conversation.ts";
-import { contentParts, type Drop, outputLimit, toolsLoaded, unreadFields } from "./protocol.ts";
+} from "../conversation.ts";
+import { contentParts, type Drop, outputLimit, type Settings, toolsLoaded, unreadFields } from "../protocol.ts";
 
 /** The protocol requires a limit, which others leave to the provider. */
 const DEFAULT_MAX_TOKENS = 16_384;
@@ -191,7 +190,7 @@ function writeToolChoice({ toolChoice = "auto", parallelCalls }: Prompt): Json {
   return { ...choice, disable_parallel_tool_use: parallelCalls === false || undefined };
 }
 
-export function applySettings(body: Json, model: RemoteModel): void {
+export function applySettings(body: Json, model: Settings): void {
   const limit = outputLimit(body.max_tokens, model) ?? DEFAULT_MAX_TOKENS;
   body.max_tokens = limit;
   if (model.reasoning_effort) setEffort(body, model.reasoning_effort);

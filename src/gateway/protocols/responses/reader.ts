@@ -1,8 +1,8 @@
-import { type Json, numberOf, objectOf, objectsOf, stringOf } from "../../support/json.ts";
-import type { Message, ReplyEvent } from "./conversation.ts";
-import { readUsage } from "./openai.ts";
-import type { StreamReader } from "./protocol.ts";
-import { readCall, readItem } from "./responses-request.ts";
+import { type Json, numberOf, objectOf, objectsOf, stringOf } from "../../../support/json.ts";
+import type { Message, ReplyEvent } from "../conversation.ts";
+import { readUsage } from "../openai.ts";
+import type { StreamReader } from "../protocol.ts";
+import { readCall, readItem } from "./request.ts";
 
 const DELTAS = new Map<unknown, "text" | "reasoning" | "arguments">([
   ["response.output_text.delta", "text"],

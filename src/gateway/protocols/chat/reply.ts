@@ -1,5 +1,4 @@
-import { isObject, type Json, objectOf, objectsOf, parseJson, stringOf } from "../../support/json.ts";
-import { readCall, readContent, writeCall } from "./chat-request.ts";
+import { isObject, type Json, objectOf, objectsOf, parseJson, stringOf } from "../../../support/json.ts";
 import {
   type Call,
   type Finish,
@@ -10,9 +9,10 @@ import {
   reasoningOf,
   textOf,
   textParts,
-} from "./conversation.ts";
-import { readUsage, unixTime, writeUsage } from "./openai.ts";
-import { newId, type StreamReader, type StreamWriter, serverEvent } from "./protocol.ts";
+} from "../conversation.ts";
+import { readUsage, unixTime, writeUsage } from "../openai.ts";
+import { newId, type StreamReader, type StreamWriter, serverEvent } from "../protocol.ts";
+import { readCall, readContent, writeCall } from "./request.ts";
 
 const FINISH_REASONS: Record<Finish, string> = { stop: "stop", length: "length", filtered: "content_filter" };
 
