@@ -7,7 +7,16 @@ import { request } from "undici";
 import { Gateway } from "../src/gateway/gateway.ts";
 import { CHAT } from "../src/gateway/protocols/chat/index.ts";
 import { PROTOCOLS } from "../src/gateway/protocols/protocols.ts";
-import { ASK, chunk, eventStream, functionTool, modelOf, openUnit, unitWith } from "../tests/gateway/support.ts";
+import {
+  ASK,
+  chunk,
+  eventStream,
+  functionTool,
+  modelOf,
+  openUnit,
+  spokenAs,
+  unitWith,
+} from "../tests/gateway/support.ts";
 import { median, percentile, timed } from "./support/measure.ts";
 
 const WARM_UP = 30;
@@ -39,11 +48,12 @@ function row(label: string, value: number, unit: string, target: string): void {
 async function added(count: number, chat: Record<string, unknown>, protocol = CHAT): Promise<number[]> {
   await using unit = await unitWith(() => REPLY);
   const direct = JSON.stringify(chat);
-  const asked = JSON.stringify(protocol.writeRequest(CHAT.readRequest(chat), () => {}));
+  const { path, body } = spokenAs(protocol, chat);
+  const asked = JSON.stringify(body);
   const [directMs, throughMs]: [number[], number[]] = [[], []];
   for (let call = 0; call < WARM_UP + count; call++) {
     directMs.push(await timed(async () => (await post(unit.provider.url + CHAT.path, direct)).text()));
-    throughMs.push(await timed(async () => (await post(unit.origin + protocol.path, asked)).text()));
+    throughMs.push(await timed(async () => (await post(unit.origin + path, asked)).text()));
     unit.provider.requests.length = 0;
   }
   const floor = median(directMs.slice(WARM_UP));

@@ -1,13 +1,15 @@
 import type { OpenAI } from "openai";
 import type { RemoteModel } from "../catalog/models/model.ts";
 import { AgentClock } from "./calls/agent-clock.ts";
+import { usagesOf } from "./calls/budget.ts";
 import { modelCallOf } from "./calls/model-call.ts";
 import { serveAlone } from "./calls/pipeline.ts";
 import { NOWHERE, type Sink } from "./calls/reply-writer.ts";
 import { CHAT } from "./protocols/chat/index.ts";
 import { PROTOCOLS } from "./protocols/protocols.ts";
 import type { Provider } from "./providers/provider.ts";
-import { RemoteUpstream } from "./providers/remote-model.ts";
+import { RemoteUpstream, type UpstreamSetting } from "./providers/remote-model.ts";
+import { WholePrompts } from "./providers/whole-prompts.ts";
 import type { Usage } from "./record/trajectory.ts";
 import { totalUsage } from "./record/usage.ts";
 
@@ -23,8 +25,14 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** An `openai` client whose calls are served in this process, like a harness's. */
 export async function meteredClient(model: RemoteModel, provider: Provider): Promise<MeteredClient> {
   const { OpenAI } = await import("openai");
-  const upstream = new RemoteUpstream(model, provider, { webAccess: false, drop: () => {} }, new AgentClock());
   const usages: Usage[] = [];
+  const setting: UpstreamSetting = {
+    webAccess: false,
+    drop: () => {},
+    onProbe: (call, answer) => usages.push(...usagesOf(call, answer)),
+  };
+  const remote = new RemoteUpstream(model, provider, setting, new AgentClock());
+  const upstream = new WholePrompts(remote, remote);
 
   const fetch = async (url: string | URL | Request, init?: RequestInit): Promise<Response> => {
     const protocol = Object.values(PROTOCOLS).find(({ path }) => String(url).endsWith(path)) ?? CHAT;

@@ -4,15 +4,17 @@ import type { Duplex } from "node:stream";
 import type { RemoteModel } from "../catalog/models/model.ts";
 import { digestOf } from "../support/digest.ts";
 import { AgentClock } from "./calls/agent-clock.ts";
+import { spentOn, usagesOf } from "./calls/budget.ts";
 import { CallFailure } from "./calls/call-failure.ts";
-import { modelCallOf } from "./calls/model-call.ts";
+import { type Answer, type ModelCall, modelCallOf, type Upstream } from "./calls/model-call.ts";
 import { type Served, serveAlone } from "./calls/pipeline.ts";
 import { sendJson } from "./http.ts";
 import { CHAT } from "./protocols/chat/index.ts";
 import { describeFault, type Provider } from "./providers/provider.ts";
 import { RemoteUpstream } from "./providers/remote-model.ts";
+import { WholePrompts } from "./providers/whole-prompts.ts";
 import { Redactor } from "./record/redactor.ts";
-import { answerAbout, endpointOf, readJson } from "./routes.ts";
+import { answerAbout, bodyAt, endpointOf, readJson } from "./routes.ts";
 import { type Account, NO_LIMIT } from "./unit.ts";
 
 export type JudgeSpending = Pick<Served, "usages" | "chargedUsd">;
@@ -36,7 +38,7 @@ export class JudgeSession {
   readonly model: RemoteModel;
   /** Of each call so far. */
   readonly spending: JudgeSpending[] = [];
-  readonly #upstream: RemoteUpstream;
+  readonly #upstream: Upstream;
   readonly #redactor: Redactor;
   readonly #runBudget: Account;
   readonly #callers = new Map<string, JudgeCaller>();
@@ -44,12 +46,13 @@ export class JudgeSession {
 
   constructor(model: RemoteModel, provider: Provider, secrets: readonly string[], runBudget = NO_LIMIT) {
     this.model = model;
-    this.#upstream = new RemoteUpstream(
+    const remote = new RemoteUpstream(
       model,
       provider,
-      { webAccess: false, drop: refuseLostContent },
+      { webAccess: false, drop: refuseLostContent, onProbe: (call, answer) => this.#meterProbe(call, answer) },
       new AgentClock(),
     );
+    this.#upstream = new WholePrompts(remote, remote);
     this.#redactor = new Redactor(secrets);
     this.#runBudget = runBudget;
   }
@@ -76,9 +79,16 @@ export class JudgeSession {
     await Promise.all([...this.#callers.values()].map((caller) => this.dismiss(caller)));
   }
 
+  #meterProbe(call: ModelCall, answer: Answer): void {
+    const { chargedUsd } = spentOn(call, answer);
+    this.spending.push({ usages: usagesOf(call, answer), chargedUsd });
+    this.#runBudget.spend(chargedUsd);
+  }
+
   #receive(request: IncomingMessage, response: ServerResponse): void {
-    const { authorization = "", "x-api-key": key } = request.headers;
-    const caller = this.#callers.get(authorization.replace(/^bearer /i, "")) ?? this.#callers.get(`${key}`);
+    // Each protocol has its own header for a key.
+    const keys = Object.values(request.headers).map((value) => `${value}`.replace(/^bearer /i, ""));
+    const caller = keys.map((key) => this.#callers.get(key)).find(Boolean);
     if (!caller) {
       const refusal = new CallFailure("denied", 401, "Only a task's verifier and services may call its judge.");
       sendJson(response, refusal.status, CHAT.writeError(refusal));
@@ -94,19 +104,20 @@ export class JudgeSession {
 
   async #serve(caller: JudgeCaller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal) {
     const { model } = this;
-    const { path, protocol } = endpointOf(request);
+    const endpoint = endpointOf(request);
+    const { path, protocol } = endpoint;
     let question = path;
     caller.hasCalled = true;
     try {
-      if (!protocol) {
-        const answer = await answerAbout(model, path, request);
+      if (!protocol || endpoint.asks !== "call") {
+        const answer = await answerAbout(model, endpoint, request);
         if (answer) return sendJson(response, 200, answer);
         const remedy = "For that, grant the task a key of its own with --allow-env.";
         throw new CallFailure("rejected", 404, `The judge does not serve ${request.method} ${path}. ${remedy}`);
       }
-      const body = this.#redactor.data(await readJson(request));
+      const body = bodyAt(endpoint, this.#redactor.data(await readJson(request)));
       // A client may ask again without an option that was refused.
-      question = digestOf([body.messages, body.input]);
+      question = digestOf(body[protocol.history.field]);
 
       const call = modelCallOf({ protocol, body, headers: request.headers, signal }, model);
       const { failure, usages, chargedUsd } = await this.#runBudget.pay(

@@ -9,6 +9,7 @@ import { serveCall } from "./calls/pipeline.ts";
 import { modelNameOf } from "./calls/reply-writer.ts";
 import { readBody, sendJson } from "./http.ts";
 import { CHAT } from "./protocols/chat/index.ts";
+import type { Protocol } from "./protocols/protocol.ts";
 import { PROTOCOLS } from "./protocols/protocols.ts";
 import type { Images } from "./record/images.ts";
 import type { Redactor } from "./record/redactor.ts";
@@ -32,19 +33,20 @@ export async function route(
   signal: AbortSignal,
   { model, calls, tools, redactor }: Services,
 ): Promise<void> {
-  const { path, protocol } = endpointOf(request);
+  const endpoint = endpointOf(request);
+  const { path, protocol } = endpoint;
   // A model that is never shown a granted value cannot repeat it, in pieces that no filter would find.
   const readForModel = async (images?: Images) => redactor.data(await readJson(request, images));
   try {
-    if (protocol) {
-      const body = await readForModel(calls.images);
+    if (protocol && endpoint.asks === "call") {
+      const body = bodyAt(endpoint, await readForModel(calls.images));
       await serveCall({ protocol, body, headers: request.headers, signal }, response, calls);
     } else if (request.method === "POST" && path === "/embeddings") {
       sendJson(response, 200, await serveEmbeddings(await readForModel(), signal, calls));
     } else if (tools.all.length > 0 && TOOL_PATH.test(path)) {
       await routeTools(request, response, path, tools, signal);
     } else {
-      const answer = await answerAbout(model, path, request, calls.images);
+      const answer = await answerAbout(model, endpoint, request, calls.images);
       if (!answer)
         throw new CallFailure("rejected", 404, `The gateway does not serve ${request.method} ${path || "/"}.`);
       sendJson(response, 200, answer);
@@ -56,24 +58,36 @@ export async function route(
   }
 }
 
-/** It has a protocol if it is a model call. */
-export function endpointOf(request: IncomingMessage) {
+interface Endpoint {
+  path: string;
+  protocol?: Protocol;
+  asks?: "call" | "count";
+}
+
+export function endpointOf({ url = "", method }: IncomingMessage): Endpoint {
   // Clients disagree on whether a base URL includes /v1.
-  const path = (request.url ?? "").replace(/^(\/+v1)*\/+/, "/").replace(/\/?(\?.*)?$/, "");
-  const posted = request.method === "POST" ? path : undefined;
-  const protocol = Object.values(PROTOCOLS).find((candidate) => candidate.path === posted);
-  return { path, protocol };
+  const [, path = "", query = ""] = /^(.*?)\/?(?:\?(.*))?$/s.exec(url.replace(/^(\/+v1)*\/+/, "/")) ?? [];
+  for (const protocol of method === "POST" ? Object.values(PROTOCOLS) : []) {
+    const asks = protocol.route(path, query);
+    if (asks) return { path, protocol, asks };
+  }
+  return { path };
+}
+
+export function bodyAt({ protocol, path }: Endpoint, body: Json): Json {
+  return protocol?.fromWire?.(body, path) ?? body;
 }
 
 /** For the paths that the gateway answers without asking the model. */
 export async function answerAbout(
   model: Model,
-  path: string,
+  endpoint: Endpoint,
   request: IncomingMessage,
   images?: Images,
 ): Promise<Json | undefined> {
-  if (request.method === "POST" && path === "/messages/count_tokens") {
-    return { input_tokens: estimateInput(PROTOCOLS.anthropic.readRequest(await readJson(request, images))) };
+  const { path, protocol } = endpoint;
+  if (protocol?.writeCount) {
+    return protocol.writeCount(estimateInput(protocol.readRequest(bodyAt(endpoint, await readJson(request, images)))));
   }
   if (path === "/models") return { object: "list", data: [describe(model)], has_more: false };
   return path.startsWith("/models/") ? describe(model) : undefined;

@@ -62,7 +62,7 @@ export class GatewaySession {
     this.#services = { model, calls, tools, redactor: this.redactor };
     this.env = {
       ...hostEnv,
-      ...environmentFor(model),
+      ...environmentFor(model, unit.harness.api),
       ...proxyVariables(network),
       ...(tools.all.length > 0 && TOOL_VARIABLES),
     };
@@ -176,10 +176,10 @@ export class GatewaySession {
   }
 }
 
-function environmentFor(model: Model): Record<string, string> {
+function environmentFor(model: Model, api: string): Record<string, string> {
   const { context_window, max_output_tokens } = limitsOf(model);
   return {
-    ...clientVariables(GATEWAY_ORIGIN, DUMMY_KEY),
+    ...clientVariables(GATEWAY_ORIGIN, DUMMY_KEY, api),
     MATRIX_MODEL: modelNameOf(model),
     MATRIX_MODEL_IMAGES: model.images ? "1" : "0",
     ...(context_window && { MATRIX_CONTEXT_WINDOW: String(context_window) }),

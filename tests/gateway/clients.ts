@@ -1,9 +1,10 @@
 import type Anthropic from "@anthropic-ai/sdk";
+import type { Content } from "@google/genai";
 import type OpenAI from "openai";
 import type { Api } from "../../src/gateway/protocols/protocols.ts";
 import { TASK_PROMPT, type Unit } from "./support.ts";
 
-export const APIS: Api[] = ["openai-chat", "openai-responses", "anthropic"];
+export const APIS: Api[] = ["openai-chat", "openai-responses", "anthropic", "gemini"];
 export const IMAGE = "aW1hZ2U=";
 
 /** What an official client made of a reply. */
@@ -24,6 +25,7 @@ const imageUrl = `data:image/png;base64,${IMAGE}`;
 
 /** A small agent on the protocol's official client, with a system prompt, an image and a `bash` tool. */
 export function agentOf(api: Api, unit: Unit, stream: boolean): Agent {
+  if (api === "gemini") return geminiAgent(unit.origin, stream);
   if (api === "anthropic") return anthropicAgent(unit.anthropic, stream);
   return (api === "openai-chat" ? chatAgent : responsesAgent)(unit.openai, stream);
 }
@@ -125,5 +127,34 @@ function anthropicAgent(client: Anthropic, stream: boolean): Agent {
       calls,
       tokens: [usage.input_tokens + (usage.cache_read_input_tokens ?? 0), usage.output_tokens],
     };
+  };
+}
+
+function geminiAgent(baseUrl: string, stream: boolean): Agent {
+  const image = { inlineData: { mimeType: "image/png", data: IMAGE } };
+  const contents: Content[] = [{ role: "user", parts: [{ text: TASK_PROMPT }, image] }];
+  let calls: Heard["calls"] = [];
+  return async (results = []) => {
+    const { GoogleGenAI } = await import("@google/genai");
+    const { models } = new GoogleGenAI({ apiKey: "dummy", vertexai: false, httpOptions: { baseUrl } });
+    const responses = results.map((output, index) => ({
+      functionResponse: { id: calls[index]?.id, name: calls[index]?.name, response: { output } },
+    }));
+    if (responses.length > 0) contents.push({ role: "user", parts: responses });
+    const tools = [{ functionDeclarations: [{ name: "bash", parametersJsonSchema: schema }] }];
+    const request = { model, contents, config: { systemInstruction: system, tools } };
+    const chunks = stream
+      ? await Array.fromAsync(await models.generateContentStream(request))
+      : [await models.generateContent(request)];
+    const parts = chunks.flatMap(({ candidates }) => candidates?.[0]?.content?.parts ?? []);
+    contents.push({ role: "model", parts });
+    calls = parts.flatMap(({ functionCall: call }) =>
+      call ? { id: `${call.id}`, name: `${call.name}`, input: call.args } : [],
+    );
+    const textOf = (isThought: boolean) =>
+      parts.map(({ text = "", thought = false }) => (thought === isThought ? text : "")).join("");
+    const { promptTokenCount, candidatesTokenCount = 0, thoughtsTokenCount = 0 } = chunks.at(-1)?.usageMetadata ?? {};
+    const tokens: Heard["tokens"] = [promptTokenCount, candidatesTokenCount + thoughtsTokenCount];
+    return { text: textOf(false), reasoning: textOf(true), calls, tokens };
   };
 }

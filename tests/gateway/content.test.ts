@@ -15,7 +15,7 @@ import { storeTraffic, wholeTrajectory } from "../../src/gateway/record/stored-t
 import { ContentStore, contentDigestOf } from "../../src/support/content-store.ts";
 import { APIS } from "./clients.ts";
 import { PROVIDERS } from "./replies.ts";
-import { ASK, functionTool, type Unit, unitWith } from "./support.ts";
+import { ASK, functionTool, spokenAs, type Unit, unitWith } from "./support.ts";
 
 const noise = (seed: string, bytes: number) =>
   hash("shake256", seed, { outputLength: bytes, outputEncoding: "buffer" });
@@ -39,8 +39,8 @@ for (const api of APIS) {
   test(`an image reaches a provider of ${api} whole from every client, and is stored once`, async () => {
     await using unit = await unitWith(PROVIDERS[api], { api, images: true });
     for (const protocol of Object.values(PROTOCOLS)) {
-      const request = protocol.writeRequest(CHAT.readRequest(showing(urlOf(SCREEN), urlOf(SCREEN))), () => {});
-      assert.equal((await unit.post(protocol.path, request)).status, 200);
+      const { path, body } = spokenAs(protocol, showing(urlOf(SCREEN), urlOf(SCREEN)));
+      assert.equal((await unit.post(path, body)).status, 200);
       const { messages } = PROTOCOLS[api].readRequest(unit.provider.requests.at(-1)?.body ?? {});
       const image = { type: "image", url: urlOf(SCREEN) };
       assert.deepEqual(messages.at(-1)?.parts.slice(1), [image, image]);
@@ -49,7 +49,7 @@ for (const api of APIS) {
     assert.deepEqual(unit.content.list(), [contentDigestOf(SCREEN)]);
     const log = readFileSync(unit.exchangesPath, "utf8");
     assert.ok(log.length < 10_000);
-    assert.equal(log.split(`"digest":"${contentDigestOf(SCREEN)}","as":"base64"`).length - 1, 6);
+    assert.equal(log.split(`"digest":"${contentDigestOf(SCREEN)}","as":"base64"`).length - 1, 2 * APIS.length);
   });
 }
 

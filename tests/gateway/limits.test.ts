@@ -62,9 +62,10 @@ test("past the soft budget, the model is told to finish", async () => {
   await using unit = await unitWith(() => "Hi", {}, { task: { budget: { softSteps: 1, steps: 3 } } });
   await statusOf(unit);
   await statusOf(unit);
-  const [first, second] = unit.provider.requests.map(({ body }) => body.messages.slice(1));
-  assert.deepEqual(first, []);
-  assert.match(`${second?.[0]?.content}`, /used 1 of your 3 steps/);
+  assert.deepEqual(
+    unit.provider.requests.map(({ body }) => body.messages.map(({ content }) => content)),
+    [[TASK_PROMPT], [`${TASK_PROMPT}\n\nYou have used 1 of your 3 steps. Finish the task and give your final answer.`]],
+  );
 });
 
 test("a provider's concurrency holds across units, and a stuck provider holds up no other", async () => {

@@ -66,7 +66,7 @@ for (const api of APIS) {
 
   test(`no JSON makes the ${api} readers throw`, async () => {
     const field = fc.constantFrom(
-      ..."type role content messages input output tools tool_calls function choices message delta item usage response source system".split(
+      ..."type role content messages input output tools tool_calls function choices message delta item usage response source system contents parts candidates functionCall functionResponse".split(
         " ",
       ),
     );

@@ -80,7 +80,7 @@ const CASES: [string, Case, number, string][] = [
     "harness",
   ],
   ["an overflow in the usual words", { refuses: over(5000, "maximum context length"), result: LONG }, 400, "agent"],
-  ["an overflow in other words", { refuses: over(5000, "Range of input length"), result: LONG }, 400, "agent"],
+  ["an overflow in other words", { refuses: over(5000, "Zu lang."), result: LONG }, 400, "agent"],
   [
     "an overflow that counts the entry's output cap",
     {
@@ -100,11 +100,7 @@ const CASES: [string, Case, number, string][] = [
   [
     "the gateway's own notice",
     {
-      refuses: ({ body }) =>
-        body.messages
-          .slice(-2)
-          .map(({ role }) => role)
-          .join() === "tool,user" && { status: 400 },
+      refuses: (request) => textOf(request).includes("Finish the task") && { status: 400 },
       options: { task: { budget: { softSteps: 1 } } },
       written: BROKEN,
     },
@@ -170,7 +166,7 @@ test("mending replaces the model's calls in every protocol, and nothing that the
     role: "assistant",
     content: [{ type: "tool_use", id: "1", name, input }],
   });
-  const [user, tools] = [{ role: "user", content: "a patch" }, [{ name: "bash" }]];
+  const [user, tools] = [{ role: "user", content: "a patch" }, [{ name: "bash", input_schema: {} }]];
   assert.deepEqual(mended({ tools, messages: [user, use("bad name", { x: 1 })] }, PROTOCOLS.anthropic, written), {
     tools,
     messages: [user, use("bash", {})],

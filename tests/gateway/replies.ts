@@ -124,4 +124,28 @@ const responses: Handler = ({ body }, response) => {
   return respond(response, eventStream(events));
 };
 
-export const PROVIDERS: Record<Api, Handler> = { "openai-chat": chat, "openai-responses": responses, anthropic };
+const gemini: Handler = ({ path }, response) => {
+  const calls = SAID.calls.map(({ id, name, input }, index) => ({
+    functionCall: { id, name, args: input },
+    thoughtSignature: index === 0 ? SIGNATURE : undefined,
+  }));
+  const parts = [{ text: SAID.reasoning, thought: true }, ...halves(SAID.text).map((text) => ({ text })), ...calls];
+  const counts = { promptTokenCount: 100, cachedContentTokenCount: 60 };
+  const whole = (parts: object[]) => ({
+    candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
+    usageMetadata: { ...counts, candidatesTokenCount: 15, thoughtsTokenCount: 5, totalTokenCount: 120 },
+  });
+  if (!path.endsWith("alt=sse")) return respond(response, whole(parts));
+  const chunks = parts.map((part) => ({
+    candidates: [{ content: { role: "model", parts: [part] } }],
+    usageMetadata: counts,
+  }));
+  return respond(response, eventStream([...chunks, whole([{ text: "" }])]));
+};
+
+export const PROVIDERS: Record<Api, Handler> = {
+  "openai-chat": chat,
+  "openai-responses": responses,
+  anthropic,
+  gemini,
+};

@@ -6,10 +6,12 @@ import { APIS, agentOf, IMAGE } from "./clients.ts";
 import { PROVIDERS } from "./replies.ts";
 import { ASK, functionTool, modelOf, openUnit, remoteModel, unitWith } from "./support.ts";
 
+const model = "real-model";
 const SETTINGS = {
-  "openai-chat": { max_tokens: 500, reasoning_effort: "low" },
-  "openai-responses": { max_output_tokens: 500, reasoning: { effort: "low" } },
-  anthropic: { max_tokens: 500, output_config: { effort: "low" } },
+  "openai-chat": { model, max_tokens: 500, reasoning_effort: "low" },
+  "openai-responses": { model, max_output_tokens: 500, reasoning: { effort: "low" } },
+  anthropic: { model, max_tokens: 500, output_config: { effort: "low" } },
+  gemini: { generationConfig: { maxOutputTokens: 500, thinkingConfig: { thinkingLevel: "LOW" } } },
 };
 
 for (const api of APIS) {
@@ -25,7 +27,7 @@ for (const api of APIS) {
     for (const client of APIS) await agentOf(client, unit, false)();
     assert.equal(unit.provider.requests.length, APIS.length);
     for (const { body } of unit.provider.requests) {
-      assert.partialDeepStrictEqual(body, { ...SETTINGS[api], service_tier: "x", model: "real-model" });
+      assert.partialDeepStrictEqual(body, { ...SETTINGS[api], service_tier: "x" });
       assert.ok(!JSON.stringify(body).includes(IMAGE));
       assert.match(JSON.stringify(body), /cannot see images/);
     }

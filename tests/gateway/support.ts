@@ -12,11 +12,14 @@ import { readHarness } from "../../src/catalog/harnesses/harness.ts";
 import { type Model, readModels } from "../../src/catalog/models/model.ts";
 import { DEFAULT_RESOURCES, type Task } from "../../src/catalog/tasks/task.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import { CHAT } from "../../src/gateway/protocols/chat/index.ts";
+import type { Protocol } from "../../src/gateway/protocols/protocol.ts";
 import { readExchanges } from "../../src/gateway/record/exchanges.ts";
 import type { SessionUnit } from "../../src/gateway/session.ts";
 import type { Account } from "../../src/gateway/unit.ts";
 import type { NetworkRules } from "../../src/plan/grants.ts";
 import { ContentStore } from "../../src/support/content-store.ts";
+import type { Json } from "../../src/support/json.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
 
 export const TASK_PROMPT = "Write the total of sales.csv to total.txt.";
@@ -129,6 +132,13 @@ export async function unitWith(handler: Handler, entry: object = {}, options: Un
   const gateway = stack.use(new Gateway([model]));
   const unit = stack.use(await openUnit(gateway, model, options));
   return { ...unit, provider, model, gateway, [Symbol.asyncDispose]: () => stack.disposeAsync() };
+}
+
+/** A Chat Completions request, as a client of another protocol would send it to the gateway. */
+export function spokenAs(protocol: Protocol, chat: Json): { path: string; body: Json } {
+  const body = protocol.writeRequest(CHAT.readRequest(chat), () => {});
+  const { pathname, search } = protocol.address({ base_url: "http://gateway/v1", model: "any", params: {} }, body);
+  return { path: pathname + search, body: protocol.toWire?.(body) ?? body };
 }
 
 /** Server-sent events, named after their `type` where they have one. */

@@ -7,7 +7,12 @@ import { APIS, agentOf, IMAGE } from "./clients.ts";
 import { PROVIDERS, SAID, SIGNATURE } from "./replies.ts";
 import { ASK, chunk, eventStream, modelOf, openUnit, respond, TASK_PROMPT, unitWith } from "./support.ts";
 
-const PATHS = { "openai-chat": "/v1/chat/completions", "openai-responses": "/v1/responses", anthropic: "/v1/messages" };
+const PATHS = {
+  "openai-chat": () => "/v1/chat/completions",
+  "openai-responses": () => "/v1/responses",
+  anthropic: () => "/v1/messages",
+  gemini: (stream: boolean) => `/v1/models/real-model:${stream ? "streamGenerateContent?alt=sse" : "generateContent"}`,
+};
 
 for (const client of APIS) {
   for (const api of APIS) {
@@ -19,12 +24,12 @@ for (const client of APIS) {
         await agent(["first result", "second result"]);
 
         const { path, body } = unit.provider.requests[1] ?? assert.fail();
-        assert.deepEqual([path, body.model], [PATHS[api], "real-model"]);
+        assert.deepEqual([path, body.model], [PATHS[api](stream), api === "gemini" ? undefined : "real-model"]);
         const sent = JSON.stringify(body);
         for (const word of ["Be brief.", TASK_PROMPT, IMAGE, "first result", "second result"])
           assert.ok(sent.includes(word), word);
         const thought = api === "openai-chat" ? SAID.reasoning : SIGNATURE;
-        if (client !== api) assert.ok(sent.includes(thought), "the provider gets its reasoning back");
+        assert.ok(sent.includes(thought), "the provider gets its reasoning back");
 
         const { traffic, trajectory } = await unit.session.close();
         const { inputTokens, cacheReadTokens, outputTokens } = traffic.usage;
@@ -63,14 +68,14 @@ for (const client of APIS) {
       response.end(eventStream([chunk({}, "stop")]));
       return undefined;
     });
-    const response = await unit.post(PATHS[client], { ...ASK, input: "Hi", stream: true });
+    const response = await unit.post(PATHS[client](true), { ...ASK, input: "Hi", stream: true });
     for await (const bytes of response.body ?? []) if (Buffer.from(bytes).includes("early")) heard.resolve();
     assert.equal((await unit.session.close()).finalText, "early");
   });
 
   test(`a ${client} client is told of a cut stream`, async () => {
     await using unit = await unitWith(() => ({ text: "Half a rep", cut: true }));
-    await assert.rejects(agentOf(client, unit, true)(), /cut short/);
+    await assert.rejects(agentOf(client, unit, true)(), /cut short|Incomplete JSON/);
   });
 }
 
@@ -170,7 +175,7 @@ test("settings are carried, and those that cannot be, or that the provider refus
     ],
   );
   const { traffic, failedCall } = await unit.session.close();
-  assert.deepEqual(traffic.dropped, ["field metadata", "setting maxTokens, which the provider refused"]);
+  assert.deepEqual(traffic.dropped, ["field metadata", "setting max_tokens, which the provider refused"]);
   assert.equal(failedCall, undefined);
 });
 

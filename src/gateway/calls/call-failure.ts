@@ -4,10 +4,10 @@ import { numberOf, objectOf, parseJson, stringOf } from "../../support/json.ts";
 import { withoutShortKey } from "../providers/secrets.ts";
 
 /**
- * `rejected` and `overflow` refuse one request, and `denied` would refuse any. The others may pass, and are worth a
- * retry.
+ * `rejected` and `overflow` refuse one request, and `denied` would refuse any. A `truncated` one was answered
+ * without being read whole. The others may pass, and are worth a retry.
  */
-export type FailureKind = "rejected" | "overflow" | "denied" | "throttled" | "unreachable" | "broken";
+export type FailureKind = "rejected" | "overflow" | "denied" | "truncated" | "throttled" | "unreachable" | "broken";
 
 /** Whose doing a failed call is. The agent's and the harness's go back to the harness, which may find a way round. */
 export type Culprit = "agent" | "harness" | "runner" | "provider";
@@ -43,7 +43,8 @@ export class CallFailure extends Error {
 
   /** A copy, with what has been learnt since. */
   with(facts: Partial<Pick<CallFailure, "kind" | "culprit" | "answeredWith" | "body" | "retryAfterMs">>): CallFailure {
-    return Object.assign(new CallFailure(this.kind, this.status, this.message), this, facts);
+    const known = Object.entries(facts).filter(([, value]) => value !== undefined);
+    return Object.assign(new CallFailure(this.kind, this.status, this.message), this, Object.fromEntries(known));
   }
 }
 
@@ -54,8 +55,14 @@ export function isRejection(error: unknown): error is CallFailure & { isRejectio
 const MAX_MESSAGE_LENGTH = 1000;
 // These words only save a retry or an experiment. None of them is enough to blame the agent.
 const OVERFLOW =
-  /context[ _](length|window|size|limit)|prompt is too long|input is too long|maximum (prompt length|number of tokens)|max_model_len/i;
-const NO_CREDIT = /insufficient[ _](quota|balance|credit|funds)|credit balance/i;
+  /context[ _](length|window|size|limit)|prompt is too long|input is too long|maximum (prompt length|number of tokens)|max_model_len|range of input length/i;
+/** The clients of each protocol know to compact by these. */
+const KNOWN_OVERFLOW = /context_length_exceeded|maximum context length|context size|prompt is too long/;
+const STOPPED_ACCOUNT =
+  /insufficient[ _](quota|balance|credit|funds)|credit balance|API usage limits|spend_limit|arrearage|API_KEY_INVALID|"quotaId":"[^"]*PerDay/i;
+/** DashScope gives OpenAI's code for an empty account when a minute's tokens are used up. */
+const MINUTE_QUOTA = /insufficient_quota.*(aliyun|alibabacloud|allocated quota)/is;
+const MINUTE_QUOTA_WAIT_MS = 15_000;
 const STATUS_OF_TYPE: [RegExp, number][] = [
   [/rate_limit/, 429],
   [/authentication|permission/, 401],
@@ -74,18 +81,25 @@ export function failureOf(httpStatus: number, text: string, model: RemoteModel):
   const implied = code >= 400 && code < 600 ? code : STATUS_OF_TYPE.find(([type]) => type.test(labels))?.[1];
   const status = httpStatus >= 300 ? httpStatus : (implied ?? 502);
 
-  const kind = kindOf(status, `${labels} ${message}`);
+  const details = JSON.stringify(error.details ?? "");
+  const said = `${labels} ${message} ${details}`;
+  const isMinuteQuota = status === 429 && MINUTE_QUOTA.test(`${said} ${model.base_url}`);
+  const kind = isMinuteQuota ? "throttled" : kindOf(status, said);
+  // Gemini gives no Retry-After.
+  const [, seconds] = /"retryDelay":"([\d.]+)s"/.exec(details) ?? [];
+  const isUnderstood = kind !== "overflow" || KNOWN_OVERFLOW.test(body);
   const failure = new CallFailure(kind, kind === "overflow" ? 400 : status, message.trim() || "no reason given");
   return failure.with({
     // Groq refuses the reply itself if its tool call is malformed. Asking again would be a second draw.
     culprit: error.code === "tool_use_failed" && failure.isRejection ? "agent" : "provider",
     answeredWith: status,
-    body: httpStatus === failure.status && outer.error ? body : undefined,
+    body: httpStatus === failure.status && outer.error && isUnderstood ? body : undefined,
+    retryAfterMs: seconds ? Number(seconds) * 1000 : isMinuteQuota ? MINUTE_QUOTA_WAIT_MS : undefined,
   });
 }
 
 function kindOf(status: number, text: string): FailureKind {
-  if (NO_CREDIT.test(text)) return "denied";
+  if (STOPPED_ACCOUNT.test(text)) return "denied";
   if (status === 429) return "throttled";
   // Groq's answer to a request that the account's tier can never admit, though the model could.
   if (status === 413 && /rate_limit/.test(text)) return "denied";

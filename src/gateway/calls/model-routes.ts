@@ -8,6 +8,7 @@ import type { Provider } from "../providers/provider.ts";
 import type { Providers } from "../providers/providers.ts";
 import { TestedUpstream } from "../providers/refusals.ts";
 import { RemoteUpstream, type UpstreamSetting } from "../providers/remote-model.ts";
+import { WholePrompts } from "../providers/whole-prompts.ts";
 import { ScriptedUpstream } from "../scripted/scripted-model.ts";
 import type { GatewayUnit } from "../unit.ts";
 import type { AgentClock } from "./agent-clock.ts";
@@ -82,7 +83,7 @@ export class ModelRoutes {
     }
     const setting = { ...this.#listeners, webAccess: network?.public ?? false };
     const remote = new RemoteUpstream(model, provider, setting, this.#clock);
-    return { provider, upstream: new TestedUpstream(remote), pace: new Pace(remote) };
+    return { provider, upstream: new WholePrompts(new TestedUpstream(remote), remote), pace: new Pace(remote) };
   }
 }
 

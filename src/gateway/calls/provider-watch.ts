@@ -66,7 +66,9 @@ export class ProviderWatch {
   /** Only the harness can ask again once it has part of a reply, or ask in another way. */
   failed(call: ModelCall, failure: CallFailure, hasBegun: boolean): void {
     if (failure.culprit === "agent") return;
-    const harnessMayRetry = failure.culprit === "harness" || (hasBegun && this.#cutStreams++ < retriesOf(call.model));
+    const isCutStream = hasBegun && failure.kind !== "truncated";
+    const harnessMayRetry =
+      failure.culprit === "harness" || (isCutStream && this.#cutStreams++ < retriesOf(call.model));
     if (harnessMayRetry) this.#leaveOpen(call, failedCallOf(call.model, failure));
     else this.gaveUp(call.model, failure);
   }

@@ -39,9 +39,9 @@ export interface Message {
   parts: Part[];
 }
 
-export type Text = { type: "text"; text: string };
+/** In a reply, `native` holds what the provider wants back on later turns, such as a signature. */
+export type Text = { type: "text"; text: string; native?: Json };
 export type Image = { type: "image"; url: string };
-/** `native` holds what the provider wants back on later turns, such as a signature. */
 type Reasoning = { type: "reasoning"; text: string; native?: Json };
 export type Call = { type: "call"; id: string; name: string; arguments: string; native?: Json };
 export type Result = { type: "result"; id: string; content: (Text | Image)[]; failed?: boolean };
@@ -61,11 +61,15 @@ export type ReplyEvent =
   | Text
   | { type: "reasoning"; text: string }
   | { type: "seal"; native: Json }
+  /** Ends a text, as `seal` ends reasoning. */
+  | { type: "mark"; native: Json }
   | { type: "call"; id: string; name: string; native?: Json }
   | { type: "arguments"; text: string }
   | { type: "id"; id: string }
   | { type: "usage"; tokens: Tokens }
   | { type: "finish"; reason: Finish }
+  /** From here on the reply has a form that the protocol's clients may not read, so it is written anew for them. */
+  | { type: "irregular" }
   | { type: "unread"; what: string };
 
 export class Reply {
@@ -76,13 +80,14 @@ export class Reply {
   tokens: Tokens | undefined;
   /** Unset until the reply is whole. */
   finish: Finish | undefined;
+  isIrregular = false;
 
   add(event: ReplyEvent): void {
     const last = this.parts.at(-1);
     const thinking = last?.type === "reasoning" && !last.native ? last : undefined;
     switch (event.type) {
       case "text":
-        if (last?.type === "text") last.text += event.text;
+        if (last?.type === "text" && !last.native) last.text += event.text;
         else this.parts.push({ ...event });
         break;
       case "reasoning":
@@ -92,6 +97,12 @@ export class Reply {
       case "seal":
         if (thinking) thinking.native = event.native;
         else this.parts.push({ type: "reasoning", text: "", native: event.native });
+        break;
+      case "mark":
+        if (last?.type === "text") last.native = event.native;
+        break;
+      case "irregular":
+        this.isIrregular = true;
         break;
       case "call":
         this.parts.push({ ...event, arguments: "" });

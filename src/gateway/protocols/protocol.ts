@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isObject, type Json, numberOf } from "../../support/json.ts";
 import type { Prompt, Reply, ReplyEvent } from "./conversation.ts";
+import type { History } from "./history.ts";
 
 /** What a protocol needs to know of a model's entry. */
 export interface Settings {
@@ -24,16 +25,23 @@ export type Drop = (what: string) => void;
 /** One wire format, as a client speaks it and as a provider does. */
 export interface Protocol<Api extends string = string> {
   api: Api;
-  /** At which the gateway serves it, and by which a recording names it. */
+  /** By which a recording names it. */
   path: string;
+  /** What a POST to this path of the gateway, without its /v1, asks for in this protocol. */
+  route(path: string, query: string): "call" | "count" | undefined;
+  /** For a protocol whose address holds a part of the request: gives a body its `model` and `stream`, and takes them off. */
+  fromWire?(body: Json, path: string): Json;
+  toWire?(body: Json): Json;
   /** At which a provider takes this request. */
   address(settings: Settings, body: Json): URL;
+  headers(key: string | undefined, fromClient: IncomingHttpHeaders, body: Json): Record<string, string>;
   /** By which its usual clients find a server, and their key. */
   variables(origin: string, key: string): Record<string, string>;
-  /** The request field that holds the conversation, and the type of a text part in it. */
-  historyField: string;
-  textType: string;
-  headers(key: string | undefined, fromClient: IncomingHttpHeaders): Record<string, string>;
+  /** Whether only a harness that speaks it gets those, because others take them for the keys of a service. */
+  hidesVariables?: boolean;
+
+  history: History;
+  remedies: readonly Remedy[];
 
   readRequest(body: Json): Prompt;
   writeRequest(prompt: Prompt, drop: Drop): Json;
@@ -45,8 +53,17 @@ export interface Protocol<Api extends string = string> {
   writeReply(reply: Reply, prompt: Prompt, model: string): Json;
   streamReader(): StreamReader;
   streamWriter(prompt: Prompt, model: string): StreamWriter;
+  writeCount?(tokens: number): Json;
   writeError(failure: Failure): Json;
   writeStreamError(failure: Failure): string;
+}
+
+/** A way round a refusal that some of a protocol's providers give. The words only say when it is worth a try. */
+export interface Remedy {
+  words: RegExp;
+  /** What the model no longer gets, if anything. */
+  loses?: string;
+  apply(body: Json, words: RegExpExecArray): Json;
 }
 
 export interface StreamReader {
@@ -79,6 +96,12 @@ export function namedEvent(type: string, fields: Json = {}): string {
 export function newId(prefix: string): string {
   return prefix + crypto.randomUUID().replaceAll("-", "").slice(0, 24);
 }
+
+/** Gemini takes it for the signature of a call that it did not sign. */
+export const UNSIGNED = "skip_thought_signature_validator";
+
+/** Starts the id of a call to which a provider gave none, and wants none back. */
+export const MADE_UP = "madeup";
 
 export function unreadFields(body: Json, known: readonly string[]): string[] {
   return Object.keys(body)

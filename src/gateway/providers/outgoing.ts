@@ -1,5 +1,6 @@
 import type { RemoteModel } from "../../catalog/models/model.ts";
-import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
+import { type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
+import type { MediaRule } from "../protocols/history.ts";
 import type { Drop, Protocol } from "../protocols/protocol.ts";
 
 export interface RequestRules {
@@ -8,10 +9,9 @@ export interface RequestRules {
   drop: Drop;
 }
 
-const IMAGE_TYPES = ["image", "image_url", "input_image"];
 const IMAGE_NOTE = "[An image was left out: this model cannot see images.]";
 const LINK_NOTE = "[A linked file was left out: this task has no web access.]";
-const WEB_TOOL = /web_?search|web_?fetch|google_?search|x_search|browser_search|url_context|^mcp/i;
+const WEB_TOOL = /web_?search|web_?fetch|google_?(search|maps)|ai_?search|x_search|browser_search|url_?context|^mcp/i;
 const WEB_FIELDS = ["web_search_options", "search_parameters", "enable_search", "plugins", "mcp_servers"];
 /** Through these a router would answer with another model than the unit's. */
 const ROUTING_FIELDS = ["models", "fallbacks"];
@@ -22,31 +22,36 @@ export function outgoingBody(
   protocol: Protocol,
   model: RemoteModel,
   { webAccess, drop }: RequestRules,
-  notice?: string,
 ): Json {
   const body: Json = { ...request, model: model.model };
-  const { historyField, textType } = protocol;
+  const { field: historyField, withMedia } = protocol.history;
   for (const field of webAccess ? ROUTING_FIELDS : [...ROUTING_FIELDS, ...WEB_FIELDS]) {
     if (body[field]) drop(`field ${field}`);
     delete body[field];
   }
   if (!webAccess) removeWebTools(body, drop);
-  body[historyField] = mapParts(body[historyField], (part) => {
-    const leftOut = (what: string, text: string) => {
-      drop(what);
-      return { type: textType, text };
+  const history = body[historyField];
+  if (Array.isArray(history) && !(webAccess && model.images)) {
+    const leftOut: MediaRule = ({ isImage, isLink }) => {
+      const isUnseen = isImage && !model.images;
+      if (!isUnseen && (webAccess || !isLink)) return undefined;
+      drop(isUnseen ? "content image" : "content at a web address");
+      return isUnseen ? IMAGE_NOTE : LINK_NOTE;
     };
-    if (!model.images && IMAGE_TYPES.includes(stringOf(part.type))) return leftOut("content image", IMAGE_NOTE);
-    if (webAccess) return part;
-    if (isLink(part)) return leftOut("content at a web address", LINK_NOTE);
-    // Responses lets a conversation add tools as it goes.
-    return Array.isArray(part.tools) ? { ...part, tools: withoutWebTools(objectsOf(part.tools), drop) } : part;
-  });
-  if (notice) {
-    const history = body[historyField];
-    const earlier = Array.isArray(history) ? history : [{ role: "user", content: history }];
-    body[historyField] = [...earlier, { role: "user", content: notice }];
+    body[historyField] = objectsOf(history).map((given) => {
+      const item = withMedia(given, leftOut);
+      // Responses lets a conversation add tools as it goes.
+      if (webAccess || !Array.isArray(item.tools)) return item;
+      return { ...item, tools: withoutWebTools(objectsOf(item.tools), drop) };
+    });
   }
+  protocol.applySettings(body, model);
+  return withParams(body, model.params);
+}
+
+/** The fields that an entry sets in every request. */
+export function imposedBy(model: RemoteModel, protocol: Protocol): Json {
+  const body: Json = {};
   protocol.applySettings(body, model);
   return withParams(body, model.params);
 }
@@ -74,22 +79,5 @@ function withoutWebTools(tools: Json[], drop: Drop): Json[] {
     const isHosted = WEB_TOOL.test(kind);
     if (isHosted) drop(`tool ${kind}`);
     return !isHosted;
-  });
-}
-
-/** An image or file that the provider would fetch. */
-function isLink({ image_url, file_url, source }: Json): boolean {
-  const addresses = [image_url, objectOf(image_url).url, file_url, objectOf(source).url];
-  return addresses.map(stringOf).some((address) => address !== "" && !address.startsWith("data:"));
-}
-
-/** Changes each message, and each part within one. */
-function mapParts(content: unknown, change: (part: Json) => Json): unknown {
-  if (!Array.isArray(content)) return content;
-  return content.map((given: unknown) => {
-    if (!isObject(given)) return given;
-    const part = change(given);
-    const field = "output" in part ? "output" : "content";
-    return Array.isArray(part[field]) ? { ...part, [field]: mapParts(part[field], change) } : part;
   });
 }

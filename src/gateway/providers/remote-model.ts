@@ -1,11 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { createParser } from "eventsource-parser";
 import { apiKeyOf } from "../../catalog/models/credentials.ts";
 import type { RemoteModel } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
-import { isObject, type Json, objectOf, objectsOf, parseJson } from "../../support/json.ts";
+import type { Json } from "../../support/json.ts";
 import type { AgentClock } from "../calls/agent-clock.ts";
-import { CallFailure, failureOf } from "../calls/call-failure.ts";
+import { CallFailure } from "../calls/call-failure.ts";
 import {
   type Answer,
   type FailedTry,
@@ -15,18 +14,19 @@ import {
   type Upstream,
 } from "../calls/model-call.ts";
 import { NOWHERE, ReplyWriter } from "../calls/reply-writer.ts";
-import type { Prompt } from "../protocols/conversation.ts";
-import { type Protocol, serverEvent } from "../protocols/protocol.ts";
+import { type Prompt, partsOf } from "../protocols/conversation.ts";
+import type { Protocol } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Images } from "../record/images.ts";
 import { estimateTokens } from "../record/usage.ts";
-import { outgoingBody, type RequestRules } from "./outgoing.ts";
-import { type Provider, readAll } from "./provider.ts";
-import { type Frame, SplitKeyFilter } from "./secrets.ts";
-import { Translator } from "./translator.ts";
+import { type Concession, concessionsFor } from "./concessions.ts";
+import { KeptTurns } from "./kept-turns.ts";
+import { imposedBy, outgoingBody, type RequestRules } from "./outgoing.ts";
+import type { Provider } from "./provider.ts";
+import { readReply } from "./reply-reader.ts";
 
-/** Finish reasons by which a server says that it, not the model, ended the reply. */
-const INTERRUPTIONS: unknown[] = ["abort", "insufficient_system_resource", "network_error"];
+/** Of one call. Providers name one refused field at a time. */
+const MOST_CONCESSIONS = 16;
 
 /** As much of a call as it takes to send it again. It shares its content with the call, so keeping it costs little. */
 export interface Sent {
@@ -64,7 +64,9 @@ export class RemoteUpstream implements Upstream {
   readonly provider: Provider;
   readonly #setting: UpstreamSetting;
   readonly #clock: AgentClock;
-  readonly #translator: Translator;
+  readonly #turns: KeptTurns;
+  /** Those that have helped. They are learnt for each unit, so that none depends on which units ran before it. */
+  readonly #concessions = new Map<string, Concession>();
 
   constructor(model: RemoteModel, provider: Provider, setting: UpstreamSetting, clock: AgentClock) {
     this.model = model;
@@ -72,24 +74,30 @@ export class RemoteUpstream implements Upstream {
     this.provider = provider;
     this.#setting = setting;
     this.#clock = clock;
-    this.#translator = new Translator(this.protocol, setting.drop);
+    this.#turns = new KeptTurns(this.protocol);
   }
 
   async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
-    const send = (body: Json) => this.#clock.chargeFor(this.#send(call, body, writer));
-    if (call.isNative) return send(call.body);
-    const prompt = this.#translator.acceptable(call.prompt);
-    const answer = await send(this.#translator.write(prompt));
-    const { error } = answer;
-    if (!error) this.#translator.answered(answer.reply);
-    if (writer.hasBegun || !(error instanceof CallFailure) || !this.#translator.yieldsTo(error, prompt)) return answer;
-    writer.restart();
-    return joinTries(answer, error, await this.answer(call, writer));
+    const { drop } = this.#setting;
+    const body = this.#turns.restore(call.isNative ? call.body : this.#translate(call.prompt), call.notice, drop);
+    const { answer, made } = await this.#concede(body, this.model, writer, (outgoing) =>
+      this.#clock.chargeFor(this.#send(call, outgoing, writer)),
+    );
+    for (const concession of made) {
+      this.#concessions.set(concession.name, concession);
+      if (concession.loses) drop(concession.loses);
+    }
+    if (answer.error) return answer;
+    this.#turns.keep(answer.reply.parts, call.notice);
+    if (!call.isNative) answer.reply.unread.forEach(drop);
+    return answer;
   }
 
-  follow(_call: ModelCall, { replayed }: Answer): void {
-    if (replayed?.signed && replayed.model === this.model.name)
-      this.#translator.answered({ parts: replayed.signed, unread: [] });
+  follow({ isNative, notice }: ModelCall, { replayed, reply }: Answer): void {
+    if (replayed?.model !== this.model.name) return;
+    // What was read back from another protocol has that protocol's signatures, which are the gateway's own.
+    const shown = isNative ? reply.parts : reply.parts.map((part) => ({ ...part, native: undefined }));
+    this.#turns.keep(replayed.signed ?? shown, notice);
   }
 
   sentFor({ isNative, body, headers, prompt, notice, estimatedInput }: ModelCall): Sent {
@@ -97,19 +105,24 @@ export class RemoteUpstream implements Upstream {
   }
 
   probeOf({ source, notice }: Sent): Probe {
-    const request =
-      "body" in source ? source : { body: this.#translator.write(this.#translator.acceptable(source.prompt)) };
+    const request = "body" in source ? source : { body: this.#translate(source.prompt) };
     return { ...request, notice, model: this.model };
   }
 
   /** No harness sees its reply, and its time is not the agent's. */
   async probe(
-    { body, headers = {}, notice, model }: Probe,
+    { body, headers = {}, notice, model = this.model }: Probe,
     { signal, ...options }: SendOptions & { signal: AbortSignal },
   ): Promise<{ call: ModelCall; answer: Answer; failure?: CallFailure }> {
     const call = { ...modelCallOf({ protocol: this.protocol, body, headers, signal }, this.model), notice };
-    const sending = this.#send(call, body, new ReplyWriter(call, NOWHERE), { ...options, model });
-    const answer = await this.#clock.pauseFor(sending);
+    const writer = new ReplyWriter(call, NOWHERE);
+    const sending = this.#concede(
+      this.#turns.restore(body, notice, () => {}),
+      model,
+      writer,
+      (outgoing) => this.#send(call, outgoing, writer, { ...options, model }),
+    );
+    const { answer } = await this.#clock.pauseFor(sending);
     this.#setting.onProbe?.(call, answer);
     if (answer.error instanceof CallFailure) return { call, answer, failure: answer.error };
     if (answer.error) throw answer.error;
@@ -128,6 +141,50 @@ export class RemoteUpstream implements Upstream {
     return denied;
   }
 
+  #translate(prompt: Prompt): Json {
+    const { drop } = this.#setting;
+    if (prompt.continues) {
+      throw new CallFailure("rejected", 400, `Previous response ${prompt.continues} was not found.`, "harness");
+    }
+    prompt.unread.forEach(drop);
+    const flagsErrors = prompt.messages.some(({ parts }) => partsOf(parts, "result").some(({ failed }) => failed));
+    if (flagsErrors) drop("error flag of a tool result");
+    return this.protocol.writeRequest(prompt, drop);
+  }
+
+  /**
+   * Sends a request, and again with each change that a refusal suggests. A change stays if the refusal then changes too,
+   * and counts as `made` only if the request is no longer refused in the end.
+   */
+  async #concede(request: Json, model: RemoteModel, writer: ReplyWriter, send: (body: Json) => Promise<Answer>) {
+    const { protocol } = this;
+    const outgoing = outgoingBody(request, protocol, model, this.#setting);
+    let body = this.#concessions.values().reduce((changed, { apply }) => apply(changed), outgoing);
+    let answer = await send(body);
+    const refusalIn = ({ error }: Answer) =>
+      error instanceof CallFailure && error.kind === "rejected" && error.culprit === "provider" && !writer.hasBegun
+        ? error
+        : undefined;
+    const made: Concession[] = [];
+    let tries = 0;
+    for (let refusal = refusalIn(answer); refusal; refusal = refusalIn(answer)) {
+      const before = made.length;
+      for (const concession of concessionsFor(refusal.message, body, protocol, imposedBy(model, protocol))) {
+        const changed = concession.apply(body);
+        if (JSON.stringify(changed) === JSON.stringify(body)) continue;
+        if (++tries > MOST_CONCESSIONS) break;
+        writer.restart();
+        answer = joinTries(answer, refusal, await send(changed));
+        if (refusalIn(answer)?.message === refusal.message) continue;
+        made.push(concession);
+        body = changed;
+        break;
+      }
+      if (made.length === before) return { answer, made: [] };
+    }
+    return { answer, made };
+  }
+
   async #send(call: ModelCall, body: Json, writer: ReplyWriter, options: SendOptions = {}): Promise<Answer> {
     const { model = this.model, isAlone, expects } = options;
     const { protocol, provider } = this;
@@ -139,8 +196,8 @@ export class RemoteUpstream implements Upstream {
     const sending = provider.send({
       model,
       url: protocol.address(model, body),
-      headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}),
-      body: outgoingBody(body, protocol, model, this.#setting, call.notice),
+      headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}, body),
+      body: protocol.toWire?.(body) ?? body,
       images: this.#setting.images,
       estimatedTokens: call.estimatedInput,
       signal: call.signal,
@@ -156,11 +213,8 @@ export class RemoteUpstream implements Upstream {
         sent = { at: silentSince, sharedMs: provider.limits.open.sharedMs };
       },
       read: async (text, contentType) => {
-        const { stream } = call.prompt;
-        const isStream = contentType.includes("event-stream") || (stream && !contentType.includes("json"));
-        const passes = call.isNative && isStream === stream;
-        if (isStream) await this.#readStream(text, call.prompt, writer, passes, () => (silentSince = awakeMs()));
-        else this.#readWhole(await readAll(text), writer, passes);
+        const onChunk = () => (silentSince = awakeMs());
+        await readReply(text, contentType, { call, model, protocol, scrub: provider.scrub, writer, onChunk });
         const { tokens } = writer.reply;
         return tokens && (tokens.inputTokens ?? 0) + (tokens.outputTokens ?? 0);
       },
@@ -177,78 +231,4 @@ export class RemoteUpstream implements Upstream {
     if (provider.limits.open.capacity.slots < Infinity) crowdedMs += sharedMs;
     return { reply: writer.reply, error, failedTries, providerMs, sharedMs, crowdedMs, queuedAt, silentSince };
   }
-
-  #readWhole(raw: string, writer: ReplyWriter, passes: boolean): void {
-    const text = this.provider.scrub(raw);
-    const events = this.protocol.readReply(this.#parse(text));
-    if (!events) throw notAReply(text);
-    if (passes) writer.pass(text, events);
-    else writer.translate(events);
-  }
-
-  async #readStream(
-    text: AsyncIterable<string>,
-    prompt: Prompt,
-    writer: ReplyWriter,
-    passes: boolean,
-    onChunk: () => void,
-  ): Promise<void> {
-    const reader = this.protocol.streamReader();
-    const begunAt = awakeMs();
-    const filter = new SplitKeyFilter(this.model);
-    const take = (frame: Frame, isLast = frame.events.some(({ type }) => type === "finish")) => {
-      for (const { name, data, events } of filter.push(frame, isLast)) {
-        if (passes) writer.pass(data && serverEvent(data, name), events);
-        else writer.translate(events);
-      }
-    };
-    let marked = false;
-    const parser = createParser({
-      onComment: () => prompt.stream && writer.pass(":\n\n", []),
-      onEvent: ({ event, data: raw }) => {
-        const data = this.provider.scrub(raw);
-        marked ||= data.trim() === "[DONE]";
-        if (marked || !data.trim()) return;
-        const json = this.#parse(data, event);
-        // The gateway always asks for usage, but a client that did not would stumble on a chunk without choices.
-        const unasked = !prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
-        take({ name: event && this.provider.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
-      },
-    });
-
-    try {
-      for await (const chunk of text) {
-        onChunk();
-        parser.feed(chunk);
-        if (marked || (writer.reply.finish && !reader.end)) break;
-        writer.flush(awakeMs() - begunAt);
-      }
-      parser.feed("\n\n");
-    } catch (error) {
-      if (!writer.reply.finish) throw error;
-    }
-    take({ data: "", events: reader.end?.(marked) ?? [] }, true);
-    if (marked && passes) writer.pass(serverEvent("[DONE]"), []);
-    if (!writer.reply.finish) throw new CallFailure("broken", 502, "the stream ended before the reply did");
-  }
-
-  /** Throws if the text is an error, in any of the shapes that providers put inside a 200 reply. */
-  #parse(text: string, event?: string): Json {
-    const json = parseJson(text);
-    const reason = objectsOf(objectOf(json).choices)[0]?.finish_reason;
-    if (INTERRUPTIONS.includes(reason)) throw new CallFailure("broken", 502, `the reply was cut short: ${reason}`);
-    const failed =
-      event === "error" ||
-      (isObject(json) &&
-        (json.error ||
-          [json.type, json.object, reason].includes("error") ||
-          objectOf(json.response).status === "failed"));
-    if (failed) throw failureOf(200, text, this.model);
-    if (!isObject(json)) throw notAReply(text);
-    return json;
-  }
-}
-
-function notAReply(text: string): CallFailure {
-  return new CallFailure("broken", 502, `expected a model's reply, but got ${JSON.stringify(text.slice(0, 200))}`);
 }

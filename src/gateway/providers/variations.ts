@@ -1,22 +1,23 @@
 /** Changed copies of a request in its provider's protocol, each of which takes away one possible cause of a refusal. */
-import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
+import { isObject, type Json, objectsOf, stringOf } from "../../support/json.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 import { bytesWithImages } from "../record/images.ts";
 
 const TEXT_FIELDS = ["content", "text", "output"];
+const ARGUMENT_FIELDS = ["input", "args"];
 const KEPT_CHARACTERS = 200;
 const PLAIN_TEXT = "OK";
 
 /** The least that any working entry answers. */
-export function greeting(protocol: Protocol): Json {
-  return { [protocol.historyField]: [{ role: "user", content: "Reply with the word OK." }] };
+export function greeting({ history }: Protocol): Json {
+  return { [history.field]: [history.userSays("Reply with the word OK.")] };
 }
 
 /** With plain stand-ins for all that the model itself wrote. What the harness has rewritten stays. */
 export function mended(body: Json, protocol: Protocol, written: ReadonlySet<string>): Json {
-  const offered = objectsOf(body.tools).flatMap((tool) => stringOf(tool.name ?? objectOf(tool.function).name) || []);
+  const offered = protocol.readRequest(body).tools.map(({ name, member }) => member?.name ?? name);
   const mend = (field: string, value: unknown) => {
-    const text = field === "input" && isObject(value) ? JSON.stringify(value) : value;
+    const text = ARGUMENT_FIELDS.includes(field) && isObject(value) ? JSON.stringify(value) : value;
     if (typeof text !== "string" || !written.has(text.trim())) return value;
     if (isObject(value)) return {};
     if (field === "name") return offered.includes(text) ? text : (offered[0] ?? text);
@@ -25,7 +26,7 @@ export function mended(body: Json, protocol: Protocol, written: ReadonlySet<stri
   };
   return withHistory(body, protocol, (items) =>
     items.map((item) => {
-      if (!isModels(item)) return item;
+      if (!protocol.history.isModels(item)) return item;
       return isSilence(item) && written.has("") ? { ...item, content: PLAIN_TEXT } : mapFields(item, mend);
     }),
   );
@@ -36,7 +37,8 @@ export function shortened(body: Json, protocol: Protocol): Json {
   const cut = (field: string, value: unknown) =>
     isText(field, value) ? value.slice(0, KEPT_CHARACTERS).toWellFormed() : value;
   return withHistory(body, protocol, (items) => {
-    const turns = items.flatMap((item, at) => (isModels(item) && !isModels(items[at - 1]) ? at : []));
+    const own = items.map(protocol.history.isModels);
+    const turns = own.flatMap((isOwn, at) => (isOwn && !own[at - 1] ? at : []));
     return items.toSpliced(turns[0] ?? 0, (turns.at(-1) ?? 0) - (turns[0] ?? 0)).map((item) => mapFields(item, cut));
   });
 }
@@ -59,14 +61,9 @@ export function padded(body: Json, protocol: Protocol, like: Json): Json {
   );
 }
 
-function withHistory(body: Json, { historyField }: Protocol, change: (items: Json[]) => unknown[]): Json {
-  const history = body[historyField];
-  return Array.isArray(history) ? { ...body, [historyField]: change(objectsOf(history)) } : body;
-}
-
-/** In Responses, the model's calls and reasoning are items with no role, as are the outputs of those calls. */
-function isModels(item: Json | undefined): boolean {
-  return item !== undefined && (item.role ? item.role === "assistant" : !stringOf(item.type).endsWith("_output"));
+function withHistory(body: Json, { history: { field } }: Protocol, change: (items: Json[]) => unknown[]): Json {
+  const history = body[field];
+  return Array.isArray(history) ? { ...body, [field]: change(objectsOf(history)) } : body;
 }
 
 function isSilence({ role, content, tool_calls }: Json): boolean {

@@ -5,6 +5,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { ContentStore } from "../../support/content-store.ts";
 import { type Json, parseJson } from "../../support/json.ts";
+import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Scrub } from "../providers/secrets.ts";
 import { MIN_STORED_BYTES, type Place, type Reference, replaceAt, stringsIn } from "./references.ts";
 
@@ -18,9 +19,6 @@ const VALUE_START = /(?:url|data)"\s{0,16}:\s{0,16}"/g;
 const MAX_VALUE_START_LENGTH = 40;
 const QUOTE = 0x22;
 const DATA_URL = /^data:[\w/+.;=-]{0,200};base64,/;
-/** The fields that lead from a request to an image, a document or a sound, in any protocol. */
-const WAY_TO_MEDIA =
-  /^(messages|input)(\.(\d+|content|output|source|image_url|file|input_audio))+\.(url|image_url|data|file_data)$/;
 /** A multiple of three, so that the pieces of base 64 join. */
 const PIECE_BYTES = 3 * 2 ** 14;
 
@@ -166,7 +164,6 @@ export function dropImages(message: unknown): void {
 
 function isMedium(request: Json, { at, text }: Place): boolean {
   const holder = at.slice(0, -1).reduce((outer, key) => outer[key] as Json, request);
-  return (
-    WAY_TO_MEDIA.test(at.join(".")) && holder.type !== "text" && (at.at(-1) === "data" || text.startsWith("data:"))
-  );
+  const leadsToMedia = Object.values(PROTOCOLS).some(({ history }) => history.mediaAt.test(at.join(".")));
+  return leadsToMedia && holder.type !== "text" && (at.at(-1) === "data" || text.startsWith("data:"));
 }

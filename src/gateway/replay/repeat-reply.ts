@@ -2,6 +2,7 @@ import { CallFailure } from "../calls/call-failure.ts";
 import type { Answer, ModelCall } from "../calls/model-call.ts";
 import type { Delivery, ReplyWriter } from "../calls/reply-writer.ts";
 import type { Prompt } from "../protocols/conversation.ts";
+import { isSigned } from "../providers/kept-turns.ts";
 import type { Exchange } from "../record/exchanges.ts";
 import { eventsOf, protocolOf } from "./recorded-calls.ts";
 
@@ -25,13 +26,13 @@ export function holdsForeignTurns({ messages, continues }: Prompt): boolean {
 /** What a later replay needs and the harness was not sent. */
 export function notesOn(call: ModelCall, answer: Answer, { status, failure }: Delivery): Partial<Exchange> {
   const { replayed, reply, refusal, failedTries, providerMs, sharedMs } = answer;
-  const isSigned = !call.isNative && reply.parts.some((part) => part.type !== "text" && part.native);
+  const hidesSignatures = (!call.isNative || reply.isIrregular) && isSigned(reply.parts);
   const isRepeatable = refusal && status >= 400 && (failure?.culprit === "agent" || failure?.culprit === "harness");
   return {
     providerMs,
     ...(sharedMs > 0 && { sharedMs }),
     ...(failedTries.length > 0 && { tokens: reply.tokens }),
-    ...(isSigned && { signed: reply.parts }),
+    ...(hidesSignatures && { signed: reply.parts }),
     ...(replayed && { tokens: replayed.tokens, signed: replayed.signed }),
     ...(isRepeatable && {
       rejection: failure.kind,

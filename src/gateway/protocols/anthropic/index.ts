@@ -1,4 +1,6 @@
 import { below, type Protocol, serverEvent } from "../protocol.ts";
+import { history } from "./history.ts";
+import { remedies } from "./remedies.ts";
 import { AnthropicReader, readReply, streamWriter, writeError, writeReply } from "./reply.ts";
 import { applySettings, headers, readRequest, writeRequest } from "./request.ts";
 
@@ -7,12 +9,13 @@ const path = "/messages";
 export const ANTHROPIC: Protocol<"anthropic"> = {
   api: "anthropic",
   path,
+  route: (asked) => (asked === path ? "call" : asked === `${path}/count_tokens` ? "count" : undefined),
   // Anthropic's clients add /v1 themselves, so its users write a base URL with or without it.
   address: ({ base_url }) => below(base_url, `/v1${path}`, /(\/v1)?\/*$/),
   headers,
   variables: (origin, key) => ({ ANTHROPIC_BASE_URL: origin, ANTHROPIC_API_KEY: key }),
-  historyField: "messages",
-  textType: "text",
+  history,
+  remedies,
   readRequest,
   writeRequest,
   applySettings,
@@ -20,6 +23,7 @@ export const ANTHROPIC: Protocol<"anthropic"> = {
   writeReply,
   streamReader: () => new AnthropicReader(),
   streamWriter,
+  writeCount: (input_tokens) => ({ input_tokens }),
   writeError,
   writeStreamError: (failure) => serverEvent(JSON.stringify(writeError(failure)), "error"),
 };

@@ -13,6 +13,7 @@ import { type Failure, namedEvent, newId, type StreamReader, type StreamWriter, 
 
 /** Clients expect thinking to be signed. It is never sent on to a provider that would check. */
 const SIGNATURE = "dHJhbnNsYXRlZA==";
+const TOO_LONG = "prompt is too long";
 const STOP_REASONS: Record<Finish, string> = { stop: "end_turn", length: "max_tokens", filtered: "refusal" };
 const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",
@@ -166,7 +167,9 @@ export function streamWriter(_prompt: Prompt, model: string): StreamWriter {
   };
 }
 
-export function writeError({ status, message }: Failure): Json {
+export function writeError({ kind, status, message: given }: Failure): Json {
+  // By these words its clients know to compact.
+  const message = kind === "overflow" && !given.includes(TOO_LONG) ? `${TOO_LONG}: ${given}` : given;
   const type = ERROR_TYPES[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");
   return { type: "error", error: { type, message } };
 }
@@ -178,7 +181,9 @@ function emptyMessage(model: string): Json {
 
 function writeBlock(part: ReplyPart): Json {
   if (part.type === "call") return { type: "tool_use", id: part.id, name: part.name, input: argumentsOf(part) };
-  return part.type === "text" ? part : { type: "thinking", thinking: part.text, signature: SIGNATURE };
+  return part.type === "text"
+    ? { type: "text", text: part.text }
+    : { type: "thinking", thinking: part.text, signature: SIGNATURE };
 }
 
 function stopReason({ finish = "stop", parts }: Reply): string {

@@ -28,13 +28,16 @@ const DEFAULT_MAX_TOKENS = 16_384;
 const MIN_THINKING_TOKENS = 1024;
 /** Claude Code's changing first line, which only Anthropic ignores. Elsewhere it would defeat the prompt cache. */
 const ATTRIBUTION = "x-anthropic-billing-header:";
+const BINDING_BETA = "thinking-binding-controls-2026-08-01";
 const FIELDS = [
   ...["model", "system", "messages", "tools", "tool_choice", "stream"],
   ...["max_tokens", "temperature", "top_p", "stop_sequences", "output_config"],
 ];
 
-export function headers(key: string | undefined, fromClient: IncomingHttpHeaders): Record<string, string> {
-  const beta = stringOf(fromClient["anthropic-beta"]);
+export function headers(key: string | undefined, fromClient: IncomingHttpHeaders, body: Json): Record<string, string> {
+  const asked = stringOf(fromClient["anthropic-beta"]);
+  const needed = objectOf(body.thinking).block_binding && !asked.includes(BINDING_BETA) && BINDING_BETA;
+  const beta = [asked, needed].filter(Boolean).join(",");
   return {
     "anthropic-version": stringOf(fromClient["anthropic-version"]) || "2023-06-01",
     ...(beta && { "anthropic-beta": beta }),
@@ -156,13 +159,13 @@ export function writeRequest(prompt: Prompt, drop: Drop): Json {
   return body;
 }
 
-/** Undefined for what the provider would refuse: blank text, and reasoning that it did not sign. */
+/** Undefined for what the provider would refuse: blank text, and reasoning, which it takes only as it signed it. */
 function writeBlock(part: Part): Json | undefined {
   switch (part.type) {
     case "text":
-      return /\S/.test(part.text) ? { ...part } : undefined;
+      return /\S/.test(part.text) ? { type: "text", text: part.text } : undefined;
     case "reasoning":
-      return part.native;
+      return undefined;
     case "call":
       return { type: "tool_use", id: writeId(part.id), name: part.name, input: argumentsOf(part) };
     case "result": {

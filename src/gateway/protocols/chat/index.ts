@@ -1,5 +1,7 @@
 import * as openai from "../openai.ts";
 import { below, type Protocol, serverEvent } from "../protocol.ts";
+import { history } from "./history.ts";
+import { remedies } from "./remedies.ts";
 import { ChatReader, readReply, streamWriter, writeReply } from "./reply.ts";
 import { applySettings, readRequest, writeRequest } from "./request.ts";
 
@@ -8,11 +10,12 @@ const path = "/chat/completions";
 export const CHAT: Protocol<"openai-chat"> = {
   api: "openai-chat",
   path,
+  route: (asked) => (asked === path ? "call" : undefined),
   address: ({ base_url }) => below(base_url, path),
   headers: openai.bearer,
   variables: openai.variables,
-  historyField: "messages",
-  textType: "text",
+  history,
+  remedies,
   readRequest,
   writeRequest,
   applySettings,

@@ -19,10 +19,20 @@ const FINISH_REASONS: Record<Finish, string> = { stop: "stop", length: "length",
 export function readReply(body: Json): ReplyEvent[] | undefined {
   const [choice] = objectsOf(body.choices);
   if (!isObject(choice?.message)) return undefined;
-  const toolCalls = objectsOf(choice.message.tool_calls).map((call, index) => ({ ...call, index }));
+  const given = choice.message.tool_calls ?? [];
+  const toolCalls = objectsOf(given).map((call, index) => ({ ...call, index }));
   const delta = { ...choice.message, tool_calls: toolCalls };
   const reader = new ChatReader();
-  return [...reader.read({ usage: body.usage, choices: [{ ...choice, index: 0, delta }] }), ...reader.end(true)];
+  const isPlain =
+    choice === objectOf(Array.isArray(body.choices) && body.choices[0]) &&
+    Array.isArray(given) &&
+    given.length === toolCalls.length &&
+    toolCalls.every((call: Json) => call.custom || typeof objectOf(call.function).arguments === "string");
+  return [
+    ...(isPlain ? [] : [{ type: "irregular" as const }]),
+    ...reader.read({ usage: body.usage, choices: [{ ...choice, index: 0, delta }] }),
+    ...reader.end(true),
+  ];
 }
 
 interface OpenCall extends Call {
@@ -37,7 +47,9 @@ export class ChatReader implements StreamReader {
   readonly #calls: OpenCall[] = [];
   #current = 0;
   #lateText = "";
-  #thought: Json | undefined;
+  /** All so far, under the provider's own field names, which is how it wants them back. */
+  readonly #thought: Json = {};
+  #isSealed = true;
   #started = false;
   #finished = false;
 
@@ -47,14 +59,18 @@ export class ChatReader implements StreamReader {
     if (!choice) return events;
     this.#started = true;
     const delta = objectOf(choice.delta);
-    if (this.#calls.length === 0) events.push(...this.#readReasoning(delta));
+    if (this.#isIrregular(delta)) events.push({ type: "irregular" });
+    const reasoning = this.#readReasoning(delta);
+    if (reasoning && this.#calls.length === 0) events.push({ type: "reasoning", text: reasoning });
 
     const text = textOf(readContent(delta.content, []), "") + stringOf(delta.refusal);
     if (this.#calls.length > 0) this.#lateText += text;
     else if (text) events.push(...this.#seal(), ...textParts(text));
 
-    for (const call of objectsOf(delta.tool_calls)) this.#addToCall(call);
-    if (this.#calls.length > 0) events.push(...this.#seal(), ...this.#release(false));
+    const pieces = objectsOf(delta.tool_calls);
+    if (pieces.length > 0 && this.#calls.length === 0) events.push(...this.#seal());
+    for (const piece of pieces) this.#addToCall(piece);
+    events.push(...this.#release(false));
     if (choice.finish_reason) {
       this.#finished = true;
       const { finish_reason: given } = choice;
@@ -67,31 +83,47 @@ export class ChatReader implements StreamReader {
   }
 
   end(marked: boolean): ReplyEvent[] {
-    const events = [...this.#seal(), ...this.#release(true), ...textParts(this.#lateText)];
+    const events = [...this.#release(true), ...this.#seal(), ...textParts(this.#lateText)];
     return marked && this.#started && !this.#finished ? [...events, { type: "finish", reason: "stop" }] : events;
   }
 
-  /** Kept under the provider's own field names, which is how it wants them back. */
-  #readReasoning(delta: Json): ReplyEvent[] {
+  /** Once a part has been held back, the client has it already, and the reply cannot be written anew from there. */
+  #isIrregular({ content, tool_calls }: Json): boolean {
+    if (this.#lateText || this.#current < this.#calls.length - 1) return false;
+    let next = this.#calls.length;
+    const isRegular = ({ id, index, type, function: given, custom }: Json) => {
+      const { name, arguments: text = "" } = objectOf(given);
+      if (typeof (text ?? "") !== "string") return false;
+      const continues = this.#calls.some((call) => call.index === index && (id ? id === call.id : !name));
+      const opens = () => index === next++ && stringOf(id) && (custom || (type === "function" && stringOf(name)));
+      return continues || opens();
+    };
+    const calls = tool_calls ?? [];
+    const areCalls = Array.isArray(calls) && calls.every((call) => isObject(call) && isRegular(call));
+    return typeof (content ?? "") !== "string" || !areCalls;
+  }
+
+  #readReasoning(delta: Json): string {
+    const thought = this.#thought;
     const details = objectsOf(delta.reasoning_details);
-    if (details.length > 0) {
-      this.#thought ??= {};
-      const earlier = this.#thought.reasoning_details;
-      if (Array.isArray(earlier)) earlier.push(...details);
-      else this.#thought.reasoning_details = details;
-    }
-    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
-    const text = stringOf(delta[field]);
-    if (!text) return [];
-    this.#thought ??= {};
-    this.#thought[field] = stringOf(this.#thought[field]) + text;
-    return [{ type: "reasoning", text }];
+    if (details.length > 0) thought.reasoning_details = joinDetails(objectsOf(thought.reasoning_details), details);
+    if (delta.extra_content) thought.extra_content = delta.extra_content;
+    const inContent = objectsOf(delta.content).map(({ thinking }) => textOf(readContent(thinking, []), ""));
+    const fields = {
+      reasoning_content: delta.reasoning_content,
+      reasoning: delta.reasoning,
+      thinking: inContent.join(""),
+    };
+    const [field, text] = Object.entries(fields).find(([, value]) => stringOf(value)) ?? [];
+    if (field) thought[field] = stringOf(thought[field]) + text;
+    if (field || details.length > 0 || delta.extra_content) this.#isSealed = false;
+    return stringOf(text);
   }
 
   #seal(): ReplyEvent[] {
-    const native = this.#thought;
-    this.#thought = undefined;
-    return native ? [{ type: "seal", native }] : [];
+    if (this.#isSealed) return [];
+    this.#isSealed = true;
+    return [{ type: "seal", native: { ...this.#thought } }];
   }
 
   /** `index` may be missing, constant or drifting, so a call starts at a new id, or a name at a new index or after a whole call. */
@@ -133,6 +165,19 @@ export class ChatReader implements StreamReader {
   }
 }
 
+/** OpenRouter streams one block of reasoning in many pieces, and its signature holds only for the whole. */
+function joinDetails(blocks: Json[], pieces: Json[]): Json[] {
+  for (const piece of pieces) {
+    const last = blocks.at(-1);
+    const field = piece.type === "reasoning.summary" ? "summary" : piece.type === "reasoning.text" && "text";
+    if (field && last && last.type === piece.type && last.index === piece.index && !last.signature) {
+      const given = Object.fromEntries(Object.entries(piece).filter(([, value]) => value));
+      blocks.splice(-1, 1, { ...last, ...given, [field]: stringOf(last[field]) + stringOf(piece[field]) });
+    } else blocks.push(piece);
+  }
+  return blocks;
+}
+
 export function writeReply(reply: Reply, _prompt: Prompt, model: string): Json {
   const calls = partsOf(reply.parts, "call").map(writeCall);
   const message = {
@@ -170,14 +215,16 @@ export function streamWriter(prompt: Prompt, model: string): StreamWriter {
   const closeCall = () => (lacksArguments ? addArguments("{}") : "");
 
   return {
-    write(event) {
+    write(event, reply) {
       if (event.type === "text") return chunk({ content: event.text });
       if (event.type === "reasoning") return chunk({ reasoning_content: event.text });
+      if (event.type !== "call" && event.type !== "arguments") return "";
+      const closing = event.type === "call" ? closeCall() : "";
+      // Earlier calls may have been passed on as they came.
+      index = partsOf(reply.parts, "call").length - 1;
       if (event.type === "arguments") return addArguments(event.text);
-      if (event.type !== "call") return "";
-      const closing = closeCall();
       lacksArguments = true;
-      const call = { index: ++index, id: event.id, type: "function", function: { name: event.name, arguments: "" } };
+      const call = { index, id: event.id, type: "function", function: { name: event.name, arguments: "" } };
       return closing + chunk({ tool_calls: [call] });
     },
     end(reply) {

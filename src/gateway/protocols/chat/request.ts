@@ -60,6 +60,7 @@ export function readRequest(body: Json): Prompt {
 export function readContent(content: unknown, unread: string[]): (Text | Image)[] {
   return contentParts(content).flatMap((part): (Text | Image)[] => {
     if (part.type === "text" || part.type === "refusal") return textParts(stringOf(part.text ?? part.refusal));
+    if (part.type === "thinking") return [];
     if (part.type === "image_url")
       return [{ type: "image", url: stringOf(objectOf(part.image_url).url ?? part.image_url) }];
     unread.push(`content ${stringOf(part.type)}`);
@@ -106,10 +107,9 @@ export function writeRequest(prompt: Prompt): Json {
 
 function writeMessage({ role, parts }: Message, index: number): Json[] {
   if (role === "assistant") {
-    const calls = partsOf(parts, "call").map((call) => ({ ...call.native, ...writeCall(call) }));
-    const reasoning = Object.assign({}, ...partsOf(parts, "reasoning").map((part) => part.native));
+    const calls = partsOf(parts, "call").map(writeCall);
     const content = textOf(parts) || (calls.length > 0 ? null : "");
-    return [{ role, content, ...reasoning, tool_calls: calls.length > 0 ? calls : undefined }];
+    return [{ role, content, tool_calls: calls.length > 0 ? calls : undefined }];
   }
   // Many chat templates accept a system message only at the start.
   if (role === "system") return [{ role: index === 0 ? role : "user", content: textOf(parts, "\n\n") }];

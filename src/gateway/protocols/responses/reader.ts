@@ -68,7 +68,8 @@ export class ResponsesReader implements StreamReader {
   #release(): ReplyEvent[] {
     const events: ReplyEvent[] = [];
     for (let item = this.#finished.get(this.#current); item; item = this.#finished.get(++this.#current)) {
-      const isNew = ({ type }: ReplyEvent) => type === "seal" || !(type === "call" ? this.#announced : this.#streamed);
+      const isNew = ({ type }: ReplyEvent) =>
+        type === "seal" || type === "mark" || !(type === "call" ? this.#announced : this.#streamed);
       events.push(...eventsOf(item).filter(isNew));
       this.#announced = false;
       this.#streamed = false;
@@ -88,5 +89,6 @@ function eventsOf(item: Json): ReplyEvent[] {
     const { id, name, arguments: text } = part;
     return [{ type: "call", id, name }, ...(text ? [{ type: "arguments" as const, text }] : [])];
   });
+  if (item.type === "message" && item.phase) events.push({ type: "mark", native: { phase: item.phase } });
   return [...events, ...unread.map((what) => ({ type: "unread" as const, what }))];
 }

@@ -147,10 +147,8 @@ export function writeRequest(prompt: Prompt, drop: Drop): Json {
 function writeItems({ role, parts }: Message): Json[] {
   const items: Json[] = [];
   for (const part of parts) {
-    if (part.type === "reasoning") {
-      // Nothing is stored, so an item without its content would be an id that the provider cannot find.
-      if (part.native?.encrypted_content || objectsOf(part.native?.content).length > 0) items.push({ ...part.native });
-    } else if (part.type === "call") {
+    if (part.type === "reasoning") continue;
+    if (part.type === "call") {
       items.push({ type: "function_call", call_id: part.id, name: part.name, arguments: part.arguments || "{}" });
     } else if (part.type === "result") {
       const isText = part.content.every(({ type }) => type === "text");
