@@ -15,7 +15,12 @@ install /dev/build/launcher.sh bin/node
 # Install scripts run on the harness's own Node.js, whose version decides which native code they choose.
 mkdir "$scratch/bin"
 ln -s "$prefix/node/matrix-node" "$scratch/bin/node"
-PATH="$scratch/bin:$PATH" node/matrix-node "$scratch/package/bin/npm-cli.js" rebuild --no-update-notifier
+own_npm() {
+  PATH="$scratch/bin:$PATH" node/matrix-node "$scratch/package/bin/npm-cli.js" --no-audit --no-fund --no-update-notifier "$@"
+}
+# Only a whole install, which is slower, leaves out an optional package whose script fails, as one that needs a compiler does.
+own_npm rebuild || own_npm ci --prefer-offline
+rm -rf node_modules/node-linux-* node_modules/.bin/node
 
 find node_modules -type f \( -name '*.js.map' -o -name '*.[cm]js.map' -o -name '*.d.*ts.map' \) -delete
 python3 -I /dev/build/relocate.py "$prefix" node node_modules
