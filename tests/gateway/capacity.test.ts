@@ -38,6 +38,13 @@ test("slow calls, a runner short of CPU, and a provider that slows for everyone 
   assertAsQuick({ ...world, workload: ({ now }) => ({ ms: now > 20_000 ? 6000 : 2000 }), steps: 20 }, 96);
 });
 
+test("a provider that was no quicker while the first units started is not tried at a lower load", () => {
+  for (const startMs of [150, 300, 500]) {
+    const world = { server: ELASTIC, workload: steady, seed: 1, units: 300, startMs };
+    assert.equal(timeOf(simulate(world)), timeOf(simulate({ ...world, concurrency: 300 })), `${startMs} ms a start`);
+  }
+});
+
 test("a server with a queue is kept busy with a short one, whatever its slots and the calls' sizes", async () => {
   const workloads = [steady, WORKLOADS["growing prompts"], WORKLOADS["reasoning that grows with each step"]];
   const property = fc.property(

@@ -29,6 +29,8 @@ export interface World {
   units?: number;
   steps?: number;
   toolMs?: number;
+  /** The time that the host takes to start one unit. */
+  startMs?: number;
   /** How late the runner sees a reply, by the units in flight. */
   lagMs?(units: number): number;
   /** In place of `Capacity`. */
@@ -42,7 +44,8 @@ interface Unit {
   request?: Request;
 }
 
-export function simulate({ server, workload, seed, units = 96, steps = 5, toolMs = 100, lagMs, concurrency }: World) {
+export function simulate({ server, workload, seed, lagMs, concurrency, ...sizes }: World) {
+  const { units = 96, steps = 5, toolMs = 100, startMs = 150 } = sizes;
   const capacity = new Capacity();
   const limit = () => (concurrency ? Infinity : capacity.limit);
   const running = new Set<Unit>();
@@ -85,7 +88,7 @@ export function simulate({ server, workload, seed, units = 96, steps = 5, toolMs
     const allowed = concurrency ?? (ready.length > 0 ? 1 : capacity.units);
     if (started < units && now >= nextStartAt && running.size < allowed) {
       running.add({ id: started++, step: 0, readyAt: now + 600 });
-      nextStartAt = now + 150;
+      nextStartAt = now + startMs;
     }
     seen.mostUnits = Math.max(seen.mostUnits, running.size);
   }

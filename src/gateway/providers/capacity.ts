@@ -89,9 +89,8 @@ export class Capacity {
   }
 
   answered(call: Try, outputTokens: number, moment: Moment): void {
-    this.#load--;
+    Object.assign(call, { ms: moment.now - call.sentAt, outputTokens, endLoad: this.#load-- });
     this.#answered++;
-    Object.assign(call, { ms: moment.now - call.sentAt, outputTokens });
     this.#answeredLoad = Math.max(this.#answeredLoad, call.load);
     if (call.number > (this.#loweredAt ?? 0)) this.#loweredAt = undefined;
     if (this.limit === Infinity) this.#watch(moment);
@@ -134,6 +133,7 @@ export class Capacity {
       this.#correct(quiet, busy, slowdownOf(quiet, busy, { now, noiseMs }));
     } else if (this.#answeredSinceTrial > this.#roundsBeforeTrial * Math.max(ROUND_CALLS, load)) {
       this.#roundsBeforeTrial *= 4;
+      if (wasNoQuickerAtHalf(settled, busy, { now, noiseMs })) return;
       this.#round = roundOf(Math.round(load / 2));
     } else return;
     this.#answeredSinceTrial = 0;
@@ -185,6 +185,13 @@ function roundOf(limit: number): Round {
 /** The highest, since calls that are sent together are numbered as they go. */
 function loadOf(calls: readonly Try[]): number {
   return Math.max(...calls.map(({ load }) => load));
+}
+
+/** The load may have been that low by itself, as while units were starting, and then a trial would show nothing new. */
+function wasNoQuickerAtHalf(calls: readonly Try[], busy: readonly Try[], moment: Moment): boolean {
+  const half = loadOf(busy) / 2;
+  const calm = calls.filter(({ load, endLoad = Infinity }) => Math.max(load, endLoad) <= half);
+  return calm.length >= FEWEST_WATCHED && likelySlowdownOf(calm, busy, moment) <= TO_HOLD;
 }
 
 /** The longest run from the first call that is mostly answered. The later replies alone would be the quick ones. */

@@ -12,6 +12,7 @@ export interface Try {
   /** Once it is answered. */
   ms?: number;
   outputTokens?: number;
+  endLoad?: number;
 }
 
 export interface Moment {
