@@ -4,7 +4,7 @@ import { remembered } from "../support/remembered.ts";
 export const KINDS = ["model", "harness", "task"] as const;
 export type Kind = (typeof KINDS)[number];
 export const STATUSES = ["scored", "error", "pending"] as const;
-export const OUTCOME_FIELDS = ["status", "cause", "failure", "failure_source", "restarted"] as const;
+export const OUTCOME_FIELDS = ["status", "cause", "failure", "failure_source", "restarted", "lost"] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** A model, harness or task as one run knew it. */
@@ -25,6 +25,8 @@ export interface Outcome {
   failure_source?: string | null;
   /** Whether its agent had to start afresh. */
   restarted?: boolean;
+  /** The kinds of thing that its model went without, between commas. */
+  lost?: string | null;
 }
 
 /** Every planned unit of some runs, by column, so that a million of them are quick to load and to group. */

@@ -36,6 +36,8 @@ interface Measured {
   toolCalls: number;
   toolErrors: number | null;
   retries: number;
+  /** The kinds of thing that the model went without, of `LOSSES`. */
+  lost?: string;
   usage: Usage;
   replayedUsd?: number | null;
   /** Absent if no judge was called, and null if its price is unknown. */
@@ -58,6 +60,9 @@ export interface GradeSummary {
   judgeUsd?: number | null;
   durationMs: number;
 }
+
+/** The first words of those entries of `dropped` that can change what a model does. */
+const LOSSES = ["reasoning", "content", "setting"];
 
 export type Summary = AttemptSummary | GradeSummary;
 
@@ -107,6 +112,7 @@ function attemptSummaryOf(record: AttemptRecord): AttemptSummary {
       toolCalls,
       toolErrors,
       retries,
+      lost: LOSSES.filter((kind) => traffic.dropped.some((what) => what.startsWith(`${kind} `))).join() || undefined,
       usage,
       replayedUsd: traffic.replayed?.costUsd,
       judgeUsd,

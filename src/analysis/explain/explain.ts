@@ -2,6 +2,7 @@ import jStat from "jstat";
 import { at, columnOf, type Dataset, type Kind, SHARED, type Units } from "../dataset.ts";
 import { type Difference, Estimator } from "../estimator.ts";
 import { countFailures, type FailureCount } from "../failures.ts";
+import { lossNotes } from "../losses.ts";
 import { SCORE } from "../measures.ts";
 import { unitMatcher } from "../select.ts";
 import { countUnits } from "../slice.ts";
@@ -26,6 +27,8 @@ export interface Explanation extends Omit<Grid, "cells"> {
   scriptedModels: string[];
   /** How many of its units started afresh. */
   restarted: number;
+  /** What the models went without, by harness, in sentences. */
+  losses: string[];
   variation: VarianceShare[];
   /** From each model's worst harness to its best. */
   sensitivity: { model: string; worst: string; best: string; gain: Difference }[];
@@ -48,6 +51,7 @@ export function explain(dataset: Dataset, units: Units, toolUse: readonly ToolUs
     ...axes,
     scriptedModels: [...scripted],
     restarted: countUnits(dataset, units).restarted,
+    losses: lossNotes(dataset, units),
     variation: sourcesOfVariation(cells.map((model) => model.map((pair) => pair.map(({ score }) => score)))),
     sensitivity: sensitivityOf(grid, estimator),
     slicesExamined: examined,

@@ -7,7 +7,7 @@ import { accessFields } from "./access-fields.ts";
 
 const dollarsPerMillionTokens = z.number().nonnegative();
 
-const HARNESS_FIELDS = ["model", "messages", "input", "stream"];
+const HARNESS_FIELDS = ["model", "messages", "input", "contents", "stream"];
 
 const commonFields = {
   default: z.boolean().default(true),

@@ -89,6 +89,7 @@ function variationSection({
   variation,
   scriptedModels,
   restarted,
+  losses,
 }: Explanation): Section {
   const scripted = models.filter((model) => scriptedModels.includes(model));
   const size = [countOf(models.length, "model"), countOf(harnesses.length, "harness"), countOf(tasks.length, "task")];
@@ -108,6 +109,7 @@ function variationSection({
         .map(([what, names]) => `Left out for missing results, ${what}: ${someOf(names)}.`),
       ...(modelless.length > 0 ? [`Left out for calling no model: ${someOf(modelless)}.`] : []),
       ...restartedNote(restarted),
+      ...losses,
       ...(scripted.length > 0 ? [`Scripted: ${someOf(scripted)}. ${SCRIPTED_NOTE}`] : []),
     ],
   };

@@ -1,4 +1,5 @@
 import type { Dataset } from "../../analysis/dataset.ts";
+import { lossNotes } from "../../analysis/losses.ts";
 import { sourcesOf } from "../../analysis/select.ts";
 import { countUnits, type Slice, type SliceQuery } from "../../analysis/slice.ts";
 import { restartedNote, SCRIPTED_NOTE, SELF_REPORTED_NOTE } from "./numbers.ts";
@@ -23,6 +24,7 @@ export function sliceNotes(dataset: Dataset, query: SliceQuery, slice: Slice, re
           ranks.size > 1 &&
             "A row with no rank lacks results that its rivals have or was graded in another way (see --same-tasks), or repeats only some tasks (see --where repeat=1).",
           ...restartedNote(countUnits(dataset, slice.units).restarted),
+          ...lossNotes(dataset, slice.units),
           slice.rows.some(({ scripted }) => scripted) && SCRIPTED_NOTE,
           slice.rows.some(({ selfReported }) => selfReported) && SELF_REPORTED_NOTE,
         ]

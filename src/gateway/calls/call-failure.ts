@@ -59,7 +59,7 @@ const OVERFLOW =
 /** The clients of each protocol know to compact by these. */
 const KNOWN_OVERFLOW = /context_length_exceeded|maximum context length|context size|prompt is too long/;
 const STOPPED_ACCOUNT =
-  /insufficient[ _](quota|balance|credit|funds)|credit balance|API usage limits|spend_limit|arrearage|API_KEY_INVALID|"quotaId":"[^"]*PerDay/i;
+  /insufficient[ _](quota|balance|credit|funds)|credit balance|credits are depleted|API usage limits|spend_limit|arrearage|API key not valid|API_KEY_INVALID|"quotaId":"[^"]*PerDay/i;
 /** DashScope gives OpenAI's code for an empty account when a minute's tokens are used up. */
 const MINUTE_QUOTA = /insufficient_quota.*(aliyun|alibabacloud|allocated quota)/is;
 const MINUTE_QUOTA_WAIT_MS = 15_000;
@@ -75,7 +75,9 @@ export function failureOf(httpStatus: number, text: string, model: RemoteModel):
   const outer = objectOf([parseJson(body)].flat()[0]);
   const inner = outer.error ?? objectOf(outer.response).error ?? outer;
   const error = objectOf(inner);
-  const message = (stringOf(inner) || stringOf(error.message) || body).slice(0, MAX_MESSAGE_LENGTH);
+  // OpenRouter says only that the provider behind it failed, and quotes that one apart.
+  const quoted = [stringOf(error.message), stringOf(objectOf(error.metadata).raw)].filter(Boolean).join(": ");
+  const message = (stringOf(inner) || quoted || body).slice(0, MAX_MESSAGE_LENGTH);
   const labels = [error.type, error.code, error.param].map(stringOf).join(" ");
   const code = numberOf(Number(error.code)) ?? 0;
   const implied = code >= 400 && code < 600 ? code : STATUS_OF_TYPE.find(([type]) => type.test(labels))?.[1];

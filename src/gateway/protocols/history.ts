@@ -1,5 +1,5 @@
 /** The conversation as a protocol's requests hold it, for the edits that must leave all else in a request as it is. */
-import { isObject, type Json, objectOf, stringOf } from "../../support/json.ts";
+import { isObject, type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { ReplyPart } from "./conversation.ts";
 
 /** The text to put in the place of an image or file, or nothing to keep it. */
@@ -19,6 +19,12 @@ export interface History {
   withIds(item: Json, rename: (id: string) => string): Json;
   /** Gives one of the model's turns, whatever a harness has made of it, all that the provider wants back from its reply. */
   restored(items: Json[], reply: readonly ReplyPart[]): Json[];
+}
+
+/** Responses takes a bare text for a conversation of one message. */
+export function itemsOf(body: Json, { field, userSays }: History): Json[] {
+  const given = body[field];
+  return typeof given === "string" ? [userSays(given)] : objectsOf(given);
 }
 
 const IMAGE_TYPES = ["image", "image_url", "input_image"];

@@ -1,6 +1,7 @@
 /** Changes to a request that a provider's refusal suggests. Each is kept only if trying it shows that it helps. */
 import { isDeepStrictEqual } from "node:util";
 import { isObject, type Json, objectOf } from "../../support/json.ts";
+import type { Prompt } from "../protocols/conversation.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 
 export interface Concession {
@@ -17,6 +18,7 @@ type Path = string[];
 const EACH = "*";
 /** Without these a part or a schema would mean something else, rather than less. */
 const STRUCTURE = /^(type|properties|items|required|description|enum|(any|one|all)Of|\$ref|\$defs|definitions|model)$/;
+const THOUGHT = /reason|think|thought|signature|encrypted|extra_content/i;
 const MAX_PATHS = 200;
 
 /**
@@ -42,12 +44,17 @@ export function* concessionsFor(refusal: string, body: Json, protocol: Protocol,
   for (const { key, paths } of candidates.sort((a, b) => depthOf(b.paths) - depthOf(a.paths) || a.at - b.at)) {
     const optional = paths.slice(0, MAX_PATHS).filter(isOptional);
     if (optional.length === 0) continue;
-    yield {
-      name: optional.join(" "),
-      loses: `setting ${key}, which the provider refused`,
-      apply: (request) => objectOf(optional.reduce<unknown>(without, request)),
-    };
+    const apply = (request: Json) => objectOf(optional.reduce<unknown>(without, request));
+    const isInHistory = optional.some(([field]) => field === protocol.history.field);
+    const matters =
+      THOUGHT.test(key) || !isDeepStrictEqual(settingsOf(apply(body), protocol), settingsOf(body, protocol));
+    const kind = matters ? (isInHistory ? "reasoning" : "setting") : "field";
+    yield { name: optional.join(" "), loses: `${kind} ${key}, which the provider refused`, apply };
   }
+}
+
+function settingsOf(body: Json, protocol: Protocol): Partial<Prompt> {
+  return { ...protocol.readRequest(body), messages: [], tools: [], unread: [], streamUsage: false };
 }
 
 /** Errors write `top_p` for `topP`, and "stop sequences" for `stop_sequences`. */

@@ -1,6 +1,7 @@
 import { digestOfBytes } from "../../support/digest.ts";
-import { type Json, objectsOf } from "../../support/json.ts";
+import type { Json } from "../../support/json.ts";
 import { argumentsOf, type Part, partsOf, type ReplyPart, textOf } from "../protocols/conversation.ts";
+import { itemsOf } from "../protocols/history.ts";
 import { type Drop, MADE_UP, type Protocol } from "../protocols/protocol.ts";
 import { plainId } from "../record/threads.ts";
 
@@ -42,9 +43,8 @@ export class KeptTurns {
   restore(body: Json, notice: string | undefined, drop: Drop): Json {
     const { history } = this.#protocol;
     if (this.#byKey.size === 0 && !notice) return body;
-    const given = body[history.field];
-    if (typeof given === "string" && !notice) return body;
-    const { opening, turns } = this.#split(typeof given === "string" ? [history.userSays(given)] : objectsOf(given));
+    const { opening, turns } = this.#split(itemsOf(body, history));
+    if (turns.length === 0 && !notice) return body;
     this.#recognise(turns);
 
     const items = [...opening];

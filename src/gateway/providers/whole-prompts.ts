@@ -1,8 +1,8 @@
-import { objectsOf } from "../../support/json.ts";
 import { CallFailure } from "../calls/call-failure.ts";
 import type { Answer, ModelCall, Upstream } from "../calls/model-call.ts";
 import type { ReplyWriter } from "../calls/reply-writer.ts";
 import type { Part, Prompt } from "../protocols/conversation.ts";
+import { itemsOf } from "../protocols/history.ts";
 import type { Probe, RemoteUpstream } from "./remote-model.ts";
 import { greeting } from "./variations.ts";
 
@@ -79,9 +79,9 @@ export class WholePrompts implements Upstream {
 
   async #count(probe: Probe, signal: AbortSignal): Promise<number> {
     const { model, protocol } = this.#remote;
-    const { field, withNote, isModels } = protocol.history;
-    const items = objectsOf(probe.body[field]);
-    const first = items.find((item) => !isModels(item) && item.role !== "system" && item.role !== "developer");
+    const { field, withNote } = protocol.history;
+    const items = itemsOf(probe.body, protocol.history);
+    const first = items.find((item) => protocol.readRequest({ [field]: [item] }).messages[0]?.role === "user");
     if (!first) throw new Error("it has no message to add to");
     const body = { ...probe.body, [field]: items.map((item) => (item === first ? withNote(item, FILLER) : item)) };
     const brief = { ...model, max_output_tokens: TEST_OUTPUT_TOKENS };

@@ -69,6 +69,7 @@ export const unitColumns: Columns<UnitFacts> = {
   attempt: ["INTEGER", ({ status }) => status.attempt],
   grade: ["INTEGER", ({ status }) => status.grade],
   restarted: ["BOOLEAN", ({ status }) => status.restarted],
+  lost: ["VARCHAR", ({ attempt }) => attempt?.measured?.lost],
   shared_from: ["VARCHAR", ({ sharedFrom }) => sharedFrom],
 };
 

@@ -3,7 +3,7 @@ import { type Json, objectsOf } from "../../../src/support/json.ts";
 import type { Dialect, HttpError } from "../dialect.ts";
 import { now, pieces, randomText } from "../wire.ts";
 import { callDeltas, chatDialect, detailedTotals, indexedCalls, writeChat } from "./chat.ts";
-import { GEMINI_MODEL, GEMINI_WINDOW, signatureRules, thoughtSignature, wrapRules } from "./google.ts";
+import { GEMINI_MODEL, GEMINI_WINDOW, signatureRules, standardBase64, thoughtSignature, wrapRules } from "./google.ts";
 
 const PROVIDER = "Google AI Studio";
 /** In dollars for a million tokens. No catalogue has these, so a test can tell a reported cost from a calculated one. */
@@ -20,7 +20,7 @@ function fromUpstream({ status, body }: HttpError): HttpError {
 }
 
 function signaturesIn({ reasoning_details }: Json): unknown[] {
-  return objectsOf(reasoning_details).map(({ data, signature }) => data ?? (signature || undefined));
+  return objectsOf(reasoning_details).map(({ data, signature }) => standardBase64(data ?? (signature || undefined)));
 }
 
 export const OPENROUTER: Dialect = {

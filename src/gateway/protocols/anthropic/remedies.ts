@@ -27,7 +27,7 @@ export const remedies: Remedy[] = [
   },
   {
     words: /signature.*thinking|thinking.*cannot be modified|block_binding/i,
-    loses: "reasoning, which the provider refused",
+    loses: "reasoning that the provider refused",
     apply: (body) => ({
       ...body,
       ...(body.thinking !== undefined && { thinking: { ...objectOf(body.thinking), block_binding: undefined } }),

@@ -27,6 +27,14 @@ export const remedies: Remedy[] = [
     ),
   },
   {
+    words: /openrouter.*missing a thought.signature/is,
+    apply: eachMessage((message) => {
+      const [first] = objectsOf(message.tool_calls);
+      const placeholder = { type: "reasoning.encrypted", data: UNSIGNED, id: first?.id, format: "google-gemini-v1" };
+      return first ? { reasoning_details: [{ ...placeholder, index: 0 }], ...message } : message;
+    }),
+  },
+  {
     words: /missing a thought.signature/i,
     apply: eachMessage((message) => {
       const [first, ...rest] = objectsOf(message.tool_calls);

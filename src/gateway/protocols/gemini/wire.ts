@@ -19,8 +19,8 @@ export function route(path: string, query: string): "call" | "count" | undefined
 
 export function fromWire(given: Json, path: string): Json {
   const [, model, method] = ENDPOINT.exec(path) ?? [];
-  const outer = objectOf(inCamelCase(given));
-  const body = objectOf(outer.generateContentRequest ?? outer);
+  spellInCamelCase(given);
+  const body = objectOf(given.generateContentRequest ?? given);
   // One kind in each, so that a hosted tool can be taken out alone.
   const tools = objectsOf([body.tools].flat()).flatMap((tool) =>
     Object.entries(tool).map(([kind, value]) => ({ [kind]: value })),
@@ -53,10 +53,16 @@ export function camelCase(name: string): string {
   return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }
 
-/** The provider takes `inline_data` for `inlineData`, so a rule about the one must see the other. */
-function inCamelCase(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(inCamelCase);
-  if (!isObject(value)) return value;
-  const fields = Object.entries(value).map(([key, inner]) => [camelCase(key), inner] as const);
-  return Object.fromEntries(fields.map(([key, inner]) => [key, FREE_FORM.test(key) ? inner : inCamelCase(inner)]));
+/** The provider takes `inline_data` for `inlineData`, so a rule about the one must see the other. It changes `value`. */
+function spellInCamelCase(value: unknown): void {
+  if (Array.isArray(value)) value.forEach(spellInCamelCase);
+  if (!isObject(value)) return;
+  for (const [given, inner] of Object.entries(value)) {
+    const key = given.includes("_") ? camelCase(given) : given;
+    if (key !== given) {
+      delete value[given];
+      value[key] = inner;
+    }
+    if (typeof inner === "object" && !FREE_FORM.test(key)) spellInCamelCase(inner);
+  }
 }

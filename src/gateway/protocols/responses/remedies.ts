@@ -4,7 +4,7 @@ import type { Remedy } from "../protocol.ts";
 export const remedies: Remedy[] = [
   {
     words: /encrypted.content.*(verified|decrypted)|'rs_\w+'/i,
-    loses: "reasoning, which the provider refused",
+    loses: "reasoning that the provider refused",
     apply: (body) =>
       Array.isArray(body.input)
         ? { ...body, input: objectsOf(body.input).filter(({ type }) => type !== "reasoning") }

@@ -1,4 +1,5 @@
 import { at, type Dataset, entryOf, type Units } from "../../../analysis/dataset.ts";
+import { lossNotes } from "../../../analysis/losses.ts";
 import { countUnits } from "../../../analysis/slice.ts";
 import { SELF_REPORTED } from "../../../catalog/harnesses/agent/self-reported.ts";
 import { useSite } from "../site.ts";
@@ -29,8 +30,12 @@ const CAVEATS: { label: string; applies: Test; note: string }[] = [
 /** Goes on every page that shows a score of these units, since a mean may hide whose scores it holds. */
 export function Caveats({ units }: { units: Units }) {
   const { dataset } = useSite();
-  return CAVEATS.filter(({ applies }) => units.some((unit) => applies(dataset, unit))).map(({ label, note }) => (
-    <p key={label} class="caveat">
+  const caveats = [
+    ...CAVEATS.filter(({ applies }) => units.some((unit) => applies(dataset, unit))),
+    ...lossNotes(dataset, units).map((note) => ({ label: "lost", note })),
+  ];
+  return caveats.map(({ label, note }) => (
+    <p key={note} class="caveat">
       <span class="badge">{label}</span> {note}
     </p>
   ));
