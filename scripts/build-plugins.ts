@@ -44,11 +44,11 @@ export const installedPackages: Plugin = {
 };
 
 /** Leaves out what `import()` loads, and notes it in `entryPoints` for another build. */
-export function deferredTo(entryPoints: Record<string, string>): Plugin {
+export function deferredTo(entryPoints: Record<string, string>, filter = /^\./): Plugin {
   return {
     name: "deferred",
     setup(bundler) {
-      bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      bundler.onResolve({ filter }, ({ kind, path, resolveDir }) => {
         if (kind !== "dynamic-import") return undefined;
         const source = join(resolveDir, path);
         const name = `${basename(dirname(source))}-${basename(source, ".ts")}`;

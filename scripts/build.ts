@@ -48,6 +48,11 @@ await bundle({
   plugins: [deferredTo(entryPoints)],
 });
 
+const logins = {};
+const banner = {
+  js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+};
+
 // Bundled, because opening hundreds of small modules is most of a command's start-up; split, so that a command loads
 // only what it uses.
 await bundle({
@@ -56,11 +61,13 @@ await bundle({
   format: "esm",
   splitting: true,
   external: ["@duckdb/node-api", "dockerode/lib/*", "docker-modem/lib/*"],
-  plugins: [lazyDockerParts, requiredHttp, installedPackages],
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
+  plugins: [lazyDockerParts, requiredHttp, installedPackages, deferredTo(logins, /\/logins\//)],
+  banner,
 });
+
+// Each cloud's library is one file, read only for an entry that logs in with it. Splitting would break these libraries,
+// which load CommonJS parts of their own with `import()`.
+await bundle({ ...common, entryPoints: logins, format: "esm", minify: true, keepNames: true, banner });
 
 requireAllBundled(root, bundles);
 await writeFile(join(root, "dist/licenses.txt"), licenceNotices(root, bundles));

@@ -16,6 +16,8 @@ export const MODELS: Descriptions = {
   base_url: "The address before /chat/completions, /responses or /messages.",
   model: "The provider's name for the model. It replaces whatever name a harness asks for.",
   api_key_env: "The name of the host variable that holds the key.",
+  headers: "Sent with each request. $NAME is a host variable, kept as secret as a key, and null removes a header.",
+  cloud: "The cloud that serves the model. Without a key, the host's own credentials for it are used and refreshed.",
   reasoning_effort: "Such as none, low or high. It replaces the harness's own.",
   params: "Request fields in the provider's protocol. Each replaces the harness's own, and null removes it.",
   retries: "Further tries of a failed call.",

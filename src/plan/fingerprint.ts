@@ -1,6 +1,7 @@
 import { digestOfFiles } from "../catalog/files/files.ts";
 import { needsJudge } from "../catalog/grading/grading.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
+import { keylessEntry } from "../catalog/models/credentials.ts";
 import type { Model } from "../catalog/models/model.ts";
 import type { Task, TaskImage, TaskStep } from "../catalog/tasks/task.ts";
 import { digestOf } from "../support/digest.ts";
@@ -21,7 +22,7 @@ export function modelDigest(model: Model): string {
     "requests_per_minute",
     "tokens_per_minute",
   ]);
-  return digestOf(Object.fromEntries(Object.entries(model).filter(([key]) => !unscored.has(key))));
+  return digestOf(Object.fromEntries(Object.entries(keylessEntry(model)).filter(([key]) => !unscored.has(key))));
 }
 
 export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = []): string {

@@ -5,7 +5,7 @@ import type { Message, Prompt, ReplyPart } from "../../src/gateway/protocols/con
 import { PROTOCOLS } from "../../src/gateway/protocols/protocols.ts";
 import { SplitKeyFilter } from "../../src/gateway/providers/secrets.ts";
 import { APIS, agentOf } from "./clients.ts";
-import { chunk, eventStream, remoteModel, unitWith } from "./support.ts";
+import { chunk, eventStream, unitWith } from "./support.ts";
 
 const SEEDED = { seed: 4, numRuns: 150 };
 
@@ -130,12 +130,10 @@ for (const api of APIS) {
 
 test("a key is redacted from a stream wherever its events divide it, and the rest is kept", async () => {
   const key = "sk-canary0123456789";
-  process.env.SPLIT_KEY = key;
-  const model = remoteModel("http://127.0.0.1/v1", { api_key_env: "SPLIT_KEY" });
   const said = `A sk-canary0 is not ${key} or ${key}.`;
   const property = fc.property(fc.uniqueArray(fc.nat(said.length), { maxLength: 30 }), (cuts) => {
     const edges = [0, ...cuts.sort((a, b) => a - b)];
-    const filter = new SplitKeyFilter(model);
+    const filter = new SplitKeyFilter([key]);
     const frames = edges.flatMap((start, index) => {
       const text = said.slice(start, edges[index + 1]);
       return filter.push({ data: JSON.stringify({ text }), events: [{ type: "text", text }] }, index === cuts.length);

@@ -4,6 +4,8 @@ import { didYouMean } from "../../support/suggest.ts";
 import { nameField, tagsField } from "../yaml/fields.ts";
 import { YamlFile } from "../yaml/yaml-file.ts";
 import { accessFields } from "./access-fields.ts";
+import { shownAddress } from "./credentials.ts";
+import { withoutKeys } from "./key-shapes.ts";
 
 const dollarsPerMillionTokens = z.number().nonnegative();
 
@@ -77,7 +79,7 @@ export interface ModelCatalog {
 }
 
 export function readModels(path: string): ModelCatalog {
-  const file = YamlFile.read(path);
+  const file = YamlFile.read(path, withoutKeys);
   const parsed = file.parse(modelsFile);
   const models = Object.entries(parsed.models).map(([name, model]): Model => ({ name, ...model }));
   const judges = [parsed.judge].flat().map((name) => {
@@ -90,7 +92,12 @@ export function readModels(path: string): ModelCatalog {
   return { file, models, judges, entries: models };
 }
 
-/** Models with the same provider share its limits. */
-export function providerOf(model: Model): string {
+/** Models for which this is equal share a provider's limits. It may hold a key, so it is never shown. */
+export function providerIdOf(model: Model): string {
   return model.api === "scripted" ? `scripted:${model.name}` : model.base_url.replace(/\/+$/, "");
+}
+
+/** As messages name it. */
+export function providerOf(model: Model): string {
+  return model.api === "scripted" ? providerIdOf(model) : shownAddress(providerIdOf(model));
 }

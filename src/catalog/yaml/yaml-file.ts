@@ -14,25 +14,32 @@ const MAX_PROBLEMS = 50;
 
 export type KeyPath = readonly PropertyKey[];
 
+/** Takes out of a message what it must not quote of the file. */
+type Hide = (message: string) => string;
+
 /** A parsed YAML (or JSON) text that can point at the line of any of its values. */
 export class YamlFile {
   readonly path: string;
   data: unknown;
   readonly #document: Document;
   readonly #lines = new LineCounter();
+  readonly #hide: Hide;
 
-  static read(path: string): YamlFile {
-    return new YamlFile(path, readText(path));
+  static read(path: string, hide?: Hide): YamlFile {
+    return new YamlFile(path, readText(path), hide);
   }
 
-  constructor(path: string, text: string) {
+  constructor(path: string, text: string, hide: Hide = (message) => message) {
     this.path = path;
-    const refuse = (offset: number, message: string) => new InputError(`${this.#place(offset)}: ${message}`);
+    this.#hide = hide;
+    const refuse = (offset: number, message: string) => new InputError(`${this.#place(offset)}: ${hide(message)}`);
     this.#document = documentOf(text, this.#lines, refuse);
     try {
       this.data = this.#document.toJS(ANY_ALIASES) ?? {};
     } catch (error) {
-      throw new InputError(`${path}: ${messageOf(error)}. Check its anchors (&) and aliases (*), or quote the value.`);
+      throw new InputError(
+        `${path}: ${hide(messageOf(error))}. Check its anchors (&) and aliases (*), or quote the value.`,
+      );
     }
   }
 
@@ -50,7 +57,8 @@ export class YamlFile {
 
   errorAt(path: KeyPath, message: string): InputError {
     const keys = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
-    return new InputError(`${this.#place(this.#offsetOf(path))}: ${keys && `${keys.replace(/^\./, "")}: `}${message}`);
+    const problem = `${keys && `${keys.replace(/^\./, "")}: `}${message}`;
+    return new InputError(`${this.#place(this.#offsetOf(path))}: ${this.#hide(problem)}`);
   }
 
   /** Only where the schema takes a number for text. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { statfsSync } from "node:fs";
-import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import { hostValue, variablesOf } from "../../catalog/models/credentials.ts";
 import { loadCatalog, loadModels } from "../../catalog/project.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/prepare/preflight.ts";
@@ -51,10 +51,8 @@ const CHECKUPS: Checkups = {
   },
 
   Keys() {
-    const keyed = loadModels(".", { models: ["*"] }).models.flatMap((model) =>
-      model.api !== "scripted" && model.api_key_env ? model : [],
-    );
-    const unset = new Set(keyed.filter((model) => !apiKeyOf(model)).map((model) => model.api_key_env));
+    const named = loadModels(".", { models: ["*"] }).models.flatMap(variablesOf);
+    const unset = new Set(named.map(({ variable }) => variable).filter((variable) => !hostValue(variable)));
     return unset.size === 0
       ? "every model has its key"
       : `not set, and needed only by models that run: ${[...unset].join(", ")}`;

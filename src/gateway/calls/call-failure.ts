@@ -1,7 +1,7 @@
 import type { RemoteModel } from "../../catalog/models/model.ts";
 import { messageOf } from "../../support/errors.ts";
 import { numberOf, objectOf, parseJson, stringOf } from "../../support/json.ts";
-import { withoutShortKey } from "../providers/secrets.ts";
+import { withoutPrivateTexts } from "../providers/secrets.ts";
 
 /**
  * `rejected` and `overflow` refuse one request, and `denied` would refuse any. A `truncated` one was answered
@@ -71,7 +71,7 @@ const STATUS_OF_TYPE: [RegExp, number][] = [
 
 /** Reads an error body, whether it came with an error status or inside a 200 reply. */
 export function failureOf(httpStatus: number, text: string, model: RemoteModel): CallFailure {
-  const body = withoutShortKey(text, model);
+  const body = withoutPrivateTexts(text, model);
   const outer = objectOf([parseJson(body)].flat()[0]);
   const inner = outer.error ?? objectOf(outer.response).error ?? outer;
   const error = objectOf(inner);

@@ -38,8 +38,9 @@ export function* concessionsFor(refusal: string, body: Json, protocol: Protocol,
     path.at(-2) !== "properties" &&
     !holds(imposed, path) &&
     isDeepStrictEqual(gistOf(objectOf(without(body, path)), protocol), gist);
-  // An error names a field's place before the field, as in `reasoning.effort`.
-  const depthOf = (paths: Path[]) => Number(paths.some((path) => path.length > 1 && !path.includes(EACH)));
+  // An error names a field's place before the field, as in `reasoning.effort` or `system.0.cache_control.scope`.
+  const isPlaced = (path: Path) => !path.includes(EACH) || named.some(({ key, at }) => at >= 0 && key === path.at(-2));
+  const depthOf = (paths: Path[]) => Number(paths.some((path) => path.length > 1 && isPlaced(path)));
   const candidates = named.filter(({ key, at }) => at >= 0 && !STRUCTURE.test(key));
   for (const { key, paths } of candidates.sort((a, b) => depthOf(b.paths) - depthOf(a.paths) || a.at - b.at)) {
     const optional = paths.slice(0, MAX_PATHS).filter(isOptional);

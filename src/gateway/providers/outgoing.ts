@@ -1,3 +1,4 @@
+import { paramsOf } from "../../catalog/models/credentials.ts";
 import type { RemoteModel } from "../../catalog/models/model.ts";
 import { type Json, objectOf, objectsOf, stringOf } from "../../support/json.ts";
 import type { MediaRule } from "../protocols/history.ts";
@@ -46,7 +47,7 @@ export function outgoingBody(
     });
   }
   protocol.applySettings(body, model);
-  return withParams(body, model.params);
+  return withParams(body, paramsOf(model));
 }
 
 /** The fields that an entry sets in every request. */

@@ -1,13 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
+import { logsIn, secretsOf, variablesOf } from "../../catalog/models/credentials.ts";
 import { type Model, providerOf, type RemoteModel } from "../../catalog/models/model.ts";
 import { awakeMs } from "../../support/clock.ts";
 import type { Json } from "../../support/json.ts";
+import { remembered } from "../../support/remembered.ts";
 import { CallFailure, failureOf } from "../calls/call-failure.ts";
 import type { Images } from "../record/images.ts";
+import type { RefusedBetas } from "./betas.ts";
+import { Entrance } from "./entrance.ts";
 import { type Caller, Limits } from "./limits.ts";
-import type { Scrub } from "./secrets.ts";
-import { decode, dispatcherFor, payloadOf } from "./transport.ts";
+import type { Scrub, Secrets } from "./secrets.ts";
+import { decode, dispatcherFor, payloadOf, type Sign, type Wire } from "./transport.ts";
 
 const DEFAULT_RETRIES = 6;
 const DEFAULT_TIMEOUT_SECONDS = 900;
@@ -22,12 +26,14 @@ const MOST_CROWDED_TRIES = 20;
 
 export interface ProviderRequest extends Caller {
   model: RemoteModel;
+  /** As the protocol makes it from the entry, whose variables are still unfilled. */
   url: URL;
   headers: Record<string, string>;
   /** Written out for each try, so that its text is not held until the reply has ended. */
   body: Json;
   /** Those for which the body holds tickets. */
   images?: Images;
+  betas?: RefusedBetas;
   estimatedTokens: number;
   /** Called as each try is sent. */
   onSend?(): void;
@@ -40,18 +46,21 @@ export interface ProviderRequest extends Caller {
 /** One base URL: its connections, limits and retries, shared by every unit and judge of a run. */
 export class Provider {
   readonly limits: Limits;
+  readonly secrets: Secrets;
   readonly scrub: Scrub;
   /** Whether a call has ever proved quicker alone than among the run's others, and how often one has not. */
   wasCrowded = false;
   testsKeptPace = 0;
   /** By model: the faults since its last reply that no retry of a unit would cure. */
   readonly #faults = new Map<string, CallFailure[]>();
+  readonly #entrances = new Map<string, Entrance>();
   #replies = 0;
   #dispatcher: Promise<Dispatcher> | undefined;
 
-  constructor(models: readonly Model[], scrub: Scrub) {
+  constructor(models: readonly Model[], secrets: Secrets) {
     this.limits = new Limits(models);
-    this.scrub = scrub;
+    this.secrets = secrets;
+    this.scrub = secrets.scrub;
   }
 
   refusal(model: Model): string | undefined {
@@ -106,27 +115,50 @@ export class Provider {
     this.#faults.set(model.name, [...(this.#faults.get(model.name) ?? []), failure].slice(-FAULTS_BEFORE_REFUSAL));
   }
 
-  async #try({
-    model,
-    url,
-    headers,
-    body,
-    images,
-    signal,
-    onSend,
-    read,
-  }: ProviderRequest): Promise<number | undefined> {
+  /** A refusal that the gateway can cure is not a try: it costs nothing, and the cured request follows at once. */
+  async #try(request: ProviderRequest): Promise<number | undefined> {
+    const { model, signal, clock, betas } = request;
+    const entrance = remembered(this.#entrances, model.name, () => new Entrance(model, this.secrets));
+    const { cloud, login } = entrance;
+    for (let mayRenew = true; ; ) {
+      const credential = login && (await clock.pauseFor(login.credential(signal)));
+      const asked = betas?.removeFrom(request.headers) ?? request.headers;
+      const wire = entrance.prepare({ url: request.url, headers: asked, body: request.body });
+      const { statusCode, headers, body } = await this.#post(request, wire, credential?.sign);
+      try {
+        const contentType = `${headers["content-type"]}`;
+        if (statusCode < 300) {
+          const decoder = await cloud?.eventDecoder?.(contentType);
+          return await request.read(decode(body, decoder), decoder ? "text/event-stream" : contentType);
+        }
+        const status = cloud?.statusOf?.(statusCode, headers) ?? statusCode;
+        const failure = failureOf(status, this.scrub(await readAll(decode(body))), model);
+        if (credential && mayRenew && [401, 403].includes(status)) {
+          mayRenew = false;
+          login.discard(credential);
+        } else if (!(failure.isRejection && betas?.learn(failure.message, asked))) {
+          throw failure.with({ retryAfterMs: retryAfterOf(headers) });
+        }
+      } finally {
+        // Reading to the end lets the connection be used again.
+        body.dump().catch(() => {});
+      }
+    }
+  }
+
+  async #post(request: ProviderRequest, wire: Wire, sign?: Sign): Promise<Dispatcher.ResponseData> {
+    const { url } = wire;
     this.#dispatcher ??= dispatcherFor(url);
     const dispatcher = await this.#dispatcher;
-    const timeoutMs = (model.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
-    onSend?.();
-    const response = await dispatcher
+    const timeoutMs = (request.model.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+    request.onSend?.();
+    return dispatcher
       .request({
         origin: url.origin,
         path: url.pathname + url.search,
         method: "POST",
-        ...payloadOf(body, headers, url, images),
-        signal,
+        ...(await payloadOf(wire, request.images, sign)),
+        signal: request.signal,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,
       })
@@ -140,16 +172,6 @@ export class Provider {
           this.scrub(error.message || String(error.code)),
         );
       });
-
-    try {
-      const text = decode(response.body);
-      if (response.statusCode < 300) return await read(text, `${response.headers["content-type"]}`);
-      const failure = failureOf(response.statusCode, this.scrub(await readAll(text)), model);
-      throw failure.with({ retryAfterMs: retryAfterOf(response.headers) });
-    } finally {
-      // Reading to the end lets the connection be used again.
-      response.body.dump().catch(() => {});
-    }
   }
 }
 
@@ -157,7 +179,9 @@ export function retriesOf(model: Model): number {
   return (model.api === "scripted" ? undefined : model.retries) ?? DEFAULT_RETRIES;
 }
 
-export function describeFault(model: Model, { kind, status, message, culprit }: CallFailure): string {
+export function describeFault(model: Model, { kind, status, message, culprit, answeredWith }: CallFailure): string {
+  // Only a failed login has this status without an answer, and it names its own remedy.
+  if (status === 401 && answeredWith === undefined) return `${providerOf(model)} was not called: ${message}`;
   const what = kind === "unreachable" ? "cannot be reached" : `failed with ${status}`;
   const said = `${providerOf(model)} ${what}: ${message.replace(/\.?$/, ".")}`;
   if (culprit === "harness") {
@@ -174,8 +198,13 @@ export function describeFault(model: Model, { kind, status, message, culprit }: 
 function suspectOf(model: Model, status: CallFailure["status"]): string {
   const entry = `the entry of ${model.name}`;
   if (status === 404) return `\`model\` and \`base_url\`, which often ends in /v1, for ${entry}`;
-  if (status !== 401 || model.api === "scripted") return `your account, and ${entry}`;
-  return model.api_key_env ? `the key in ${model.api_key_env}, and ${entry}` : `that ${entry} has \`api_key_env\``;
+  if (model.api === "scripted") return entry;
+  if (logsIn(model) && [401, 403].includes(status))
+    return `that the host's credentials may call this model, and ${entry}`;
+  if (status !== 401) return `your account, and ${entry}`;
+  const variables = [...new Set(variablesOf(model).map(({ variable }) => variable))];
+  if (variables.length > 0) return `the key in ${variables.join(" or ")}, and ${entry}`;
+  return secretsOf(model).length > 0 ? `the key in ${entry}` : `that ${entry} has \`api_key_env\``;
 }
 
 export async function readAll(text: AsyncIterable<string>): Promise<string> {

@@ -1,6 +1,6 @@
-import { type Model, providerOf } from "../../catalog/models/model.ts";
+import { type Model, providerIdOf } from "../../catalog/models/model.ts";
 import { Provider } from "./provider.ts";
-import { scrubberFor } from "./secrets.ts";
+import { Secrets } from "./secrets.ts";
 
 /** The providers of a run's models. */
 export class Providers {
@@ -8,14 +8,14 @@ export class Providers {
   readonly #providers: Map<string, Provider>;
 
   constructor(models: readonly Model[]) {
-    const scrub = scrubberFor(models);
+    const secrets = new Secrets(models);
     this.#models = models;
-    const groups = [...Map.groupBy(models, providerOf)];
-    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, scrub)]));
+    const groups = [...Map.groupBy(models, providerIdOf)];
+    this.#providers = new Map(groups.map(([address, group]) => [address, new Provider(group, secrets)]));
   }
 
   of(model: Model): Provider {
-    const provider = this.#providers.get(providerOf(model));
+    const provider = this.#providers.get(providerIdOf(model));
     if (!provider) throw new Error(`The gateway was not given the model ${model.name}.`);
     return provider;
   }

@@ -19,6 +19,7 @@ import type { Protocol } from "../protocols/protocol.ts";
 import { PROTOCOLS } from "../protocols/protocols.ts";
 import type { Images } from "../record/images.ts";
 import { estimateTokens } from "../record/usage.ts";
+import { RefusedBetas } from "./betas.ts";
 import { type Concession, concessionsFor } from "./concessions.ts";
 import { KeptTurns } from "./kept-turns.ts";
 import { imposedBy, outgoingBody, type RequestRules } from "./outgoing.ts";
@@ -65,6 +66,7 @@ export class RemoteUpstream implements Upstream {
   readonly #setting: UpstreamSetting;
   readonly #clock: AgentClock;
   readonly #turns: KeptTurns;
+  readonly #betas: RefusedBetas;
   /** Those that have helped. They are learnt for each unit, so that none depends on which units ran before it. */
   readonly #concessions = new Map<string, Concession>();
 
@@ -75,6 +77,7 @@ export class RemoteUpstream implements Upstream {
     this.#setting = setting;
     this.#clock = clock;
     this.#turns = new KeptTurns(this.protocol);
+    this.#betas = new RefusedBetas(model, setting.drop);
   }
 
   async answer(call: ModelCall, writer: ReplyWriter): Promise<Answer> {
@@ -199,6 +202,7 @@ export class RemoteUpstream implements Upstream {
       headers: protocol.headers(apiKeyOf(model), call.isNative ? call.headers : {}, body),
       body: protocol.toWire?.(body) ?? body,
       images: this.#setting.images,
+      betas: this.#betas,
       estimatedTokens: call.estimatedInput,
       signal: call.signal,
       clock: this.#clock,
@@ -214,7 +218,7 @@ export class RemoteUpstream implements Upstream {
       },
       read: async (text, contentType) => {
         const onChunk = () => (silentSince = awakeMs());
-        await readReply(text, contentType, { call, model, protocol, scrub: provider.scrub, writer, onChunk });
+        await readReply(text, contentType, { call, model, protocol, secrets: provider.secrets, writer, onChunk });
         const { tokens } = writer.reply;
         return tokens && (tokens.inputTokens ?? 0) + (tokens.outputTokens ?? 0);
       },

@@ -9,7 +9,7 @@ import type { ReplyWriter } from "../calls/reply-writer.ts";
 import type { ReplyEvent } from "../protocols/conversation.ts";
 import { type Protocol, serverEvent } from "../protocols/protocol.ts";
 import { readAll } from "./provider.ts";
-import { type Frame, type Scrub, SplitKeyFilter } from "./secrets.ts";
+import { type Frame, type Secrets, SplitKeyFilter } from "./secrets.ts";
 
 /** Finish reasons by which a server says that it, not the model, ended the reply. */
 const INTERRUPTIONS: unknown[] = ["abort", "insufficient_system_resource", "network_error"];
@@ -19,13 +19,13 @@ interface Reading {
   model: RemoteModel;
   /** The provider's. */
   protocol: Protocol;
-  scrub: Scrub;
+  secrets: Secrets;
   writer: ReplyWriter;
   onChunk(): void;
 }
 
 export async function readReply(text: AsyncIterable<string>, contentType: string, reading: Reading): Promise<void> {
-  const { call, model, protocol, scrub, writer } = reading;
+  const { call, model, protocol, secrets, writer } = reading;
   const { stream } = call.prompt;
   const isStream = contentType.includes("event-stream") || (stream && !contentType.includes("json"));
   let passes = call.isNative && isStream === stream;
@@ -36,7 +36,7 @@ export async function readReply(text: AsyncIterable<string>, contentType: string
   };
   if (isStream) return readStream(text, reading, deliver);
 
-  const whole = scrub(await readAll(text));
+  const whole = secrets.scrub(await readAll(text));
   const events = protocol.readReply(parse(whole, model));
   if (!events) throw notAReply(whole);
   deliver(whole, events);
@@ -44,12 +44,12 @@ export async function readReply(text: AsyncIterable<string>, contentType: string
 
 async function readStream(
   text: AsyncIterable<string>,
-  { call: { prompt }, model, protocol, scrub, writer, onChunk }: Reading,
+  { call: { prompt }, model, protocol, secrets, writer, onChunk }: Reading,
   deliver: (original: string, events: ReplyEvent[]) => void,
 ): Promise<void> {
   const reader = protocol.streamReader();
   const begunAt = awakeMs();
-  const filter = new SplitKeyFilter(model);
+  const filter = new SplitKeyFilter(secrets.of(model));
   const take = (frame: Frame, isLast = frame.events.some(({ type }) => type === "finish")) => {
     for (const { name, data, events } of filter.push(frame, isLast)) deliver(data && serverEvent(data, name), events);
   };
@@ -57,13 +57,13 @@ async function readStream(
   const parser = createParser({
     onComment: () => prompt.stream && writer.pass(":\n\n", []),
     onEvent: ({ event, data: raw }) => {
-      const data = scrub(raw);
+      const data = secrets.scrub(raw);
       marked ||= data.trim() === "[DONE]";
       if (marked || !data.trim()) return;
       const json = parse(data, model, event);
       // The gateway always asks for usage, but a client that did not would stumble on a chunk without choices.
       const unasked = !prompt.streamUsage && json.usage && objectsOf(json.choices).length === 0;
-      take({ name: event && scrub(event), data: unasked ? "" : data, events: reader.read(json) });
+      take({ name: event && secrets.scrub(event), data: unasked ? "" : data, events: reader.read(json) });
     },
   });
 

@@ -1,17 +1,39 @@
-import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import { MIN_SECRET_LENGTH, privateTextsOf, secretsOf } from "../../catalog/models/credentials.ts";
+import { REDACTED } from "../../catalog/models/key-shapes.ts";
 import type { Model } from "../../catalog/models/model.ts";
 import type { ReplyEvent } from "../protocols/conversation.ts";
 
 export type Scrub = (text: string) => string;
 
-/** Shorter values are placeholders such as `EMPTY` or `ollama`, and replacing them would damage ordinary text. */
-export const MIN_SECRET_LENGTH = 8;
 const MIN_QUOTED_LENGTH = 4;
-export const REDACTED = "[redacted]";
+/** Of one model. A call outlasts a few renewals at most, and a credential has up to three parts. */
+const MAX_ISSUED_SECRETS = 12;
 
-/** Removes the models' keys from a text, in the spellings that a provider may echo. */
-export function scrubberFor(models: readonly Model[]): Scrub {
-  return scrubberOf(keysOf(models));
+/** What no provider may repeat: the secrets of a run's entries, and the credentials that clouds issue during it. */
+export class Secrets {
+  readonly #models: readonly Model[];
+  readonly #issued = new Map<string, string[]>();
+  #scrub: Scrub | undefined;
+
+  constructor(models: readonly Model[]) {
+    this.#models = models;
+  }
+
+  /** Removes them from a text, in the spellings that a provider may echo. */
+  readonly scrub: Scrub = (text) => {
+    this.#scrub ??= scrubberOf(this.#models.flatMap((model) => this.of(model)));
+    return this.#scrub(text);
+  };
+
+  of(model: Model): string[] {
+    return [...secretsOf(model), ...(this.#issued.get(model.name) ?? [])];
+  }
+
+  add({ name }: Model, issued: readonly string[]): void {
+    const earlier = (this.#issued.get(name) ?? []).filter((secret) => !issued.includes(secret));
+    this.#issued.set(name, [...earlier, ...issued].slice(-MAX_ISSUED_SECRETS));
+    this.#scrub = undefined;
+  }
 }
 
 export function scrubberOf(secrets: readonly string[]): Scrub {
@@ -19,11 +41,13 @@ export function scrubberOf(secrets: readonly string[]): Scrub {
   return (text) => spellings.reduce((clean, spelling) => clean.replaceAll(spelling, REDACTED), text);
 }
 
-/** A key that is too short to look for in a reply is still taken out of an error, where a server may quote it. */
-export function withoutShortKey(error: string, model: Model): string {
-  const key = apiKeyOf(model) ?? "";
-  if (key.length < MIN_QUOTED_LENGTH || key.length >= MIN_SECRET_LENGTH) return error;
-  return error.replace(new RegExp(`(?<!\\w)${RegExp.escape(key)}(?!\\w)`, "g"), REDACTED);
+/** What is too short or too ordinary to look for in a reply is still taken out of an error, where a server may quote it. */
+export function withoutPrivateTexts(error: string, model: Model): string {
+  const texts = privateTextsOf(model);
+  return texts
+    .filter(({ length }) => length >= MIN_QUOTED_LENGTH && length < MIN_SECRET_LENGTH)
+    .map((text) => new RegExp(`(?<!\\w)${RegExp.escape(text)}(?!\\w)`, "g"))
+    .reduce((clean, word) => clean.replace(word, REDACTED), scrubberOf(texts)(error));
 }
 
 /** The forms of those that are long enough to look for, longest first. */
@@ -76,8 +100,8 @@ export class SplitKeyFilter {
   readonly #spellings: string[];
   readonly #held: Frame[] = [];
 
-  constructor(model: Model) {
-    this.#spellings = spellingsOf(keysOf([model]));
+  constructor(secrets: readonly string[]) {
+    this.#spellings = spellingsOf(secrets);
   }
 
   /** Returns the frames that are now safe to send. */
@@ -123,8 +147,4 @@ export function overlapOf(before: string, after: string): number {
     if (at === before.length || after.startsWith(before.slice(at))) return before.length - at;
   }
   return 0;
-}
-
-function keysOf(models: readonly Model[]): string[] {
-  return models.map((model) => apiKeyOf(model) ?? "").filter((key) => key.length >= MIN_SECRET_LENGTH);
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { createSecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
@@ -10,19 +11,38 @@ import { bytesWithImages, holdsTicket, type Images } from "../record/images.ts";
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const TLS_RECORD_BYTES = 2 ** 14;
 
-export function payloadOf(body: Json, headers: Record<string, string>, { protocol }: URL, images?: Images) {
+/** Headers that vouch for a request, given the others and a way to hash its body. */
+export type Sign = (url: URL, headers: Record<string, string>, sha256: () => string) => Promise<Record<string, string>>;
+
+/** A request as it goes to a provider. */
+export interface Wire {
+  url: URL;
+  headers: Record<string, string>;
+  body: Json;
+}
+
+export async function payloadOf({ url, headers, body }: Wire, images?: Images, sign?: Sign) {
   const text = JSON.stringify(body);
-  const pieces = images && holdsTicket(text) ? images.putBack(text) : undefined;
-  const whole = Buffer.from(pieces ? "" : text);
-  return {
-    headers: {
-      "content-type": "application/json",
-      "content-length": `${pieces ? bytesWithImages(text) : whole.length}`,
-      "user-agent": "matrix",
-      ...headers,
-    },
-    body: protocol === "https:" ? streamOf(inRecords(pieces ?? [whole])) : pieces ? streamOf(pieces) : whole,
+  const store = holdsTicket(text) ? images : undefined;
+  const whole = Buffer.from(store ? "" : text);
+  // A signature goes before the body, so images are then read twice, one at a time.
+  const pieces = () => store?.putBack(text) ?? [whole];
+  const all = {
+    "content-type": "application/json",
+    "content-length": `${store ? bytesWithImages(text) : whole.length}`,
+    "user-agent": "matrix",
+    ...headers,
   };
+  return {
+    headers: { ...all, ...(await sign?.(url, all, () => sha256Of(pieces()))) },
+    body: url.protocol === "https:" ? streamOf(inRecords(pieces())) : store ? streamOf(pieces()) : whole,
+  };
+}
+
+function sha256Of(pieces: Iterable<Buffer | string>): string {
+  const hash = createHash("sha256");
+  for (const piece of pieces) hash.update(piece);
+  return hash.digest("hex");
 }
 
 /** Takes a piece only when the connection has room. It is held until the reply ends, but holds no piece that was sent. */
@@ -57,16 +77,31 @@ export async function dispatcherFor({ hostname, protocol }: URL): Promise<Dispat
   return isLoopback(hostname) ? new Agent(options) : new EnvHttpProxyAgent(options);
 }
 
-export async function* decode(body: Dispatcher.ResponseData["body"]): AsyncIterable<string> {
-  const decoder = new TextDecoder();
-  let bytes = 0;
+/** Turns the bytes of a reply into the text that its protocol reads. */
+export type Decoder = (bytes: AsyncIterable<Uint8Array>) => AsyncIterable<string>;
+
+export async function* decode(body: Dispatcher.ResponseData["body"], decoder: Decoder = utf8): AsyncIterable<string> {
+  const bytes = bytesOf(body);
   try {
-    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
-      bytes += chunk.length;
-      if (bytes > MAX_REPLY_BYTES) throw new Error("it is over 128 MB");
-      yield decoder.decode(chunk, { stream: true });
-    }
+    yield* decoder(bytes);
   } catch (error) {
     throw new CallFailure("broken", 502, `the reply was cut short: ${messageOf(error)}`);
+  } finally {
+    // A decoder may keep hold of the body, which could then not be read to its end.
+    await bytes.return(undefined);
   }
+}
+
+async function* bytesOf(body: Dispatcher.ResponseData["body"]): AsyncGenerator<Uint8Array> {
+  let count = 0;
+  for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+    count += chunk.length;
+    if (count > MAX_REPLY_BYTES) throw new Error("it is over 128 MB");
+    yield chunk;
+  }
+}
+
+async function* utf8(bytes: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
 }

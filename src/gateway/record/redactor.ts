@@ -1,5 +1,6 @@
 import { Transform } from "node:stream";
-import { overlapOf, REDACTED, type Scrub, scrubberOf, spellingsOf } from "../providers/secrets.ts";
+import { REDACTED } from "../../catalog/models/key-shapes.ts";
+import { overlapOf, type Scrub, scrubberOf, spellingsOf } from "../providers/secrets.ts";
 
 /** Where the middle of a long output is missing. */
 const CUT = /(\n\[\d+ bytes left out\]\n)/;

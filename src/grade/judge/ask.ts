@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type OpenAI from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources";
 import * as z from "zod";
+import { keylessEntry } from "../../catalog/models/credentials.ts";
 import type { RemoteModel } from "../../catalog/models/model.ts";
 import type { Usage } from "../../gateway/record/trajectory.ts";
 import { writeJson } from "../../support/atomic-file.ts";
@@ -42,8 +43,17 @@ export async function askJudge<Answer>(
   schema: z.ZodType<Answer>,
   { cachePath, meters }: Consultation,
 ): Promise<Answer> {
-  const { api, base_url, params, reasoning_effort, name } = model;
-  const key = digestOf([name, api, base_url, model.model, params, reasoning_effort, prompt.messages]);
+  const { api, base_url, params, reasoning_effort, name, headers } = keylessEntry(model);
+  const key = digestOf([
+    name,
+    api,
+    base_url,
+    model.model,
+    params,
+    reasoning_effort,
+    prompt.messages,
+    ...(headers ? [headers] : []),
+  ]);
   const path = join(cachePath, `${key}.json`);
   const cached = schema.safeParse(parseJson(await readFile(path, "utf8").catch(() => "")));
   if (cached.success) return cached.data;

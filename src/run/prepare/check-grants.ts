@@ -1,9 +1,9 @@
 import type { Harness } from "../../catalog/harnesses/harness.ts";
-import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import { MIN_SECRET_LENGTH, secretsOf, secretVariablesOf } from "../../catalog/models/credentials.ts";
 import type { Model } from "../../catalog/models/model.ts";
 import { Problems } from "../../catalog/problems.ts";
 import { BRAVE_KEY_VARIABLE } from "../../catalog/tasks/tools.ts";
-import { MIN_SECRET_LENGTH, scrubberFor } from "../../gateway/providers/secrets.ts";
+import { scrubberOf } from "../../gateway/providers/secrets.ts";
 import {
   flagsOf,
   type Grants,
@@ -39,11 +39,10 @@ function refuse(messages: Iterable<string>): void {
 
 function modelWithKeyIn(variable: string, entries: readonly Model[]): Model | undefined {
   const text = process.env[variable]?.trim() ?? "";
-  return entries.find(
-    (model) =>
-      model.api !== "scripted" &&
-      (model.api_key_env === variable || apiKeyOf(model) === text || scrubberFor([model])(text) !== text),
-  );
+  return entries.find((model) => {
+    const secrets = secretsOf(model);
+    return secretVariablesOf(model).includes(variable) || secrets.includes(text) || scrubberOf(secrets)(text) !== text;
+  });
 }
 
 /** What to say, rather than to advise a grant, if one of these variables would be refused. */

@@ -1,6 +1,7 @@
 import { dirname, sep } from "node:path";
 import type { Selection } from "../../catalog/filters.ts";
 import { versionsOf } from "../../catalog/harnesses/install.ts";
+import { shownEntry } from "../../catalog/models/credentials.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { needsNoModel } from "../../plan/ignores-model.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
@@ -29,7 +30,7 @@ export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, select
       digest,
       tags,
       scripted: settings.api === "scripted",
-      settings,
+      settings: shownEntry(settings),
     })),
     harnesses: plan.harnesses.map((harness) => ({
       name: harness.name,

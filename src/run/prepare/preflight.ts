@@ -1,6 +1,6 @@
 import { needsJudge } from "../../catalog/grading/grading.ts";
 import { auxiliaryModelsOf } from "../../catalog/harnesses/auxiliary-models.ts";
-import { apiKeyOf } from "../../catalog/models/credentials.ts";
+import { accessProblemsOf } from "../../catalog/models/access-fields.ts";
 import type { Model, ModelCatalog } from "../../catalog/models/model.ts";
 import { Problems } from "../../catalog/problems.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
@@ -71,7 +71,7 @@ function judgesFor(tasks: readonly GrantedTask[], { judges }: ModelCatalog, prob
 }
 
 function checkKey(model: Model, { file }: ModelCatalog, problems: Problems): void {
-  if (model.api === "scripted" || !model.api_key_env || apiKeyOf(model)) return;
-  const remedy = `${model.api_key_env} is not set. Export it, or remove this line if the server needs no key.`;
-  problems.add(file.errorAt(["models", model.name, "api_key_env"], remedy));
+  if (model.api === "scripted") return;
+  for (const { keys, message } of accessProblemsOf(model))
+    problems.add(file.errorAt(["models", model.name, ...keys], message));
 }

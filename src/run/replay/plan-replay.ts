@@ -49,6 +49,8 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
   const whole = makePlan({ ...catalog, models: [model] }, original.repeat, grants);
   const unit = whole.units.at(-1);
   if (!unit) throw new InputError(`The harness "${original.harness}" can no longer run this task. Undo the change.`);
+  // Stored settings lack what is private, so they cannot give the digest again.
+  if (model === recorded) unit.model.digest = original.entries.model.digest;
   const plan = { ...whole, units: [unit] };
   // A result that several models share is recorded under one of them.
   const modelDigest = attempt.anyModel ? original.entries.model.digest : attempt.provenance.modelDigest;

@@ -1,4 +1,4 @@
-import { providerOf } from "../../catalog/models/model.ts";
+import { providerIdOf } from "../../catalog/models/model.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Unit } from "../../plan/plan.ts";
 
@@ -89,7 +89,7 @@ export function lanesOf(todo: readonly Unit[], gateway: Gateway, isHandSet = fal
   );
   return [...jobs].map(([model, jobs]) => ({
     jobs,
-    provider: providerOf(model),
+    provider: providerIdOf(model),
     limit: () => (isHandSet ? gateway.limitOf(model) : gateway.concurrencyOf(model)),
   }));
 }

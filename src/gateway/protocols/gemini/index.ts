@@ -1,4 +1,4 @@
-import { objectsOf } from "../../../support/json.ts";
+import { type Json, objectOf, objectsOf } from "../../../support/json.ts";
 import { type Protocol, type Remedy, UNSIGNED } from "../protocol.ts";
 import { history, withParts } from "./history.ts";
 import { readReply, streamReader, streamWriter, writeError, writeReply } from "./reply.ts";
@@ -18,6 +18,17 @@ const unsignedCalls: Remedy = {
   }),
 };
 
+/** Vertex's models that give their calls no id take none back, and harnesses make ids up. Order then pairs the results. */
+const unknownIds: Remedy = {
+  words: /Unknown name "id" at '\S+\.function_(?:call|response)'/,
+  apply: (body) => ({ ...body, contents: objectsOf(body.contents).map((item) => withParts(item, withoutId)) }),
+};
+
+function withoutId(part: Json): Json {
+  const field = ["functionCall", "functionResponse"].find((name) => part[name]);
+  return field ? { ...part, [field]: { ...objectOf(part[field]), id: undefined } } : part;
+}
+
 export const GEMINI: Protocol<"gemini"> = {
   api: "gemini",
   path: "/models:generateContent",
@@ -29,7 +40,7 @@ export const GEMINI: Protocol<"gemini"> = {
   variables: (origin, key) => ({ GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: key }),
   hidesVariables: true,
   history,
-  remedies: [unsignedCalls],
+  remedies: [unsignedCalls, unknownIds],
   readRequest,
   writeRequest,
   applySettings,
