@@ -1,9 +1,13 @@
-/** A run with no flags, beside the same run at hand-set values of --concurrency. */
+/**
+ * A run with no flags, beside the same run at hand-set values of --concurrency. Arguments choose works by their number of
+ * units. With the argument `new`, every run is its pair's first, and so starts with one unit.
+ */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { remoteModel, tasks } from "../tests/support/agents.ts";
 import { Project } from "../tests/support/project.ts";
 import { startProvider } from "../tests/support/provider.ts";
+import { markPairs } from "../tests/support/worked-pairs.ts";
 import { timed } from "./support/measure.ts";
 
 const WORKS = [
@@ -27,7 +31,8 @@ for _ in range(calls):
 open("out.txt", "w").write("done")
 `;
 
-const chosen = process.argv.slice(2).map(Number);
+const pairs = process.argv.includes("new") ? "new" : "worked";
+const chosen = process.argv.slice(2).map(Number).filter(Boolean);
 const rows = [];
 for (const { units, calls, callMs, cpuMs, handSet } of WORKS) {
   if (chosen.length > 0 && !chosen.includes(units)) continue;
@@ -39,8 +44,11 @@ for (const { units, calls, callMs, cpuMs, handSet } of WORKS) {
     ...tasks({ t: `${calls} ${cpuMs}` }),
   });
   await project.expect(0, "images");
-  const seconds = async (...flags: string[]) =>
-    (await timed(() => project.expect(0, "run", "--name", randomUUID(), "--repeats", `${units}`, ...flags))) / 1000;
+  const seconds = async (...flags: string[]) => {
+    await markPairs(project, pairs);
+    const run = () => project.expect(0, "run", "--name", randomUUID(), "--repeats", `${units}`, ...flags);
+    return (await timed(run)) / 1000;
+  };
   const measured = await seconds();
   const byHand = [];
   for (const value of handSet) byHand.push(await seconds("--concurrency", `${value}`));
@@ -53,5 +61,5 @@ for (const { units, calls, callMs, cpuMs, handSet } of WORKS) {
     "÷ the best": Number((measured / Math.min(...byHand)).toFixed(2)),
   });
 }
-console.log("With a stand-in provider");
+console.log(`With a stand-in provider, and a pair that ${pairs === "new" ? "is new" : "has worked before"}`);
 console.table(rows);

@@ -4,6 +4,7 @@ import PQueue from "p-queue";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../tests/support/agents.ts";
 import { Project } from "../tests/support/project.ts";
 import { startProvider } from "../tests/support/provider.ts";
+import { markPairs } from "../tests/support/worked-pairs.ts";
 import { median, timed } from "./support/measure.ts";
 
 interface Server {
@@ -46,6 +47,7 @@ async function measure({ units, slots, refuses, tokens }: Server, isTold: boolea
     ...tasks({ t: { prompt: `for _ in $(seq ${CALLS}); do ${ASK_MODEL}; done; ${FINISH}`, timeout } }),
   });
   await project.expect(0, "images");
+  await markPairs(project, "worked");
   const flags = isTold ? ["--concurrency", `${units}`] : [];
   const ms = await timed(() => project.expect(0, "run", "--repeats", `${units}`, ...flags));
   const [{ score, attempts }] = await project.sql("SELECT avg(score) AS score, sum(attempt) AS attempts FROM units");

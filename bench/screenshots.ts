@@ -11,6 +11,7 @@ import { Reply } from "../src/gateway/protocols/conversation.ts";
 import { PROTOCOLS } from "../src/gateway/protocols/protocols.ts";
 import { remoteModel, tasks } from "../tests/support/agents.ts";
 import { Project } from "../tests/support/project.ts";
+import { markPairs } from "../tests/support/worked-pairs.ts";
 import { startMeasured, usageOf } from "./support/usage.ts";
 
 type Api = keyof typeof PROTOCOLS;
@@ -114,6 +115,7 @@ async function measure({ units, shots, kb, kept = shots, client = "openai-chat",
     "harnesses/looker/agent.py": AGENT,
     ...tasks(Object.fromEntries(prompts)),
   });
+  await markPairs(project, "worked");
   const run = await usageOf(startMeasured(project, "run", "--concurrency", `${units}`));
   const passed = await project.sql(`SELECT unit FROM units WHERE score = 1 AND steps = ${shots}`);
   if (passed.length !== units) throw new Error(`only ${passed.length} of ${units} units made their calls and passed`);

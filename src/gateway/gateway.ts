@@ -56,9 +56,9 @@ export class Gateway implements AsyncDisposable {
     return this.#providers.of(model).limits.concurrency;
   }
 
-  /** Why this model should get no more units. */
-  refusal(model: Model): string | undefined {
-    return this.#providers.of(model).refusal(model);
+  /** Why this model should get no more units: its latest few calls, or as many as are asked for, were refused for good. */
+  refusal(model: Model, inARow?: number): string | undefined {
+    return this.#providers.of(model).refusal(model, inARow);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

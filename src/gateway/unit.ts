@@ -43,7 +43,7 @@ export interface GatewayUnit {
   hostEnv?: Record<string, string>;
   runBudget?: Account;
   replay?: ReplayOrder;
-  /** Is called each time that the model itself has answered a call that follows a tool's result. */
+  /** Is called each time that the model itself has answered a call that follows a tool's result, or without tools its own reply. */
   onToolTurn?(): void;
 }
 

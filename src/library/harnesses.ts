@@ -2,10 +2,12 @@ import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { loadHarnesses } from "../catalog/harnesses/find-harnesses.ts";
+import type { Harness } from "../catalog/harnesses/harness.ts";
+import { loadModels } from "../catalog/project.ts";
 import type { BuildGrants, Grants } from "../plan/grants.ts";
+import { checkHarnesses, checkPairs, type HarnessReport, type PairReport } from "../run/harness-check.ts";
 import type { RunWatcher } from "../run/run.ts";
 import { auditedIfGranted } from "../run/run-audit.ts";
-import { checkHarnesses, type HarnessReport } from "../run/trial.ts";
 import { connectToDocker } from "../sandbox/docker/engine.ts";
 import { DockerImages } from "../sandbox/images/docker-images.ts";
 import { ImageLease } from "../sandbox/images/lease.ts";
@@ -19,13 +21,29 @@ interface CheckRequest extends RunWatcher {
 }
 
 /** With no names, the project's default harnesses. */
-export function tryHarnesses(project: string, names: string[], request: CheckRequest): Promise<HarnessReport[]> {
+function harnessesToTry(project: string, names: string[]): Harness[] {
   const harnesses = loadHarnesses(project, names.length > 0 ? names : undefined).filter(({ api }) => api !== "none");
-  if (harnesses.length === 0)
-    throw new InputError("None of these harnesses calls a model. Try them with `matrix run` instead.");
+  if (harnesses.length > 0) return harnesses;
+  throw new InputError("None of these harnesses calls a model. Try them with `matrix run` instead.");
+}
+
+export function tryHarnesses(project: string, names: string[], request: CheckRequest): Promise<HarnessReport[]> {
+  const harnesses = harnessesToTry(project, names);
   // One at a time, so that start-up times can be compared.
   return auditedIfGranted("harness check", request, (audit) =>
     checkHarnesses(harnesses, { ...request, concurrency: 1, audit }),
+  );
+}
+
+export function tryPairs(
+  project: string,
+  names: { harnesses: string[]; models: string[] },
+  request: CheckRequest,
+): Promise<PairReport[]> {
+  const [harnesses, catalog] = [harnessesToTry(project, names.harnesses), loadModels(project, names)];
+  // One at a time, so that a small server fails no pair for another's sake.
+  return auditedIfGranted("harness check", request, (audit) =>
+    checkPairs(harnesses, catalog, { ...request, concurrency: 1, audit }),
   );
 }
 

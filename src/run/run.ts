@@ -13,7 +13,9 @@ import { recoverRun } from "./recover.ts";
 import type { RunAudit } from "./run-audit.ts";
 import { Brakes } from "./schedule/brakes.ts";
 import { DiskGate } from "./schedule/disk-gate.ts";
+import { Probation } from "./schedule/probation.ts";
 import { budgetOf } from "./schedule/run-budget.ts";
+import { WorkedPairs } from "./schedule/worked-pairs.ts";
 import type { RunEvent } from "./services.ts";
 import { workThrough } from "./work-through.ts";
 
@@ -46,13 +48,15 @@ export async function executeRun(run: PreparedRun, watcher: RunWatcher): Promise
     cacheSettingsOf(plan.grants, folder),
   );
   const budget = budgetOf(run);
-  const brakes = new Brakes(gateway, budget, stoppingRule, (reason) => onEvent({ type: "held", reason }));
+  const worked = new WorkedPairs(folder.resultsPath);
+  const probation = new Probation(gateway, worked, states, (reason) => onEvent({ type: "waiting", reason }));
+  const brakes = new Brakes(gateway, budget, [stoppingRule, probation], (reason) => onEvent({ type: "held", reason }));
   const fatal = new AbortController();
   const signal = AbortSignal.any([watcher.signal, fatal.signal]);
   setMaxListeners(0, signal);
   const origins = new ImageOrigins(run.record, states);
   await workThrough(run, {
-    ...{ folder, backend, gateway, judges: plan.judges, budget, origins, audit, signal, brakes, onEvent },
+    ...{ folder, backend, gateway, judges: plan.judges, budget, origins, audit, signal, brakes, probation, onEvent },
     canRun: ({ task }) => !withoutGpus.has(task),
     onFatal: (error) => fatal.abort(error),
   });

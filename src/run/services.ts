@@ -1,6 +1,6 @@
 import type { RemoteModel } from "../catalog/models/model.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import type { Account } from "../gateway/unit.ts";
+import type { Account, GatewayUnit } from "../gateway/unit.ts";
 import { JudgeError } from "../grade/services.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Fault } from "../results/records.ts";
@@ -19,6 +19,7 @@ export type RunEvent =
   | { type: "held"; reason: string };
 
 export type UnitBackend = Pick<SandboxBackend, "description" | "images" | "start">;
+export type MeasuredBackend = UnitBackend & Pick<SandboxBackend, "readHost">;
 
 /** What every unit of a run shares. */
 export interface RunServices {
@@ -28,6 +29,8 @@ export interface RunServices {
   judges: RemoteModel[];
   /** Of one unit, in a run with a cost limit. */
   runBudget?: Account;
+  /** Of one unit, whose pair may not have worked yet. */
+  onToolTurn?: GatewayUnit["onToolTurn"];
   origins?: ImageOrigins;
   audit?: RunAudit;
   /** Given to one piece of a unit's work at a time. Absent where there is no run around it. */

@@ -2,8 +2,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import { readModels } from "../catalog/models/model.ts";
-import { findTasks } from "../catalog/tasks/find-tasks.ts";
+import { type ModelCatalog, readModels } from "../catalog/models/model.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import type { Evidence } from "../grade/evidence.ts";
 import type { Grants } from "../plan/grants.ts";
@@ -19,6 +18,8 @@ export type TrialOptions = RunWatcher & Required<Pick<PreparedRun, "concurrency"
 export interface TrialSubjects {
   harnesses: Harness[];
   tasks: Task[];
+  /** With the models to use instead of the faultless scripted one. */
+  catalog?: ModelCatalog;
 }
 
 export interface TrialResult {
@@ -34,13 +35,10 @@ export interface Trial extends Disposable {
   results: TrialResult[];
 }
 
-/**
- * A run that tests harnesses or tasks themselves. It uses the faultless scripted model, and its results are not kept.
- */
+/** A run that tests harnesses, pairs or tasks themselves. Its results are not kept. */
 export async function openTrial(subjects: TrialSubjects, options: TrialOptions, gradings = 1): Promise<Trial> {
-  const shipped = readModels(assetPath("models.yaml"));
-  const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
-  const plan = makePlan({ ...shipped, ...subjects, models, judges: [], refused: [] }, 1, options.grants);
+  const { catalog = faultlessCatalog(), harnesses, tasks } = subjects;
+  const plan = makePlan({ ...catalog, harnesses, tasks, judges: [], refused: [] }, 1, options.grants);
 
   using cleanup = new DisposableStack();
   const scratch = cleanup.use(mkdtempDisposableSync(join(tmpdir(), "matrix-trial-")));
@@ -62,46 +60,8 @@ export async function openTrial(subjects: TrialSubjects, options: TrialOptions, 
   return Object.assign(cleanup.move(), { results });
 }
 
-export interface HarnessReport {
-  harness: string;
-  /** Each ability in the order in which it is needed. */
-  abilities: Record<"builds" | "reaches" | "calls" | "writes" | "answers" | "isolated", boolean>;
-  /** From the harness's command to the first call of its main thread. */
-  startUpMs: number | null;
-  tools: string[];
-  systemPromptCharacters: number;
-  problems: string[];
-}
-
-/** Has the scripted model do one small task through each harness. */
-export async function checkHarnesses(harnesses: Harness[], options: TrialOptions): Promise<HarnessReport[]> {
-  using trial = await openTrial({ harnesses, tasks: await findTasks(assetPath("harnesses", ".check")) }, options);
-  return await Promise.all(trial.results.map(reportOn));
-}
-
-async function reportOn({ unit, attempt, grades: [grade], evidence }: TrialResult): Promise<HarnessReport> {
-  const trajectory = await evidence?.trajectory();
-  const marks = grade?.verdict?.marks ?? [];
-  const passed = (name: string) => marks.some((mark) => mark.name === name && mark.passed);
-  const stop = attempt?.fault ? null : attempt?.agent?.stop;
-  return {
-    harness: unit.harness.name,
-    abilities: {
-      builds: Boolean(attempt?.provenance.image),
-      reaches: Boolean(attempt?.traffic.replies),
-      calls: Boolean(attempt?.traffic.toolCalls),
-      writes: passed("writes"),
-      answers: passed("answers"),
-      isolated: passed("isolated"),
-    },
-    startUpMs: trajectory?.steps.find((step) => step.thread === 0)?.startMs ?? null,
-    tools: trajectory?.tools ?? [],
-    systemPromptCharacters: trajectory?.system.length ?? 0,
-    problems: [
-      attempt?.fault?.message,
-      grade?.fault?.message,
-      stop && `${stop.message}\n${attempt?.agent?.stderr.text.slice(-1500)}`,
-      ...marks.filter((mark) => !mark.passed).map(({ name, detail }) => `${name}: ${detail}`),
-    ].filter((problem) => typeof problem === "string"),
-  };
+function faultlessCatalog(): ModelCatalog {
+  const shipped = readModels(assetPath("models.yaml"));
+  const models = shipped.models.filter((model) => model.api === "scripted" && model.mistake_rate === 0).slice(0, 1);
+  return { ...shipped, models };
 }

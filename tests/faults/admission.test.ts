@@ -10,6 +10,7 @@ import { WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { startSmallHost } from "../support/small-host.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 import { scaled } from "./support/chance.ts";
 
 const CORES = availableParallelism();
@@ -31,9 +32,10 @@ function startingGun(count: number, apartMs = 0) {
   });
 }
 
-function projectOf(url: string, definitions: Record<string, object>, env = {}): Project {
+async function projectOf(url: string, definitions: Record<string, object>, env = {}): Promise<Project> {
   const project = new Project({ ...loopProject(url), ...tasks(definitions) });
   project.env = { ...KEY, ...env };
+  await markPairs(project, "worked");
   return project;
 }
 
@@ -50,7 +52,9 @@ for (const { manner, apartMs, seconds, lacking } of [
     // 2 GB on a host of 24.
     const mb = Math.round(totalmem() / 11.5 / 2 ** 20);
     await using provider = await startingGun(count, apartMs);
-    const project = projectOf(provider.url, { t: { prompt: hold(mb, seconds), resources: { memory_mb: 2 * mb } } });
+    const project = await projectOf(provider.url, {
+      t: { prompt: hold(mb, seconds), resources: { memory_mb: 2 * mb } },
+    });
     const { kills, swappedPages } = await watchMemory(async () => {
       assert.match((await project.expect(0, "run", "--repeats", `${count}`)).stderr, lacking);
     });
@@ -65,7 +69,7 @@ for (const { manner, apartMs, seconds, lacking } of [
 test("units that all compute at once pass within a limit that they could not have met together", async () => {
   const count = 12 * CORES;
   await using provider = await startingGun(count);
-  const project = projectOf(provider.url, { t: { prompt: `timeout 20 ${compute(2.5)} && ${FINISH}` } });
+  const project = await projectOf(provider.url, { t: { prompt: `timeout 20 ${compute(2.5)} && ${FINISH}` } });
   const { stderr } = await project.expect(0, "run", "--repeats", `${count}`);
   assert.match(stderr, /The host is short of processor time/);
   assert.deepEqual(await project.sql(OUTCOMES), [solved("t", count)]);
@@ -77,7 +81,7 @@ test("units that ran out of time on the busy host are replayed at the end, and s
     if (request.body.tools && request.body.messages.length === 2) await sleep(3000);
     return perform(commandDue(request));
   });
-  const project = projectOf(provider.url, {
+  const project = await projectOf(provider.url, {
     t: { prompt: lines(compute(4), FINISH), timeout: 11, resources: { cpus: 1 } },
   });
   const { stderr } = await project.expect(0, "run", "--repeats", `${count}`);
@@ -90,7 +94,7 @@ test("under a limit that no reading shows, units that the kernel kills go on in 
 }, async () => {
   await using host = await startSmallHost();
   await using provider = await startingGun(4);
-  const project = projectOf(provider.url, { t: { prompt: hold(400), resources: { cpus: 1 } } }, host.env);
+  const project = await projectOf(provider.url, { t: { prompt: hold(400), resources: { cpus: 1 } } }, host.env);
   await project.expect(0, "run", "--repeats", "4");
   assert.deepEqual(await project.sql(OUTCOMES), [solved("t", 4)]);
   assert.notDeepEqual(await project.sql("FROM attempts WHERE fault_message LIKE '%out of memory%'"), []);

@@ -9,6 +9,7 @@ import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/
 import { docker, sandboxesOf } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 import { scaled } from "./support/chance.ts";
 import { assertNothingLeft, folderOf, numbered, RUN } from "./support/workload.ts";
 
@@ -42,6 +43,7 @@ test("many units at once make no network, and each grader sees its own unit's ev
       [`tasks/${id}/grader/check.sh`]: verdictIf(`[[ $(${found}) =~ ^\\ *([3-9])\\ ${id}$ ]]`),
     });
   }
+  await markPairs(project, "worked");
   const networksBefore = (await docker.listNetworks()).length;
   await project.expect(0, "run", "--name", RUN, "--concurrency", `${ids.length}`);
   assert.deepEqual(networks, Array(ids.length).fill("none"));

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { remoteModel } from "../support/agents.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 import { chance, scaled } from "./support/chance.ts";
 import { PROVIDER_FAULTS } from "./support/provider-faults.ts";
 import {
@@ -38,6 +39,7 @@ test("whatever a provider does wrong is its error, and one resume gives the scor
     models[model] = remoteModel(providers.use(provider).url, { model, timeout: 2 });
   }
   const project = projectOf({ models, tasks });
+  await markPairs(project, "worked");
 
   await project.expect(3, "run", "--name", RUN);
   await assertSoundScores(project);

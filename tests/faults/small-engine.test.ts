@@ -6,6 +6,7 @@ import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/
 import { until } from "../support/containers.ts";
 import type { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 import { scaled } from "./support/chance.ts";
 import { MB, startSmallEngine, WITHOUT_SMALL_ENGINE } from "./support/small-engine.ts";
 
@@ -166,6 +167,7 @@ describe("on an engine with a small disk", { skip: WITHOUT_SMALL_ENGINE }, async
       "models.yaml": { models: { m: remoteModel(provider.url) } },
       ...tasks({ agent, left: neighbour, right: neighbour }),
     });
+    await markPairs(project, "worked");
     const running = project.expect(exitCode, "run", "--concurrency", "3");
     await until(() => provider.requests.length === 5, 120_000);
     agentEnded.resolve("go on");

@@ -7,6 +7,7 @@ import { BUSYBOX } from "../../src/sandbox/layout.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 import {
   apply,
   eventually,
@@ -35,6 +36,7 @@ test("deleting Pods and restarting the API server during a run loses nothing, an
   await using provider = await startProvider(({ index }) => (index < HELD_CALLS ? undefined : "Done."));
   const namespace = await newNamespace();
   const project = projectOf("default", { one: `${ASK_MODEL} && ${FINISH}` }, provider.url);
+  await markPairs(project, "worked");
   const running = project.expect(
     3,
     "run",

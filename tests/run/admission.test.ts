@@ -8,6 +8,7 @@ import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/
 import { containersOf } from "../support/containers.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 
 const GB = 2 ** 30;
 
@@ -101,6 +102,7 @@ test("with no flags, units that wait for their model are joined by more, and not
     ...promptRunner("openai-chat"),
     ...tasks({ t: `${ASK_MODEL} && ${FINISH}` }),
   });
+  await markPairs(project, "worked");
   await project.expect(0, "run", "--name", "r", "--repeats", `${count}`);
   assert.deepEqual(await project.sql("SELECT sum(score) AS solved, max(attempt) AS attempts FROM units"), [
     { solved: count, attempts: 1 },

@@ -7,6 +7,7 @@ import { commandDue, KEY, lines, loopProject, perform } from "../replay/support.
 import { FINISH, tasks } from "../support/agents.ts";
 import { type Files, Project } from "../support/project.ts";
 import { type Handler, startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 
 async function projectWith(handler: Handler, files: Files) {
   const provider = await startProvider(handler);
@@ -99,6 +100,7 @@ test("at a server that answers one call at a time, units score as they do alone,
       }),
     tasks({ a: steps("a", 2), b: steps("b", 2), wrong: steps("wrong", 2), slow: steps("slow", 3) }),
   );
+  await markPairs(world.project, "worked");
   await world.project.expect(0, "run", "--concurrency", "4");
   assert.deepEqual(await world.outcomes(), { a: [null, 1], b: [null, 1], wrong: [null, 0], slow: ["timeout", 0] });
   const crowded = await world.project.sql("SELECT task FROM attempts WHERE fault_message LIKE '%provider was busy%'");

@@ -16,7 +16,7 @@ function runOf(taskIds: string, repeats: number, cause: ErrorCause): () => strin
   );
   const states = new Map<Unit, UnitState>();
   return () => {
-    const brakes = new Brakes({} as Gateway, undefined, undefined, () => {});
+    const brakes = new Brakes({} as Gateway, undefined, [], () => {});
     let started = "";
     for (const unit of units) {
       const before = states.get(unit);

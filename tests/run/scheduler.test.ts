@@ -52,7 +52,7 @@ test("a provider's units keep to the lowest concurrency of all its entries, a ju
   const [shared, apart] = ["http://shared.invalid/v1", "http://apart.invalid/v1"];
   const models = [remoteModel(shared, { concurrency: 8 }, "first"), remoteModel(apart, {}, "second")];
   await using gateway = new Gateway([...models, remoteModel(`${shared}/`, { concurrency: 2 }, "judge")]);
-  const units = models.map((model) => ({ model }) as Unit);
+  const units = models.map((model) => ({ model, harness: { name: "h" } }) as Unit);
   const limits = lanesOf(units, gateway).map(({ limit }) => limit());
   assert.deepEqual(limits, [2, Infinity]);
 });

@@ -6,6 +6,7 @@ import { WITHOUT_PRIVATE_ENGINE } from "../support/private-engine.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { type SmallHost, startSmallHost } from "../support/small-host.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 
 describe("on a host with one core and 1 GB", { skip: WITHOUT_PRIVATE_ENGINE }, () => {
   let host: SmallHost;
@@ -30,6 +31,7 @@ describe("on a host with one core and 1 GB", { skip: WITHOUT_PRIVATE_ENGINE }, (
       return perform(commandDue(request));
     });
     const project = projectOf(provider.url, { t: { prompt: hold } });
+    await markPairs(project, "worked");
     const { stderr } = await project.expect(3, "run", "--repeats", "4", "--concurrency", "4", "--name", "r");
     assert.match(stderr, /the host ran out of memory/);
     assert.deepEqual(await project.sql("SELECT DISTINCT cause, score FROM units WHERE score IS DISTINCT FROM 1"), [
@@ -46,6 +48,7 @@ describe("on a host with one core and 1 GB", { skip: WITHOUT_PRIVATE_ENGINE }, (
       timeout: 8,
     });
     const project = projectOf(provider.url, { a: work(2.5), b: work(2.5), c: work(2.5), endless: work(999) });
+    await markPairs(project, "worked");
     await project.expect(0, "run", "--concurrency", "4");
     assert.deepEqual(await project.sql("SELECT task, cause, score, attempt FROM units ORDER BY task"), [
       ...["a", "b", "c"].map((task) => ({ task, cause: null, score: 1, attempt: 2 })),

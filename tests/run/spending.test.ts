@@ -4,6 +4,7 @@ import { verdictFor } from "../grade/support.ts";
 import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
+import { markPairs } from "../support/worked-pairs.ts";
 
 /** Every call costs a dollar. */
 const startPaidProvider = () => startProvider(() => ({ text: "Hi.", usage: { input: 1e6, output: 0 } }));
@@ -91,6 +92,7 @@ test("a limit that is far off lets all units call at once", async () => {
     return "Hi.";
   });
   const project = paidProject(provider.url, { prompt: `${ASK_MODEL}; ${FINISH}`, timeout: 60 });
+  await markPairs(project, "worked");
   await project.expect(0, "run", "--repeats", "4", "--concurrency", "4", "--max-cost", "1000");
   assert.deepEqual(await project.sql("SELECT DISTINCT cause, score, attempt FROM units"), [
     { cause: null, score: 1, attempt: 1 },

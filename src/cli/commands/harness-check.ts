@@ -1,6 +1,6 @@
-import { tryHarnesses, works } from "../../library/harnesses.ts";
+import { tryHarnesses, tryPairs, works } from "../../library/harnesses.ts";
 import type { Grants } from "../../plan/grants.ts";
-import type { HarnessReport } from "../../run/trial.ts";
+import type { HarnessReport, PairReport } from "../../run/harness-check.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptSignal } from "../interrupt.ts";
 import { type Format, renderTable } from "../output/table.ts";
@@ -10,18 +10,53 @@ import { type SandboxFlags, splitSandbox } from "../sandbox-options.ts";
 
 export default async function harnessCheck(
   names: string[],
-  flags: { format: Format } & Grants & SandboxFlags,
+  flags: { format: Format; models?: string[] } & Grants & SandboxFlags,
 ): Promise<number> {
-  const { format, sandbox, ...grants } = splitSandbox(flags);
+  const { format, sandbox, models, ...grants } = splitSandbox(flags);
   const signal = interruptSignal();
-  const reports = await tryHarnesses(".", names, { sandbox, grants, signal, onEvent: showPreparation });
+  const request = { sandbox, grants, signal, onEvent: showPreparation };
+  const { rows, problems, allWork } = models
+    ? findingsOnPairs(await tryPairs(".", { harnesses: names, models }, request))
+    : findingsOnHarnesses(await tryHarnesses(".", names, request));
   if (signal.aborted) return EXIT.interrupted;
 
-  const rows = reports.map(rowOf);
   process.stdout.write(renderTable({ columns: Object.keys(rows[0] ?? {}), rows: rows.map(Object.values) }, format));
-  for (const { harness, problems } of reports)
-    for (const problem of problems) console.error(printableText(`${harness}: ${problem}`));
-  return reports.every(works) ? EXIT.ok : EXIT.gateFailed;
+  for (const problem of problems) console.error(printableText(problem));
+  return allWork ? EXIT.ok : EXIT.gateFailed;
+}
+
+interface Findings {
+  rows: object[];
+  problems: string[];
+  allWork: boolean;
+}
+
+function findingsOnHarnesses(reports: HarnessReport[]): Findings {
+  return {
+    rows: reports.map(rowOf),
+    problems: reports.flatMap(({ harness, problems }) => problems.map((problem) => `${harness}: ${problem}`)),
+    allWork: reports.every(works),
+  };
+}
+
+function findingsOnPairs(reports: PairReport[]): Findings {
+  const failed = reports.filter(({ problem }) => problem);
+  // A wrong key fails every harness in the same words.
+  const problems = [...Map.groupBy(failed, ({ problem }) => problem)].map(
+    ([problem, pairs]) => `${pairs.map(({ model, harness }) => `${model} × ${harness}`).join(", ")}: ${problem}`,
+  );
+  return { rows: reports.map(pairRowOf), problems, allWork: failed.length === 0 };
+}
+
+function pairRowOf({ model, harness, problem, solved, steps, dropped, ...used }: PairReport) {
+  return {
+    ...{ model, harness, works: !problem, solved, steps },
+    tool_calls: used.toolCalls,
+    input_tokens: used.inputTokens,
+    output_tokens: used.outputTokens,
+    cost_usd: used.costUsd && Number(used.costUsd.toFixed(6)),
+    dropped: dropped.join(", "),
+  };
 }
 
 function rowOf({ harness, abilities, startUpMs, tools, systemPromptCharacters }: HarnessReport) {

@@ -35,6 +35,7 @@ function harnessCommand(program: Command): void {
 
   withGrantOptions(withSandboxOptions(harness.command("check [names...]")))
     .description("show, with no key, that each harness builds, reaches its model, calls a tool, writes and answers")
+    .option("--models <names>", "try each with these models instead, in a few paid calls; names or globs", commaList)
     .addOption(formatOption())
     .addHelpText("after", example("harness check minimal my-agent"))
     .action(lazily(() => import("../commands/harness-check.ts")));

@@ -131,7 +131,7 @@ async function ask(
 }
 
 /** Ends the harness's response, and notes what that says about the provider. */
-function deliver({ call }: Arrival, answer: Answer, writer: ReplyWriter, unit: ModelCalls): Delivery {
+function deliver({ call, thread }: Arrival, answer: Answer, writer: ReplyWriter, unit: ModelCalls): Delivery {
   const { turns, admission, clock, routes } = unit;
   const { watch } = admission;
   const wasStopped = admission.stopped.aborted || clock.elapsedMs >= routes.task.timeoutSeconds * 1000;
@@ -141,7 +141,10 @@ function deliver({ call }: Arrival, answer: Answer, writer: ReplyWriter, unit: M
   else {
     turns.keep(call, answer.reply);
     watch.answered(call);
-    const followsResult = call.prompt.messages.some(({ parts }) => parts.some(({ type }) => type === "result"));
+    // A harness that offers no tools reads commands from the text of a reply, and sends their results as text.
+    const followsResult =
+      (thread && !thread.tools && thread.calls.length > 0) ||
+      call.prompt.messages.some(({ parts }) => parts.some(({ type }) => type === "result"));
     if (followsResult && call.model === unit.model && !answer.replayed) unit.onToolTurn?.();
   }
   return delivery;

@@ -63,8 +63,8 @@ export class Provider {
     this.scrub = secrets.scrub;
   }
 
-  refusal(model: Model): string | undefined {
-    const fault = this.#faults.get(model.name)?.[FAULTS_BEFORE_REFUSAL - 1];
+  refusal(model: Model, inARow = FAULTS_BEFORE_REFUSAL): string | undefined {
+    const fault = this.#faults.get(model.name)?.[inARow - 1];
     return fault && describeFault(model, fault);
   }
 

@@ -126,7 +126,7 @@ async function observe(
   services: RunServices,
   recording?: Recording,
 ): Promise<Observation> {
-  const { backend, gateway, runBudget, signal } = services;
+  const { backend, gateway, runBudget, onToolTurn, signal } = services;
   const { model, harness, task } = unit;
   const { network, variables } = accessOf(task, harness);
   let live: LiveUnit | undefined;
@@ -138,6 +138,7 @@ async function observe(
       harness,
       task: (live?.unit ?? unit).task,
       runBudget,
+      onToolTurn,
       replay: recording?.order,
       network,
       changedOrigins: live?.changedOrigins,

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { accessOf } from "../../plan/grants.ts";
 import type { Unit } from "../../plan/plan.ts";
-import type { SandboxBackend } from "../../sandbox/sandbox.ts";
 import { remembered } from "../../support/remembered.ts";
 import { hostServersOf } from "../live/host-ports.ts";
 import { gpusOf } from "../prepare/check-gpus.ts";
 import { defaultConcurrency } from "../prepare/limits.ts";
+import type { MeasuredBackend } from "../services.ts";
 import { HostLoad } from "./host-load.ts";
 import { Place } from "./place.ts";
 import { toFreeCores, toFreeMemory } from "./relief.ts";
@@ -34,7 +34,7 @@ const CALM_MS = 30_000;
 export class Admission implements Gate, Disposable {
   /** A quiet host is for units that ran out of time on a busy one. */
   pace: keyof typeof THREADS_PER_CORE = "usual";
-  readonly #backend: SandboxBackend;
+  readonly #backend: MeasuredBackend;
   readonly #onPressure: (reason: string) => void;
   /** The number of places where the host cannot be read, and for units that use what a reading does not show. */
   readonly #unmeasured = defaultConcurrency();
@@ -53,7 +53,7 @@ export class Admission implements Gate, Disposable {
   #isRelieving = false;
   #isClosed = false;
 
-  constructor(backend: SandboxBackend, onPressure: (reason: string) => void) {
+  constructor(backend: MeasuredBackend, onPressure: (reason: string) => void) {
     this.#backend = backend;
     this.#onPressure = onPressure;
   }
@@ -80,14 +80,14 @@ export class Admission implements Gate, Disposable {
       : this.#starts.hasRoomFor(unit.harness, spareThreads);
   }
 
-  /** A unit that only lacks a grade may never start a sandbox. */
-  enter(unit: Unit, needsSandbox: boolean): Place {
+  /** A unit that only lacks a grade may never start a sandbox. The start of one that others wait for is weighed for them. */
+  enter(unit: Unit, { needsSandbox, isAwaited }: { needsSandbox: boolean; isAwaited: boolean }): Place {
     const place = new Place(unit, this.#backend);
     if (this.#places.size === 0) this.#load.takeAsIdle();
     this.#places.add(place);
     this.#starts.add(place, needsSandbox);
     remembered(this.#ranks, unit, () => this.#ranks.size);
-    if (this.#places.size > 1 && !this.#isWatching) void pause(FRESH_MS).then(() => this.#watch());
+    if ((this.#places.size > 1 || isAwaited) && !this.#isWatching) void pause(FRESH_MS).then(() => this.#watch());
     return place;
   }
 

@@ -3,7 +3,6 @@ import { pairOf, type Unit } from "../../plan/plan.ts";
 import { remembered } from "../../support/remembered.ts";
 import type { UnitState } from "../unit-state.ts";
 import type { RunBudget } from "./run-budget.ts";
-import type { StoppingRule } from "./stopping-rule.ts";
 
 const HARNESS_FAULTS_IN_A_ROW = 3;
 /** An engine that is restarting fails every unit in flight, so it is allowed more than a harness. */
@@ -13,11 +12,16 @@ const JUDGE_FAULTS_IN_A_ROW = 5;
 
 const COST_LIMIT_REASON = "Leaving pending the units that would take the run past its --max-cost.";
 
+/** Knows of units that are not worth starting, as a stopping rule does. */
+interface Objector {
+  reasonAgainst(unit: Unit): string | undefined;
+}
+
 /** Holds back units that would only repeat a fault, overspend or change no decision. They stay pending, and the others go on. */
 export class Brakes {
   readonly #gateway: Gateway;
   readonly #runBudget: RunBudget | undefined;
-  readonly #rule: StoppingRule | undefined;
+  readonly #objectors: readonly (Objector | undefined)[];
   readonly #onHold: (reason: string) => void;
   readonly #reasonsGiven = new Set<string>();
   readonly #harnessFaults = new Map<string, FaultStreak>();
@@ -27,18 +31,18 @@ export class Brakes {
   constructor(
     gateway: Gateway,
     runBudget: RunBudget | undefined,
-    rule: StoppingRule | undefined,
+    objectors: readonly (Objector | undefined)[],
     onHold: (reason: string) => void,
   ) {
     this.#gateway = gateway;
     this.#runBudget = runBudget;
-    this.#rule = rule;
+    this.#objectors = objectors;
     this.#onHold = onHold;
   }
 
   /** Whether the unit may start. Only a judge's cost holds back the grading of what was already paid for. */
   admit(unit: Unit, before: UnitState | undefined): boolean {
-    const against = before?.hasEvidence ? undefined : (this.#rule?.reasonAgainst(unit) ?? this.#reasonAgainst(unit));
+    const against = before?.hasEvidence ? undefined : this.#reasonAgainst(unit);
     const reason = against ?? (this.#runBudget?.covers(unit) === false ? COST_LIMIT_REASON : undefined);
     if (reason) this.#hold(reason);
     return !reason;
@@ -62,6 +66,8 @@ export class Brakes {
   }
 
   #reasonAgainst(unit: Unit): string | undefined {
+    const objection = this.#objectors.map((each) => each?.reasonAgainst(unit)).find(Boolean);
+    if (objection) return objection;
     const { model, harness, task } = unit;
     const noMore = (scope: "all" | "task") => `Starting no more units${scope === "task" ? ` on ${task.id}` : ""}`;
     const sandboxScope = this.#sandboxFaults.stops(unit);

@@ -1,6 +1,6 @@
 import { providerIdOf } from "../../catalog/models/model.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import type { Unit } from "../../plan/plan.ts";
+import { pairOf, type Unit } from "../../plan/plan.ts";
 
 /** Gates and limits can open with no job having ended. */
 const ASK_AGAIN_MS = 50;
@@ -8,6 +8,8 @@ const ASK_AGAIN_MS = 50;
 export interface Lane<Job> {
   /** In the order in which they should start. */
   jobs: { job: Job; order: number }[];
+  /** Lanes with the same model count as one when places are shared out. */
+  model?: string;
   /** Lanes with the same provider share its limit. */
   provider: string;
   limit(): number;
@@ -29,7 +31,7 @@ export interface Scheduling<Job> {
 }
 
 /**
- * Runs up to `concurrency` jobs at a time. A free place goes to the lane with the fewest in flight, so a slow model never
+ * Runs up to `concurrency` jobs at a time. A free place goes to the model with the fewest in flight, so a slow one never
  * takes more than its share of places while others have work. Between equals, the earlier job goes first.
  * With `keepsOrder`, it always does. A job that ends with "again" gets its place in its lane back.
  */
@@ -40,8 +42,11 @@ export async function schedule<Job>(
 ): Promise<void> {
   const states = [...Map.groupBy(lanes, ({ provider }) => provider).values()].flatMap((sharing) => {
     const atProvider = { inFlight: 0 };
-    // The next job is the last, which an array gives up at no cost.
-    return sharing.map(({ jobs, limit }) => ({ waiting: jobs.toReversed(), limit, inFlight: 0, atProvider }));
+    return [...Map.groupBy(sharing, (lane) => lane.model ?? lane).values()].flatMap((alike) => {
+      const ofModel = { inFlight: 0 };
+      // The next job is the last, which an array gives up at no cost.
+      return alike.map(({ jobs, limit }) => ({ waiting: jobs.toReversed(), limit, ofModel, atProvider }));
+    });
   });
   type State = (typeof states)[number];
   const nextOrder = (lane: State) => lane.waiting.at(-1)?.order ?? 0;
@@ -52,7 +57,7 @@ export async function schedule<Job>(
   const start = async (lane: State, entry: State["waiting"][number]) => {
     const count = (change: number) => {
       inFlight += change;
-      lane.inFlight += change;
+      lane.ofModel.inFlight += change;
       lane.atProvider.inFlight += change;
     };
     count(1);
@@ -67,7 +72,7 @@ export async function schedule<Job>(
       const [lane] = states
         .filter(({ waiting, atProvider, limit }) => waiting.length > 0 && atProvider.inFlight < Math.max(1, limit()))
         .filter(({ waiting }) => inFlight === 0 || waiting.slice(-1).every(({ job }) => isReady(job)))
-        .sort((a, b) => (keepsOrder ? 0 : a.inFlight - b.inFlight) || nextOrder(a) - nextOrder(b));
+        .sort((a, b) => (keepsOrder ? 0 : a.ofModel.inFlight - b.ofModel.inFlight) || nextOrder(a) - nextOrder(b));
       const entry = lane?.waiting.at(-1);
       // No other job may pass one that a gate holds, or a demanding one would wait for ever.
       if (!lane || !entry || (inFlight > 0 && !gates.every((gate) => gate.admits(entry.job)))) break;
@@ -81,15 +86,22 @@ export async function schedule<Job>(
   await done.promise;
 }
 
-/** A unit beyond its provider's limit would only sit in a sandbox and wait. A number set by hand overrides a measured one. */
+/**
+ * One for each pair, so that none waits for another. A unit beyond its provider's limit would only sit in a sandbox and
+ * wait. A number set by hand overrides a measured one.
+ */
 export function lanesOf(todo: readonly Unit[], gateway: Gateway, isHandSet = false): Lane<Unit>[] {
   const jobs = Map.groupBy(
     todo.map((job, order) => ({ job, order })),
-    ({ job }) => job.model,
+    ({ job }) => pairOf(job),
   );
-  return [...jobs].map(([model, jobs]) => ({
-    jobs,
-    provider: providerIdOf(model),
-    limit: () => (isHandSet ? gateway.limitOf(model) : gateway.concurrencyOf(model)),
-  }));
+  return [...jobs.values()].map((jobs) => {
+    const { model } = (jobs[0] as { job: Unit }).job;
+    return {
+      jobs,
+      model: model.name,
+      provider: providerIdOf(model),
+      limit: () => (isHandSet ? gateway.limitOf(model) : gateway.concurrencyOf(model)),
+    };
+  });
 }

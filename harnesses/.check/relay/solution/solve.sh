@@ -1,0 +1,1 @@
+eval "$(bash first.sh)"

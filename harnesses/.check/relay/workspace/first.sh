@@ -1,0 +1,2 @@
+echo ran > first.txt
+echo "bash second.sh"

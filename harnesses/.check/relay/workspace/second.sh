@@ -1,0 +1,2 @@
+echo ran > second.txt
+echo relay finished
