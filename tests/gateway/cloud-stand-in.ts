@@ -6,7 +6,7 @@
 import assert from "node:assert/strict";
 import { createHmac, hash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
@@ -87,7 +87,7 @@ export class CloudStandIn implements AsyncDisposable {
   readonly accepted: Call[] = [];
   readonly refused: string[] = [];
   /** Points each library at this server alone, and switches off every step that would look for a metadata address. */
-  env: Record<string, string> = {};
+  env: NodeJS.ProcessEnv = {};
   readonly #held = new AsyncDisposableStack();
   #modelUrl = "";
 
@@ -107,6 +107,11 @@ export class CloudStandIn implements AsyncDisposable {
       }),
     });
     cloud.env = {
+      ...Object.fromEntries(
+        Object.keys(process.env)
+          .filter(isHostsOwn)
+          .map((name) => [name, undefined]),
+      ),
       AZURE_TOKEN_CREDENTIALS: "ManagedIdentityCredential",
       IDENTITY_ENDPOINT: `${cloud.url}/azure/identity`,
       IDENTITY_HEADER: CLIENT_SECRET,
@@ -136,6 +141,32 @@ export class CloudStandIn implements AsyncDisposable {
       AZURE_CLIENT_ID: "evals",
       AZURE_CLIENT_SECRET: CLIENT_SECRET,
       NODE_EXTRA_CA_CERTS: join(certificates, "ca.pem"),
+    };
+  }
+
+  /** The variables of a person's own machine after `az login` and `aws sso login`. Its `az` is a stand-in too. */
+  workstation(): Record<string, string> {
+    const start = `${this.url}/aws/start`;
+    const expiresAt = new Date(Date.now() + HOUR_MS).toISOString();
+    const home = new Project({
+      az: `#!/bin/sh
+        curl -sS --noproxy '*' -H "x-identity-header: ${CLIENT_SECRET}" "${this.url}/azure/identity?resource=$6" | sed s/access_token/accessToken/`,
+      config: `[profile evals]
+        sso_start_url = ${start}
+        sso_region = ${REGION}
+        sso_account_id = 123456789012
+        sso_role_name = evals`,
+      [`.aws/sso/cache/${hash("sha1", start)}.json`]: JSON.stringify({ accessToken: CLIENT_SECRET, expiresAt }),
+    });
+    chmodSync(join(home.path, "az"), 0o755);
+    return {
+      HOME: home.path,
+      PATH: `${home.path}:${process.env.PATH}`,
+      AZURE_TOKEN_CREDENTIALS: "AzureCliCredential",
+      AWS_PROFILE: "evals",
+      AWS_CONFIG_FILE: join(home.path, "config"),
+      AWS_ENDPOINT_URL_SSO: `${this.url}/aws/sso`,
+      AWS_WEB_IDENTITY_TOKEN_FILE: "",
     };
   }
 
@@ -184,7 +215,7 @@ export class CloudStandIn implements AsyncDisposable {
       const endpoints = { authorization_endpoint: `${issuer}/authorize`, token_endpoint: `${issuer}/token` };
       return respond(response, { issuer, jwks_uri: `${issuer}/keys`, ...endpoints });
     }
-    const secret = headers["x-identity-header"] ?? body.client_secret;
+    const secret = headers["x-identity-header"] ?? headers["x-amz-sso_bearer_token"] ?? body.client_secret;
     const subject = body.subject_token ?? body.WebIdentityToken;
     if (this.tokenService === "down" || (secret !== CLIENT_SECRET && subject !== "the-workload's-own-token")) {
       const said = `The login was refused. ${secret ?? ""}`;
@@ -202,6 +233,10 @@ export class CloudStandIn implements AsyncDisposable {
     if (scope !== "aws") {
       const expiry = { expires_in: HOUR_MS / 1000, expires_on: `${Math.floor(issued.expiresAt / 1000)}` };
       return respond(response, { access_token: issued.token, token_type: "Bearer", resource: scope, ...expiry });
+    }
+    if (path.startsWith("/aws/sso/")) {
+      const { secret: secretAccessKey, token: sessionToken, expiresAt: expiration } = issued;
+      return respond(response, { roleCredentials: { accessKeyId: id, secretAccessKey, sessionToken, expiration } });
     }
     response.writeHead(200, { "content-type": "text/xml" });
     response.end(`<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
@@ -377,6 +412,11 @@ export class CloudStandIn implements AsyncDisposable {
       response.end();
     };
   }
+}
+
+/** What could lead a library to the real credentials of whoever runs the tests, or through their proxy. */
+function isHostsOwn(variable: string): boolean {
+  return /^(AWS|AZURE|GOOGLE|GCE|GCLOUD|IDENTITY|MSI|IMDS|MSAL|CLOUDSDK)_|^(REGION_NAME|https?_proxy)$/i.test(variable);
 }
 
 function answer(body: object) {

@@ -2,9 +2,11 @@
 import "../support/loopback-only.ts";
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { globSync, readFileSync } from "node:fs";
 import { after, beforeEach, type TestContext, test } from "node:test";
 import type { RemoteModel } from "../../src/catalog/models/model.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import { assetPath } from "../../src/support/paths.ts";
 import { verdictFor } from "../grade/support.ts";
 import { ASK_MODEL, FINISH, promptRunner, tasks } from "../support/agents.ts";
 import { makeCertificates } from "../support/certificates.ts";
@@ -18,10 +20,10 @@ import { ASK, modelOf, openUnit, respond } from "./support.ts";
 
 const cloud = await CloudStandIn.start();
 after(() => cloud[Symbol.asyncDispose]());
-for (const name of Object.keys(process.env))
-  if (/^(AWS|AZURE|GOOGLE|GCE|GCLOUD|IDENTITY|MSI|IMDS|MSAL|CLOUDSDK)_|^(REGION_NAME|https?_proxy)$/i.test(name))
-    delete process.env[name];
-Object.assign(process.env, cloud.env, { CLOUD_KEY });
+for (const [name, value] of Object.entries({ ...cloud.env, CLOUD_KEY })) {
+  if (value === undefined) delete process.env[name];
+  else process.env[name] = value;
+}
 
 const ARN = "arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/a1b2";
 const at = (name: string, api: string, path: string, model = "deployed") => ({
@@ -284,6 +286,22 @@ test("a login that fails or hangs is the provider's error, with its remedy and w
     }
   }
   assert.deepEqual([cloud.accepted, cloud.refused], [[], []]);
+});
+
+test("the clouds' libraries are in files of their own, which no other loads at its start", () => {
+  const files = globSync("*.{js,cjs}", { cwd: assetPath("dist") });
+  const textOf = (file: string) => readFileSync(assetPath("dist", file), "utf8");
+  const holders = files.filter((file) =>
+    /ChainedTokenCredential|AWS4-HMAC|gcp-metadata|EventStreamCodec/.test(textOf(file)),
+  );
+  assert.deepEqual(holders.map((file) => file.split(/\.|-[A-Z\d]{8}/)[0]).sort(), [
+    "bedrock-events",
+    "logins-aws",
+    "logins-azure",
+    "logins-google",
+  ]);
+  const eager = holders.filter((holder) => files.some((file) => textOf(file).includes(`from "./${holder}"`)));
+  assert.deepEqual(eager, []);
 });
 
 test("the built command runs and judges on each cloud, and no credential is kept or shown", async () => {

@@ -5,6 +5,9 @@ import { before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { assetPath } from "../../src/support/paths.ts";
+import { CloudStandIn, VERTEX_PATH } from "../gateway/cloud-stand-in.ts";
+import { PROVIDERS } from "../gateway/replies.ts";
+import { ASK_MODEL, FINISH, promptRunner, remoteModel, tasks } from "../support/agents.ts";
 import { Project } from "../support/project.ts";
 
 /** A repository of the checkout's files as they are now, so that packing rebuilds nothing that other tests use. */
@@ -58,6 +61,26 @@ async function assertWorks({ home, bin, root }: Awaited<ReturnType<typeof instal
 
 test("the pack works as a global command, with install scripts off", async () => {
   await assertWorks(await install("global", "--ignore-scripts", tarball));
+});
+
+test("the pack logs in to each cloud, with none of their libraries installed", async () => {
+  const { bin } = await install("global", "--ignore-scripts", tarball);
+  await using cloud = await CloudStandIn.start();
+  cloud.model = (request, response) =>
+    request.path.endsWith("/messages") ? PROVIDERS.anthropic(request, response) : "Done.";
+  const models = {
+    azure: remoteModel(`${cloud.url}/foundry/openai/v1`, { cloud: "azure" }),
+    bedrock: remoteModel(cloud.url, { cloud: "bedrock", api: "anthropic" }),
+    vertex: remoteModel(`${cloud.url}${VERTEX_PATH}/endpoints/openapi`, { cloud: "vertex" }),
+  };
+  const project = new Project({
+    "models.yaml": { models },
+    ...promptRunner("openai-chat"),
+    ...tasks({ asks: `${ASK_MODEL.replace('"model"', '"stream": true, "model"')}; ${FINISH}` }),
+  });
+  const NODE_OPTIONS = `--import=${import.meta.resolve("../support/loopback-only.ts")}`;
+  await execa(bin, ["run"], { cwd: project.path, env: { ...cloud.env, ...cloud.workstation(), NODE_OPTIONS } });
+  assert.deepEqual([cloud.issued.length, cloud.accepted.length, cloud.refused], [3, 3, []]);
 });
 
 test("the pack works as a dependency, whose types a strict program compiles against", async () => {
