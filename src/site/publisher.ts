@@ -1,5 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { secretVariablesOf } from "../catalog/models/credentials.ts";
+import type { Model } from "../catalog/models/model.ts";
 import { type Scrub, scrubberOf } from "../gateway/providers/secrets.ts";
 import { cutMiddle } from "../grade/text.ts";
 import type { ModelEntry } from "../results/records.ts";
@@ -24,7 +26,7 @@ export function publisherOf(models: readonly ModelEntry[], resultsPath: string, 
 
 /** The site copies no setting, so this is for what reached an agent some other way, such as in a provider's error. */
 function secretsOf(models: readonly ModelEntry[], resultsPath: string): string[] {
-  const keyNames = new Set(models.map(({ settings }) => settings.api_key_env));
+  const keyNames = new Set(models.flatMap(({ settings }) => secretVariablesOf(settings as Model)));
   const keys = Object.entries(process.env).flatMap(([name, value = ""]) =>
     keyNames.has(name) || SECRET_NAME.test(name) ? value.trim() : [],
   );

@@ -11,6 +11,7 @@ import { randomWordsIn, withoutKeys } from "../../src/catalog/models/key-shapes.
 import { providerOf, type RemoteModel, readModels } from "../../src/catalog/models/model.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { modelDigest } from "../../src/plan/fingerprint.ts";
+import { publisherOf } from "../../src/site/publisher.ts";
 import { messageOf } from "../../src/support/errors.ts";
 import { ASK, remoteModel as entryAt, unitWith } from "../gateway/support.ts";
 import { verdictFor } from "../grade/support.ts";
@@ -102,6 +103,13 @@ test("entries that differ only in what is hidden are still two providers", async
   );
   await using gateway = new Gateway([east, west]);
   assert.deepEqual([gateway.limitOf(east), gateway.limitOf(west)], [1, 5]);
+});
+
+test("the site redacts an entry's variables wherever an agent found them, as it does its key", () => {
+  process.env.TEAM = "an-ordinary-phrase";
+  const { name, tags, ...settings } = shownEntry(entryAt(BASE, { headers: { "x-team": "$TEAM" } }));
+  const { redact } = publisherOf([{ name, tags, settings, digest: "", scripted: false }], "/results", assert.fail);
+  assert.equal(redact("I read an-ordinary-phrase."), "I read [redacted].");
 });
 
 test("drawn keys are told from the names of models", () => {
