@@ -10,15 +10,12 @@ models:
     mistake_rate: 0.4
     price: { input: 0, output: 0 }
 
-  # The rest run only when named, as in `matrix run --models gpt-4o-mini`. Prices are in USD per million tokens:
-  # compare them with the provider's current list. Without a price, cost is recorded as unknown.
-  gpt-4o-mini:
-    default: false
-    api: openai-chat
-    base_url: https://api.openai.com/v1
-    model: gpt-4o-mini
-    api_key_env: OPENAI_API_KEY
-    price: { input: 0.15, output: 0.60, cache_read: 0.075 }
+  # A real model needs no entry: `matrix run --models anthropic/claude-opus-5-5,openai/gpt-6-luna,ollama/qwen3:8b`.
+  # docs/catalogue.md lists the providers. An entry can start from such a word, to add settings:
+  #
+  # opus-high: { model: anthropic/claude-opus-5-5, reasoning_effort: high }
+
+  # The rest run only when named, as in `matrix run --models claude-opus`. Their prices and limits are the catalogue's.
   gpt-5.4:
     default: false
     api: openai-responses
@@ -37,7 +34,6 @@ models:
     base_url: https://api.anthropic.com/v1
     model: claude-opus-5-5
     api_key_env: ANTHROPIC_API_KEY
-    price: { input: 4, output: 20, cache_read: 0.20, cache_write: 5 }
   gemini-flash:
     default: false
     api: openai-chat
@@ -55,14 +51,13 @@ models:
     default: false
     api: openai-chat
     base_url: https://dashscope-intl.aliyuncs.com/compatible-mode/v1
-    model: qwen-plus
+    model: qwen3.7-plus
     api_key_env: DASHSCOPE_API_KEY
-    images: false
   openrouter:
     default: false
     api: openai-chat
     base_url: https://openrouter.ai/api/v1
-    model: openai/gpt-4o-mini
+    model: openai/gpt-5.4-mini
     api_key_env: OPENROUTER_API_KEY
 
   # A small real model that needs no key. In a checkout of matrix, scripts/local-model serves it.

@@ -38,7 +38,7 @@ function generateTasks(project: Project): string {
 
 const project = new Project({
   // A dry run needs a judge to be named, and never calls it.
-  "models.yaml": { models: { judge: remoteModel("http://127.0.0.1/v1") }, judge: "judge" },
+  "models.yaml": { models: { judge: remoteModel("http://127.0.0.1/v1", { context_window: 128_000 }) }, judge: "judge" },
   "one/task.yaml": { prompt: "Say yes.", checks: [{ answer: "yes" }] },
 });
 const given = process.argv[2] ?? process.env.MATRIX_BENCH_TASKS;

@@ -92,6 +92,7 @@ async function measure({ units, shots, kb, kept = shots, client = "openai-chat",
   };
   let timer: NodeJS.Timeout | undefined;
   await using provider = createServer(async (request, response) => {
+    if (request.method === "GET") return void response.writeHead(404).end();
     const reply = new Reply();
     reply.add({ type: "text", text: `Saw ${await imagesIn(request, kb)}.` });
     reply.add({ type: "finish", reason: "stop" });

@@ -16,6 +16,7 @@ export function simulatedProvider(tls: ServerOptions, units: number, onAllInFlig
   const allInFlight = Promise.withResolvers<void>();
   let held = 0;
   return createServer({ ...tls, keepAliveTimeout: 60_000 }, async (request, response) => {
+    if (request.method === "GET") return void response.writeHead(404).end();
     const call = ((await json(request)) as { messages: unknown[] }).messages.length / 2;
     if (call === CALLS) {
       if (++held === units) {

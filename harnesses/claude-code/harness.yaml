@@ -14,7 +14,9 @@ install:
 run: |
   export CLAUDE_CONFIG_DIR="$MATRIX_STATE_DIR"
   export BASH_DEFAULT_TIMEOUT_MS="${MATRIX_TIMEOUT}000" BASH_MAX_TIMEOUT_MS="${MATRIX_TIMEOUT}000"
-  [ -z "$MATRIX_CONTEXT_WINDOW" ] || export CLAUDE_CODE_MAX_CONTEXT_TOKENS="$MATRIX_CONTEXT_WINDOW"
+  # For a name that it knows, it ignores the first and obeys only the second.
+  [ -z "$MATRIX_CONTEXT_WINDOW" ] ||
+    export CLAUDE_CODE_MAX_CONTEXT_TOKENS="$MATRIX_CONTEXT_WINDOW" CLAUDE_CODE_AUTO_COMPACT_WINDOW="$MATRIX_CONTEXT_WINDOW"
   [ -z "$MATRIX_MAX_OUTPUT_TOKENS" ] || export CLAUDE_CODE_MAX_OUTPUT_TOKENS="$MATRIX_MAX_OUTPUT_TOKENS"
   # WebFetch would first ask Anthropic about each host, which a task's allowlist forbids.
   echo '{ "skipWebFetchPreflight": true }' >"$CLAUDE_CONFIG_DIR/settings.json"

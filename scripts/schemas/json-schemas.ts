@@ -26,6 +26,7 @@ function convert(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, {
     target: "draft-7",
     io: "input",
+    unrepresentable: "any",
     override({ zodSchema, jsonSchema }) {
       const replacement = zodSchema === checkField ? anyCheck() : asWritten(zodSchema, { ...jsonSchema });
       if (!replacement) return;
@@ -56,6 +57,8 @@ function anyCheck(): JsonSchema {
 function asWritten(schema: z.core.$ZodType, reported: JsonSchema): JsonSchema | undefined {
   // Any JSON value, which zod spells out as a recursion.
   if (schema instanceof z.ZodLazy) return {};
+  // A key that must be left out.
+  if (schema instanceof z.ZodUndefined) return { not: {} };
   if (schema instanceof z.ZodPipe && schema.in instanceof z.ZodTransform) return withShorthands(schema.in, reported);
 }
 

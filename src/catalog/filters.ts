@@ -20,8 +20,13 @@ export interface Selection {
 }
 
 /** Those of `names` that a name or glob picks. A name as written wins over other letter case. */
+export function namesMatching(pattern: string, names: readonly string[]): string[] {
+  return names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));
+}
+
+/** The same, where it must pick some. */
 export function matchNames(flag: string, pattern: string, names: readonly string[]): string[] {
-  const matches = names.includes(pattern) ? [pattern] : names.filter(globMatcher(pattern));
+  const matches = namesMatching(pattern, names);
   if (matches.length > 0) return matches;
   throw new InputError(`${flag}: nothing matches "${pattern}". ${didYouMean(pattern, names)}`);
 }

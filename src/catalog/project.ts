@@ -5,10 +5,18 @@ import { assetPath } from "../support/paths.ts";
 import { splitList } from "../support/split-list.ts";
 import { findFolder, findYaml, isFolder } from "./files/definition-file.ts";
 import { describeWrongFolder } from "./files/wrong-folder.ts";
-import { filterByTags, pick, type Selection } from "./filters.ts";
+import { filterByTags, namesMatching, pick, type Selection } from "./filters.ts";
 import { loadHarnesses } from "./harnesses/find-harnesses.ts";
 import type { Harness } from "./harnesses/harness.ts";
-import { type Model, type ModelCatalog, readModels } from "./models/model.ts";
+import {
+  adviceOnModel,
+  type Model,
+  type ModelCatalog,
+  modelOfName,
+  type RemoteModel,
+  readModels,
+  withEntries,
+} from "./models/model.ts";
 import { allOrProblems } from "./problems.ts";
 import { distinctTasks, findTasks } from "./tasks/find-tasks.ts";
 import { isGitAddress, tasksFromGit } from "./tasks/git-tasks.ts";
@@ -59,22 +67,39 @@ export function describeRefusals(tasks: readonly Task[]): string {
   return [...lines].join("\n");
 }
 
-/** A project with no models.yaml gets the shipped one, whose defaults are scripted and free. */
-export function loadModels(project: string, selection: Pick<Selection, "models" | "judge">): ModelCatalog {
+/** A project with no models.yaml gets the shipped one, whose defaults are scripted and free. All of it is picked. */
+export function loadEntries(project: string, judge?: Selection["judge"]): ModelCatalog {
   const catalog = readModels(findYaml(project, "models") ?? assetPath("models.yaml"));
-  const byName = <Entry extends Model>(models: Entry[]) => new Map(models.map((model) => [model.name, model]));
+  if (!judge) return catalog;
+  const real = catalog.entries.filter((model) => model.api !== "scripted");
+  const judges = pickModels("--judge", judge, real);
+  return { ...catalog, judges, entries: withEntries(catalog.entries, judges) };
+}
+
+export function loadModels(project: string, selection: Pick<Selection, "models" | "judge">): ModelCatalog {
+  const catalog = loadEntries(project, selection.judge);
   const models = selection.models
-    ? pick("--models", selection.models, byName(catalog.models))
+    ? pickModels("--models", selection.models, catalog.models)
     : catalog.models.filter((model) => model.default);
   if (models.length === 0) {
     throw catalog.file.errorAt(["models"], "none runs by default. Add one, or name one with --models.");
   }
-  const real = catalog.models.filter((model) => model.api !== "scripted");
-  return {
-    ...catalog,
-    models,
-    judges: selection.judge ? pick("--judge", selection.judge, byName(real)) : catalog.judges,
-  };
+  return { ...catalog, models, entries: withEntries(catalog.entries, models) };
+}
+
+/** Entries by name or glob, and words. A glob picks no word, so that it cannot buy a provider's whole range. */
+function pickModels<Entry extends Model>(flag: string, patterns: readonly string[], entries: readonly Entry[]) {
+  const picked = patterns.flatMap((pattern): (Entry | RemoteModel)[] => {
+    const names = namesMatching(
+      pattern,
+      entries.map(({ name }) => name),
+    );
+    if (names.length > 0) return entries.filter(({ name }) => names.includes(name));
+    const word = modelOfName(pattern);
+    if (word) return [word];
+    throw new InputError(`${flag}: nothing matches "${pattern}". ${adviceOnModel(pattern, entries)}`);
+  });
+  return withEntries([], picked);
 }
 
 export async function loadTasks(project: string, patterns?: readonly string[]): Promise<Task[]> {

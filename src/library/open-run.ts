@@ -11,7 +11,7 @@ export async function openRun(request: RunRequest, { isDry = false } = {}): Prom
   const asked = { resultsPath: join(project, RESULTS_FOLDER), run: name };
   const refusing = (error: unknown) => new RunAudit(asked, "run", request).refusing(error);
   using held = new DisposableStack();
-  const run = held.use(await prepareRun(request).catch(isDry ? undefined : refusing));
+  const run = held.use(await prepareRun({ ...request, isDry }).catch(isDry ? undefined : refusing));
   if (untilDecided) {
     const { stoppingRuleFor } = await import("./until-decided.ts");
     run.stoppingRule = mindingSharers(await stoppingRuleFor(run, project, untilDecided));

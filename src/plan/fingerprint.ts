@@ -15,6 +15,8 @@ export function modelDigest(model: Model): string {
     "default",
     "tags",
     "price",
+    "provider",
+    "facts",
     "api_key_env",
     "concurrency",
     "retries",
@@ -22,7 +24,8 @@ export function modelDigest(model: Model): string {
     "requests_per_minute",
     "tokens_per_minute",
   ]);
-  return digestOf(Object.fromEntries(Object.entries(keylessEntry(model)).filter(([key]) => !unscored.has(key))));
+  const defined = { ...keylessEntry(model), images: model.images || model.facts?.images === false };
+  return digestOf(Object.fromEntries(Object.entries(defined).filter(([key]) => !unscored.has(key))));
 }
 
 export function harnessDigest(harness: Harness, auxiliaries: readonly Model[] = []): string {

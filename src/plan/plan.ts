@@ -2,7 +2,7 @@ import { isOutside } from "../catalog/harnesses/agent/agent.ts";
 import { SELF_REPORTED, SELF_REPORTED_MODEL } from "../catalog/harnesses/agent/self-reported.ts";
 import { auxiliaryModelsOf } from "../catalog/harnesses/auxiliary-models.ts";
 import type { Harness } from "../catalog/harnesses/harness.ts";
-import type { Model } from "../catalog/models/model.ts";
+import { type Model, withEntries } from "../catalog/models/model.ts";
 import type { Catalog } from "../catalog/project.ts";
 import type { Task } from "../catalog/tasks/task.ts";
 import { digestOf, digestOfBytes } from "../support/digest.ts";
@@ -43,11 +43,15 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
   const models = [...catalog.models, SELF_REPORTED_MODEL]
     .filter((model) => catalog.harnesses.some((harness) => canPair(model, harness)))
     .map((model) => ({ ...model, digest: modelDigest(model) }));
+  const entries = withEntries(
+    catalog.entries,
+    catalog.harnesses.flatMap((harness) => auxiliaryModelsOf(harness, catalog.entries)),
+  );
   const harnesses = catalog.harnesses
     .map((harness) => grantTo(harness, grants))
     .map((harness) => ({
       ...harness,
-      digest: harnessDigest(harness, auxiliaryModelsOf(harness, catalog.entries)),
+      digest: harnessDigest(harness, auxiliaryModelsOf(harness, entries)),
     }));
   const tasks = catalog.tasks
     .map((task) => grantToTask(task, grants, catalog.judges))
@@ -66,7 +70,7 @@ export function makePlan(catalog: Catalog, repeats = 1, grants: Grants = {}): Pl
       }
     }
   }
-  return { ...catalog, models, harnesses, tasks, units, grants };
+  return { ...catalog, entries, models, harnesses, tasks, units, grants };
 }
 
 /** An oracle has nothing to run on a task with no solution. */

@@ -1,4 +1,5 @@
 import type { Selection } from "../catalog/filters.ts";
+import type { Facts } from "../catalog/models/facts.ts";
 import type { Tags } from "../catalog/yaml/fields.ts";
 import type { Traffic, Usage } from "../gateway/record/trajectory.ts";
 import type { ReplayOrder, ReplayOutcome } from "../gateway/replay/order.ts";
@@ -23,6 +24,8 @@ export interface PlanRecord {
   /** What the user granted at the last start. A resume must grant it again. */
   grants?: Grants;
   models: ModelEntry[];
+  /** What each model, judge and auxiliary model took from the catalogue or its server, by its digest. */
+  facts?: Record<string, Facts>;
   harnesses: HarnessEntry[];
   tasks: TaskEntry[];
   units: UnitKey[];
@@ -39,7 +42,7 @@ export interface PlanEntry {
 
 export interface ModelEntry extends PlanEntry {
   scripted: boolean;
-  /** Its entry in models.yaml. */
+  /** Its entry in models.yaml, with its `facts`. */
   settings: Record<string, unknown>;
 }
 
@@ -66,6 +69,11 @@ export interface TaskEntry extends PlanEntry {
 export function gradedDifferently(ours: PlanRecord, theirs: PlanRecord): string | undefined {
   const digests = new Map(ours.tasks.map(({ name, gradingDigest }) => [name, gradingDigest]));
   return theirs.tasks.find(({ name, gradingDigest }) => (digests.get(name) ?? gradingDigest) !== gradingDigest)?.name;
+}
+
+/** The later win. A plan with none stays without the field. */
+export function joinFacts(earlier: PlanRecord["facts"], later: PlanRecord["facts"]): PlanRecord["facts"] {
+  return (earlier || later) && { ...earlier, ...later };
 }
 
 export interface UnitKey {

@@ -78,7 +78,11 @@ const CASES: Record<string, [files: Files, args: string[], message: RegExp]> = {
     [],
     /models.yaml:6:1: judge: .*Did you mean "mini"/,
   ],
-  "a cost limit without a price": [{ "models.yaml": REMOTE }, ["--max-cost", "5"], /models.yaml:2:3: .*Add `price`/],
+  "a cost limit without a price": [
+    { "models.yaml": `${REMOTE}    context_window: 8000\n` },
+    ["--max-cost", "5"],
+    /models.yaml:2:3: .*Add `price`/,
+  ],
   "an oracle without a solution": [{}, ["--harnesses", "oracle"], /task.yaml: .* it has no solution/],
   "a model filter that matches nothing": [
     {},

@@ -40,6 +40,7 @@ function assertVerdicts(isValid: boolean, files: [Kind, string][]): void {
 test("short forms are accepted", () => {
   assertVerdicts(true, [
     ["models", "models: { modèle-1: { api: scripted, tags: { size: 7, open: true } } }"],
+    ["models", "models: { opus: { model: anthropic/claude-opus-5-5 }, openai/gpt-6-luna: { context_window: 9000 } }"],
     ["harness", "{ install: { node: 24 }, env: { DEBUG: 1 } }"],
     ["task", "checks: [{ answer: 42 }, { answer: [a, b] }, { answer: true }, { file: a, contains: b }]"],
     ["task", "checks: [{ tool_called: shell }, { tool_called: [read, { tool: shell, times: 2 }] }]"],

@@ -41,12 +41,13 @@ export interface StandInProvider extends AsyncDisposable {
   usage: { input: number; output: number; cached: number };
 }
 
-/** A Chat Completions server on loopback, which streams when asked to. */
-export async function startProvider(handler: Handler = () => "Done."): Promise<StandInProvider> {
+/** A Chat Completions server on loopback, which streams when asked to. `requests` are its calls, without those for its list of `models`. */
+export async function startProvider(handler: Handler = () => "Done.", models: object[] = []): Promise<StandInProvider> {
   const requests: ProviderRequest[] = [];
   const usage = { input: 0, output: 0, cached: 0 };
 
   const server = createServer(async (incoming, response) => {
+    if (incoming.method === "GET") return void response.end(JSON.stringify({ object: "list", data: models }));
     const body = (await json(incoming).catch(() => ({}))) as ProviderRequest["body"];
     const request = { index: requests.length, path: incoming.url ?? "", headers: incoming.headers, body };
     requests.push(request);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { statfsSync } from "node:fs";
 import { hostValue, variablesOf } from "../../catalog/models/credentials.ts";
-import { loadCatalog, loadModels } from "../../catalog/project.ts";
+import { loadCatalog, loadEntries } from "../../catalog/project.ts";
 import { makePlan } from "../../plan/plan.ts";
 import { preflight } from "../../run/prepare/preflight.ts";
 import { connectToDocker } from "../../sandbox/docker/engine.ts";
@@ -51,7 +51,7 @@ const CHECKUPS: Checkups = {
   },
 
   Keys() {
-    const named = loadModels(".", { models: ["*"] }).models.flatMap(variablesOf);
+    const named = loadEntries(".").entries.flatMap(variablesOf);
     const unset = new Set(named.map(({ variable }) => variable).filter((variable) => !hostValue(variable)));
     return unset.size === 0
       ? "every model has its key"

@@ -10,7 +10,7 @@ import type { PreparedRun, RunRequest } from "../../run/prepare/prepare.ts";
 import { EXIT } from "../exit-codes.ts";
 import { keepHeapSmall } from "../heap.ts";
 import { interruptSignal } from "../interrupt.ts";
-import { describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
+import { describeFacts, describePlan, describeUnsolved, renderProjection, renderUnits } from "../output/plan.ts";
 import { countOf } from "../output/quantities.ts";
 import { printableText } from "../output/text.ts";
 import { Progress } from "../progress.ts";
@@ -24,6 +24,7 @@ export default async function run({ dryRun, ...flags }: RunFlags, command: Comma
   const { plan, todo, folder, states, concurrency = defaultConcurrency() } = prepared;
   if (plan.refused.length > 0) console.error(printableText(describeRefusals(plan.refused)));
   for (const line of describeUnsolved(plan)) console.error(printableText(line));
+  for (const line of describeFacts(plan)) console.error(printableText(line));
   console.error(describePlan(prepared));
   if (dryRun) {
     process.stdout.write(renderUnits(prepared));

@@ -1,5 +1,7 @@
+import { limitsOf } from "../../catalog/models/limits.ts";
 import { canAttempt, type Plan, pairOf, type Unit } from "../../plan/plan.ts";
 import { shardName } from "../../plan/shard.ts";
+import { calledIn } from "../../run/prepare/model-facts.ts";
 import type { PreparedRun } from "../../run/prepare/prepare.ts";
 import { projectPairs, sumOfKnown } from "../../run/schedule/projection.ts";
 import { SharedUnits } from "../../run/schedule/shared-units.ts";
@@ -27,6 +29,21 @@ export function describePlan({ plan, record, todo, share }: PreparedRun): string
   }
   if (todo.length === 0) return `${summary}, with nothing left to run. To run them afresh, give a new --name.`;
   return todo.length < plan.units.length ? `${summary}, ${todo.length} to run now` : summary;
+}
+
+/** One line for each model that the catalogue or a server was expected to know. */
+export function describeFacts(plan: Plan): string[] {
+  return calledIn(plan).flatMap((model) => {
+    const { name, price, images, facts } = model;
+    if (!facts) return [];
+    const window = limitsOf(model).context_window;
+    const parts = [
+      price ? `$${price.input} in and $${price.output} out per million tokens` : "no known price",
+      window ? `a window of ${window.toLocaleString("en-US")}` : "no known window",
+      ...(images ? [] : ["no images"]),
+    ];
+    return `${name}: ${parts.join(", ")}${facts.source ? ` (${facts.source})` : ""}`;
+  });
 }
 
 /** One line for each oracle that skips tasks. */

@@ -86,7 +86,7 @@ function attributeCommand(program: Command): void {
     .addOption(whereOption())
     .option("--judge <name>", "the model to ask (default: the first judge of models.yaml)")
     .addOption(concurrencyOption())
-    .addHelpText("after", example("attribute --where harness=minimal --judge gpt-4o-mini"))
+    .addHelpText("after", example("attribute --where harness=minimal --judge openai/gpt-6-luna"))
     .action(lazily(() => import("../commands/attribute.ts")));
 }
 

@@ -9,7 +9,7 @@ export const RUN_COMMANDS = [runCommand, regradeCommand, replayCommand];
 function runCommand(program: Command): void {
   withGrantOptions(withSandboxOptions(program.command("run")))
     .description("run models × harnesses × tasks, or resume a run")
-    .option("--models <names>", "names or globs, separated by commas", commaList)
+    .option("--models <names>", "names, globs or provider/model, separated by commas", commaList)
     .option("--harnesses <names>", "names or globs, separated by commas", commaList)
     .addOption(tasksOption())
     .option("--where <key=value>", "keep only what has this tag; repeat it to require several", repeated)
@@ -53,6 +53,6 @@ function replayCommand(program: Command): void {
     .option("--from-step <n>", "replay steps 1 to n, as matrix show numbers them, and then go live", seedNumber)
     .option("--model <name>", "the model that takes over (default: the unit's own)")
     .addOption(new Option("--format <format>", "of the output").choices(["table", "json"]).default("table"))
-    .addHelpText("after", example("replay 3fa9c2d1 --from-step 2 --model gpt-4o-mini"))
+    .addHelpText("after", example("replay 3fa9c2d1 --from-step 2 --model openai/gpt-6-luna"))
     .action(lazily(() => import("../commands/replay.ts")));
 }

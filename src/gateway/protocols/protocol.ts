@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Facts } from "../../catalog/models/facts.ts";
 import { isObject, type Json, numberOf } from "../../support/json.ts";
 import type { Prompt, Reply, ReplyEvent } from "./conversation.ts";
 import type { History } from "./history.ts";
@@ -10,6 +11,7 @@ export interface Settings {
   params: Json;
   max_output_tokens?: number;
   reasoning_effort?: string;
+  facts?: Facts;
 }
 
 /** What a client is told of a failed call. */

@@ -1,4 +1,5 @@
 import type { Model } from "../../catalog/models/model.ts";
+import { ratesAt } from "../../catalog/models/price.ts";
 import type { Part, Prompt, Tokens } from "../protocols/conversation.ts";
 import type { Traffic, Usage } from "./trajectory.ts";
 
@@ -13,16 +14,19 @@ export const UNKNOWN_TOKENS: Tokens = {
   reasoningTokens: null,
 };
 
-export function priced({ hourCacheWriteTokens: _, reportedUsd, ...tokens }: Tokens, { price }: Model): Usage {
+export function priced({ hourCacheWriteTokens = 0, reportedUsd, ...tokens }: Tokens, { price }: Model): Usage {
   if (reportedUsd !== undefined) return { ...tokens, costUsd: reportedUsd };
   if (!price || tokens.inputTokens === null || tokens.outputTokens === null) return { ...tokens, costUsd: null };
+  const rates = ratesAt(price, tokens.inputTokens);
   const read = tokens.cacheReadTokens ?? 0;
   const written = tokens.cacheWriteTokens ?? 0;
+  const forAnHour = Math.min(hourCacheWriteTokens, written);
   const millionths =
-    Math.max(0, tokens.inputTokens - read - written) * price.input +
-    read * (price.cache_read ?? price.input) +
-    written * (price.cache_write ?? price.input) +
-    tokens.outputTokens * price.output;
+    Math.max(0, tokens.inputTokens - read - written) * rates.input +
+    read * rates.cache_read +
+    (written - forAnHour) * rates.cache_write +
+    forAnHour * rates.cache_write_1h +
+    tokens.outputTokens * rates.output;
   return { ...tokens, costUsd: millionths / 1e6 };
 }
 

@@ -25,8 +25,10 @@ export async function promptFor(model: RemoteModel, judging: Judging, submission
 }
 
 export function roomOf(model: RemoteModel): Room {
+  // Only the entry can raise it, so that a newer catalogue does not change what a judge reads, or costs.
+  const usual = Math.min(DEFAULT_CONTEXT_TOKENS, model.facts?.context_window ?? Infinity);
   // At about three characters a token, this leaves half of the window for the rubric, images and the reply.
-  const characters = Math.min(MAX_EVIDENCE_CHARACTERS, (model.context_window ?? DEFAULT_CONTEXT_TOKENS) * 1.5);
+  const characters = Math.min(MAX_EVIDENCE_CHARACTERS, (model.context_window ?? usual) * 1.5);
   return { characters, images: model.images };
 }
 

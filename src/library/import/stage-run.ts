@@ -2,7 +2,7 @@ import { constants, existsSync, readdirSync, readFileSync } from "node:fs";
 import { chmod, copyFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { isPlain, readForeign, requireFile } from "../../results/foreign-file.ts";
-import { gradedDifferently, type PlanEntry, type PlanRecord } from "../../results/records.ts";
+import { gradedDifferently, joinFacts, type PlanEntry, type PlanRecord } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { listChanges } from "../../results/run-state.ts";
 import { Store } from "../../results/store.ts";
@@ -140,6 +140,7 @@ function mergePlans(ours: PlanRecord, theirs: PlanRecord): PlanRecord {
     ...ours,
     createdAt: first.createdAt,
     models: union(first.models, theirs.models, ours.models),
+    facts: joinFacts(theirs.facts, ours.facts),
     harnesses: union(first.harnesses, theirs.harnesses, ours.harnesses),
     tasks: union(first.tasks, theirs.tasks, ours.tasks).map((task) => ({
       ...task,

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
 import type { RemoteModel } from "../../catalog/models/model.ts";
-import { loadModels } from "../../catalog/project.ts";
+import { loadEntries } from "../../catalog/project.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import type { Usage } from "../../gateway/record/trajectory.ts";
 import { totalUsage } from "../../gateway/record/usage.ts";
@@ -10,6 +10,7 @@ import type { Attribution } from "../../grade/attribution/labels.ts";
 import { attemptOf, gradeOf, labelUnit, recordedAs, type StoredUnit, trajectoryOf } from "../../results/stored-unit.ts";
 import { unlessAborted } from "../../support/abort.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { judgesWithFacts } from "../prepare/model-facts.ts";
 import { preflightJudge } from "../prepare/preflight.ts";
 
 export interface LabelRequest {
@@ -25,7 +26,7 @@ export interface LabelRequest {
 /** Asks a judge about each of these units that no rule, judge or person has explained. Gives what that spent. */
 export async function labelFailures(request: LabelRequest): Promise<Usage> {
   const { signal } = request;
-  const model = judgeOf(request);
+  const model = await judgeOf(request);
   await using gateway = new Gateway([model]);
   const judge = { model, connect: () => gateway.clientFor(model) };
   const allMeters: (() => Usage)[][] = [];
@@ -56,9 +57,9 @@ export async function labelFailures(request: LabelRequest): Promise<Usage> {
   return totalUsage(allMeters.flat().map((usage) => usage()));
 }
 
-function judgeOf({ project, judge }: LabelRequest): RemoteModel {
-  const catalog = loadModels(project, { models: ["*"], judge: judge === undefined ? undefined : [judge] });
-  const [model] = catalog.judges;
+async function judgeOf({ project, judge }: LabelRequest): Promise<RemoteModel> {
+  const catalog = loadEntries(project, judge === undefined ? undefined : [judge]);
+  const [model] = await judgesWithFacts({ ...catalog, judges: catalog.judges.slice(0, 1) });
   if (!model) throw new InputError("This needs a judge. Name a model as `judge:` in models.yaml, or with --judge.");
   preflightJudge(model, catalog);
   return model;

@@ -2,15 +2,16 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import type { Selection } from "../../catalog/filters.ts";
+import { needsJudge } from "../../catalog/grading/grading.ts";
 import type { Model } from "../../catalog/models/model.ts";
-import { loadModels, loadTasks } from "../../catalog/project.ts";
+import { loadEntries, loadTasks } from "../../catalog/project.ts";
 import type { Task } from "../../catalog/tasks/task.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { needsSandbox } from "../../grade/checks/registry.ts";
 import { gradingDigest, taskDigest } from "../../plan/fingerprint.ts";
 import { type BuildGrants, buildGrantsOf, grantToTask } from "../../plan/grants.ts";
 import { readHistories } from "../../results/history.ts";
-import type { GradeRecord, PlanRecord, UnitKey } from "../../results/records.ts";
+import { type GradeRecord, joinFacts, type PlanRecord, type UnitKey } from "../../results/records.ts";
 import { RESULTS_FOLDER, RunFolder } from "../../results/run-folder.ts";
 import { lockRun } from "../../results/run-lock.ts";
 import { openBackend } from "../../sandbox/open.ts";
@@ -18,6 +19,7 @@ import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { Crowd } from "../../support/crowd.ts";
 import { InputError } from "../../support/errors.ts";
 import { checkBuilds } from "../prepare/check-builds.ts";
+import { factsByDigest, judgesWithFacts } from "../prepare/model-facts.ts";
 import { preflightGrading } from "../prepare/preflight.ts";
 import { restsOnJudge, withoutJudge } from "../prepare/without-judges.ts";
 import { RunAudit } from "../run-audit.ts";
@@ -57,7 +59,7 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   using lock = await lockRun(folder);
   const plan = folder.readPlan() as PlanRecord;
   const judge = request.judge ?? plan.selection?.judge;
-  const catalog = loadModels(project, { models: ["*"], judge });
+  const catalog = loadEntries(project, judge);
   const found = await loadTasks(project, request.tasks ?? [...new Set(plan.tasks.map(({ source }) => source))]);
   const states = statesOf(plan, readHistories(folder));
   const gradable = plan.units.filter(
@@ -69,6 +71,8 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
     judges: catalog.judges,
   });
   preflightGrading([...tasks.values()], catalog);
+  const isJudged = tasks.values().some(({ grading }) => needsJudge(grading));
+  const judges = isJudged ? await judgesWithFacts(catalog, plan) : catalog.judges;
   // Before any grade is replaced, so that a back end that cannot work is refused.
   await using backend = tasks.values().some(({ grading }) => needsSandbox(grading))
     ? await openBackend(lock.owner, { ...request.sandbox, ...buildGrantsOf(request), project }, undefined, signal)
@@ -80,15 +84,16 @@ export async function regradeRun(request: RegradeRequest): Promise<RunFolder> {
   await folder.savePlan({
     ...plan,
     selection: { ...plan.selection, judge },
+    facts: joinFacts(plan.facts, factsByDigest(judges)),
     tasks: plan.tasks.map((entry) => ({ ...entry, gradingDigest: (tasks.get(entry.name) ?? entry).gradingDigest })),
   });
 
-  await using gateway = new Gateway(catalog.judges);
+  await using gateway = new Gateway(judges);
   const context = {
     folder,
     backend,
     gateway,
-    judges: catalog.judges,
+    judges,
     signal,
     crowd: new Crowd(),
   };

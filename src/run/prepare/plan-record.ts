@@ -5,9 +5,10 @@ import { shownEntry } from "../../catalog/models/credentials.ts";
 import { flagsOf } from "../../plan/grants.ts";
 import { needsNoModel } from "../../plan/ignores-model.ts";
 import type { Plan, Unit } from "../../plan/plan.ts";
-import { type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../results/records.ts";
+import { joinFacts, type PlanEntry, type PlanRecord, RECORD_FORMAT, type UnitKey } from "../../results/records.ts";
 import type { RunFolder } from "../../results/run-folder.ts";
 import { InputError } from "../../support/errors.ts";
+import { calledIn, factsByDigest } from "./model-facts.ts";
 
 export const CHANGED_BY_UPGRADE =
   "If you changed nothing, an upgrade of matrix did, and the version that made the run can go on with it.";
@@ -32,6 +33,7 @@ export function planRecordOf({ run, resultsPath }: RunFolder, plan: Plan, select
       scripted: settings.api === "scripted",
       settings: shownEntry(settings),
     })),
+    facts: factsByDigest([...plan.models, ...calledIn(plan)]),
     harnesses: plan.harnesses.map((harness) => ({
       name: harness.name,
       digest: harness.digest,
@@ -91,6 +93,7 @@ export function extendPlan(saved: PlanRecord, next: PlanRecord, hasResult: (unit
     selection: isPart ? { ...saved.selection, judge: next.selection?.judge } : next.selection,
     createdAt: saved.createdAt,
     models: merge("model", saved.models, next.models),
+    facts: joinFacts(saved.facts, next.facts),
     harnesses: merge("harness", saved.harnesses, next.harnesses).map((entry) => ({
       ...entry,
       // Shards were split by it.

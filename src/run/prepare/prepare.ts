@@ -19,6 +19,7 @@ import { statesOf, type UnitState } from "../unit-state.ts";
 import { checkGrants } from "./check-grants.ts";
 import { withServableTasks } from "./leave-out.ts";
 import { defaultConcurrency, requireOpenFiles, requireStorable } from "./limits.ts";
+import { planWithFacts } from "./model-facts.ts";
 import { extendPlan, planRecordOf } from "./plan-record.ts";
 import { preflight } from "./preflight.ts";
 import { type Share, shareOf } from "./share.ts";
@@ -44,6 +45,11 @@ export interface RunRequest extends Selection, Grants {
   customChecks?: SuppliedChecks;
 }
 
+interface Preparation extends RunRequest {
+  /** Only the plan is wanted. */
+  isDry?: boolean;
+}
+
 /**
  * A request that has been resolved, checked, and set against what its run already holds. Nothing has been written yet,
  * and no one else can start the run.
@@ -63,7 +69,7 @@ export interface PreparedRun extends Pick<RunRequest, "maxCost" | "afresh">, Dis
   stoppingRule?: StoppingRule;
 }
 
-export async function prepareRun(request: RunRequest): Promise<PreparedRun> {
+export async function prepareRun(request: Preparation): Promise<PreparedRun> {
   const { project, name, customChecks } = request;
   if (name !== undefined) requireRunName("--name", name);
   const resultsPath = join(project, RESULTS_FOLDER);
@@ -86,17 +92,22 @@ function selectionOf({ models, harnesses, tasks, where, repeats, judge }: Select
 }
 
 export async function preparePlan(
-  plan: Plan,
+  defined: Plan,
   folder: RunFolder,
-  { project, pilot, shard, sandbox, maxCost, afresh, ...request }: RunRequest,
+  { project, pilot, shard, sandbox, maxCost, afresh, ...request }: Preparation,
   selection: Selection = {},
 ): Promise<PreparedRun> {
   const shards = shard === undefined ? readShards(folder) : [parseShard(shard)];
-  checkGrants(plan);
+  checkGrants(defined);
   using held = new DisposableStack();
   const lock = held.use(await lockRun(folder, shards.length === 1 ? shards[0] : undefined));
   const histories = readHistories(folder);
   const saved = folder.readPlan();
+  const isAttempted = defined.units.every(({ id }) => hasResult(histories.get(id)));
+  const plan = await planWithFacts(defined, {
+    saved,
+    servers: isAttempted ? "unasked" : request.isDry ? "asked" : "loading",
+  });
   const fresh = planRecordOf(folder, plan, selection);
   if (saved && histories.values().some(hasResult)) requireSameCache(saved, fresh);
   const record = saved ? extendPlan(saved, fresh, (unit) => hasResult(histories.get(unit))) : fresh;

@@ -1,8 +1,15 @@
 import { loadHarnesses } from "../../catalog/harnesses/find-harnesses.ts";
-import { type Catalog, loadModels, loadTasks } from "../../catalog/project.ts";
+import type { Model } from "../../catalog/models/model.ts";
+import { type Catalog, loadEntries, loadTasks } from "../../catalog/project.ts";
 import type { StoredUnit } from "../../results/stored-unit.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { withoutJudges } from "../prepare/without-judges.ts";
+
+/** Never call it or ask its server, so that a results folder from elsewhere cannot choose where a key goes. */
+export function recordedModelOf({ entries }: Pick<StoredUnit, "entries">): Model {
+  const { name, tags, settings } = entries.model;
+  return { ...settings, name, tags } as Model;
+}
 
 /** A stored unit's harness and task as the project defines them today, with the judges that its run chose. */
 export async function definitionsOf(project: string, { folder, entries }: StoredUnit): Promise<Catalog> {
@@ -18,6 +25,8 @@ export async function definitionsOf(project: string, { folder, entries }: Stored
   });
   const task = found.find(({ id }) => id === name);
   if (!task || task.refusal) throw lacking(`task "${name}"`, `${source}: ${task?.refusal ?? "no longer holds it."}`);
-  const catalog = { ...loadModels(project, { models: ["*"], judge }), harnesses, tasks: [task], refused: [] };
+  const own = loadEntries(project, judge);
+  const models = [...own.models, recordedModelOf({ entries })];
+  const catalog = { ...own, models, harnesses, tasks: [task], refused: [] };
   return judge === false ? withoutJudges(catalog) : catalog;
 }

@@ -1,17 +1,17 @@
 import type { Selection } from "../../catalog/filters.ts";
 import { SELF_REPORTED } from "../../catalog/harnesses/agent/self-reported.ts";
-import type { Model } from "../../catalog/models/model.ts";
+import { adviceOnModel, type Model, modelNamed, withEntries } from "../../catalog/models/model.ts";
 import type { Catalog } from "../../catalog/project.ts";
 import { flagsOf, type Grants } from "../../plan/grants.ts";
 import { makePlan, type Plan, type Unit } from "../../plan/plan.ts";
 import type { AttemptRecord } from "../../results/records.ts";
 import { attemptOf, type StoredUnit } from "../../results/stored-unit.ts";
 import { InputError } from "../../support/errors.ts";
-import { didYouMean } from "../../support/suggest.ts";
 import { checkGrants } from "../prepare/check-grants.ts";
+import { planWithFacts } from "../prepare/model-facts.ts";
 import { preflight } from "../prepare/preflight.ts";
 import { withRememberedCache } from "../prepare/web-cache.ts";
-import { definitionsOf } from "./definitions.ts";
+import { definitionsOf, recordedModelOf } from "./definitions.ts";
 import { type Recording, readRecording } from "./recording.ts";
 
 export interface ReplayRequest {
@@ -19,7 +19,7 @@ export interface ReplayRequest {
   original: StoredUnit;
   /** Go live after this step. Without it, no model is called. */
   fromStep?: number;
-  /** The entry of models.yaml that takes over. */
+  /** The model that takes over. */
   model?: string;
   grants: Grants;
 }
@@ -41,12 +41,14 @@ export async function planReplay(request: ReplayRequest): Promise<PlannedReplay>
   const grants = withRememberedCache(request.grants, saved) ?? {};
   const attempt = replayableAttempt(request);
   const catalog = await definitionsOf(project, original);
-  const { name, tags, settings } = original.entries.model;
-  // Never called, so a results folder from elsewhere cannot choose where a key goes.
-  const recorded = { ...settings, name, tags } as Model;
-  const model = fromStep === undefined ? recorded : entryNamed(request.model ?? name, catalog);
+  const recorded = recordedModelOf(original);
+  const model = fromStep === undefined ? recorded : entryNamed(request.model ?? recorded.name, catalog);
+  const entries = withEntries(catalog.entries, fromStep === undefined ? [] : [model]);
 
-  const whole = makePlan({ ...catalog, models: [model] }, original.repeat, grants);
+  const whole = await planWithFacts(makePlan({ ...catalog, entries, models: [model] }, original.repeat, grants), {
+    saved,
+    servers: fromStep === undefined ? "unasked" : "loading",
+  });
   const unit = whole.units.at(-1);
   if (!unit) throw new InputError(`The harness "${original.harness}" can no longer run this task. Undo the change.`);
   // Stored settings lack what is private, so they cannot give the digest again.
@@ -92,10 +94,9 @@ function replayableAttempt({ original, fromStep, model }: ReplayRequest): Attemp
 }
 
 function entryNamed(name: string, { entries, file }: Catalog): Model {
-  const model = entries.find((entry) => entry.name === name);
+  const model = modelNamed(name, entries);
   if (model) return model;
-  const names = entries.map((entry) => entry.name);
-  throw file.errorAt(["models"], `none is named "${name}". ${didYouMean(name, names)}`);
+  throw file.errorAt(["models"], `none is named "${name}". ${adviceOnModel(name, entries)}`);
 }
 
 /** Grants decide an agent's tools and variables. They are never taken from results, which may come from elsewhere. */

@@ -1,11 +1,13 @@
+import { limitsOf } from "../../catalog/models/limits.ts";
 import type { Model } from "../../catalog/models/model.ts";
+import { ratesAt } from "../../catalog/models/price.ts";
 import type { PaidCall } from "../../gateway/unit.ts";
 import { pairOf, type Unit } from "../../plan/plan.ts";
 import { remembered } from "../../support/remembered.ts";
 
 /** How many more calls a unit is taken to make while none like it has finished. */
 const GUESSED_CALLS = 80;
-/** Where an entry gives no limits of its own. */
+/** Where a model's limits are unknown. */
 const LARGEST_CALL = { input: 1_000_000, output: 64_000 };
 /** How much dearer than all before it the first call on another task may be. */
 const TASK_SPREAD = 100;
@@ -56,8 +58,8 @@ export class ExpectedCosts {
     const [ofTask, ofPair] = this.#samplesOf(unit).map(({ dearestCalls }) => dearestCalls.get(kindOf(call)));
     const dearest = ofTask ?? ofPair;
     if (!dearest) return { usd: 0, riskUsd: largestCallUsd(call.model) };
-    const moreTokens = Math.max(0, (call.estimatedInput ?? 0) - (dearest.purchase.estimatedInput ?? Infinity));
-    const usd = dearest.usd + (moreTokens * (call.model.price?.input ?? 0)) / 1e6;
+    const [before, now] = [dearest.purchase.estimatedInput ?? Infinity, call.estimatedInput ?? 0];
+    const usd = dearest.usd + (now > before ? inputUsd(call.model, now) - inputUsd(call.model, before) : 0);
     return { usd, riskUsd: ofTask ? 0 : Math.min(usd * TASK_SPREAD, largestCallUsd(call.model)) };
   }
 
@@ -108,9 +110,15 @@ function dearestOf({ dearestCalls }: Sample, purpose?: Purchase["purpose"]): num
   return Math.max(0, ...calls.map(({ usd }) => usd));
 }
 
-export function largestCallUsd({ price, context_window, max_output_tokens }: Model): number {
-  const inputUsd = (context_window ?? LARGEST_CALL.input) * Math.max(price?.input ?? 0, price?.cache_write ?? 0);
-  return (inputUsd + (max_output_tokens ?? LARGEST_CALL.output) * (price?.output ?? 0)) / 1e6;
+function inputUsd({ price }: Model, tokens: number): number {
+  return price ? (tokens * ratesAt(price, tokens).input) / 1e6 : 0;
+}
+
+export function largestCallUsd(model: Model): number {
+  if (!model.price) return 0;
+  const { context_window = LARGEST_CALL.input, max_output_tokens = LARGEST_CALL.output } = limitsOf(model);
+  const { input, cache_write, output } = ratesAt(model.price, context_window);
+  return (context_window * Math.max(input, cache_write) + max_output_tokens * output) / 1e6;
 }
 
 export function sum(values: Iterable<number>): number {

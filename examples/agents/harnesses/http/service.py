@@ -27,7 +27,7 @@ def ask(asked: Question) -> dict[str, str]:
     ]
 
     while True:
-        completion = client.chat.completions.create(model="gpt-4o-mini", messages=messages, tools=tools or omit)
+        completion = client.chat.completions.create(model="gpt-5.4-mini", messages=messages, tools=tools or omit)
         message = completion.choices[0].message
         calls = [call for call in message.tool_calls or [] if call.type == "function"]
         if not calls:

@@ -24,7 +24,7 @@ messages = [
 ]
 
 while True:
-    request = {"model": "gpt-4o-mini", "messages": messages, **offer}
+    request = {"model": "gpt-5.4-mini", "messages": messages, **offer}
     message = fetch(f"{os.environ['OPENAI_BASE_URL']}/chat/completions", request)["choices"][0]["message"]
     if not message.get("tool_calls"):
         break

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { limitsOf } from "../../../catalog/models/limits.ts";
 import {
   booleanOf,
   isObject,
@@ -23,7 +24,7 @@ import {
 } from "../conversation.ts";
 import { contentParts, type Drop, outputLimit, type Settings, toolsLoaded, unreadFields } from "../protocol.ts";
 
-/** The protocol requires a limit, which others leave to the provider. */
+/** The protocol requires a limit, which others leave to the provider. This is for a model whose own is unknown. */
 const DEFAULT_MAX_TOKENS = 16_384;
 const MIN_THINKING_TOKENS = 1024;
 /** Claude Code's changing first line, which only Anthropic ignores. Elsewhere it would defeat the prompt cache. */
@@ -194,7 +195,8 @@ function writeToolChoice({ toolChoice = "auto", parallelCalls }: Prompt): Json {
 }
 
 export function applySettings(body: Json, model: Settings): void {
-  const limit = outputLimit(body.max_tokens, model) ?? DEFAULT_MAX_TOKENS;
+  const limit =
+    outputLimit(body.max_tokens, model) ?? limitsOf({ facts: model.facts }).max_output_tokens ?? DEFAULT_MAX_TOKENS;
   body.max_tokens = limit;
   if (model.reasoning_effort) setEffort(body, model.reasoning_effort);
   const thinking = objectOf(body.thinking);
