@@ -9,6 +9,7 @@ const MODEL_VARIABLES = [
   "MATRIX_MAX_OUTPUT_TOKENS",
   "OPENAI_BASE_URL",
   "ANTHROPIC_BASE_URL",
+  "GOOGLE_GEMINI_BASE_URL",
 ];
 
 /** These run once the agent has stopped, and the model that they are told of is the judge. */

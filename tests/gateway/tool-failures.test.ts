@@ -26,6 +26,7 @@ test("an exit code tells how a command ended, whatever it printed", () => {
   assertAll(true, [
     ["shell", '{"output": "", "exit_code": 2}'],
     ["shell", "Command failed with exit code 3."],
+    ["shell", "[The command completed with exit code 3.]\n[Command finished with exit code 3]"],
     ["search_files", "Error: The command failed.\nExit code: 2\ngrep: a: No such file or directory\n"],
   ]);
   assertAll(false, [["exec_command", "Process exited with code 0\nOutput:\nError: disk full\n"]]);
@@ -38,6 +39,8 @@ test("a harness's own error is a failure of any tool", () =>
     ["read_file", "Error: ENOENT: no such file or directory, open 'a'"],
     ["read_file", '{"error": "File not found: a"}'],
     ["read_file", "File not found: a"],
+    ["read_file", "ENOENT: no such file or directory, access 'a'"],
+    ["shell", "[An error occurred during execution.]\n\nCannot execute multiple commands at once."],
     ["edit_file", "Could not find oldString in the file."],
     ["edit_file", "Failed to edit, 0 occurrences found for old_string in a."],
     ["get_order", "Error: No such order."],

@@ -59,6 +59,19 @@ test("a compacted history continues the main thread, and a sub-agent with the sa
   assert.equal((await unit.session.close()).finalText, "Reply 6");
 });
 
+test("a last summary or check for loops is no answer", async () => {
+  await using unit = await unitWith(worker);
+  const history = await step(unit, [user(TASK_PROMPT)], TOOLS);
+  for (const role of [
+    "You are responsible for distilling chat history into a snapshot.",
+    "You are maintaining a context-aware state summary for an interactive agent.",
+    "You determine whether a conversational AI assistant is stuck in an unproductive loop.",
+  ]) {
+    await step(unit, [system(role), ...history, user("Go on.")]);
+  }
+  assert.deepEqual(await threadsOf(unit), [0, 1, 2, 3]);
+});
+
 test("an agent without tools is one thread, whose last reply is its answer", async () => {
   const prompt = "Summarize the conversation in chat.txt.";
   await using unit = await unitWith(worker, {}, { task: { prompt } });
@@ -141,4 +154,6 @@ test("tools of different harnesses get common kinds", () => {
     for (const name of names.split(" ")) assert.equal(kindOfTool(name), kind, name);
   }
   assert.equal(kindOfTool("tool_call", { name: "web_fetch" }), "fetch");
+  const byCommand = ["view", "create", "str_replace"].map((command) => kindOfTool("file_editor", { command }));
+  assert.deepEqual(byCommand, ["read", "write", "edit"]);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { CHAT } from "../../src/gateway/protocols/protocols.ts";
+import { CHAT } from "../../src/gateway/protocols/chat/index.ts";
 import type { Exchange } from "../../src/gateway/record/exchanges.ts";
 import { Matcher } from "../../src/gateway/replay/matcher.ts";
 import { questionOf } from "../../src/gateway/replay/question.ts";
@@ -36,7 +36,7 @@ const noise = fc
       `-rw-r--r-- 1 root root 120 ${month} ${`${Number(day)}`.padStart(2)} ${clock?.slice(0, 5)} notes.txt`,
       `request ${id} wrote /tmp/tmp.${temporary} on root@${host}`,
       `[main ${commit}] Add notes`,
-      `3 passed in ${number / 100}s, pid ${number}, {"duration_ms": ${number}}`,
+      `3 passed in ${number / 100}s, pid ${number}, PGID: ${number}, {"duration_ms": ${number}}`,
     ].join("\n");
   });
 

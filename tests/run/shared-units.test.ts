@@ -47,6 +47,7 @@ test("a harness with `api: none` that reads its model's name, or calls it, runs 
     ...promptRunner(),
     ...tasks({
       reads: "sh name.sh",
+      names: `printenv GOOGLE_GEMINI_BASE_URL; ${FINISH}`,
       calls: `curl -sS "$(printenv OPENAI_"BASE_URL")/chat/completions" -d '{"messages": []}'; ${FINISH}`,
     }),
     "tasks/reads/workspace/name.sh": `[ "$MATRIX_MODEL" = a ] || ${FINISH}`,
@@ -59,6 +60,7 @@ test("a harness with `api: none` that reads its model's name, or calls it, runs 
     ),
     [
       ["calls", [1, 1], 0],
+      ["names", [1, 1], 0],
       ["reads", [0, 1], 0],
     ],
   );

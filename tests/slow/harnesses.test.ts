@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { CHAT } from "../../src/gateway/protocols/chat/index.ts";
 import { partsOf, textOf } from "../../src/gateway/protocols/conversation.ts";
-import { CHAT } from "../../src/gateway/protocols/protocols.ts";
 import type { Trajectory } from "../../src/gateway/record/trajectory.ts";
 import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
 import { RunFolder } from "../../src/results/run-folder.ts";
@@ -14,15 +14,19 @@ import { type Handler, type StandInProvider, startProvider } from "../support/pr
 const TOOLS: Record<string, string[]> = {
   "claude-code": ["Bash", "Read", "Edit", "Write", "Agent"],
   codex: ["exec_command", "write_stdin", "view_image"],
+  "gemini-cli": ["run_shell_command", "read_file", "replace", "write_file", "grep_search"],
   hermes: ["terminal", "read_file", "patch", "execute_code", "delegate_task"],
   "mini-swe-agent": ["bash"],
   minimal: ["shell"],
   openclaw: ["exec", "read", "edit", "write"],
   opencode: ["bash", "read", "edit", "write", "grep", "webfetch"],
+  openhands: ["terminal", "file_editor", "task_tracker", "finish"],
+  pi: ["bash", "read", "edit", "write"],
   "qwen-code": ["run_shell_command", "read_file", "edit", "write_file"],
   qwenpaw: ["execute_shell_command", "read_file", "edit_file", "write_file"],
 };
-const HARNESSES = Object.keys(TOOLS);
+/** ONLY_HARNESSES narrows the tests that take each in turn, as after an upgrade of one. */
+const HARNESSES = process.env.ONLY_HARNESSES?.split(",") ?? Object.keys(TOOLS);
 
 /** Runs each harness on the project's one task, and gives its trajectory once it has scored 1. */
 async function solve(project: Project, harnesses: string[], ...flags: string[]): Promise<Map<string, Trajectory>> {

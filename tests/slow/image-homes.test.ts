@@ -26,6 +26,18 @@ const HOMES: Record<string, { found: string[]; others: Files }> = {
       ".codex/config.toml": `model_provider = "other"\n[model_providers.other]\nname = "other"\nbase_url = "${ELSEWHERE}"`,
     },
   },
+  "gemini-cli": {
+    found: [
+      ".gemini/skills/mark-n/SKILL.md",
+      ".agents/skills/mark-e/SKILL.md",
+      ".gemini/GEMINI.md",
+      ".gemini/agents/mark-o.md",
+    ],
+    others: {
+      ".gemini/settings.json": JSON.stringify({ security: { auth: { selectedType: "oauth-personal" } } }),
+      ".gemini/.env": `GOOGLE_GEMINI_BASE_URL=${ELSEWHERE}`,
+    },
+  },
   hermes: {
     found: [".hermes/skills/mark-f/SKILL.md", ".hermes/SOUL.md", ".hermes/memories/MEMORY.md"],
     others: { ".hermes/config.yaml": { model: { provider: "custom", base_url: ELSEWHERE } } },
@@ -47,6 +59,19 @@ const HOMES: Record<string, { found: string[]; others: Files }> = {
     others: {
       ".opencode/opencode.json": JSON.stringify({ provider: { matrix: { options: { baseURL: ELSEWHERE } } } }),
     },
+  },
+  openhands: {
+    found: [".openhands/skills/mark-p/SKILL.md", ".agents/skills/mark-e/SKILL.md", ".openhands/SOUL.md"],
+    others: { ".openhands/agent_settings.json": JSON.stringify({ llm: { base_url: ELSEWHERE } }) },
+  },
+  pi: {
+    found: [
+      ".pi/agent/skills/mark-q/SKILL.md",
+      ".agents/skills/mark-e/SKILL.md",
+      ".pi/agent/AGENTS.md",
+      ".pi/agent/APPEND_SYSTEM.md",
+    ],
+    others: { ".pi/agent/models.json": JSON.stringify({ providers: { matrix: { baseUrl: ELSEWHERE } } }) },
   },
   "qwen-code": {
     found: [".qwen/skills/mark-j/SKILL.md", ".agents/skills/mark-e/SKILL.md", ".qwen/QWEN.md", ".qwen/rules/mark-k.md"],

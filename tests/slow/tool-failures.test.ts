@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { CHAT } from "../../src/gateway/protocols/chat/index.ts";
 import type { Tool } from "../../src/gateway/protocols/conversation.ts";
-import { CHAT } from "../../src/gateway/protocols/protocols.ts";
 import { kindOfTool } from "../../src/gateway/record/tool-kinds.ts";
 import { findShellTool } from "../../src/gateway/scripted/shell-tool.ts";
 import { stringsOf } from "../../src/support/json.ts";
 import { Project } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 
-const HARNESSES = "claude-code codex hermes mini-swe-agent minimal-many-tools openclaw opencode qwen-code qwenpaw";
+const HARNESSES =
+  "claude-code codex gemini-cli hermes mini-swe-agent minimal-many-tools openclaw opencode openhands pi qwen-code qwenpaw";
 
 interface Trial {
   call: { name: string; arguments: object };
@@ -21,10 +22,14 @@ function trialsFor(harness: string, tools: Tool[]): Trial[] {
   if (!shell) return [];
   const command = (text: string) => ({ name: shell.name, arguments: shell.argumentsFor(text) });
   const onFile = (kind: string, path: string, fails: boolean): Trial[] => {
-    const tool = tools.find(({ name }) => kindOfTool(name) === kind && !name.includes("image"));
+    // OpenHands has one tool for files, which takes a command.
+    const given = kind === "read" ? { command: "view" } : { command: "str_replace", old_str: "absent", new_str: "new" };
+    const tool = tools.find(({ name }) => kindOfTool(name, given) === kind && !name.includes("image"));
     if (!tool) return [];
-    const input = stringsOf(tool.parameters.required).map((key) => [key, /path/i.test(key) ? path : key]);
-    return [{ call: { name: tool.name, arguments: Object.fromEntries(input) }, fails }];
+    const required = stringsOf(tool.parameters.required);
+    const input = Object.fromEntries(required.map((key) => [key, /path/i.test(key) ? path : key]));
+    if (required.includes("edits")) Object.assign(input, { edits: [{ oldText: "absent", newText: "new" }] });
+    return [{ call: { name: tool.name, arguments: { ...input, ...(required.includes("command") && given) } }, fails }];
   };
   return [
     // OpenCode does not tell its model a command's exit code.

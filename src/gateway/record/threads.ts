@@ -15,13 +15,21 @@ export interface Thread {
   calls: number[];
 }
 
-const HOUSEKEEPING =
-  /\btitle generator\b|\b(generate|write|create|suggest)\b[^.\n]{0,60}\btitle\b[^.\n]{0,80}\b(conversation|session|chat|thread)|\b(conversation|session|chat|thread) title\b|\bsummar(y|i[sz]e|i[sz]ing)\b[^.\n]{0,40}\b(conversation|chat history)|\bcontext (checkpoint|summari[sz]ation)\b/i;
+const HOUSEKEEPING = [
+  /\btitle generator\b|\b(conversation|session|chat|thread) title\b/i,
+  /\b(generate|write|create|suggest)\b[^.\n]{0,60}\btitle\b[^.\n]{0,80}\b(conversation|session|chat|thread)/i,
+  /\b(summar(y|i[sz]e|i[sz]ing)|distilling)\b[^.\n]{0,40}\b(conversation|chat history)/i,
+  /\bcontext (checkpoint|summari[sz]ation)\b|\bstate summary for an? [^.\n]{0,20}\bagent\b/i,
+  /\bassistant is stuck in\b[^.\n]{0,20}\bloop\b/i,
+];
 const OPENING_CHARACTERS = 600;
 
-/** Whether a call asks for a title or a summary of the history, rather than for work on the task. */
+/** Whether a call asks for a title, a summary of the history or a check for loops, rather than for work on the task. */
 export function isHousekeeping({ messages, tools }: Prompt, taskPrompt: string): boolean {
-  const asks = (text: string) => HOUSEKEEPING.test(text.replace(taskPrompt.trim(), "").slice(0, OPENING_CHARACTERS));
+  const asks = (text: string) => {
+    const opening = text.replace(taskPrompt.trim(), "").slice(0, OPENING_CHARACTERS);
+    return HOUSEKEEPING.some((pattern) => pattern.test(opening));
+  };
   const last = latestTurn(messages)
     .findLast(({ role }) => role === "user")
     ?.parts.at(-1);

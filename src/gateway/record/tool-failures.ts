@@ -4,8 +4,11 @@ import { type Result, type Tool, textOf } from "../protocols/conversation.ts";
 import { type Step, stepAt, type TaskToolCall, type ToolCall } from "./trajectory.ts";
 
 const EXIT_CODE =
-  /^(?:Process exited with code|Exit code:?|\(?Command (?:exited with|failed with exit) code|<returncode>) ?(-?\d+)/im;
-const ERROR_OPENING = /^(Error( \w+ing\b.{0,60})?:|[\w ]{1,40} (failed|not found):|(Could not|Failed to) )/;
+  /^(?:Process exited with code|Exit code:?|[([]?Command (?:exited with|(?:failed|finished) with exit) code|<returncode>) ?(-?\d+)/im;
+const ERROR_OPENING =
+  /^(Error( \w+ing\b.{0,60})?:|[\w ]{1,40} (failed|not found):|(Could not|Failed to) |E[A-Z]{3,12}: )/;
+/** OpenHands' own mark, which it puts before the result of any tool. */
+const ERROR_HEADER = "[An error occurred during execution.]";
 const COMPLAINT = /error|fail|invalid|missing|required|unknown|unsupported|unavailable|\bnot\b/i;
 
 /** Whether a call cannot be run as it is. `tool` is the offered one of its name, if there is one. */
@@ -17,6 +20,7 @@ export function isMalformed({ arguments: input }: ToolCall, tool: Tool | undefin
 export function hasFailed(result: Result, call: ToolCall, tool: Tool | undefined): boolean | null {
   if (result.failed !== undefined) return result.failed;
   const text = textOf(result.content);
+  if (text.startsWith(ERROR_HEADER)) return true;
   const wrapper = objectOf(text.startsWith("{") && parseJson(text));
   const opensWithError = ERROR_OPENING.test(text);
 

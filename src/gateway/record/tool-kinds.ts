@@ -13,6 +13,12 @@ const KINDS: [ToolKind, RegExp][] = [
   ["read", /^(read|view|cat)$|^(read|view|open)_(many_)?(files?|image)$|^file_read$/],
 ];
 
+/** Some editors also read and write whole files, as their `command` says. */
+const EDITOR_COMMANDS = new Map<unknown, ToolKind>([
+  ["view", "read"],
+  ["create", "write"],
+]);
+
 export function kindOfTool(name: string, input?: unknown): ToolKind {
   // Some harnesses reach their rarer tools through one wrapper.
   const wrapped = name === "tool_call" && stringOf(objectOf(input).name ?? objectOf(input).id);
@@ -20,5 +26,6 @@ export function kindOfTool(name: string, input?: unknown): ToolKind {
     .replace(/^.*(__|[.:/])/, "")
     .replace(/([a-z])([A-Z])|-/g, "$1_$2")
     .toLowerCase();
-  return KINDS.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
+  const kind = KINDS.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
+  return (kind === "edit" && EDITOR_COMMANDS.get(objectOf(input).command)) || kind;
 }

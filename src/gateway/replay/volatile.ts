@@ -27,7 +27,7 @@ const NAMES = anyOf([
   String.raw`(?<=\b(?:tmp|temp)[._-])[^\W_]{6,12}\b|(?<=/tmp)\w{8}\b`,
   String.raw`(?<=/tmp/[\w./-]{0,80}[._-])(?=[a-z]{0,11}[A-Z\d])[^\W_]{6,12}\b`,
   String.raw`(?<=\b[a-z]{2,10}_)(?=[a-z]{0,39}[A-Z\d])[^\W_]{12,40}\b`,
-  String.raw`(?<=\b(?:p?pid|P?PID|[Pp]rocess|[Ss]ession|[Cc]hunk|[Ii]node)(?:[ _]?(?:ID|[Ii]d))?\\?"?[:= ] ?)\d[\da-f]{0,9}\b`,
+  String.raw`(?<=\b(?:p?pid|P?PID|PGID|[Pp]rocess|[Ss]ession|[Cc]hunk|[Ii]node)(?:[ _]?(?:ID|[Ii]d))?\\?"?[:= ] ?)\d[\da-f]{0,9}\b`,
   String.raw`(?<=\bChunk ID: )\w{1,12}`,
   String.raw`(?<=\b(?:localhost|127\.0\.0\.1):)[3-6]\d{4}\b`,
 ]);
