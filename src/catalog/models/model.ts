@@ -70,11 +70,11 @@ export const modelsFile = z.strictObject({
   judge: z.union([z.string(), z.array(z.string())], "expected a model's name, or a list of names").default([]),
 });
 
-interface Named {
+type Named = {
   name: string;
   /** What it took from the catalogue or its server, once it is to be called. `price` and `images` then follow these. */
   facts?: Facts;
-}
+};
 
 export type RemoteModel = z.output<typeof remoteModel> & Named & { provider?: ProviderName };
 export type ScriptedModel = z.output<typeof scriptedModel> & Named;
