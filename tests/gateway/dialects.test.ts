@@ -160,6 +160,32 @@ test("fields that a provider refuses by name are left out, in equal protocols to
   assert.ok(pinned.provider.requests.every(({ body }) => body.store === false));
 });
 
+test("a provider's keep-alive comments reach Gemini's clients as blank lines, and the others as comments", async () => {
+  for (const api of APIS) {
+    await using unit = await unitOn("openrouter", () => "Fine.");
+    const { path, body } = spokenAs(PROTOCOLS[api], { ...ASK, stream: true });
+    const sent = (await (await unit.post(path, body)).text()).split(/\r?\n/);
+    const others = new Set(sent.filter((line) => !/^(data|event): /.test(line)));
+    assert.deepEqual([sent[0], others], api === "gemini" ? ["", new Set([""])] : [":", new Set([":", ""])], api);
+  }
+});
+
+test("a harness that lets Responses store its replies, and drops their items' ids, keeps its reasoning", async () => {
+  await using unit = await unitOn("openai-responses", looping);
+  const input: Json[] = [...ASK.messages];
+  for (let count = 0; count < 4; count++) {
+    const { output } = await (await unit.post("/v1/responses", { model: "any", input })).json();
+    const items: Json[] = output.filter(({ type }: Json) => type !== "reasoning");
+    input.push(...items.map((item) => ({ ...item, id: undefined })));
+    input.push(
+      ...items.flatMap(({ call_id }) => (call_id ? { type: "function_call_output", call_id, output: "" } : [])),
+    );
+  }
+  const { intact, lost } = unit.provider.requests.at(-1) ?? assert.fail();
+  assert.deepEqual([intact.length, lost, unit.provider.refusals.length], [3, [], 1]);
+  assert.deepEqual((await unit.session.close()).traffic.dropped, []);
+});
+
 test("a judge reads a reply whose content is a list of thinking and text", async () => {
   await using unit = await unitOn("mistral", () => ({ reasoning: "Hm.", text: "Fine." }));
   const { client } = await unit.gateway.clientFor(unit.model);

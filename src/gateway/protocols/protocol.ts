@@ -55,6 +55,8 @@ export interface Protocol<Api extends string = string> {
   writeReply(reply: Reply, prompt: Prompt, model: string): Json;
   streamReader(): StreamReader;
   streamWriter(prompt: Prompt, model: string): StreamWriter;
+  /** What tells a stream's client that the provider is still at work, if that is not an empty comment. */
+  keepAlive?: string;
   writeCount?(tokens: number): Json;
   writeError(failure: Failure): Json;
   writeStreamError(failure: Failure): string;

@@ -44,9 +44,11 @@ export async function readReply(text: AsyncIterable<string>, contentType: string
 
 async function readStream(
   text: AsyncIterable<string>,
-  { call: { prompt }, model, protocol, secrets, writer, onChunk }: Reading,
+  { call, model, protocol, secrets, writer, onChunk }: Reading,
   deliver: (original: string, events: ReplyEvent[]) => void,
 ): Promise<void> {
+  const { prompt } = call;
+  const { keepAlive = ":\n\n" } = call.protocol;
   const reader = protocol.streamReader();
   const begunAt = awakeMs();
   const filter = new SplitKeyFilter(secrets.of(model));
@@ -55,7 +57,7 @@ async function readStream(
   };
   let marked = false;
   const parser = createParser({
-    onComment: () => prompt.stream && writer.pass(":\n\n", []),
+    onComment: () => prompt.stream && writer.pass(keepAlive, []),
     onEvent: ({ event, data: raw }) => {
       const data = secrets.scrub(raw);
       marked ||= data.trim() === "[DONE]";

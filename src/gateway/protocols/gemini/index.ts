@@ -48,6 +48,8 @@ export const GEMINI: Protocol<"gemini"> = {
   writeReply,
   streamReader,
   streamWriter,
+  // Some of its clients, such as the one in Gemini CLI, read nothing that follows a comment.
+  keepAlive: "\n",
   writeCount: (totalTokens) => ({ totalTokens }),
   writeError,
   // Its clients raise on an error only if it is not an event.
