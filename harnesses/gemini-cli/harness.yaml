@@ -22,9 +22,6 @@ run: |
   # That variable also moves the folder of skills that harnesses share.
   [ ! -d "$HOME/.agents" ] || ln -sfn "$HOME/.agents" "$GEMINI_CLI_HOME/.agents"
 
-  # It takes no window, and compacts at a share of the one that it assumes. This makes that half of the real one.
-  case $MATRIX_MODEL in gemma-4-31b-it | gemma-4-26b-a4b-it) assumed=256000 ;; *) assumed=1048576 ;; esac
-  share="$((${MATRIX_CONTEXT_WINDOW:-$assumed} * 500000 / assumed))e-6"
   [ -z "$MATRIX_MAX_OUTPUT_TOKENS" ] || output="\"maxOutputTokens\": $MATRIX_MAX_OUTPUT_TOKENS"
   [ -z "$MATRIX_MCP_URL" ] || tools="\"matrix\": { \"httpUrl\": \"$MATRIX_MCP_URL\", \"timeout\": ${MATRIX_TIMEOUT}000 }"
   unlimited='{ "runConfig": { "maxTurns": 1000000, "maxTimeMinutes": 10080 } }'
@@ -33,7 +30,7 @@ run: |
     "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
     "privacy": { "usageStatisticsEnabled": false },
     "security": { "auth": { "selectedType": "gemini-api-key" } },
-    "model": { "compressionThreshold": $share, "requestTimeoutMs": 604800000 },
+    "model": { "requestTimeoutMs": 604800000 },
     "modelConfigs": {
       "customOverrides": [{ "match": { "model": "chat-base" }, "modelConfig": { "generateContentConfig": { $output } } }]
     },

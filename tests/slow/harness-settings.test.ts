@@ -41,7 +41,7 @@ for (const [harness, view] of Object.entries(VIEWS)) {
       const { tools } = CHAT.readRequest(body);
       return [{ toolCalls: [view] }, { toolCalls: running("wc -c dot.png", tools) }][index] ?? "Done.";
     });
-    const prompt = `${"Write to ana@example.com about the café.\n".repeat(4000)}Then look at dot.png.`;
+    const prompt = `${"Write to Ana about the new menu of the café.\n".repeat(3000)}Ask ana@example.com about dot.png.`;
     const model = { model: "gpt-5", images: true, context_window: 400_000, max_output_tokens: 4321 };
     const project = projectWith(provider, model, prompt, { "tasks/try/workspace/dot.png": Buffer.from(PNG, "base64") });
     await solve(project, harness);
@@ -57,7 +57,10 @@ for (const [harness, view] of Object.entries(VIEWS)) {
     await project.expect(0, "replay", "--where", "task=try");
     assert.equal(provider.requests.length, 3);
   });
+}
 
+// Gemini CLI summarises only up to a message of the user's, and a task has just one.
+for (const harness of ["openhands", "pi"]) {
   test(`${harness} compacts its history within the model's window, and the summary is no step of the work`, async () => {
     const window = 64_000;
     let [steps, summaries, mostResults] = [0, 0, 0];

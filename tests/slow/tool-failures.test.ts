@@ -32,8 +32,8 @@ function trialsFor(harness: string, tools: Tool[]): Trial[] {
     return [{ call: { name: tool.name, arguments: { ...input, ...(required.includes("command") && given) } }, fails }];
   };
   return [
-    // OpenCode does not tell its model a command's exit code.
-    { call: command("exit 3"), fails: harness !== "opencode" },
+    // OpenCode does not tell its model a command's exit code. OpenHands keeps one shell, which `exit` would end.
+    { call: command(harness === "openhands" ? "(exit 3)" : "exit 3"), fails: harness !== "opencode" },
     { call: { name: shell.name, arguments: {} }, fails: true },
     { call: command("cat app.log"), fails: false },
     { call: { name: "teleport", arguments: {} }, fails: true },
