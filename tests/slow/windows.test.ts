@@ -18,6 +18,8 @@ const HARNESSES = {
   hermes: "gpt-5.4",
   openclaw: "gpt-5.4",
   opencode: "gpt-5.4",
+  openhands: "gpt-5.4",
+  pi: "gpt-5.4",
   "qwen-code": "qwen3.7-plus",
   qwenpaw: "qwen3.7-plus",
 };
@@ -38,7 +40,8 @@ for (const [harness, id] of Object.entries(HARNESSES)) {
         const { tools, messages } = CHAT.readRequest(body);
         const shell = findShellTool(tools, "/workspace");
         const last = messages.at(-1);
-        const wantsSummary = last?.role === "user" && /(create|write|produce).{0,60}summary/is.test(textOf(last.parts));
+        const wantsSummary =
+          last?.role === "user" && /\b(create|write|produce)\b.{0,60}summary/is.test(textOf(last.parts));
         if (!shell || (wantsSummary && sizes.length > 0)) return "<summary>The ledger is being checked.</summary>";
         if (sizes.push(Math.ceil(JSON.stringify(body).length / 4)) > STEPS) return "Done.";
         const call = { name: shell.name, arguments: shell.argumentsFor(`echo ${sizes.length}`) };
