@@ -1,4 +1,4 @@
-/** Runs of many units on a simulated clock, with the real scheduler and budget. spending.test.ts has real ones. */
+/** Runs of many units on a simulated clock, with the real scheduler and budget. spending.long.test.ts has real ones. */
 import assert from "node:assert/strict";
 import { mock, test } from "node:test";
 import { setImmediate as settled } from "node:timers/promises";
