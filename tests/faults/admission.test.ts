@@ -19,15 +19,16 @@ const hold = (mb: number, seconds = 4) =>
 const compute = (seconds: number) => `python3 -c 'while __import__("time").process_time() < ${seconds}: pass'`;
 
 /** It gives no unit its first command until `count` have asked for one, and then one every `apartMs`. */
-function startingGun(count: number, apartMs = 0) {
+function startingGun(count: number, apartMs = 0, onHungUp = () => {}) {
   const allHaveAsked = Promise.withResolvers<void>();
   let asked = 0;
-  return startProvider(async (request) => {
+  return startProvider(async (request, response) => {
     if (!commandDue(request)) return perform(undefined);
     const place = asked++;
     if (asked >= count) allHaveAsked.resolve();
     await allHaveAsked.promise;
     if (place < count) await sleep(place * apartMs);
+    if (response.destroyed) onHungUp();
     return perform(commandDue(request));
   });
 }
@@ -51,7 +52,8 @@ for (const { manner, apartMs, seconds, lacking } of [
     const count = scaled(40, 16);
     // 2 GB on a host of 24.
     const mb = Math.round(totalmem() / 11.5 / 2 ** 20);
-    await using provider = await startingGun(count, apartMs);
+    let hungUp = 0;
+    await using provider = await startingGun(count, apartMs, () => hungUp++);
     const project = await projectOf(provider.url, {
       t: { prompt: hold(mb, seconds), resources: { memory_mb: 2 * mb } },
     });
@@ -60,9 +62,9 @@ for (const { manner, apartMs, seconds, lacking } of [
     });
     assert.deepEqual({ kills, swappedPages }, { kills: 0, swappedPages: 0 });
     assert.deepEqual(await project.sql(OUTCOMES), [solved("t", count)]);
-    // A title and a command for each: those that were stopped went on from their recordings.
+    // A title and a command for each: those that were stopped went on from their recordings, which hold no open call.
     const paidOnce = provider.requests.filter((request) => !request.body.tools || commandDue(request));
-    assert.equal(paidOnce.length, 2 * count);
+    assert.equal(paidOnce.length - hungUp, 2 * count);
   });
 }
 
